@@ -1,0 +1,62 @@
+"""The `meshpilot` command. A subcommand's module is imported only when it runs."""
+
+import importlib
+import sys
+
+import click
+
+from app.errors import BadInput, MeshpilotError
+
+# Each is `command` in the module of the same name.
+_COMMANDS = {
+    "demo": "Start the station and scan a simulated shed.",
+    "serve": "Start the control station.",
+    "scan": "Fly round a target and make its mesh.",
+    "reconstruct": "Make a mesh from a video or a folder of photos.",
+    "sim": "Run a simulated Tello on loopback.",
+    "train": "Train a network of models/.",
+    "figures": "Draw the planner's figures.",
+}
+
+
+class _LazyCommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return importlib.import_module(f"app.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+
+@click.group(cls=_LazyCommands, epilog="Add --debug to any command to see a failure's traceback.")
+@click.version_option(package_name="meshpilot")
+def meshpilot() -> None:
+    """Scan a thing with a one-camera drone, or turn footage into a mesh."""
+
+
+def main() -> int:
+    arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
+    try:
+        return meshpilot.main(arguments or ["--help"], prog_name="meshpilot", standalone_mode=False) or 0
+    except Exception as error:
+        if "--debug" in sys.argv:
+            raise
+        line, status = _explain(error)
+        click.echo(f"meshpilot: {' '.join(line.split())}", err=True)
+        return status
+
+
+def _explain(error: Exception) -> tuple[str, int]:
+    match error:
+        case MeshpilotError():
+            return str(error), error.exit_status
+        case click.ClickException():
+            return f"{error.format_message()} See --help.", BadInput.exit_status
+        case click.Abort():
+            return "Interrupted.", 1
+        case OSError():
+            return str(error), 1
+    return f"Unexpected {type(error).__name__}: {error}. Run again with --debug for the traceback.", 1

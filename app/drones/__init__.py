@@ -1,0 +1,1 @@
+"""The Controller Hub: one interface to every drone."""

@@ -1,0 +1,91 @@
+"""What the pilot needs of any drone, and what a driver needs of its link."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, Protocol
+
+from app.geometry.camera import Camera
+from app.messages import Message, Vector3
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    camera: Camera  # Nominal: each unit differs, and the tracker refines it.
+    camera_tilt_down_rad: float  # Nominal too.
+    range_down: bool
+    gimbal: bool
+    gps: bool
+    shortest_move_m: float  # Along the move's longest axis.
+    longest_move_m: float
+    top_speed_mps: float
+
+
+@dataclass(frozen=True)
+class TakeOff:
+    pass
+
+
+@dataclass(frozen=True)
+class Move:
+    offset_m: Vector3  # Forward, left, up.
+    speed_mps: float
+
+
+@dataclass(frozen=True)
+class Turn:
+    angle_rad: float  # Counter-clockwise.
+
+
+Manoeuvre = TakeOff | Move | Turn
+
+
+class DroneState(StrEnum):
+    CONNECTING = "connecting"
+    READY = "ready"  # Takes a manoeuvre.
+    BUSY = "busy"
+    LANDING = "landing"
+    UNREACHABLE = "unreachable"  # The handshake failed for good.
+
+
+class Drone(Protocol):
+    """A driver is a state machine: it acts only when it is called, and never waits."""
+
+    @property
+    def capabilities(self) -> Capabilities: ...
+
+    @property
+    def state(self) -> DroneState: ...
+
+    @property
+    def failure(self) -> str | None:
+        """Why the handshake or the last manoeuvre failed, in one line with the mend. None if it went well."""
+
+    def poll(self, now_s: float) -> list[Message]:
+        """Connects, keeps the link alive, and returns new `Telemetry`, `VideoPacket` and `CommandLogged`."""
+
+    def begin(self, manoeuvre: Manoeuvre, now_s: float) -> None:
+        """Only when READY. A manoeuvre is sent once: if its reply is lost it fails, and is not repeated."""
+
+    def stop(self, now_s: float) -> None:
+        """Hovers as soon as this drone can."""
+
+    def land(self, now_s: float) -> None:
+        """At any time. Stays LANDING, and insists, until telemetry shows the drone down; then it is READY."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Datagram:
+    channel: Literal["reply", "state", "video"]
+    data: bytes
+    stamp_s: float  # When it arrived.
+
+
+class Link(Protocol):
+    def send(self, data: bytes, now_s: float) -> None: ...
+
+    def receive(self, now_s: float) -> list[Datagram]:
+        """All that has arrived by now, oldest first. Never waits."""
+
+    def close(self) -> None: ...

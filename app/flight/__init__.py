@@ -1,0 +1,1 @@
+"""The pilot: the only stage that talks to the drone."""

@@ -1,0 +1,1 @@
+"""The map: keyframes, and the caches made from them."""

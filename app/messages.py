@@ -1,0 +1,263 @@
+"""What the stages say to each other.
+
+Units are SI. Positions are in the mission frame, and yaw is counter-clockwise from its x axis.
+Every `_s` stamp is on the runner's clock, which all stages share.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Literal, Protocol
+
+from app.geometry.arrays import Floats, Image, Ints, Mask
+from app.geometry.camera import Camera
+from app.geometry.pose import Pose
+
+Vector3 = tuple[float, float, float]
+ScaleSource = Literal["range", "odometry", "gps", "marker", "distance"]
+
+
+class Message:
+    @property
+    def slot(self) -> str | None:
+        """A waiting message is replaced by a newer one with the same slot. With no slot it is never dropped."""
+        return None
+
+
+class LatestWins(Message):
+    @property
+    def slot(self) -> str | None:
+        return type(self).__name__
+
+
+class Stage(Protocol):
+    """Messages and the time in, messages out. A stage has no socket, thread or clock of its own."""
+
+    def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
+        """Called with all that came since the last call, and also, often, with nothing."""
+
+
+# From the drone, by way of the pilot.
+
+
+@dataclass(frozen=True)
+class Telemetry(Message):
+    stamp_s: float  # When it arrived.
+    yaw_rad: float  # From the drone's own zero, which is not the mission's.
+    pitch_rad: float  # Nose up.
+    roll_rad: float  # Right side down.
+    velocity_mps: Vector3  # Along the drone's yaw 0, to the left of that, up. Biased and coarse.
+    range_down_m: float | None  # None when too near the ground, or with no reading.
+    height_m: float  # The drone's own rough height over take-off.
+    battery_pct: float
+    temperature_c: float
+    airborne: bool  # The driver's judgement.
+
+
+@dataclass(frozen=True)
+class VideoPacket(Message):
+    """One whole H.264 picture, with its headers if it is a key picture."""
+
+    stamp_s: float  # When it arrived, which is later than it was filmed.
+    index: int  # Counts pictures from 0, as the flight record holds them.
+    data: bytes
+
+
+@dataclass(frozen=True)
+class CommandLogged(Message):
+    stamp_s: float
+    direction: Literal["sent", "reply"]
+    text: str
+
+
+@dataclass(frozen=True)
+class MappingStarted(Message):
+    """The drone hovers over its take-off point and is about to climb. The map begins here."""
+
+    stamp_s: float
+    takeoff_yaw_rad: float  # The telemetry yaw that is the mission's x axis.
+
+
+@dataclass(frozen=True)
+class FlightEnded(Message):
+    """The drone is down, or never left the ground. The pilot's last word."""
+
+    stamp_s: float
+    flew: bool
+    completed: bool  # The plan was flown to its end.
+    reason: str  # One line for the user.
+
+
+# From the tracker.
+
+
+@dataclass(frozen=True, eq=False)
+class Frame(Message):
+    name: str  # A photo's file name, or a video frame's index from 0.
+    stamp_s: float
+    image: Image
+
+
+@dataclass(frozen=True, eq=False)
+class Keyframe:
+    id: int
+    name: str
+    image_path: Path  # The upright picture as filmed, distortion included, of the camera's size.
+    camera: Camera
+    mission_from_camera: Pose
+    landmark_ids: Ints  # Keyframes that share ids see the same things.
+    landmarks_camera: Floats  # N x 3, in this keyframe's own frame. Only well-measured points.
+    scale: float = 1.0  # Grows with each rescaling of the map; depth measured earlier must follow it.
+
+
+@dataclass(frozen=True, eq=False)
+class MapUpdate(Message):
+    """New keyframes, and newer versions of known ones. In a flight none comes before the scale is known."""
+
+    keyframes: tuple[Keyframe, ...]
+    correction: int  # Goes up when the whole map moved, so that caches must be rebuilt.
+
+
+@dataclass(frozen=True, eq=False)
+class PoseEstimate(LatestWins):
+    """Sent for each tracked frame once the scale is known. When tracking is lost, none comes."""
+
+    filmed_s: float  # Arrival less the video's estimated lag.
+    received_s: float
+    mission_from_camera: Pose
+    correction: int
+    tracked_points: int
+
+
+@dataclass(frozen=True)
+class Preview(LatestWins):
+    stamp_s: float
+    jpeg: bytes
+
+
+@dataclass(frozen=True)
+class MapSaved(Message):
+    """The tracker's last word: after `FlightEnded` it adjusted the whole map and wrote it, or could not."""
+
+    problem: str | None
+
+
+# From the mapper.
+
+
+@dataclass(frozen=True, eq=False)
+class MeshChunk(Message):
+    """One piece of the live mesh. It replaces the piece with its key; with no triangles it removes it."""
+
+    key: str
+    vertices_m: Floats  # N x 3, float32
+    colours: Image  # N x 3
+    triangles: Ints  # M x 3, uint32
+
+    @property
+    def slot(self) -> str | None:
+        return f"mesh {self.key}"
+
+
+@dataclass(frozen=True, eq=False)
+class SurfaceCloud(LatestWins):
+    """All surface measured so far, ground included, thinned to about one point in 8 cm."""
+
+    stamp_s: float
+    correction: int
+    points_m: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class OccupancyGrid(LatestWins):
+    """Cell (i, j, k) starts at `origin_m + cell_m * (i, j, k)`. A cell that is not occupied may be unseen."""
+
+    stamp_s: float
+    correction: int
+    origin_m: Floats
+    cell_m: float
+    occupied: Mask
+
+
+# From the planner.
+
+
+@dataclass(frozen=True)
+class Waypoint:
+    position_m: Vector3
+    yaw_rad: float  # The heading to hold on the way there.
+
+
+@dataclass(frozen=True)
+class Proposal(LatestWins):
+    """A short path. The pilot decides whether to fly it."""
+
+    filmed_s: float  # Of the pose that it starts from.
+    expires_s: float
+    waypoints: tuple[Waypoint, ...]
+    progress: float  # The share of the plan flown, 0 to 1.
+    done: bool = False
+    problem: str | None = None  # Why there is no way on, in one line.
+
+
+@dataclass(frozen=True, eq=False)
+class TargetLock(LatestWins):
+    """The thing that is really there, as far as it has been seen."""
+
+    outline_m: Floats  # N x 2
+    height_m: float
+
+
+# Between the pilot and the operator.
+
+
+class Order(StrEnum):
+    HOLD = "hold"
+    RESUME = "resume"
+    RETURN = "return"
+    LAND = "land"
+
+
+@dataclass(frozen=True)
+class OperatorOrder(Message):
+    order: Order
+    reason: str = "The operator asked"
+
+
+class Phase(StrEnum):
+    CONNECTING = "connecting"
+    TAKING_OFF = "taking off"
+    CLIMBING = "climbing"
+    SCANNING = "scanning"
+    HOLDING = "holding"
+    RETURNING = "returning"
+    LANDING = "landing"
+    LANDED = "landed"
+
+
+@dataclass(frozen=True)
+class FlightStatus(LatestWins):
+    """What the operator sees. None stands for unknown."""
+
+    stamp_s: float
+    phase: Phase
+    detail: str  # Why, in a few words; may be empty.
+    airborne_s: float
+    progress: float
+    battery_pct: float | None
+    telemetry_age_s: float | None
+    video_age_s: float | None
+    pose_age_s: float | None
+    position_m: Vector3 | None
+    yaw_rad: float | None
+
+
+@dataclass(frozen=True)
+class JobProgress(LatestWins):
+    """The work after landing."""
+
+    stage: str
+    share: float

@@ -1,0 +1,1 @@
+"""Which stages make each kind of mission, and when it is done."""

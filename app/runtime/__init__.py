@@ -1,0 +1,1 @@
+"""The runners that give stages their processes and their clock."""

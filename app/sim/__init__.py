@@ -1,0 +1,1 @@
+"""The simulator: the only code that knows the truth."""

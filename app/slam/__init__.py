@@ -1,0 +1,1 @@
+"""Where the camera was: tracking, adjustment and metric scale."""

@@ -1,0 +1,1 @@
+"""Environments and trainers for everything in models/."""

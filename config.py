@@ -1,0 +1,19 @@
+"""Every setting, once. A variable named MESHPILOT_ plus the field's name overrides it."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="MESHPILOT_", env_ignore_empty=True, frozen=True)
+
+    data_dir: Path = user_data_path("meshpilot", appauthor=False)  # The database and the station's missions.
+    host: str = "127.0.0.1"
+    port: int = Field(default=8765, ge=0, le=65535)
+    token: str | None = None  # Left out, the station makes its own.
+
+    ceiling_m: float = Field(default=6.0, ge=1.5, le=30.0)  # A Tello holds its position well up to 6 m.
+    reserve_pct: float = Field(default=25.0, ge=15.0, le=90.0)  # The drone turns for home with this much left.
