@@ -1,0 +1,84 @@
+"""The folder given as `--out`. It belongs to one job, and one process works in it at a time."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from app.errors import BadInput
+from app.formats.atomic import write_atomically
+
+JOB_FILE = "job.json"
+_LOCK_FILE = ".lock"
+_VERSION = 1
+# What the station, a file browser or an interrupted claim may leave in a folder that is otherwise new.
+_HARMLESS = {
+    *("region.geojson", "flight.log"),
+    *(".DS_Store", "Thumbs.db", "desktop.ini"),
+    *(_LOCK_FILE, f".unfinished-{JOB_FILE}"),
+}
+
+
+@dataclass(frozen=True)
+class MissionFolder:
+    """Locked until its `with` block, this object or the process ends. Hand other processes its paths."""
+
+    root: Path
+    _lock: BaseFileLock
+
+    @property
+    def map_dir(self) -> Path:
+        return self.root / "map"
+
+    @property
+    def record_dir(self) -> Path:
+        return self.root / "record"
+
+    def __enter__(self) -> MissionFolder:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+
+def claim(out_dir: Path, job: Mapping[str, Any]) -> MissionFolder:
+    """Takes a new or empty folder, or one that this same `job` (JSON values and paths) has used before."""
+    description = json.dumps({"version": _VERSION, "job": dict(job)}, indent=2, default=str)
+    lock = FileLock(out_dir / _LOCK_FILE, blocking=False, thread_local=False)
+    try:
+        _check_free(out_dir, description)  # Before the lock, whose file would touch a folder that we refuse.
+        out_dir.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+        _check_free(out_dir, description)
+        write_atomically(out_dir / JOB_FILE, description.encode())
+        folder = MissionFolder(out_dir, lock)
+        folder.map_dir.mkdir(exist_ok=True)
+    except Timeout:
+        raise BadInput(f"Another meshpilot is working in {out_dir}. Wait for it, or choose another --out.") from None
+    except OSError as error:
+        raise BadInput(f"Cannot write in {out_dir}: {error.strerror}. Choose another --out.") from error
+    return folder
+
+
+def _check_free(out_dir: Path, description: str) -> None:
+    if not out_dir.exists():
+        return
+    if not out_dir.is_dir():
+        raise BadInput(f"{out_dir} is a file. Give a new or empty folder as --out.")
+    if (out_dir / JOB_FILE).exists():
+        if _stored_job(out_dir) != json.loads(description):
+            raise BadInput(f"{out_dir} holds another job. Give a new or empty folder as --out.")
+    elif others := sorted({path.name for path in out_dir.iterdir()} - _HARMLESS):
+        raise BadInput(f"{out_dir} holds other files, such as {others[0]}. Give a new or empty folder as --out.")
+
+
+def _stored_job(out_dir: Path) -> Any:
+    try:
+        return json.loads((out_dir / JOB_FILE).read_bytes())
+    except ValueError:
+        return None

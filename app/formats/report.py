@@ -1,0 +1,62 @@
+"""report.json and report.html: how a job ended, and what can be trusted."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import TypeAdapter
+
+from app.errors import BadInput
+from app.formats.atomic import write_atomically
+from app.formats.report_page import render_page
+from app.messages import ScaleSource, Vector3
+
+REPORT_FILE = "report.json"
+REPORT_PAGE = "report.html"
+_VERSION = 1
+
+Status = Literal["complete", "partial", "failed"]
+
+
+@dataclass(frozen=True)
+class Report:
+    status: Status
+    frames: int = 0
+    frames_placed: int = 0
+    scale_source: ScaleSource | None = None
+    coverage: float | None = None  # 0 to 1; None when there is no target.
+    warnings: tuple[str, ...] = ()  # A failure's reason comes first.
+    quality: Literal["live", "final"] | None = None
+    keyframes: int = 0
+    reprojection_px: float | None = None
+    points: int = 0
+    triangles: int = 0
+    size_m: Vector3 | None = None  # The mesh's extent along x, y and z. Dropped when there is no scale.
+
+    def __post_init__(self) -> None:
+        if self.scale_source is None:
+            object.__setattr__(self, "size_m", None)
+
+    def save(self, out_dir: Path) -> None:
+        """report.json comes last, because its presence says that the job has ended."""
+        # A warning may quote a file name that is not valid Unicode.
+        write_atomically(out_dir / REPORT_PAGE, render_page(self).encode(errors="replace"))
+        text = json.dumps({"version": _VERSION, **asdict(self)}, indent=2, ensure_ascii=False, allow_nan=False)
+        write_atomically(out_dir / REPORT_FILE, f"{text}\n".encode(errors="replace"))
+
+    @classmethod
+    def load(cls, out_dir: Path) -> Report | None:
+        """None while the job has not ended."""
+        path = out_dir / REPORT_FILE
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["version"] > _VERSION:
+                raise BadInput(f"{path} was written by a newer meshpilot. Upgrade to open it.")
+            return TypeAdapter(cls).validate_python(stored)
+        except FileNotFoundError:
+            return None
+        except (ValueError, KeyError, TypeError) as error:
+            raise BadInput(f"{path} is damaged. Delete it and run the job again.") from error
