@@ -201,6 +201,10 @@ class Proposal(LatestWins):
     progress: float  # The share of the plan flown, 0 to 1.
     done: bool = False
     problem: str | None = None  # Why there is no way on, in one line.
+    step: int = 0  # The `FlightStatus.step` that it follows on from.
+    action: int | None = None  # The policy's first action. None off the lap.
+    distance_m: float | None = None  # To the target, as the distance module measured it.
+    keep_out_m: tuple[tuple[float, float], ...] = ()  # The target's outline: no flying or landing over it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -253,6 +257,8 @@ class FlightStatus(LatestWins):
     pose_age_s: float | None
     position_m: Vector3 | None
     yaw_rad: float | None
+    step: int = 0  # Goes up whenever `goal` changes, so that an overtaken proposal is known.
+    goal: Waypoint | None = None  # Where the drone will next be at rest. The planner plans on from there.
 
 
 @dataclass(frozen=True)
