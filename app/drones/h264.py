@@ -1,0 +1,122 @@
+"""A Tello's video: datagrams to whole pictures, and pictures to frames that can be trusted."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import av
+
+from app.messages import Frame, VideoPacket
+
+DATAGRAM_BYTES = 1460
+_LARGEST_PICTURE_BYTES = 2**21
+_START_CODE = re.compile(b"\x00\x00\x00?\x01")
+_HEADER_BYTES = 32  # Enough for every field that is read here.
+_SLICE, _KEY_SLICE, _SPS = 1, 5, 7
+_PROFILES_WITH_CHROMA_FORMAT = {44, 83, 86, 100, 110, 118, 122, 128, 134, 135, 138, 139, 244}
+
+
+@dataclass(frozen=True)
+class _Unit:
+    kind: int
+    is_reference: bool
+    head: bytes
+
+
+def _units(data: bytes | bytearray) -> Iterator[_Unit]:
+    for start in _START_CODE.finditer(data):
+        if head := bytes(data[start.end() : start.end() + _HEADER_BYTES]):
+            yield _Unit(head[0] & 0x1F, bool(head[0] & 0x60), head[1:].replace(b"\x00\x00\x03", b"\x00\x00"))
+
+
+def _holds_picture(data: bytes | bytearray) -> bool:
+    return any(unit.kind in (_SLICE, _KEY_SLICE) for unit in _units(data))
+
+
+class PictureAssembler:
+    """A picture ends at a short datagram or, if that was lost or full, where the next picture starts."""
+
+    def __init__(self) -> None:
+        self._pending = bytearray()
+        self._stamp_s = 0.0
+        self._pictures = 0
+
+    def add(self, datagram: bytes, stamp_s: float) -> list[VideoPacket]:
+        if len(self._pending) > _LARGEST_PICTURE_BYTES:
+            self._pending.clear()
+        starts_unit = _START_CODE.match(datagram) is not None
+        packets = self._finish() if starts_unit else []
+        if starts_unit or self._pending:
+            self._pending += datagram
+            self._stamp_s = stamp_s
+        return packets + self._finish() if len(datagram) < DATAGRAM_BYTES else packets
+
+    def _finish(self) -> list[VideoPacket]:
+        if not _holds_picture(self._pending):
+            return []  # Headers wait for their key picture.
+        packet = VideoPacket(self._stamp_s, self._pictures, bytes(self._pending))
+        self._pictures += 1
+        self._pending.clear()
+        return [packet]
+
+
+class _Bits:
+    """Reads a header's fields. Past its end it raises ValueError."""
+
+    def __init__(self, data: bytes) -> None:
+        self._rest = "".join(f"{byte:08b}" for byte in data)
+
+    def fixed(self, count: int) -> int:
+        bits, self._rest = self._rest[:count], self._rest[count:]
+        return int(bits, 2)
+
+    def golomb(self) -> int:
+        return self.fixed(2 * self._rest.index("1") + 1) - 1
+
+
+def _frame_num_bits(sps: _Unit) -> int:
+    bits = _Bits(sps.head)
+    profile = bits.fixed(8)
+    bits.fixed(16)  # Constraints and level.
+    bits.golomb()  # The set's id.
+    if profile in _PROFILES_WITH_CHROMA_FORMAT:
+        bits.golomb(), bits.golomb(), bits.golomb(), bits.fixed(2)  # Chroma format, two bit depths, two flags.
+    return bits.golomb() + 4
+
+
+def _frame_num(picture: _Unit, width_bits: int) -> int:
+    bits = _Bits(picture.head)
+    bits.golomb(), bits.golomb(), bits.golomb()  # First block, slice type, parameter set.
+    return bits.fixed(width_bits)
+
+
+class VideoDecoder:
+    """Gives no frame from a loss until the next key picture: the pictures between decode, but are smeared."""
+
+    def __init__(self) -> None:
+        self._codec = av.CodecContext.create("h264", "r")
+        self._codec.thread_count = 1  # Frame threads would hold pictures back.
+        self._frame_num_bits = 4
+        self._next_frame_num: int | None = None  # None while waiting for a key picture.
+
+    def decode(self, packet: VideoPacket) -> Frame | None:
+        try:
+            pictures = self._codec.decode(av.Packet(packet.data)) if self._follows_on(packet.data) else []
+        except (av.FFmpegError, ValueError):
+            pictures = []
+        if not pictures or pictures[-1].is_corrupt:
+            self._next_frame_num = None
+            return None
+        return Frame(str(packet.index), packet.stamp_s, pictures[-1].to_ndarray(format="rgb24"))
+
+    def _follows_on(self, data: bytes) -> bool:
+        """The codec does not report a whole lost picture, but it leaves a gap in `frame_num`."""
+        for unit in _units(data):
+            if unit.kind == _SPS:
+                self._frame_num_bits = _frame_num_bits(unit)
+            elif unit.kind in (_SLICE, _KEY_SLICE):
+                number = _frame_num(unit, self._frame_num_bits)
+                follows = unit.kind == _KEY_SLICE or number == self._next_frame_num
+                self._next_frame_num = (number + unit.is_reference) % 2**self._frame_num_bits
+                return follows
+        return False

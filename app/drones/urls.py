@@ -1,0 +1,55 @@
+"""The URL that names a drone."""
+
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, urlsplit
+
+from app.errors import BadInput
+
+_FORMS = "Use sim:SCENE, or tello://192.168.10.1 for a real Tello."
+_PORT_NAMES = {"state_port", "video_port"}
+
+
+@dataclass(frozen=True)
+class TelloAddress:
+    host: str
+    port: int = 8889
+    state_port: int = 8890  # On this computer, as is the next.
+    video_port: int = 11111
+
+
+@dataclass(frozen=True)
+class SimulatedDrone:
+    scene: str  # A built-in name or a GLB file.
+
+
+def parse_drone_url(url: str) -> TelloAddress | SimulatedDrone:
+    scheme, _, rest = url.strip().partition(":")
+    match scheme.lower():
+        case "sim" if rest:
+            return SimulatedDrone(rest)
+        case "tello":
+            return parse_tello_url(url)
+        case "mavlink":
+            raise BadInput(f"MAVLink drones are not supported. {_FORMS}")
+    raise BadInput(f"'{url}' does not name a drone. {_FORMS}")
+
+
+def parse_tello_url(url: str) -> TelloAddress:
+    malformed = BadInput(
+        f"'{url}' is not a Tello's address. Write tello://HOST[:PORT][?state_port=N&video_port=N], "
+        "with an IPv4 address or a host name, and ports from 1 to 65535."
+    )
+    try:
+        parts = urlsplit(url.strip())
+        ports = {name: int(value) for name, value in parse_qsl(parts.query, keep_blank_values=True)}
+        is_known = ports.keys() <= _PORT_NAMES and not (parts.path.strip("/") or parts.fragment or parts.username)
+        if parts.port is not None:
+            ports["port"] = parts.port
+    except ValueError:
+        raise malformed from None
+    if not (is_known and parts.hostname and ":" not in parts.hostname and all(0 < n < 2**16 for n in ports.values())):
+        raise malformed
+    address = TelloAddress(parts.hostname, **ports)
+    if address.state_port == address.video_port:
+        raise BadInput(f"'{url}' gives telemetry and video the same port. Give each its own.")
+    return address
