@@ -1,0 +1,89 @@
+"""Trains the planner, checks it on fixed laps, and saves its weights and learning curve."""
+
+import dataclasses
+import io
+import json
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from app.errors import BadInput
+from app.planning.polar import Variant
+from app.planning.policy import DdqnPolicy
+from app.planning.q_weights import QWeights
+from app.training.curve import Curve, draw_curves
+from app.training.ddqn import train
+from app.training.orbit_world import OrbitWorld, fly_lap
+from app.training.outlines import TRAINING_OUTLINES
+from app.training.recipe import Recipe
+
+VALIDATION_RUNS = 3 * len(TRAINING_OUTLINES)
+
+_FILE_STEMS = {Variant.DEFAULT: "ddqn", Variant.PAPER: "ddqn-paper"}
+
+
+@dataclass(frozen=True)
+class Validated:
+    weights: QWeights
+    steps: int
+    failures: int  # Of the validation runs.
+    rms_error_m: float
+
+
+def run_training(recipe: Recipe, out_dir: Path, report: Callable[[Validated], None]) -> tuple[Path, Validated]:
+    """Returns the weights' file and what is in it. Weights that fail a validation lap never replace older ones."""
+    _check_writable(out_dir)
+    wanted = out_dir / f"{_FILE_STEMS[recipe.variant]}.safetensors"
+    if_failed = wanted.with_suffix(".rejected.safetensors") if wanted.exists() else wanted
+    checked = []
+    for checkpoint in train(recipe):
+        checked.append(validate(checkpoint.weights, checkpoint.steps))
+        report(checked[-1])
+        # The paper's learner never settles and runs for hours, so its best weights so far are kept as it goes.
+        if recipe.variant is Variant.PAPER:
+            kept = min(checked, key=lambda each: (each.failures, each.rms_error_m))
+        elif checkpoint.steps >= recipe.steps:
+            kept = checked[-1]
+        else:
+            continue
+        path = if_failed if kept.failures else wanted
+        _save(path, kept, Curve(variant=recipe.variant, episodes=checkpoint.episodes), recipe)
+    return path, kept
+
+
+def validate(weights: QWeights, steps: int) -> Validated:
+    """Flies the same greedy laps each time. The circle and the E play no part."""
+    outlines_m = list(TRAINING_OUTLINES.values())
+    outcomes = [
+        fly_lap(DdqnPolicy(weights), OrbitWorld(outlines_m[run % len(outlines_m)], np.random.default_rng(run)))
+        for run in range(VALIDATION_RUNS)
+    ]
+    failures = sum(not outcome.lapped for outcome in outcomes)
+    return Validated(weights, steps, failures, float(np.mean([outcome.rms_error_m for outcome in outcomes])))
+
+
+def _check_writable(out_dir: Path) -> None:
+    try:
+        out_dir.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out_dir).close()
+    except OSError as error:
+        raise BadInput(f"Cannot write in {out_dir}: {error.strerror}. Give another folder with --out.") from error
+
+
+def _save(path: Path, kept: Validated, curve: Curve, recipe: Recipe) -> None:
+    notes = {"recipe": json.dumps(dataclasses.asdict(recipe)), "steps": str(kept.steps)}
+    _replace(path, kept.weights.to_bytes(notes))
+    _replace(path.with_suffix(".curve.json"), curve.model_dump_json().encode() + b"\n")
+    picture = io.BytesIO()
+    draw_curves([curve]).savefig(picture, format="png", dpi=80)
+    _replace(path.with_suffix(".curve.png"), picture.getvalue())
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """An interrupted save leaves the old file whole."""
+    partial = path.with_name(f"{path.name}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)
