@@ -1,0 +1,1 @@
+"""Targets and their surroundings, as textured triangles in the mission frame."""

@@ -1,0 +1,61 @@
+"""A user's GLB file as a target."""
+
+from pathlib import Path
+
+import numpy as np
+import trimesh
+
+from app.errors import BadInput
+from app.geometry.arrays import Floats, Image
+from app.sim.scenes.scene import Part, placed, triangles_of
+from app.sim.scenes.shapes import make_part
+
+_LARGEST_FILE_BYTES = 200_000_000
+_SIZES_M = (0.1, 60.0)
+_LARGEST_PICTURE_PX = 4096
+_MISSION_FROM_GLTF = np.array([[1.0, 0.0, 0.0], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]])
+
+
+def read_target(path: Path) -> tuple[list[Part], dict[str, Image]]:
+    """The model, standing on the origin, and the pictures that its materials name."""
+    parts, pictures = [], {}
+    for number, mesh in enumerate(_meshes(path)):
+        material = f"model-{number}"
+        pictures[material], uv, tint = _looks(mesh)
+        parts.append(make_part(material, mesh.triangles @ _MISSION_FROM_GLTF.T, uv, tint))
+    points_m = triangles_of(parts).reshape(-1, 3)
+    low_m, high_m = points_m.min(axis=0), points_m.max(axis=0)
+    size_m = (high_m - low_m).max()
+    if not _SIZES_M[0] <= size_m <= _SIZES_M[1]:
+        raise BadInput(f"{path} is {size_m:.3g} m across. Export it in metres, {_SIZES_M[0]} to {_SIZES_M[1]:g} m.")
+    x_m, y_m, _ = -(low_m + high_m) / 2
+    return placed(parts, x_m, y_m, z_m=-low_m[2]), pictures
+
+
+def _meshes(path: Path) -> list[trimesh.Trimesh]:
+    if path.stat().st_size > _LARGEST_FILE_BYTES:
+        raise BadInput(f"{path} is over {_LARGEST_FILE_BYTES // 10**6} MB. Simplify the model.")
+    try:
+        geometries = trimesh.load_scene(path, file_type="glb", process=False).dump()
+    except Exception as error:  # trimesh has no one type for a damaged file.
+        raise BadInput(f"{path} cannot be read as a GLB ({error}). Export it again as binary glTF.") from error
+    meshes = [mesh for mesh in geometries if isinstance(mesh, trimesh.Trimesh) and len(mesh.faces)]
+    if not meshes:
+        raise BadInput(f"{path} holds no triangles. Export a mesh, without Draco compression.")
+    return meshes
+
+
+def _looks(mesh: trimesh.Trimesh) -> tuple[Image, Floats, Floats]:
+    """The picture, and each corner's place in it and tint."""
+    blank, nowhere = np.full((1, 1, 3), 255, np.uint8), np.zeros((len(mesh.faces), 3, 2))
+    visual = mesh.visual
+    if isinstance(visual, trimesh.visual.ColorVisuals):
+        return blank, nowhere, visual.vertex_colors[mesh.faces, :3] / 255
+    assert isinstance(visual, trimesh.visual.TextureVisuals)
+    factor, picture = visual.material.baseColorFactor, visual.material.baseColorTexture
+    tint = np.ones(3) if factor is None else (factor[:3] / 255) ** (1 / 2.2)
+    if picture is None or visual.uv is None:
+        return blank, nowhere, tint
+    picture = picture.convert("RGB")
+    picture.thumbnail((_LARGEST_PICTURE_PX, _LARGEST_PICTURE_PX))
+    return np.asarray(picture), visual.uv[mesh.faces], tint

@@ -1,0 +1,100 @@
+"""A scene's triangles, and the range queries that the drone's sensors make. The ground is the plane z = 0."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from shapely import MultiPoint, Polygon
+
+from app.geometry.arrays import Floats, Image
+from app.geometry.pose import Pose
+
+Colour = tuple[float, float, float]
+WHITE: Colour = (1.0, 1.0, 1.0)
+_DOWN = np.array([0.0, 0.0, -1.0])
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Triangles of one material. Both sides of each are drawn."""
+
+    material: str
+    corners_m: Floats  # Triangles x 3 x 3
+    uv: Floats  # Triangles x 3 x 2, v up: metres for a built-in material, repeats of the picture for a scene's own.
+    normals: Floats  # As the corners.
+    tint: Floats  # As the corners: red, green and blue gains.
+
+    def moved(self, pose: Pose) -> Part:
+        return replace(self, corners_m=pose.apply(self.corners_m), normals=self.normals @ pose.rotation.T)
+
+
+def placed(parts: Iterable[Part], x_m: float, y_m: float, yaw_rad: float = 0.0, z_m: float = 0.0) -> list[Part]:
+    cos, sin = np.cos(yaw_rad), np.sin(yaw_rad)
+    pose = Pose(np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]]), np.array([x_m, y_m, z_m]))
+    return [part.moved(pose) for part in parts]
+
+
+def triangles_of(parts: Iterable[Part]) -> Floats:
+    return np.concatenate([part.corners_m for part in parts])
+
+
+def outline_of(parts: Iterable[Part]) -> Polygon:
+    """The convex hull, seen from above."""
+    return MultiPoint(np.unique(triangles_of(parts)[..., :2].reshape(-1, 2), axis=0)).convex_hull
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    seed: int
+    target: list[Part]
+    clutter: list[Part]
+    towards_sun: Floats
+    pictures: Mapping[str, Image] = field(default_factory=dict)  # The materials that a GLB brought.
+
+    @cached_property
+    def target_triangles_m(self) -> Floats:
+        return triangles_of(self.target)
+
+    @cached_property
+    def triangles_m(self) -> Floats:
+        """Everything but the ground."""
+        return triangles_of(self.target + self.clutter)
+
+    @cached_property
+    def outline_m(self) -> Polygon:
+        return outline_of(self.target)
+
+    @property
+    def centre_m(self) -> Floats:
+        """Of the target, on the ground: x and y."""
+        return np.array(self.outline_m.centroid.coords[0])
+
+    @property
+    def height_m(self) -> float:
+        return float(self.target_triangles_m[..., 2].max())
+
+    def floor_m(self, position_m: Floats) -> float:
+        """The height of whatever is straight below."""
+        range_m = self.range_m(position_m, _DOWN, reach_m=position_m[2])
+        return 0.0 if range_m is None else float(position_m[2] - range_m)
+
+    def range_m(self, origin_m: Floats, direction: Floats, reach_m: float) -> float | None:
+        """How far along a unit direction the first triangle is, or None if there is none within reach."""
+        ends_m = np.array([origin_m, origin_m + reach_m * direction])
+        low_m, high_m = self._bounds_m
+        near = ((low_m <= ends_m.max(axis=0)[:, None]) & (high_m >= ends_m.min(axis=0)[:, None])).all(axis=0)
+        if not near.any():
+            return None
+        first, second, third = self.triangles_m[near].transpose(1, 0, 2)
+        systems = np.stack([second - first, third - first, np.broadcast_to(-direction, first.shape)], axis=-1)
+        crossed = np.abs(np.linalg.det(systems)) > 1e-12
+        u, v, ranges_m = np.linalg.solve(systems[crossed], (origin_m - first)[crossed, :, None])[..., 0].T
+        hits = (u >= 0) & (v >= 0) & (u + v <= 1) & (ranges_m >= 0) & (ranges_m <= reach_m)
+        return float(ranges_m[hits].min()) if hits.any() else None
+
+    @cached_property
+    def _bounds_m(self) -> tuple[Floats, Floats]:
+        return self.triangles_m.min(axis=1).T.copy(), self.triangles_m.max(axis=1).T.copy()
