@@ -20,6 +20,11 @@ Vector3 = tuple[float, float, float]
 ScaleSource = Literal["range", "odometry", "gps", "marker", "distance"]
 
 
+def vector3(values: Floats) -> Vector3:
+    x, y, z = values.tolist()
+    return x, y, z
+
+
 class Message:
     @property
     def slot(self) -> str | None:
@@ -202,7 +207,8 @@ class Proposal(LatestWins):
     done: bool = False
     problem: str | None = None  # Why there is no way on, in one line.
     step: int = 0  # The `FlightStatus.step` that it follows on from.
-    action: int | None = None  # The policy's first action. None off the lap.
+    lapping: bool = False  # False on the way to the target.
+    action: int | None = None  # The first that the policy took for this move.
     distance_m: float | None = None  # To the target, as the distance module measured it.
     keep_out_m: tuple[tuple[float, float], ...] = ()  # The target's outline: no flying or landing over it.
 

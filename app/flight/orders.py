@@ -1,0 +1,27 @@
+"""The operator's standing orders, each as the reason to show."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from app.messages import OperatorOrder, Order
+
+
+@dataclass(frozen=True)
+class Orders:
+    hold: str | None = None
+    go_home: str | None = None
+    land: str | None = None
+
+    def after(self, given: OperatorOrder) -> Orders:
+        """Resume ends a hold and nothing else. Return ends a hold too."""
+        reason = given.reason.rstrip(".") or given.order.value
+        match given.order:
+            case Order.HOLD:
+                return replace(self, hold=reason)
+            case Order.RESUME:
+                return replace(self, hold=None)
+            case Order.RETURN:
+                return replace(self, hold=None, go_home=self.go_home or reason)
+            case Order.LAND:
+                return replace(self, land=self.land or reason)

@@ -1,0 +1,154 @@
+"""The one stage that talks to the drone: from the checks on the ground to the last word after landing."""
+
+import math
+from collections.abc import Sequence
+
+from app.drones.interface import Drone, DroneState, TakeOff
+from app.flight.event_handler import StepMode
+from app.flight.orders import Orders
+from app.flight.safety import Action, Limits
+from app.flight.sortie import Sortie
+from app.flight.vitals import Vitals
+from app.geometry.scan_plan import ScanPlan
+from app.messages import FlightEnded, FlightStatus, Message, OperatorOrder, Phase, Telemetry, vector3
+
+_STATUS_EVERY_S = 0.2
+_STREAMS_WAIT_S = 15.0
+_LATE_TAKEOFF_S = 5.0  # A Tello can report a failed take-off and rise all the same.
+_SILENT_LANDING_S = 25.0  # By then a Tello that hears nothing has landed by itself.
+
+
+class Pilot:
+    def __init__(self, drone: Drone, plan: ScanPlan, steps: StepMode = StepMode.GO) -> None:
+        self._drone = drone
+        self._plan = plan
+        self._steps = steps
+        self._limits = Limits(plan.ceiling_m, plan.reserve_pct)
+        self._vitals = Vitals(self._limits)
+        self._orders = Orders()
+        self._phase = Phase.CONNECTING
+        self._detail = ""
+        self._since_s: float | None = None  # When the present wait on the drone began.
+        self._takeoff: Telemetry | None = None
+        self._sortie: Sortie | None = None
+        self._flew = False
+        self._status: FlightStatus | None = None
+
+    def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
+        if self._phase is Phase.LANDED:
+            return []
+        said = self._drone.poll(now_s)
+        for message in (*said, *inbox):
+            self._note(message)
+
+        if self._phase is Phase.CONNECTING:
+            self._check_and_take_off(now_s)
+        elif self._phase is Phase.TAKING_OFF:
+            self._watch_takeoff(now_s)
+        elif self._phase is Phase.LANDING:
+            self._watch_landing(now_s)
+        elif self._sortie is not None:
+            said += self._fly(self._sortie, now_s)
+        return said + self._report(now_s)
+
+    def _note(self, message: Message) -> None:
+        self._vitals.note(message)
+        if isinstance(message, OperatorOrder):
+            self._orders = self._orders.after(message)
+        if isinstance(message, Telemetry) and message.airborne and self._takeoff is not None:
+            self._flew = True
+        if self._sortie is not None:
+            self._sortie.note(message)
+
+    def _enter(self, phase: Phase, detail: str = "") -> None:
+        self._phase, self._detail, self._since_s = phase, detail, None
+
+    def _waited_s(self, now_s: float) -> float:
+        if self._since_s is None:
+            self._since_s = now_s
+        return now_s - self._since_s
+
+    def _check_and_take_off(self, now_s: float) -> None:
+        if self._vitals.airborne and self._drone.state is DroneState.READY:
+            self._land("The drone was already in the air. Start again with it on the ground", now_s)
+        elif cancelled := self._orders.land or self._orders.go_home:
+            self._enter(Phase.LANDED, f"The flight was called off before take-off. {cancelled}")
+        elif self._drone.state is DroneState.UNREACHABLE:
+            self._enter(Phase.LANDED, self._drone.failure or "The drone does not answer. Join its Wi-Fi")
+        elif self._drone.state is not DroneState.READY:
+            return
+        elif weak := self._vitals.weak_battery():
+            self._enter(Phase.LANDED, weak)
+        elif missing := self._vitals.missing_stream(now_s):
+            self._detail = "Waiting for telemetry and video"
+            if self._waited_s(now_s) > _STREAMS_WAIT_S:
+                self._enter(Phase.LANDED, missing)
+        elif self._orders.hold:
+            self._enter(Phase.CONNECTING, "Held on the ground")
+        else:
+            self._takeoff = self._vitals.telemetry
+            self._drone.begin(TakeOff(), now_s)
+            self._enter(Phase.TAKING_OFF)
+
+    def _watch_takeoff(self, now_s: float) -> None:
+        assert self._takeoff is not None
+        if cancelled := self._orders.land or self._orders.go_home:
+            self._land(cancelled, now_s)
+        elif self._vitals.telemetry_age_s(now_s) > self._limits.telemetry_lost_s:
+            self._land("Telemetry stopped during take-off. Keep the laptop nearer the drone", now_s)
+        elif self._drone.state is DroneState.BUSY:
+            return
+        elif self._vitals.airborne and (self._drone.failure is None or self._waited_s(now_s) > _LATE_TAKEOFF_S):
+            self._sortie = Sortie(self._drone, self._plan, self._steps, self._vitals, self._takeoff, now_s)
+            self._enter(Phase.CLIMBING)
+        elif self._waited_s(now_s) > _LATE_TAKEOFF_S:
+            self._land(self._drone.failure or "The drone did not take off. Check its propellers and battery", now_s)
+
+    def _fly(self, sortie: Sortie, now_s: float) -> list[Message]:
+        said = sortie.fly(self._orders, now_s)
+        if sortie.decision.action is Action.LAND:
+            self._land(sortie.decision.reason, now_s)
+        else:
+            self._enter(sortie.phase, sortie.detail(now_s))
+        return said
+
+    def _land(self, reason: str, now_s: float) -> None:
+        self._drone.land(now_s)
+        self._enter(Phase.LANDING, reason)
+
+    def _watch_landing(self, now_s: float) -> None:
+        if self._drone.state is not DroneState.LANDING:
+            self._enter(Phase.LANDED, self._detail)
+        elif min(self._waited_s(now_s), self._vitals.telemetry_age_s(now_s)) > _SILENT_LANDING_S:
+            self._enter(Phase.LANDED, f"{self._detail.rstrip('.')}. The landing was not confirmed: look for the drone")
+
+    def _report(self, now_s: float) -> list[Message]:
+        last, sortie = self._status, self._sortie
+        step = sortie.helm.step if sortie else 0
+        if last and (last.phase, last.step) == (self._phase, step) and now_s - last.stamp_s < _STATUS_EVERY_S - 1e-6:
+            return []
+        vitals = self._vitals
+        flying = self._phase not in (Phase.LANDING, Phase.LANDED)
+        self._status = FlightStatus(
+            stamp_s=now_s,
+            phase=self._phase,
+            detail=self._detail,
+            airborne_s=now_s - self._takeoff.stamp_s if self._takeoff and self._flew else 0.0,
+            progress=sortie.progress if sortie else 0.0,
+            battery_pct=vitals.battery_pct if vitals.telemetry else None,
+            telemetry_age_s=_known(vitals.telemetry_age_s(now_s)),
+            video_age_s=_known(vitals.video_age_s(now_s)),
+            pose_age_s=vitals.pose_age_s(now_s),
+            position_m=vector3(sortie.navigator.position_m(now_s)) if sortie else None,
+            yaw_rad=sortie.navigator.yaw_rad if sortie else None,
+            step=step,
+            goal=sortie.goal(now_s) if sortie and flying else None,
+        )
+        if self._phase is not Phase.LANDED:
+            return [self._status]
+        completed = sortie is not None and sortie.completed
+        return [self._status, FlightEnded(now_s, self._flew, completed, self._detail.rstrip(".") + ".")]
+
+
+def _known(age_s: float) -> float | None:
+    return age_s if math.isfinite(age_s) else None
