@@ -33,16 +33,30 @@ def read_camera(path: Path) -> Camera:
         raise BadInput(f"{path} is not a camera file: {error}. Write it like {_EXAMPLE}.") from error
 
 
-def fit_camera(camera: Camera, width: int, height: int) -> Camera:
-    """The camera for pictures of this size, which may be a scaled copy of those that it was calibrated on."""
+def fit_camera(camera: Camera, width: int, height: int, quarter_turns: int = 0) -> Camera:
+    """The camera for upright pictures of this size, which may be a scaled copy of those that it was calibrated on.
+
+    A camera that only fits the pictures as they were stored, before `quarter_turns`, is turned with them.
+    """
     if _same_aspect(camera.width / camera.height, width / height):
         return camera.resized(width, height)
-    turned = _same_aspect(camera.height / camera.width, width / height)
-    mend = "Describe the upright picture" if turned else "Give the camera of these pictures"
+    sideways = _same_aspect(camera.height / camera.width, width / height)
+    if sideways and quarter_turns % 2:
+        for _ in range(quarter_turns):
+            camera = _turned(camera)
+        return camera.resized(width, height)
+    mend = "Describe the upright picture" if sideways else "Give the camera of these pictures"
     raise BadInput(
-        f"The camera file is for {camera.width}x{camera.height} pictures, but these are {width}x{height}. "
+        f"The camera file is for {camera.width}x{camera.height} pictures, but these have the shape {width}x{height}. "
         f"{mend}, or leave out --camera."
     )
+
+
+def _turned(camera: Camera) -> Camera:
+    """For the picture turned a quarter counter-clockwise."""
+    k1, k2, p1, p2, k3 = camera.dist
+    cy = camera.width - 1 - camera.cx
+    return Camera(camera.height, camera.width, camera.fy, camera.fx, camera.cy, cy, (k1, k2, -p2, p1, k3))
 
 
 def _same_aspect(first: float, second: float) -> bool:

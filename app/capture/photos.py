@@ -1,0 +1,216 @@
+"""A folder of photos as upright RGB pictures, with what EXIF says of their camera."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+import os
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import PIL.Image
+import pillow_heif
+from PIL import ImageOps
+from PIL.ExifTags import IFD
+from PIL.ExifTags import Base as Tag
+
+from app.errors import BadInput
+from app.formats.mission_folder import JOB_FILE
+from app.geometry.arrays import Image
+
+MIN_PHOTOS = 3
+MAX_PHOTOS = 2000
+MAX_MEGAPIXELS = 100
+PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".png", ".tif", ".tiff", ".heic", ".heif", ".hif", ".webp", ".bmp"}
+
+_FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "WEBP", "BMP")
+_RAW_SUFFIXES = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"}
+_VIDEO_SUFFIXES = {".mp4", ".mov", ".m4v", ".mkv", ".avi", ".mts", ".webm", ".h264"}
+_LITTER_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
+_MIN_SIDE_PX = 64
+_WORKING_SIDE_PX = 2400
+_QUARTER_TURNS = {3: 2, 6: 3, 8: 1}  # By EXIF orientation.
+_MM_IN_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}  # By EXIF resolution unit.
+_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)
+
+pillow_heif.register_heif_opener()
+warnings.filterwarnings("ignore", module=r"PIL\.")  # Odd EXIF does no harm, and the size limit is our own.
+
+
+class UnusablePhoto(Exception):
+    """Says why, in a few words."""
+
+
+@dataclass(frozen=True)
+class Photo:
+    path: Path
+    name: str  # Its file name; its path in the folder where two share a name.
+    width: int  # Of the picture that `load` gives: upright, at most 2400 on the longer side.
+    height: int
+    quarter_turns: int  # Counter-clockwise, from the stored picture to the upright one.
+    lens: str  # The same for photos of one camera at one zoom.
+    focal_px: float | None
+
+    def load(self) -> Image:
+        try:
+            with PIL.Image.open(self.path, formats=_FORMATS) as stored:
+                picture = _as_rgb(ImageOps.exif_transpose(stored))
+        except _DECODING_ERRORS as error:
+            raise UnusablePhoto("it is damaged or cut off") from error
+        return np.asarray(picture.resize((self.width, self.height), PIL.Image.Resampling.LANCZOS))
+
+
+@dataclass(frozen=True)
+class PhotoSet:
+    photos: tuple[Photo, ...]  # In the order of their names, which is usually the order of capture.
+    skipped: dict[str, str]  # Why, by name.
+
+
+def read_photos(folder: Path) -> PhotoSet:
+    """Reads the headers of the photos in `folder` and below, and checks at once that they can make a job."""
+    paths, skipped = _list_photos(folder)
+    photos: list[Photo] = []
+    for path, name in zip(paths, _names(folder, paths), strict=True):
+        try:
+            photos.append(_read_header(path, name))
+        except UnusablePhoto as reason:
+            skipped[name] = str(reason)
+    photos = list(_without_copies(photos, skipped))
+    usable = len(list(islice(_decodable(photos, skipped), MIN_PHOTOS)))
+    if usable < MIN_PHOTOS:
+        why = next((f" ({name} was skipped: {reason})" for name, reason in skipped.items()), "")
+        raise BadInput(
+            f"{folder} holds {usable or 'no'} usable photo{'' if usable == 1 else 's'}{why}. "
+            f"Give a folder of at least {MIN_PHOTOS} JPEG, PNG, TIFF or HEIC photos, or a video file."
+        )
+    return PhotoSet(tuple(photo for photo in photos if photo.name not in skipped), skipped)
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise BadInput(f"Cannot read {error.filename}: {error.strerror}. Check the path and its permissions.")
+
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        if JOB_FILE in files and "map" in folders:  # Our own result folder, with its working copies.
+            folders.remove("map")
+        folders[:] = [name for name in folders if not name.startswith(".") and name not in _LITTER_FOLDERS]
+        yield from (Path(parent, name) for name in files if not name.startswith("."))
+
+
+def _list_photos(folder: Path) -> tuple[list[Path], dict[str, str]]:
+    paths, others = [], []
+    for path in _files(folder):
+        if path.suffix.lower() in PHOTO_SUFFIXES:
+            paths.append(path)
+        elif path.suffix.lower() in _RAW_SUFFIXES | _VIDEO_SUFFIXES:
+            others.append(path)
+        if len(paths) > MAX_PHOTOS:
+            raise BadInput(f"{folder} holds more than the limit of {MAX_PHOTOS:,} photos. Split or thin the set.")
+    stems = {path.with_suffix("") for path in paths}  # Cameras write a raw file or a clip beside a photo.
+    skipped = {
+        _printable(path.name): "export raw files as JPEG"
+        if path.suffix.lower() in _RAW_SUFFIXES
+        else "give a video by its own path"
+        for path in sorted(others)
+        if path.with_suffix("") not in stems
+    }
+    return sorted(paths, key=_natural_order), skipped
+
+
+def _natural_order(path: Path) -> tuple[list[int | str], Path]:
+    """Puts 2.jpg before 10.jpg, and a photo before its "copy"."""
+    parts = re.split(r"(\d+)", path.with_suffix("").as_posix().casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path
+
+
+def _names(folder: Path, paths: list[Path]) -> list[str]:
+    uses = Counter(path.name for path in paths)
+    return [_printable(path.name if uses[path.name] == 1 else path.relative_to(folder).as_posix()) for path in paths]
+
+
+def _printable(name: str) -> str:
+    """A name must stay on one line of poses.txt, in UTF-8."""
+    return re.sub(r"[\x00-\x1f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], name)
+
+
+def _read_header(path: Path, name: str) -> Photo:
+    too_large = BadInput(f"{path} is past the limit of {MAX_MEGAPIXELS} megapixels. Scale it down or remove it.")
+    if not path.is_file():
+        raise UnusablePhoto("it is not a file")
+    try:
+        with PIL.Image.open(path, formats=_FORMATS) as stored:
+            if stored.width * stored.height > MAX_MEGAPIXELS * 1e6:
+                raise too_large
+            exif = stored.getexif()
+            tags = {**exif, **exif.get_ifd(IFD.Exif)}
+            orientation = stored.info.get("original_orientation") or tags.get(Tag.Orientation)
+            sideways = tags.get(Tag.Orientation) in (5, 6, 7, 8) and stored.format != "TIFF"  # TIFF opens upright.
+            width, height = stored.size[::-1] if sideways else stored.size
+    except PIL.Image.DecompressionBombError:
+        raise too_large from None
+    except PermissionError as error:
+        raise UnusablePhoto("there is no permission to read it") from error
+    except _DECODING_ERRORS as error:
+        raise UnusablePhoto("it is empty, damaged or not a photo") from error
+    shrink = min(1.0, _WORKING_SIDE_PX / max(width, height))
+    lens = [tags.get(tag) for tag in (Tag.Make, Tag.Model, Tag.FocalLength, Tag.FocalLengthIn35mmFilm)]
+    size = round(width * shrink), round(height * shrink)
+    if min(size) < _MIN_SIDE_PX:
+        raise UnusablePhoto(f"it is only {width}x{height} pixels")
+    turns = _QUARTER_TURNS.get(orientation or 1, 0)
+    return Photo(path, name, *size, turns, str([*lens, width, height]), _focal_px(tags, max(size), min(size)))
+
+
+def _focal_px(tags: dict[int, Any], long_px: int, short_px: int) -> float | None:
+    def number(tag: int) -> float:
+        try:
+            return float(tags[tag]) or math.nan
+        except (KeyError, TypeError, ValueError, ZeroDivisionError):
+            return math.nan
+
+    # The 35 mm equivalent holds for the whole sensor's diagonal, and most sensors that are not 3:2 are 4:3.
+    film_mm = 36.0 if math.isclose(long_px / short_px, 1.5, rel_tol=0.02) else 34.6
+    shot_px = max(number(Tag.ExifImageWidth), number(Tag.ExifImageHeight))
+    unit_mm = _MM_IN_UNIT.get(tags.get(Tag.FocalPlaneResolutionUnit, 2), math.nan)
+    sensor_mm = shot_px / number(Tag.FocalPlaneXResolution) * unit_mm
+    in_sides = (number(Tag.FocalLengthIn35mmFilm) / film_mm, number(Tag.FocalLength) / sensor_mm)
+    return next((share * long_px for share in in_sides if 0.2 < share < 30), None)
+
+
+def _without_copies(photos: list[Photo], skipped: dict[str, str]) -> Iterator[Photo]:
+    sizes = Counter(photo.path.stat().st_size for photo in photos)
+    first_with: dict[bytes, Photo] = {}
+    for photo in photos:
+        if sizes[photo.path.stat().st_size] > 1:
+            first = first_with.setdefault(hashlib.sha256(photo.path.read_bytes()).digest(), photo)
+            if first is not photo:
+                skipped[photo.name] = f"it is a copy of {first.name}"
+                continue
+        yield photo
+
+
+def _decodable(photos: list[Photo], skipped: dict[str, str]) -> Iterator[Photo]:
+    for photo in photos:
+        try:
+            photo.load()
+        except UnusablePhoto as reason:
+            skipped[photo.name] = str(reason)
+        else:
+            yield photo
+
+
+def _as_rgb(picture: PIL.Image.Image) -> PIL.Image.Image:
+    if picture.mode == "F":
+        raise UnusablePhoto("its pixels are floating-point numbers; export it with 8 or 16 bits")
+    if picture.mode.startswith("I"):  # Pillow would clip 16-bit grey to white.
+        picture = PIL.Image.fromarray((np.asarray(picture).clip(0, 0xFFFF) >> 8).astype(np.uint8))
+    if picture.has_transparency_data:
+        picture = PIL.Image.alpha_composite(PIL.Image.new("RGBA", picture.size, "black"), picture.convert("RGBA"))
+    return picture.convert("RGB")

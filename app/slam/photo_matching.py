@@ -1,0 +1,88 @@
+"""Features of photos, which photos to compare, and the matches between two of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.cluster.vq import kmeans2
+
+from app.geometry.arrays import Floats, Image, Ints
+
+_FEATURES = 4000
+_DETECTION_SIDE_PX = 1600
+_CONTRAST = 0.01  # Low, so that plain things get features too; the strongest are kept.
+_DESCRIPTOR_GAIN = 512  # Spreads a unit descriptor over bytes.
+_RATIO = 0.8
+_NEXT_IN_ORDER = 3
+_MOST_ALIKE = 10
+_WORDS = 32
+_VOCABULARY_SAMPLES = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    pixels: Floats  # N x 2
+    descriptors: Image  # N x 128: RootSIFT, as bytes so that thousands of photos fit in memory.
+
+    def unit_descriptors(self) -> Floats:
+        descriptors = self.descriptors.astype(np.float32)
+        return descriptors / np.linalg.norm(descriptors, axis=1, keepdims=True).clip(1)
+
+
+def detect_features(image: Image) -> Features:
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    size = np.array(grey.shape[::-1])
+    small = np.round(size * min(1.0, _DETECTION_SIDE_PX / size.max())).astype(int)
+    # Without the precise upscale every position is a quarter of a pixel off.
+    sift = cv2.SIFT.create(_FEATURES, contrastThreshold=_CONTRAST, enable_precise_upscale=True)
+    keypoints, descriptors = sift.detectAndCompute(cv2.resize(grey, small.tolist(), interpolation=cv2.INTER_AREA), None)
+    if not keypoints:
+        return Features(np.zeros((0, 2)), np.zeros((0, 128), np.uint8))
+    pixels = (np.array([keypoint.pt for keypoint in keypoints]) + 0.5) * size / small - 0.5
+    roots = np.sqrt(descriptors / descriptors.sum(axis=1, keepdims=True).clip(1))
+    return Features(pixels, np.rint(roots * _DESCRIPTOR_GAIN).clip(0, 255).astype(np.uint8))
+
+
+def match_features(first: Features, second: Features) -> Ints:
+    """Pairs of indices, M x 2, that are each other's nearest and clearly nearer than the runner-up."""
+    if min(len(first.pixels), len(second.pixels)) < 2:
+        return np.zeros((0, 2), np.uint32)
+    cosines = first.unit_descriptors() @ second.unit_descriptors().T
+    rows, nearest = np.arange(len(cosines)), cosines.argmax(axis=1)
+    best = cosines[rows, nearest]
+    mutual = best >= cosines.max(axis=0)[nearest]
+    cosines[rows, nearest] = -1
+    distinct = 1 - best < _RATIO**2 * (1 - cosines.max(axis=1))
+    return np.column_stack([rows, nearest])[mutual & distinct].astype(np.uint32)
+
+
+def choose_pairs(features: Sequence[Features]) -> list[tuple[int, int]]:
+    """Each photo with the next few and with those that look most like it, so that pairs grow as the photos do."""
+    count = len(features)
+    pairs = {(first, second) for first in range(count) for second in range(count)[first + 1 :][:_NEXT_IN_ORDER]}
+    summaries = _summaries(features)
+    likeness = summaries @ summaries.T
+    np.fill_diagonal(likeness, -np.inf)
+    for first, alike in enumerate(np.argsort(-likeness, axis=1)[:, : min(_MOST_ALIKE, count - 1)].tolist()):
+        pairs.update((min(first, second), max(first, second)) for second in alike)
+    return sorted(pairs)
+
+
+def _summaries(features: Sequence[Features]) -> Floats:
+    """One unit vector for each photo (VLAD), on a vocabulary learned from the set itself."""
+    random = np.random.default_rng(0)
+    share = _VOCABULARY_SAMPLES // len(features)
+    samples = np.unique(np.vstack([random.permutation(each.unit_descriptors())[:share] for each in features]), axis=0)
+    if len(samples) < _WORDS:
+        return np.zeros((len(features), 1))
+    words, _ = kmeans2(samples, _WORDS, minit="points", rng=random)
+    summaries = np.array([_residuals(each.unit_descriptors(), words) for each in features])
+    summaries -= summaries.mean(axis=0)
+    return summaries / np.linalg.norm(summaries, axis=1, keepdims=True).clip(1e-9)
+
+
+def _residuals(descriptors: Floats, words: Floats) -> Floats:
+    nearest = (descriptors @ words.T - (words**2).sum(axis=1) / 2).argmax(axis=1)
+    sums = np.eye(len(words), dtype=np.float32)[nearest].T @ (descriptors - words[nearest])
+    return (sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-9)).ravel()

@@ -1,0 +1,108 @@
+"""Stands up a map that has no gravity and no scale."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from app.geometry.arrays import Floats
+from app.geometry.pose import Similarity
+from app.mapping.sparse_map import SparseMap
+
+VIEWING_DISTANCE = 4.0  # The usual depth afterwards: about that of a flight in metres, so viewers open it well.
+_MAX_POINTS = 20_000
+_PLANE_TRIALS = 300
+_PLANE_THICKNESS = 0.01  # Of the usual depth.
+_MIN_PLANE_SHARE = 0.15
+_MIN_HEADING_SPREAD = 0.02  # Of the right axes: as from headings spread evenly over 30 degrees.
+_MAX_ROLL_RAD = np.radians(12)
+_MAX_GROUND_TILT_RAD = np.radians(8)
+_STEEP_RAD = np.radians(60)
+
+
+def upright(sparse: SparseMap) -> SparseMap:
+    """Turns z up, centres the scene on the origin with its foot near z = 0, and gives it a handy size."""
+    points = _landmarks(sparse)
+    depth = float(np.median(np.concatenate([keyframe.landmarks_camera[:, 2] for keyframe in sparse.keyframes])))
+    rotations = np.array([keyframe.mission_from_camera.rotation for keyframe in sparse.keyframes])
+    centres = np.array([keyframe.mission_from_camera.translation for keyframe in sparse.keyframes])
+    up, clue = _find_up(rotations, _dominant_normal(points, centres, _PLANE_THICKNESS * depth))
+    rotation = _axes(up, rotations[0])
+    turned = points @ rotation.T
+    origin = np.array([*np.median(turned[:, :2], axis=0), np.percentile(turned[:, 2], 3)])
+    scale = VIEWING_DISTANCE / depth
+    upright_from_map = Similarity(scale, rotation, -scale * origin)
+    keyframes = tuple(
+        replace(
+            keyframe,
+            mission_from_camera=upright_from_map.move(keyframe.mission_from_camera),
+            landmarks_camera=scale * keyframe.landmarks_camera,
+            scale=scale * keyframe.scale,
+        )
+        for keyframe in sparse.keyframes
+    )
+    return replace(
+        sparse,
+        keyframes=keyframes,
+        frame_poses={name: upright_from_map.move(pose) for name, pose in sparse.frame_poses.items()},
+        warnings=(
+            *sparse.warnings,
+            "The model has no scale: its lengths are in arbitrary units.",
+            f"Which way is up is a guess, from {clue}.",
+        ),
+    )
+
+
+def _landmarks(sparse: SparseMap) -> Floats:
+    ids = np.concatenate([keyframe.landmark_ids for keyframe in sparse.keyframes])
+    points = np.vstack([keyframe.mission_from_camera.apply(keyframe.landmarks_camera) for keyframe in sparse.keyframes])
+    _, once = np.unique(ids, return_index=True)
+    return points[once[:: len(once) // _MAX_POINTS + 1]]
+
+
+def _find_up(rotations: Floats, normal: Floats | None) -> tuple[Floats, str]:
+    """People and gimbals keep the picture's rows level, so up is square to every camera's right axis."""
+    rights, tops, backs = rotations[:, :, 0], -rotations[:, :, 1], -rotations[:, :, 2]
+    held, ground = "how the camera was held", "the largest flat surface"
+    spread, axes = np.linalg.eigh(rights.T @ rights / len(rights))
+    if spread[1] > max(_MIN_HEADING_SPREAD, 4 * spread[0]):
+        # Between level and straight down, a camera's top or its back points up.
+        up = axes[:, 0] * np.copysign(1.0, axes[:, 0] @ (tops + backs / 2).mean(axis=0))
+        return (normal, ground) if normal is not None and normal @ up > np.cos(_MAX_GROUND_TILT_RAD) else (up, held)
+    # With one heading, or its opposite, the cameras leave the pitch open.
+    right = axes[:, 2]
+    if normal is not None and abs(normal @ right) < np.sin(_MAX_ROLL_RAD):
+        pitch_rad = np.arctan2(backs @ normal, tops @ normal)  # How far down each looks, if the surface is ground.
+        turned_round = np.linalg.norm(tops.mean(axis=0)) < 0.7
+        if turned_round or -_MAX_ROLL_RAD < np.median(pitch_rad) < _STEEP_RAD or _is_straight_at(pitch_rad):
+            return normal, ground
+    top = tops.mean(axis=0) if np.linalg.norm(tops.mean(axis=0)) > 0.5 else backs.mean(axis=0)
+    return (top / np.linalg.norm(top) if top.any() else tops[0]), held
+
+
+def _is_straight_at(pitch_rad: Floats) -> bool:
+    """Only a gimbal holds every picture square to a surface, and one that does is looking down at the ground."""
+    return bool(abs(np.median(pitch_rad) - np.pi / 2) < np.radians(10) and np.std(pitch_rad) < np.radians(2))
+
+
+def _dominant_normal(points: Floats, centres: Floats, thickness: float) -> Floats | None:
+    """Of the plane that holds most points and has the cameras on one side, to which it points."""
+    corners = points[np.random.default_rng(0).integers(len(points), size=(_PLANE_TRIALS, 3))]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    lengths = np.linalg.norm(normals, axis=1)
+    normals /= lengths.clip(1e-30)[:, None]
+    offsets = np.sum(normals * corners[:, 0], axis=1)
+    one_sided = np.abs(np.sign(centres @ normals.T - offsets).mean(axis=0)) > 0.9
+    inside = (np.abs(points @ normals.T - offsets) < thickness) & one_sided & (lengths > 0)
+    flat = points[inside[:, inside.sum(axis=0).argmax()]]
+    if len(flat) < max(3, _MIN_PLANE_SHARE * len(points)):
+        return None
+    normal = np.linalg.eigh(np.cov(flat.T))[1][:, 0]
+    return normal * np.copysign(1.0, normal @ (centres.mean(axis=0) - flat.mean(axis=0)))
+
+
+def _axes(up: Floats, first_rotation: Floats) -> Floats:
+    """As in a flight, x is where the first camera faces."""
+    right, _, forward = first_rotation.T
+    ahead = np.cross(up, right) if abs(up @ right) < 0.9 else forward - (forward @ up) * up
+    ahead /= np.linalg.norm(ahead)
+    return np.array([ahead, np.cross(up, ahead), up])
