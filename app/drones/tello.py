@@ -121,7 +121,10 @@ class TelloDriver:
         self._waiting = self._exchange = None
 
     def _can_interrupt(self) -> bool:
-        moving = self._exchange is not None and self._exchange.command not in (TAKE_OFF, STOP)
+        if self._exchange:
+            moving = self._exchange.command not in (TAKE_OFF, STOP)
+        else:
+            moving = self._telemetry.airborne and not self._telemetry.still  # On a command that we have lost track of.
         return moving and self._setup.sdk_version >= 20
 
     def _receive(self, now_s: float) -> list[Message]:

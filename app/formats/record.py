@@ -1,0 +1,99 @@
+"""The flight record: the video as it arrived, and a log of everything with its time. Both only ever grow."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from pydantic import TypeAdapter
+
+from app.errors import BadInput, MeshpilotError
+from app.messages import CommandLogged, FlightEnded, MappingStarted, Message, Telemetry, VideoPacket
+
+VIDEO_FILE = "video.h264"
+LOG_FILE = "log.jsonl"
+_VERSION = 1
+_SYNC_S = 2.0
+
+Recorded = VideoPacket | Telemetry | CommandLogged | MappingStarted | FlightEnded
+_KINDS: dict[type, str] = {
+    Telemetry: "telemetry",
+    CommandLogged: "command",
+    MappingStarted: "mapping_started",
+    FlightEnded: "flight_ended",
+}
+_READERS: dict[str, TypeAdapter[Recorded]] = {kind: TypeAdapter(type_) for type_, kind in _KINDS.items()}
+
+
+class Recorder:
+    """The stage that writes a record. It never opens one that exists."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder = folder
+        self._video_bytes = 0
+        self._synced_s = 0.0
+        for name in (VIDEO_FILE, LOG_FILE):
+            (folder / name).touch(exist_ok=False)
+        self._append(LOG_FILE, _line({"kind": "header", "version": _VERSION}), sync=True)
+
+    def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
+        if inbox:
+            sync = now_s - self._synced_s >= _SYNC_S or isinstance(inbox[-1], FlightEnded)
+            pictures = b"".join(message.data for message in inbox if isinstance(message, VideoPacket))
+            self._append(VIDEO_FILE, pictures, sync)  # First, so that the log never names a picture that is not there.
+            self._append(LOG_FILE, b"".join(_line(self._entry(message)) for message in inbox), sync)
+            self._synced_s = now_s if sync else self._synced_s
+        return []
+
+    def _entry(self, message: Any) -> dict[str, Any]:
+        if not isinstance(message, VideoPacket):
+            return {"kind": _KINDS[type(message)], **asdict(message)}
+        offset, size = self._video_bytes, len(message.data)
+        self._video_bytes += size
+        return {"kind": "picture", "stamp_s": message.stamp_s, "index": message.index, "offset": offset, "size": size}
+
+    def _append(self, name: str, data: bytes, sync: bool) -> None:
+        try:
+            with (self._folder / name).open("ab") as file:
+                file.write(data)
+                file.flush()
+                if sync:
+                    os.fsync(file.fileno())
+        except OSError as error:
+            raise MeshpilotError(f"{error.strerror} in {self._folder}. Free some space before flying again.") from error
+
+
+def read_record(folder: Path) -> Iterator[Recorded]:
+    """The messages in the order of their arrival. What a kill or a full disk cut short is left out."""
+    if not (folder / LOG_FILE).exists():
+        return
+    with (folder / LOG_FILE).open("rb") as log, (folder / VIDEO_FILE).open("rb") as video:
+        for number, line in enumerate(log, start=1):
+            if not line.endswith(b"\n"):
+                return
+            try:
+                message = _message(json.loads(line), video, folder)
+            except (ValueError, KeyError, TypeError) as error:
+                raise BadInput(f"Line {number} of {folder / LOG_FILE} is damaged. Delete that line.") from error
+            if message:
+                yield message
+
+
+def _message(entry: dict[str, Any], video: BinaryIO, folder: Path) -> Recorded | None:
+    match entry["kind"]:
+        case "header" if entry["version"] > _VERSION:
+            raise BadInput(f"{folder} was written by a newer meshpilot. Upgrade to open it.")
+        case "header":
+            return None
+        case "picture":
+            video.seek(entry["offset"])
+            data = video.read(entry["size"])
+            return VideoPacket(entry["stamp_s"], entry["index"], data) if len(data) == entry["size"] else None
+    return _READERS[entry["kind"]].validate_python(entry)
+
+
+def _line(entry: dict[str, Any]) -> bytes:
+    return json.dumps(entry, separators=(",", ":"), default=lambda scalar: scalar.item()).encode() + b"\n"

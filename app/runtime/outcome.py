@@ -1,0 +1,61 @@
+"""What both runners owe the operator, and how they tell the way a flight went."""
+
+from __future__ import annotations
+
+import traceback
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from app.errors import MeshpilotError
+from app.messages import FlightEnded, MapSaved, Message, OperatorOrder, Order
+from app.runtime.routes import Node
+
+
+class Operator(Protocol):
+    """Neither call may wait."""
+
+    def take_orders(self) -> list[OperatorOrder]: ...
+
+    def show(self, message: Message) -> None: ...
+
+
+@dataclass(frozen=True)
+class StageFailed(Message):
+    node: Node
+    cause: str
+    trace: str = ""
+
+    @classmethod
+    def from_error(cls, node: Node, error: Exception) -> StageFailed:
+        cause = str(error) if isinstance(error, MeshpilotError) else f"{type(error).__name__}: {error}"
+        return cls(node, " ".join(cause.split()), "".join(traceback.format_exception(error)))
+
+    @property
+    def line(self) -> str:
+        return f"The {self.node} stopped: {self.cause.rstrip('.')}."
+
+    @property
+    def orders(self) -> list[OperatorOrder]:
+        """Only the record can be done without. For any other loss the drone comes home."""
+        return [] if self.node in (Node.RECORDER, Node.PILOT) else [OperatorOrder(Order.RETURN, self.line.rstrip("."))]
+
+
+@dataclass
+class Outcome:
+    ended: FlightEnded | None = None
+    map_saved: MapSaved | None = None
+    failures: dict[Node, StageFailed] = field(default_factory=dict)
+
+    def note(self, message: Message) -> None:
+        match message:
+            case FlightEnded():
+                self.ended = message
+            case MapSaved():
+                self.map_saved = message
+            case StageFailed():
+                self.failures[message.node] = message
+
+    @property
+    def awaits_map(self) -> bool:
+        flew = self.ended is not None and self.ended.flew
+        return flew and self.map_saved is None and Node.TRACKER not in self.failures

@@ -1,0 +1,36 @@
+"""Who tells whom what. Both runners follow this one table."""
+
+from enum import StrEnum
+
+from app import messages as m
+
+
+class Node(StrEnum):
+    PILOT = "pilot"
+    TRACKER = "tracker"
+    MAPPER = "mapper"
+    PLANNER = "planner"
+    RECORDER = "recorder"
+    OPERATOR = "operator"  # The terminal and the station.
+
+
+ROUTES: dict[tuple[Node, Node], tuple[type[m.Message], ...]] = {
+    (Node.PILOT, Node.TRACKER): (m.VideoPacket, m.Telemetry, m.MappingStarted, m.FlightEnded),
+    (Node.PILOT, Node.PLANNER): (m.FlightStatus,),
+    (Node.PILOT, Node.RECORDER): (m.VideoPacket, m.Telemetry, m.CommandLogged, m.MappingStarted, m.FlightEnded),
+    (Node.PILOT, Node.OPERATOR): (m.FlightStatus, m.CommandLogged, m.FlightEnded),
+    (Node.TRACKER, Node.PILOT): (m.PoseEstimate,),
+    (Node.TRACKER, Node.PLANNER): (m.PoseEstimate,),
+    (Node.TRACKER, Node.MAPPER): (m.MapUpdate,),
+    (Node.TRACKER, Node.OPERATOR): (m.PoseEstimate, m.Preview, m.MapSaved),
+    (Node.MAPPER, Node.PILOT): (m.OccupancyGrid,),
+    (Node.MAPPER, Node.PLANNER): (m.SurfaceCloud,),
+    (Node.MAPPER, Node.OPERATOR): (m.MeshChunk,),
+    (Node.PLANNER, Node.PILOT): (m.Proposal,),
+    (Node.PLANNER, Node.OPERATOR): (m.Proposal, m.TargetLock),
+    (Node.OPERATOR, Node.PILOT): (m.OperatorOrder,),
+}
+
+
+def receivers(sender: Node, message: m.Message) -> list[Node]:
+    return [to for (source, to), kinds in ROUTES.items() if source is sender and isinstance(message, kinds)]

@@ -1,0 +1,137 @@
+"""One stage in a process of its own."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+
+import psutil
+
+from app.messages import FlightEnded, LatestWins, MapSaved, Message, OperatorOrder, Order, Stage
+from app.runtime.channel import Channel
+from app.runtime.clock import LiveClock
+from app.runtime.mailbox import Mailbox
+from app.runtime.outcome import StageFailed
+from app.runtime.routes import Node, receivers
+from app.runtime.signals import catching_signals
+
+StageBuilder = Callable[[], Stage]  # Picklable, and it imports what its stage needs only when it is called.
+
+_TICK_S = 0.02
+_PULSE_S = 0.5
+_FLUSH_S = 10.0
+_LOW_PRIORITY = psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 10
+
+
+@dataclass(frozen=True)
+class Built(Message):
+    node: Node
+
+
+@dataclass(frozen=True)
+class Finished(Message):
+    node: Node
+
+
+class Start(Message):
+    """To the pilot, once every other stage is built."""
+
+
+class Pulse(LatestWins):
+    """From the pilot, to show that its loop still turns."""
+
+
+def work(node: Node, build: StageBuilder, connections: Mapping[Node, Connection], clock: LiveClock) -> None:
+    if sys.platform != "win32":
+        os.setpgid(0, 0)  # What the terminal sends to the supervisor's group, a kill included, must not end a stage.
+    worker = _Worker(node, connections, clock)
+    with catching_signals(worker.on_signal):
+        worker.run(build)
+
+
+class _Worker:
+    def __init__(self, node: Node, connections: Mapping[Node, Connection], clock: LiveClock) -> None:
+        self._node = node
+        self._clock = clock
+        self._inbox = Mailbox()
+        self._channels = {peer: Channel(connection, self._inbox.put) for peer, connection in connections.items()}
+        self._supervisor = self._channels[Node.OPERATOR]
+        self._signal_reason: str | None = None
+
+    def on_signal(self, _name: str, reason: str) -> None:
+        self._signal_reason = reason
+
+    def run(self, build: StageBuilder) -> None:
+        try:
+            if self._node is Node.PILOT:
+                self._fly(build)
+            else:
+                self._serve(build())
+            self._supervisor.send(Finished(self._node))
+        except Exception as error:
+            self._supervisor.send(StageFailed.from_error(self._node, error))
+        for channel in self._channels.values():
+            channel.close(0.0)
+        for channel in self._channels.values():
+            channel.close(_FLUSH_S)
+
+    def _fly(self, build: StageBuilder) -> None:
+        inbox = self._await_start()
+        if inbox is None:
+            return
+        pilot = build()
+        pulse_s, told_to_land = 0.0, False
+        while True:
+            now_s = self._clock()
+            if now_s >= pulse_s:
+                self._supervisor.send(Pulse())
+                pulse_s = now_s + _PULSE_S
+            if not told_to_land and (reason := self._reason_to_land()):
+                inbox.append(OperatorOrder(Order.LAND, reason))
+                told_to_land = True
+            if _holds(self._step(pilot, inbox, now_s), FlightEnded):
+                return
+            time.sleep(max(0.0, now_s + _TICK_S - self._clock()))
+            inbox = self._inbox.take_all()
+
+    def _await_start(self) -> list[Message] | None:
+        """Returns the orders that came early, or None if there is to be no flight."""
+        early: list[Message] = []
+        while not _holds(early, Start):
+            if not self._supervisor.is_open:
+                return None
+            early += self._inbox.take_all(_TICK_S)
+        return [message for message in early if not isinstance(message, Start)]
+
+    def _reason_to_land(self) -> str | None:
+        return self._signal_reason if self._supervisor.is_open else "The flight's supervisor died"
+
+    def _serve(self, stage: Stage) -> None:
+        self._supervisor.send(Built(self._node))
+        if self._node is Node.MAPPER:
+            _lower_priority()
+        while True:
+            is_alone = not (self._supervisor.is_open or self._channels[Node.PILOT].is_open)
+            inbox = self._inbox.take_all(_TICK_S)
+            said = self._step(stage, inbox, self._clock())
+            if is_alone or _holds(said, MapSaved) or (self._node is Node.RECORDER and _holds(inbox, FlightEnded)):
+                return
+
+    def _step(self, stage: Stage, inbox: list[Message], now_s: float) -> list[Message]:
+        said = stage.step(inbox, now_s)
+        for message in said:
+            for receiver in receivers(self._node, message):
+                if receiver in self._channels:
+                    self._channels[receiver].send(message)
+        return said
+
+
+def _holds(messages: list[Message], kind: type[Message]) -> bool:
+    return any(isinstance(message, kind) for message in messages)
+
+
+def _lower_priority() -> None:
+    process = psutil.Process()
+    process.nice(_LOW_PRIORITY if sys.platform == "win32" else max(process.nice(), _LOW_PRIORITY))
