@@ -14,8 +14,6 @@ from app.messages import FlightEnded, FlightStatus, Message, OperatorOrder, Phas
 
 _STATUS_EVERY_S = 0.2
 _STREAMS_WAIT_S = 15.0
-_LATE_TAKEOFF_S = 5.0  # A Tello can report a failed take-off and rise all the same.
-_SILENT_LANDING_S = 25.0  # By then a Tello that hears nothing has landed by itself.
 
 
 class Pilot:
@@ -28,7 +26,7 @@ class Pilot:
         self._orders = Orders()
         self._phase = Phase.CONNECTING
         self._detail = ""
-        self._since_s: float | None = None  # When the present wait on the drone began.
+        self._waiting_since_s = math.inf
         self._takeoff: Telemetry | None = None
         self._sortie: Sortie | None = None
         self._flew = False
@@ -46,7 +44,7 @@ class Pilot:
         elif self._phase is Phase.TAKING_OFF:
             self._watch_takeoff(now_s)
         elif self._phase is Phase.LANDING:
-            self._watch_landing(now_s)
+            self._watch_landing()
         elif self._sortie is not None:
             said += self._fly(self._sortie, now_s)
         return said + self._report(now_s)
@@ -61,12 +59,7 @@ class Pilot:
             self._sortie.note(message)
 
     def _enter(self, phase: Phase, detail: str = "") -> None:
-        self._phase, self._detail, self._since_s = phase, detail, None
-
-    def _waited_s(self, now_s: float) -> float:
-        if self._since_s is None:
-            self._since_s = now_s
-        return now_s - self._since_s
+        self._phase, self._detail = phase, detail
 
     def _check_and_take_off(self, now_s: float) -> None:
         if self._vitals.airborne and self._drone.state is DroneState.READY:
@@ -81,10 +74,11 @@ class Pilot:
             self._enter(Phase.LANDED, weak)
         elif missing := self._vitals.missing_stream(now_s):
             self._detail = "Waiting for telemetry and video"
-            if self._waited_s(now_s) > _STREAMS_WAIT_S:
+            self._waiting_since_s = min(self._waiting_since_s, now_s)
+            if now_s - self._waiting_since_s > _STREAMS_WAIT_S:
                 self._enter(Phase.LANDED, missing)
         elif self._orders.hold:
-            self._enter(Phase.CONNECTING, "Held on the ground")
+            self._detail, self._waiting_since_s = "Held on the ground", math.inf
         else:
             self._takeoff = self._vitals.telemetry
             self._drone.begin(TakeOff(), now_s)
@@ -98,10 +92,10 @@ class Pilot:
             self._land("Telemetry stopped during take-off. Keep the laptop nearer the drone", now_s)
         elif self._drone.state is DroneState.BUSY:
             return
-        elif self._vitals.airborne and (self._drone.failure is None or self._waited_s(now_s) > _LATE_TAKEOFF_S):
+        elif self._vitals.airborne and self._drone.failure is None:
             self._sortie = Sortie(self._drone, self._plan, self._steps, self._vitals, self._takeoff, now_s)
             self._enter(Phase.CLIMBING)
-        elif self._waited_s(now_s) > _LATE_TAKEOFF_S:
+        else:
             self._land(self._drone.failure or "The drone did not take off. Check its propellers and battery", now_s)
 
     def _fly(self, sortie: Sortie, now_s: float) -> list[Message]:
@@ -116,11 +110,9 @@ class Pilot:
         self._drone.land(now_s)
         self._enter(Phase.LANDING, reason)
 
-    def _watch_landing(self, now_s: float) -> None:
+    def _watch_landing(self) -> None:
         if self._drone.state is not DroneState.LANDING:
-            self._enter(Phase.LANDED, self._detail)
-        elif min(self._waited_s(now_s), self._vitals.telemetry_age_s(now_s)) > _SILENT_LANDING_S:
-            self._enter(Phase.LANDED, f"{self._detail.rstrip('.')}. The landing was not confirmed: look for the drone")
+            self._enter(Phase.LANDED, f"{self._detail.rstrip('.')}. {self._drone.failure or ''}".strip())
 
     def _report(self, now_s: float) -> list[Message]:
         last, sortie = self._status, self._sortie
@@ -146,7 +138,7 @@ class Pilot:
         )
         if self._phase is not Phase.LANDED:
             return [self._status]
-        completed = sortie is not None and sortie.completed
+        completed = sortie is not None and sortie.completed and self._drone.failure is None
         return [self._status, FlightEnded(now_s, self._flew, completed, self._detail.rstrip(".") + ".")]
 
 
