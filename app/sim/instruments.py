@@ -62,7 +62,7 @@ class Instruments:
         whole |= dict(zip(("vgx", "vgy", "vgz"), self._velocity_dmps(), strict=True))
         whole |= {"templ": int(self._temperature_c) - 2, "temph": int(self._temperature_c), "tof": self._range_cm()}
         whole |= {"h": 10 * round((height_m + unit.height_bias_m) * 10) * aloft, "bat": math.ceil(self.battery_pct)}
-        force_mg = (0.0, 0.0, -1000 * airframe.motors_on - 1000 * (not aloft)) + self._noise(0, 25 if aloft else 3, 3)
+        force_mg = self._noise((0, 0, 0 if airframe.phase is Phase.FALLING else -1000), 25 if aloft else 3)
         force_mg[:2] -= 1000 * self._drag_mps2() / GRAVITY_MPS2
         return (
             {key: str(value) for key, value in whole.items()}

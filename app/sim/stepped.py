@@ -2,6 +2,7 @@
 
 from app.drones.interface import Datagram
 from app.sim.options import DEFAULT_OPTIONS, SimOptions
+from app.sim.render.video import VideoStream
 from app.sim.tello import SimulatedTello
 
 
@@ -11,13 +12,18 @@ class SteppedTello:
     def __init__(self, scene: str, seed: int, video: bool = True, options: SimOptions = DEFAULT_OPTIONS) -> None:
         self._tello = SimulatedTello(scene, seed, options)
         self.truth = self._tello.truth
+        self._video = VideoStream(self.truth.scene, self.truth.unit, options.fps) if video else None
 
     def send(self, data: bytes, now_s: float) -> None:
         self._tello.send(data, now_s)
 
     def receive(self, now_s: float) -> list[Datagram]:
-        self._tello.advance(now_s)
+        for shot in self._tello.advance(now_s):
+            if self._video is not None:
+                self._tello.transmit(shot, self._video.develop(shot))
         return self._tello.receive(now_s)
 
     def close(self) -> None:
-        pass
+        if self._video is not None:
+            self._video.close()
+            self._video = None

@@ -1,6 +1,7 @@
 """The three things that the orbit paper scans, each standing on the origin."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -106,6 +107,6 @@ def _wheel() -> list[Part]:
     parts = [lathe("metal", tyre_m, 20, (0.17, 0.17, 0.17)), lathe("metal", hub_m, 20, _ZINC)]
     parts = [part.moved(on_axle) for part in parts]
     guard_m = [(-0.42, 0.0, 0.4), (-0.24, 0.0, 0.69), (0.24, 0.0, 0.69), (0.42, 0.0, 0.4)]
-    for start_m, end_m in zip(guard_m, guard_m[1:], strict=False):
+    for start_m, end_m in pairwise(guard_m):
         parts += beam("metal", start_m, end_m, (0.26, 0.015), _ZINC)
     return parts

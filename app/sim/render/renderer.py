@@ -1,0 +1,117 @@
+"""Draws a scene through an ideal pinhole with OpenGL: in software where there is no GPU."""
+
+import sys
+
+import moderngl
+import numpy as np
+
+from app.errors import MeshpilotError
+from app.geometry.arrays import Floats, Image
+from app.geometry.camera import Camera
+from app.geometry.pose import Pose
+from app.sim.render import shaders
+from app.sim.render.batches import SKY_RADIUS_M, VERTEX_LAYOUT, Batch, scene_batches, sun_clip_from_mission
+from app.sim.render.paint import Texture
+from app.sim.scenes.scene import Scene
+
+_NEAR_M, _FAR_M = 0.04, 1.5 * SKY_RADIUS_M
+_SHADOW_MAP_PX = 1024
+_PICTURE_UNIT, _DETAIL_UNIT, _SHADOW_UNIT = range(3)
+
+
+class Renderer:
+    def __init__(self, scene: Scene, camera: Camera) -> None:
+        self._context = _open_context()
+        self._clip_from_camera = _projection(camera)
+        self._pixels = np.empty((camera.height, camera.width, 4), np.uint8)
+        batches = scene_batches(scene)
+        with self._context:
+            self._context.enable(moderngl.DEPTH_TEST)
+            self._programs = {shader: self._program(shader) for shader in {batch.shader for batch in batches}}
+            self._draws = [(self._array(self._programs[b.shader], b), self._textures(b)) for b in batches]
+            self._bake_shadows([batch for batch in batches if batch.shader == shaders.TARGET], scene)
+            self._frame = self._context.simple_framebuffer((camera.width, camera.height))
+
+    def draw(self, mission_from_camera: Pose, exposure: float = 1.0) -> Image:
+        """Red, green, blue and alpha. The next call overwrites the picture."""
+        clip_from_mission = _for_gl(self._clip_from_camera @ mission_from_camera.inverse().matrix)
+        with self._context:
+            self._frame.use()
+            self._frame.clear()
+            for program in self._programs.values():
+                _set_uniforms(program, clip_from_mission=clip_from_mission, exposure=exposure)
+            for array, textures in self._draws:
+                for unit, texture in enumerate(textures):
+                    texture.use(unit)
+                array.render()
+            self._frame.read_into(self._pixels, components=4)
+        return self._pixels
+
+    def close(self) -> None:
+        self._context.release()
+
+    def _program(self, shader: str) -> moderngl.Program:
+        program = self._context.program(shaders.VERTEX, shader)
+        _set_uniforms(program, picture=_PICTURE_UNIT, detail=_DETAIL_UNIT, shadow=_SHADOW_UNIT)
+        return program
+
+    def _array(self, program: moderngl.Program, batch: Batch) -> moderngl.VertexArray:
+        # A compiler drops the attributes that its shader has no use for; those become padding.
+        used = [name for name in VERTEX_LAYOUT if program.get(name, None) is not None]
+        layout = " ".join(f"{width}f" if name in used else f"{width}x4" for name, width in VERTEX_LAYOUT.items())
+        return self._context.vertex_array(program, [(self._context.buffer(batch.vertices), layout, *used)])
+
+    def _textures(self, batch: Batch) -> list[moderngl.Texture]:
+        picture = self._upload(batch.picture)
+        picture.repeat_x, picture.repeat_y = batch.repeats
+        return [picture] if batch.detail is None else [picture, self._upload(batch.detail)]
+
+    def _upload(self, texture: Texture) -> moderngl.Texture:
+        height, width, channels = texture.pixels.shape
+        uploaded = self._context.texture((width, height), channels, texture.pixels)
+        uploaded.build_mipmaps()
+        return uploaded
+
+    def _bake_shadows(self, batches: list[Batch], scene: Scene) -> None:
+        depths = self._context.depth_texture((_SHADOW_MAP_PX, _SHADOW_MAP_PX))
+        depths.repeat_x = depths.repeat_y = False
+        seen_from_sun = self._context.framebuffer(depth_attachment=depths)
+        seen_from_sun.use()
+        seen_from_sun.clear()
+        program = self._program(shaders.DEPTH_ONLY)
+        _set_uniforms(program, clip_from_mission=_for_gl(sun_clip_from_mission(scene)))
+        for batch in batches:
+            self._array(program, batch).render()
+        depths.use(_SHADOW_UNIT)
+
+
+def _open_context() -> moderngl.Context:
+    """EGL needs no display. macOS and Windows have none, and their own OpenGL needs no window either."""
+    settings: dict = {"backend": "egl"} if sys.platform == "linux" else {}
+    try:
+        return moderngl.create_context(require=330, standalone=True, **settings)
+    except Exception as error:  # glcontext raises the bare type.
+        mend = "On Debian or Ubuntu: sudo apt-get install libegl1 libgl1 libgl1-mesa-dri"
+        raise MeshpilotError(f"The simulator cannot start OpenGL 3.3 ({error}). {mend}") from error
+
+
+def _projection(camera: Camera) -> Floats:
+    """Keeps y down, so that OpenGL's bottom-up rows are read as a picture's top-down ones."""
+    return np.array(
+        [
+            [2 * camera.fx / camera.width, 0, (2 * camera.cx + 1) / camera.width - 1, 0],
+            [0, 2 * camera.fy / camera.height, (2 * camera.cy + 1) / camera.height - 1, 0],
+            [0, 0, (_FAR_M + _NEAR_M) / (_FAR_M - _NEAR_M), -2 * _FAR_M * _NEAR_M / (_FAR_M - _NEAR_M)],
+            [0, 0, 1, 0],
+        ]
+    )
+
+
+def _for_gl(matrix: Floats) -> tuple[float, ...]:
+    return tuple(matrix.T.flat)
+
+
+def _set_uniforms(program: moderngl.Program, **values: object) -> None:
+    for name, value in values.items():
+        if isinstance(uniform := program.get(name, None), moderngl.Uniform):
+            uniform.value = value

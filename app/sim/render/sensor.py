@@ -1,0 +1,116 @@
+"""A cheap camera: lens distortion, softness, vignetting, motion blur, drifting exposure and noise."""
+
+import math
+
+import cv2
+import numpy as np
+
+from app.geometry.arrays import Floats, Image
+from app.geometry.camera import Camera
+from app.sim.motion import Sway
+from app.sim.render.renderer import Renderer
+from app.sim.scenes.scene import Scene
+from app.sim.shot import Shot
+from app.sim.unit import Unit, random_stream
+
+_SOFTNESS_PX = 0.6
+_TYPICAL_DEPTH_M = 3.5  # One blur serves the whole picture.
+_LONGEST_BLUR_PX = 15.0
+_CORNER_FALL_OFF = 0.14
+_WANTED_LUMA = 118.0
+_EXPOSURE_LAG_S = 1.2
+_NOISE_SLACK_PX = 128
+_BLACK = 16  # In video levels.
+
+
+class Sensor:
+    """Works on luma and chroma apart, as the encoder wants them: that is half the pixels of red, green and blue."""
+
+    def __init__(self, scene: Scene, unit: Unit) -> None:
+        self._unit, camera = unit, unit.camera
+        self._rng = random_stream(scene.seed, "sensor")
+        pinhole = _covering_pinhole(camera)
+        self._renderer = Renderer(scene, pinhole)
+        self._luma_maps = _lens_maps(camera, pinhole)
+        # OpenCV takes a block's chroma from its first pixel, and H.264 puts it on the block's left edge.
+        self._chroma_maps = _lens_maps(_halved(camera), _halved(pinhole))
+        self._vignette = _vignette(camera)
+        noise_shape = camera.height + _NOISE_SLACK_PX, camera.width + _NOISE_SLACK_PX
+        self._noise = np.round(self._rng.normal(0, unit.noise_levels, noise_shape)).astype(np.int8)
+        self._passing_clouds = Sway(self._rng, [0.04], 0.03, 0.3)
+        self._gain, self._metered_s = 1.0, -math.inf
+
+    def capture(self, shot: Shot) -> Image:
+        """The picture as I420: the luma plane, then the two chroma planes."""
+        light = 1 + self._passing_clouds.at(shot.time_s)[0]
+        ideal = self._renderer.draw(shot.mission_from_camera, self._gain * light)
+        ideal_luma, *ideal_chroma = _planes(np.asarray(cv2.cvtColor(ideal, cv2.COLOR_RGBA2YUV_I420), np.uint8))
+        camera = self._unit.camera
+        picture = np.empty((camera.height * 3 // 2, camera.width), np.uint8)
+        luma, *chroma = _planes(picture)
+        for source, plane in zip(ideal_chroma, chroma, strict=True):
+            cv2.remap(source, *self._chroma_maps, cv2.INTER_LINEAR, dst=plane)
+        bent = cv2.remap(ideal_luma, *self._luma_maps, cv2.INTER_LINEAR)
+        blurred = cv2.filter2D(bent, -1, _blur_kernel(self._smear_px(shot)))
+        top, left = self._rng.integers(_NOISE_SLACK_PX, size=2)
+        noise = self._noise[top : top + camera.height, left : left + camera.width]
+        cv2.add(cv2.multiply(blurred, self._vignette, scale=1 / 255), noise, dst=luma, dtype=cv2.CV_8U)
+        self._meter(float(luma[::16, ::16].mean()), shot.time_s)
+        return picture
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def _smear_px(self, shot: Shot) -> Floats:
+        right, down, _, pitch, yaw, _ = shot.camera_velocity
+        sweep_radps = np.array([yaw + right / _TYPICAL_DEPTH_M, -pitch + down / _TYPICAL_DEPTH_M])
+        return np.clip(sweep_radps * self._unit.exposure_s * self._unit.camera.fx, -_LONGEST_BLUR_PX, _LONGEST_BLUR_PX)
+
+    def _meter(self, mean_luma: float, time_s: float) -> None:
+        """Automatic exposure follows the picture's brightness, late."""
+        share = min((time_s - self._metered_s) / _EXPOSURE_LAG_S, 0.2)
+        self._gain = float(np.clip(self._gain * (_WANTED_LUMA / max(mean_luma, _BLACK)) ** share, 0.7, 1.3))
+        self._metered_s = time_s
+
+
+def _planes(i420: Image) -> tuple[Image, Image, Image]:
+    height, width = i420.shape[0] * 2 // 3, i420.shape[1]
+    blue, red = i420[height:].reshape(2, height // 2, width // 2)
+    return i420[:height], blue, red
+
+
+def _covering_pinhole(camera: Camera) -> Camera:
+    """The smallest ideal camera that sees all that the real lens does."""
+    grid_px = np.stack(np.meshgrid(np.linspace(0, camera.width, 17), np.linspace(0, camera.height, 17)), axis=-1)
+    ideal_px = camera.rays(grid_px.reshape(-1, 2))[:, :2] * camera.fx
+    low_px, high_px = ideal_px.min(axis=0) - 3, ideal_px.max(axis=0) + 3
+    width, height = (4 * math.ceil(size / 4) for size in high_px - low_px)
+    return Camera(width, height, camera.fx, camera.fx, *-low_px)
+
+
+def _halved(camera: Camera) -> Camera:
+    halves = camera.fx / 2, camera.fy / 2, camera.cx / 2, camera.cy / 2
+    return Camera(camera.width // 2, camera.height // 2, *halves, camera.dist)
+
+
+def _lens_maps(camera: Camera, pinhole: Camera) -> tuple[np.ndarray, np.ndarray]:
+    """For each real pixel, its place in the ideal picture."""
+    size = camera.width, camera.height
+    return cv2.initInverseRectificationMap(
+        camera.matrix, np.array(camera.dist), np.eye(3), pinhole.matrix, size, cv2.CV_32FC1
+    )
+
+
+def _vignette(camera: Camera) -> Image:
+    rows, columns = np.indices((camera.height, camera.width), dtype=np.float32)
+    squared = (columns - camera.cx) ** 2 + (rows - camera.cy) ** 2
+    return np.round(255 * (1 - _CORNER_FALL_OFF * squared / squared.max())).astype(np.uint8)
+
+
+def _blur_kernel(smear_px: Floats) -> Floats:
+    """The lens's soft spot, dragged along the smear."""
+    half_x, half_y = np.round(np.abs(smear_px) / 2).astype(int) + 1
+    offsets_px = np.stack(np.meshgrid(np.arange(-half_x, half_x + 1), np.arange(-half_y, half_y + 1)), axis=-1)
+    along_px = np.linspace(-0.5, 0.5, 16)[:, None, None, None] * smear_px
+    kernel = np.exp(-np.sum((offsets_px - along_px) ** 2, axis=-1) / (2 * _SOFTNESS_PX**2)).sum(axis=0)
+    return (kernel / kernel.sum()).astype(np.float32)

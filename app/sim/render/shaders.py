@@ -1,0 +1,57 @@
+"""GLSL. Software rendering pays for every texture sample, so no pixel takes more than two."""
+
+# Every vertex carries its own light, worked out once; `clip_from_mission` is all that changes between frames.
+VERTEX = """#version 330
+uniform mat4 clip_from_mission;
+in vec3 position; in vec4 coordinates; in vec3 ambient; in vec4 direct;
+out vec4 uv; out vec3 skylight; out vec4 sunlight;
+void main() {
+    gl_Position = clip_from_mission * vec4(position, 1.0);
+    uv = coordinates; skylight = ambient; sunlight = direct;
+}
+"""
+
+_FRAGMENT = """#version 330
+uniform sampler2D picture; uniform sampler2D detail; uniform sampler2DShadow shadow;
+uniform float exposure;
+in vec4 uv; in vec3 skylight; in vec4 sunlight;
+out vec4 pixel;
+const float SHARPER = -0.6;  // Stands in for anisotropic filtering, which costs several times as much.
+void main() {
+    vec3 colour;
+    %s
+    pixel = vec4(colour * exposure, 1.0);
+}
+"""
+
+# uv.zw and sunlight.a place the pixel in the sun's depth map.
+TARGET = (
+    _FRAGMENT
+    % """
+    float sun = texture(shadow, vec3(uv.zw, sunlight.a));
+    colour = texture(picture, uv.xy, SHARPER).rgb * (skylight + sun * sunlight.rgb);"""
+)
+
+# For whatever casts no shadow on itself, all the light is in `skylight`, and `sunlight` is the haze.
+CLUTTER = _FRAGMENT % "colour = texture(picture, uv.xy, SHARPER).rgb * skylight + sunlight.rgb;"
+
+CUT_OUT = (
+    _FRAGMENT
+    % """
+    vec4 texel = texture(picture, uv.xy);
+    if (texel.a < 0.5) discard;
+    colour = texel.rgb * skylight + sunlight.rgb;"""
+)
+
+GROUND = (
+    _FRAGMENT
+    % """
+    vec4 site = texture(picture, uv.xy, 2.0 * SHARPER);
+    vec4 fine = texture(detail, uv.zw, 2.0 * SHARPER);
+    vec2 grain = mix(fine.rg, fine.ba, site.a);
+    colour = site.rgb * 2.0 * grain.x * (1.0 + (grain.y - 0.5) * vec3(0.7, 0.15, -0.1)) * skylight + sunlight.rgb;"""
+)
+
+SKY = _FRAGMENT % "colour = textureLod(picture, uv.xy, 0.0).rgb;"
+
+DEPTH_ONLY = "#version 330\nvoid main() {}"
