@@ -1,0 +1,149 @@
+"""Multi-view stereo by a coarse-to-fine sweep in inverse depth.
+
+The coarsest level sweeps planes through the whole range. Each finer level sweeps a few copies of the surface found so
+far, so its windows follow slanted ground. Nothing is rectified: a baseline may point anywhere, even straight ahead.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from app.depth import kernels
+from app.depth.interface import DepthRange
+from app.geometry.arrays import Floats, Mask
+from app.geometry.camera import Camera
+from app.geometry.pose import Pose
+from app.mapping.views import DepthMap, View
+
+_MIN_PLANES = 16
+_STEP_PENALTY, _JUMP_PENALTY = 0.2, 1.5
+_MAX_COST = 0.45
+_MIN_PARALLAX_PX = 10.0  # With less, a fifth of a pixel is over 2 % of the depth.
+_MAX_SLOPE = 12.0  # Depth gained for each unit sideways. Anything steeper is an edge between two surfaces.
+_BLANK_CONTRAST = 3  # Grey levels within 3 x 3 pixels.
+_BLANK_PATCH_PX = 9
+_MIN_ISLAND_SHARE = 5e-4
+
+
+@dataclass(frozen=True)
+class SweepStereo:
+    halvings: int = 1  # Between the views' size and the level that sweeps the whole range.
+    max_planes: int = 64
+    refinements: int = 5  # Copies of the surface at each finer level, about a pixel apart.
+
+    def measure(self, reference: View, sources: Sequence[View], depths: DepthRange) -> DepthMap:
+        greys = [_grey(view) for view in (reference, *sources)]
+        coarsest = _Level(reference, sources, greys, self.halvings)
+        nearest, farthest = 1 / depths.near, 1 / depths.far
+        middle = (nearest + farthest) / 2
+        planes = int(np.clip((nearest - farthest) / coarsest.pixel_step(middle), _MIN_PLANES, self.max_planes))
+        level = coarsest
+        inverse_depth, cost = level.sweep(np.zeros_like(level.grey), np.linspace(farthest, nearest, planes))
+        for halvings in reversed(range(self.halvings)):
+            level = _Level(reference, sources, greys, halvings)
+            step = level.pixel_step(middle)
+            offsets = (np.arange(self.refinements) - self.refinements // 2) * step
+            inverse_depth, cost = level.sweep(_enlarged(inverse_depth, 2 * step), offsets)
+        inverse_depth = np.asarray(cv2.medianBlur(inverse_depth, 3), dtype=np.float32)
+        known = (cv2.blur(cost, (3, 3)) < _MAX_COST) & (inverse_depth > farthest) & (inverse_depth < nearest)
+        known &= level.parallax_px(inverse_depth) > _MIN_PARALLAX_PX
+        known &= ~_blank(level.grey) & ~_on_edge(inverse_depth, reference.camera)
+        return DepthMap(reference, _without_islands(known) / np.maximum(inverse_depth, np.float32(1e-12)))
+
+
+class _Level:
+    """The reference and its sources at one size."""
+
+    def __init__(self, reference: View, sources: Sequence[View], greys: Sequence[Floats], halvings: int) -> None:
+        cameras = [
+            view.camera.resized(view.camera.width >> halvings, view.camera.height >> halvings)
+            for view in (reference, *sources)
+        ]
+        self.grey, *self._source_greys = (
+            np.asarray(cv2.resize(grey, (camera.width, camera.height), interpolation=cv2.INTER_AREA), dtype=np.float32)
+            for grey, camera in zip(greys, cameras, strict=True)
+        )
+        self._projections = [
+            _projection(cameras[0], camera, source.mission_from_camera.inverse() @ reference.mission_from_camera)
+            for source, camera in zip(sources, cameras[1:], strict=True)
+        ]
+
+    def pixel_step(self, inverse_depth: float) -> float:
+        """The change of inverse depth that moves a typical pixel by one in a typical source."""
+        height, width = self.grey.shape
+        probes = np.array([(x * width, y * height, 1, inverse_depth) for x in (0.2, 0.5, 0.8) for y in (0.2, 0.5, 0.8)])
+        rates = []
+        for projection in self._projections:
+            seen = probes @ projection.T
+            rate = (projection[:2, 3] - seen[:, :2] / seen[:, 2:] * projection[2, 3]) / seen[:, 2:]
+            rates.append(np.median(np.linalg.norm(rate, axis=1)))
+        return 1 / max(float(np.mean(rates)), 1e-9)
+
+    def sweep(self, surface: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+        """The best inverse depth among `surface + offsets`, which are evenly spaced, and its cost."""
+        height, width = self.grey.shape
+        window = (2 * kernels.RADIUS + 1,) * 2
+        mean = cv2.blur(self.grey, window)
+        variance = np.maximum(cv2.blur(self.grey * self.grey, window) - mean * mean, 0)
+        costs = np.empty((height, len(offsets), width), np.float32)
+        across, down, warped, best, second = np.empty((5, height, width), np.float32)
+        for label, offset in enumerate(offsets):
+            best[:], second[:] = kernels.NO_MATCH, kernels.NO_MATCH
+            for projection, grey in zip(self._projections, self._source_greys, strict=True):
+                kernels.source_pixels(projection, surface, float(offset), across, down)
+                cv2.remap(grey, across, down, cv2.INTER_LINEAR, warped, cv2.BORDER_CONSTANT, (kernels.OUTSIDE,))
+                kernels.keep_two_best(self.grey, mean, variance, warped, best, second)
+            # Only the two best count, as the other sources may be hidden.
+            costs[:, label] = cv2.addWeighted(best, 0.6, second, 0.4, 0) if len(self._projections) > 1 else best
+        labels, cost = kernels.pick_labels(kernels.aggregate(costs, _STEP_PENALTY, _JUMP_PENALTY), costs)
+        return surface + float(offsets[0]) + labels * float(offsets[1] - offsets[0]), cost
+
+    def parallax_px(self, inverse_depth: Floats) -> Floats:
+        """How far each pixel lies from where it would at infinity, in the source that shows it best."""
+        across, down, far_across, far_down, parallax = np.zeros((5, *inverse_depth.shape), np.float32)
+        infinity = np.zeros_like(inverse_depth)
+        for projection, grey in zip(self._projections, self._source_greys, strict=True):
+            kernels.source_pixels(projection, inverse_depth, 0.0, across, down)
+            kernels.source_pixels(projection, infinity, 0.0, far_across, far_down)
+            inside = (across >= 0) & (across < grey.shape[1]) & (down >= 0) & (down < grey.shape[0])
+            np.maximum(parallax, cv2.magnitude(across - far_across, down - far_down) * inside, out=parallax)
+        return parallax
+
+
+def _grey(view: View) -> Floats:
+    """Centred on zero, which keeps float32 sums of squares exact enough."""
+    return cv2.cvtColor(view.image.astype(np.float32), cv2.COLOR_RGB2GRAY) - np.float32(128)
+
+
+def _projection(reference: Camera, source: Camera, source_from_reference: Pose) -> Floats:
+    at_infinity = source.matrix @ source_from_reference.rotation @ np.linalg.inv(reference.matrix)
+    return np.column_stack([at_infinity, source.matrix @ source_from_reference.translation]).astype(np.float32)
+
+
+def _enlarged(inverse_depth: Floats, step: float) -> Floats:
+    """Twice the size, smooth within each surface, and with the edges between surfaces kept sharp."""
+    steps = cv2.medianBlur(inverse_depth, 5) / np.float32(step)
+    steps = cv2.bilateralFilter(steps, 5, 1.5, 2.0)
+    blended = cv2.resize(steps, None, fx=2, fy=2, interpolation=cv2.INTER_LINEAR)
+    blocky = cv2.resize(steps, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+    return np.where(np.abs(blended - blocky) < 0.5, blended, blocky) * np.float32(step)
+
+
+def _blank(grey: Floats) -> Mask:
+    """Sky and plain backdrops, right up to their border, where a window would borrow the depth of what it touches."""
+    contrast = cv2.morphologyEx(cv2.blur(grey, (3, 3)), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    patch = np.ones((_BLANK_PATCH_PX,) * 2, np.uint8)
+    blank = cv2.morphologyEx((contrast < _BLANK_CONTRAST).astype(np.uint8), cv2.MORPH_OPEN, patch)
+    return cv2.dilate(blank, np.ones((5, 5), np.uint8)) > 0
+
+
+def _on_edge(inverse_depth: Floats, camera: Camera) -> Mask:
+    change = cv2.morphologyEx(inverse_depth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    return change > inverse_depth * np.float32(2 * _MAX_SLOPE / camera.fx)
+
+
+def _without_islands(known: Mask) -> Mask:
+    _, islands = cv2.connectedComponents(known.astype(np.uint8), connectivity=4)
+    return known & (np.bincount(islands.ravel()) > _MIN_ISLAND_SHARE * known.size)[islands]

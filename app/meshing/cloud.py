@@ -1,0 +1,97 @@
+"""Depth maps merged into one cloud of coloured points with normals."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import shapely
+
+from app.geometry.arrays import Floats, Image, Mask
+from app.mapping.cells import cell_means
+from app.mapping.views import DepthMap
+
+_MERGE_EVERY_POINTS = 2_000_000
+_MIN_FACING = 0.1  # The cosine between a point's normal and the ray that measured it.
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    samples: Floats  # N x 10: position, normal, colour, and the width of the pixel that measured it.
+    weights: Floats
+    spacing: float
+
+    @property
+    def points(self) -> Floats:
+        return self.samples[:, :3]
+
+    @property
+    def normals(self) -> Floats:
+        """Towards the cameras that saw each point."""
+        return _unit(self.samples[:, 3:6])
+
+    @property
+    def colours(self) -> Image:
+        return self.samples[:, 6:9].round().astype(np.uint8)
+
+    @property
+    def pixel_widths(self) -> Floats:
+        return self.samples[:, 9]
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def where(self, kept: Mask) -> Cloud:
+        return Cloud(self.samples[kept], self.weights[kept], self.spacing)
+
+    def thinned(self, spacing: float) -> Cloud:
+        return Cloud(*cell_means(self.points, self.samples, self.weights, spacing), spacing)
+
+    def at_most(self, count: int) -> Cloud:
+        cloud = self
+        while len(cloud) > count:
+            cloud = self.thinned(cloud.spacing * 1.05 * math.sqrt(len(cloud) / count))
+        return cloud
+
+
+def merge(maps: Iterable[DepthMap], spacing: float, bounds: shapely.Polygon | None) -> Cloud:
+    """One point for each cell of `spacing`, or for a larger cell if there would be millions."""
+    parts = [Cloud(np.empty((0, 10), np.float32), np.empty(0, np.float32), spacing)]
+    for measured in maps:
+        part = _oriented_points(measured)
+        if bounds is not None:
+            part = part.where(shapely.contains_xy(bounds, part.points[:, :2]))
+        parts.append(part.thinned(spacing))
+        if sum(map(len, parts[1:])) > _MERGE_EVERY_POINTS:
+            parts = [_joined(parts).at_most(_MERGE_EVERY_POINTS)]
+    return _joined(parts)
+
+
+def _joined(parts: Sequence[Cloud]) -> Cloud:
+    samples, weights = np.vstack([part.samples for part in parts]), np.concatenate([part.weights for part in parts])
+    return Cloud(samples, weights, 0.0).thinned(parts[0].spacing)
+
+
+def _oriented_points(measured: DepthMap) -> Cloud:
+    view, points = measured.view, measured.points_camera()
+    # Both tangents are averaged over a window, leaving out the steps that cross a hole or an edge.
+    across, down = (cv2.blur(_steps(points, axis, view.camera.fx), (5, 5)) for axis in (1, 0))
+    known = measured.depth > 0
+    points, normals = points[known], _unit(np.cross(down[known], across[known]))
+    facing = -np.sum(normals * _unit(points), axis=1)
+    pose, widths = view.mission_from_camera, points[:, 2] / view.camera.fx
+    samples = np.column_stack([pose.apply(points), normals @ pose.rotation.T, view.image[known], widths])
+    return Cloud(samples.astype(np.float32), facing / widths**2, 0.0).where(facing > _MIN_FACING)
+
+
+def _steps(points: Floats, axis: int, focal_px: float) -> Floats:
+    steps = np.diff(points, axis=axis, append=np.float32(0))
+    steps[np.abs(steps[..., 2]) >= points[..., 2] / (focal_px * _MIN_FACING)] = 0
+    return steps
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.float32(1e-30))

@@ -1,0 +1,101 @@
+"""Keyframes in, a fused surface out: what a flight shows, and what `--quality live` writes."""
+
+from collections import deque
+from collections.abc import Iterable
+
+import numpy as np
+import shapely
+
+from app.depth.interface import Stereo
+from app.depth.live import LiveDepths
+from app.depth.selection import typical_depth
+from app.geometry.arrays import Floats
+from app.mapping.views import DepthMap
+from app.meshing.volume import Volume, empty_chunk
+from app.messages import Keyframe, MeshChunk
+
+_FLIGHT_VOXEL_M = 0.04
+_FLIGHT_REACH_M = 10.0
+_VOXEL_PIXELS = 2.5  # With no scale, lengths follow the first depth map.
+_REACH_DEPTHS = 2.5
+_MOVED_VOXELS = 0.75  # A correction that moves nothing further than this is not worth a rebuild.
+_REBUILD_ROUNDS = 4
+_MIN_REBUILD_BATCH = 12
+
+
+class LiveSurface:
+    def __init__(self, stereo: Stereo, bounds_m: shapely.Polygon | None) -> None:
+        """With bounds, lengths are metres and no surface grows outside them."""
+        self.depths = LiveDepths(stereo)
+        self.chunks: dict[str, MeshChunk] = {}
+        self._bounds_m = bounds_m
+        shapely.prepare(bounds_m)
+        self._volume = None if bounds_m is None else Volume(_FLIGHT_VOXEL_M)
+        self._fused_as: dict[int, Keyframe] = {}
+        self._backlog: deque[int] = deque()
+        self._batch = _MIN_REBUILD_BATCH
+        self._stale_keys: set[str] = set()
+
+    @property
+    def rebuilding(self) -> bool:
+        return bool(self._backlog)
+
+    @property
+    def overflowed(self) -> bool:
+        return self._volume is not None and self._volume.overflowed
+
+    def add(self, keyframe_id: int) -> bool:
+        """Measures and fuses a keyframe that `depths` knows. False if that added nothing."""
+        confirmed_ids = self.depths.measure(keyframe_id)
+        self._fuse(confirmed_ids)
+        return bool(confirmed_ids)
+
+    def start_rebuild_if_moved(self) -> None:
+        if self._volume is None or all(
+            _shift(then, self.depths.keyframe(then.id)) < _MOVED_VOXELS * self._volume.voxel
+            for then in self._fused_as.values()
+        ):
+            return
+        self._volume = None if self._bounds_m is None else Volume(_FLIGHT_VOXEL_M)
+        self._fused_as, self._stale_keys = {}, set(self.chunks)
+        self._backlog = deque(self.depths.confirmed_ids())
+        self._batch = max(_MIN_REBUILD_BATCH, -(-len(self._backlog) // _REBUILD_ROUNDS))
+
+    def continue_rebuild(self) -> None:
+        self._fuse([self._backlog.popleft() for _ in range(min(self._batch, len(self._backlog)))])
+
+    def refresh_chunks(self) -> list[MeshChunk]:
+        """Brings `chunks` up to date, and gives those that changed or went."""
+        fresh = {key: empty_chunk(key) for key in sorted(self._stale_keys)}
+        fresh.update({chunk.key: chunk for chunk in (self._volume.changed_chunks() if self._volume else [])})
+        self._stale_keys = set()
+        changed = [
+            chunk
+            for key, chunk in fresh.items()
+            if not np.array_equal(chunk.vertices_m, (self.chunks.get(key) or empty_chunk(key)).vertices_m)
+        ]
+        self.chunks = {key: chunk for key, chunk in (self.chunks | fresh).items() if len(chunk.triangles)}
+        return changed
+
+    def _fuse(self, keyframe_ids: Iterable[int]) -> None:
+        for keyframe_id in keyframe_ids:
+            keyframe, measured = self.depths.keyframe(keyframe_id), self.depths.depth_map(keyframe_id)
+            if measured is None:
+                continue
+            if self._volume is None:
+                self._volume = Volume(_VOXEL_PIXELS * typical_depth(keyframe) / measured.view.camera.fx)
+            self._volume.integrate(self._wanted_points(keyframe, measured), measured)
+            self._fused_as[keyframe_id] = keyframe
+
+    def _wanted_points(self, keyframe: Keyframe, measured: DepthMap) -> Floats:
+        points = measured.points_camera()[::2, ::2].reshape(-1, 3)
+        reach = _REACH_DEPTHS * typical_depth(keyframe) if self._bounds_m is None else _FLIGHT_REACH_M
+        points = keyframe.mission_from_camera.apply(points[(points[:, 2] > 0) & (points[:, 2] < reach)])
+        return points if self._bounds_m is None else points[shapely.contains_xy(self._bounds_m, points[:, :2])]
+
+
+def _shift(then: Keyframe, now: Keyframe) -> float:
+    """How far the middle of what a keyframe sees has moved."""
+    ahead = np.array([0.0, 0.0, typical_depth(then)])
+    moved = now.mission_from_camera.apply(ahead * now.scale / then.scale) - then.mission_from_camera.apply(ahead)
+    return float(np.linalg.norm(moved))
