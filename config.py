@@ -13,7 +13,10 @@ class Settings(BaseSettings):
     data_dir: Path = user_data_path("meshpilot", appauthor=False)  # The database and the station's missions.
     host: str = "127.0.0.1"
     port: int = Field(default=8765, ge=0, le=65535)
-    token: str | None = None  # Left out, the station makes its own.
+    token: str | None = Field(default=None, pattern=r"^[!-~]+$")  # Left out, the station makes its own.
+
+    tile_url: str | None = Field(default=None, pattern=r"^https?://[\w.{}:-]+/")  # Left out, the map is a grid.
+    tile_attribution: str = ""  # The credit that the tiles' provider asks for, as plain text.
 
     ceiling_m: float = Field(default=6.0, ge=1.5, le=30.0)  # A Tello holds its position well up to 6 m.
     reserve_pct: float = Field(default=25.0, ge=15.0, le=90.0)  # The drone turns for home with this much left.

@@ -111,6 +111,4 @@ def _checked(region_m: Polygon, name_place: Callable[[float, float], str]) -> Po
         place = name_place(float(fault[2]), float(fault[3]))
         what = "crosses itself" if "intersection" in fault[1] else f"is not valid ({fault[1].lower()})"
         raise BadInput(f"The region's outline {what} at {place}. Put its corners in order round the target.")
-    if Polygon(region_m.exterior).contains(Point(0, 0)):
-        raise BadInput("The take-off point is inside the region. Take off a few metres outside it, facing the target.")
     return region_m

@@ -1,0 +1,71 @@
+"""The station's end of one running flight: orders go in, and what the flight says goes to its scene."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+
+from app.errors import MeshpilotError
+from app.messages import FlightEnded, OperatorOrder
+from app.runtime.flight_link import FlightConnection
+from app.station.flight_process import is_alive
+from app.station.scene import Scene
+
+_POLL_S = 0.05
+
+
+class Flight:
+    def __init__(self, process: psutil.Process, folder: Path, scene: Scene, on_exit: Callable[[], None]) -> None:
+        self.scene = scene
+        self.down = threading.Event()  # The drone has landed, or the process has gone.
+        self.over = threading.Event()  # The process has gone, and `on_exit` has run.
+        self._process, self.folder, self._on_exit = process, folder, on_exit
+        self._orders: queue.SimpleQueue[OperatorOrder] = queue.SimpleQueue()
+        self._leaving = threading.Event()
+        self._watcher = threading.Thread(target=self._watch, name="flight watcher", daemon=True)
+        self._watcher.start()
+
+    def order(self, order: OperatorOrder) -> None:
+        """An order given while the flight is still starting waits until it listens."""
+        self._orders.put(order)
+
+    def leave(self) -> None:
+        """Stops watching. A flight that has had its orders goes on."""
+        self._leaving.set()
+        self._watcher.join()
+        if not self._orders.empty() and is_alive(self._process):
+            # It is still starting, and must not take off with nobody left to pass on the order.
+            with suppress(psutil.NoSuchProcess):
+                self._process.terminate()
+
+    def _watch(self) -> None:
+        while is_alive(self._process):
+            with suppress(EOFError, OSError, MeshpilotError):
+                if connection := FlightConnection.open(self.folder):
+                    with closing(connection):
+                        self._relay(connection)
+            if self._leaving.is_set():
+                return
+            time.sleep(_POLL_S)
+        try:
+            self._on_exit()
+        finally:
+            self.down.set()
+            self.over.set()
+
+    def _relay(self, connection: FlightConnection) -> None:
+        self.scene.expect_replay()
+        while True:
+            leaving = self._leaving.is_set()  # Read first, so that a last order still goes out.
+            while not self._orders.empty():
+                connection.send(self._orders.get())
+            if leaving:
+                return
+            for message in connection.receive(_POLL_S):
+                self.scene.show(message)
+                if isinstance(message, FlightEnded):
+                    self.down.set()

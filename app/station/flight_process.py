@@ -1,0 +1,89 @@
+"""A flight's own process: started so that it outlives the station, and found again after a restart."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import psutil
+
+import app
+from app.errors import MeshpilotError
+from app.formats.report import Report
+from app.store.models import MissionStatus
+
+LOG_FILE = "flight.log"
+SCAN_PROGRAM = (sys.executable, "-m", "app", "scan")
+_ERROR_PREFIX = "meshpilot: "
+
+if sys.platform == "win32":
+    _DETACHED = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+else:
+    _DETACHED = 0
+
+
+def start_flight(command: Sequence[str], folder: Path) -> psutil.Process:
+    with (folder / LOG_FILE).open("ab") as log:
+        return psutil.Popen(
+            [*command, _out_option(folder)],
+            cwd=Path(app.__file__).parents[1],  # `-m app` looks in the working folder first.
+            env={**os.environ, "PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+            creationflags=_DETACHED,
+        )
+
+
+def find_flight(folder: Path) -> psutil.Process | None:
+    """By its command line, because a stored process id may have passed to another program."""
+    flights = (one for one in psutil.process_iter(["cmdline"]) if _out_option(folder) in (one.info["cmdline"] or ()))
+    return next(flights, None)
+
+
+def is_alive(process: psutil.Process) -> bool:
+    if isinstance(process, psutil.Popen):
+        return process.poll() is None
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def outcome(folder: Path, process: psutil.Process | None) -> tuple[MissionStatus, str | None]:
+    """How a flight whose process has gone ended, and why if it is not complete."""
+    try:
+        report = Report.load(folder)
+    except (MeshpilotError, OSError) as error:
+        return MissionStatus.FAILED, str(error)
+    if report is None:
+        return MissionStatus.FAILED, _last_error(folder) or _silent_death(process)
+    if report.status == MissionStatus.COMPLETE:
+        return MissionStatus.COMPLETE, None
+    return MissionStatus(report.status), _last_error(folder) or next(iter(report.warnings), None)
+
+
+def _out_option(folder: Path) -> str:
+    return f"--out={folder}"
+
+
+def _last_error(folder: Path) -> str | None:
+    try:
+        lines = (folder / LOG_FILE).read_text(encoding="utf-8", errors="replace").splitlines()
+    except OSError:
+        return None
+    return next((line.removeprefix(_ERROR_PREFIX) for line in reversed(lines) if line.startswith(_ERROR_PREFIX)), None)
+
+
+def _silent_death(process: psutil.Process | None) -> str:
+    if not isinstance(process, psutil.Popen):
+        how = "stopped"
+    elif process.returncode < 0:
+        how = f"was killed by signal {-process.returncode}"
+    else:
+        how = f"ended with status {process.returncode}"
+    return f"The flight's process {how} and left no report. Check that the drone is down, then read {LOG_FILE}."

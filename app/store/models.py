@@ -1,0 +1,42 @@
+"""The station's tables. A change here needs a migration."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import JSON, Enum, MetaData
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+
+class Base(DeclarativeBase):
+    # SQLite alters a table by copying it, and Alembic can copy only constraints that have names.
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s_%(referred_table_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "ck": "ck_%(table_name)s_%(constraint_name)s",
+            "ix": "ix_%(column_0_label)s",
+        }
+    )
+
+
+class MissionStatus(StrEnum):
+    RUNNING = "running"
+    COMPLETE = "complete"
+    PARTIAL = "partial"
+    FAILED = "failed"
+
+
+class Mission(Base):
+    __tablename__ = "missions"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    name: Mapped[str]
+    folder: Mapped[str] = mapped_column(unique=True)  # Its name under the data folder's missions/.
+    request: Mapped[dict[str, Any]] = mapped_column(JSON)  # What was asked for; the fields depend on the kind.
+    status: Mapped[MissionStatus] = mapped_column(Enum(MissionStatus, native_enum=False, length=16))
+    reason: Mapped[str | None]  # Why it is not complete, in one line.
+    started_at: Mapped[datetime]  # UTC
+    ended_at: Mapped[datetime | None]

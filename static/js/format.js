@@ -1,0 +1,15 @@
+// Every number has a unit, and an unknown one is a dash.
+export const DASH = "–";
+
+const known = (write) => (value) => (value === null || value === undefined ? DASH : write(value));
+
+export const metres = known((value) => `${value.toFixed(1)} m`);
+export const extent = known((sides) => `${sides.map((side) => side.toFixed(1)).join(" × ")} m`);
+export const percent = known((share) => `${Math.round(share * 100)} %`);
+export const seconds = known((value) => `${value.toFixed(value < 10 ? 1 : 0)} s`);
+export const clock = known((value) => `${Math.floor(value / 60)}:${String(Math.floor(value % 60)).padStart(2, "0")}`);
+export const count = (value) => value.toLocaleString("en");
+export const bytes = (value) => (value < 1e6 ? `${Math.ceil(value / 1e3)} kB` : `${(value / 1e6).toFixed(1)} MB`);
+export const moment = (iso) => new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const isSimulated = (drone) => drone.trim().toLowerCase().startsWith("sim:");

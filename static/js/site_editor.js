@@ -1,0 +1,143 @@
+// What the operator places on the map: the take-off point, its heading, and the region.
+import { element, themeColour } from "./dom.js";
+import { arrowMarker } from "./map_view.js";
+import { MissionFrame } from "./mission_frame.js";
+
+const TAKEOFF_KEY = "meshpilot.takeoff.v1";
+const HANDLE_M = [2, 0];
+const SIMULATED_TARGET_M = [6, 0];
+const DRAG_PX = 8;
+
+export class SiteEditor {
+  #map;
+  #onChange;
+  #region = null;
+  #layers = L.layerGroup();
+  #arrow = arrowMarker("", { draggable: true, title: "Take-off point" });
+  #handle = L.marker([0, 0], {
+    draggable: true,
+    title: "Heading",
+    icon: L.divIcon({ className: "heading-handle", iconSize: [14, 14] }),
+  });
+  #heading = L.polyline([], { className: "heading", interactive: false });
+  #hint = L.circle([0, 0], { radius: 1.4, className: "hint", interactive: false });
+  #hintText = element("span");
+
+  constructor(map, onChange) {
+    this.#map = map;
+    this.#onChange = onChange;
+    [this.#arrow, this.#handle, this.#heading].forEach((layer) => this.#layers.addLayer(layer));
+    this.#arrow.bindTooltip("Take-off", { permanent: true, direction: "bottom", offset: [0, 10] });
+    this.#hint.bindTooltip(this.#hintText, { permanent: true, direction: "center" });
+    this.#place(JSON.parse(localStorage.getItem(TAKEOFF_KEY)) ?? { latitude_deg: 0, longitude_deg: 0, heading_deg: 0 });
+
+    this.#arrow.on("dragend", () => {
+      const { lat, lng } = this.#arrow.getLatLng();
+      this.moveTakeoff({ latitude_deg: lat, longitude_deg: lng });
+    });
+    this.#handle.on("drag", ({ latlng }) => {
+      this.#arrow.point(this.frame.origin, this.frame.bearingDeg(latlng));
+      this.#heading.setLatLngs([this.frame.origin, latlng]);
+    });
+    this.#handle.on("dragend", () => {
+      this.moveTakeoff({ heading_deg: Math.round(this.frame.bearingDeg(this.#handle.getLatLng())) });
+    });
+    this.#prepareDrawing();
+  }
+
+  /** The shape being drawn, or null. */
+  get drawing() {
+    return this.#map.pm.Draw.getActiveShape() ?? null;
+  }
+
+  get geojson() {
+    if (!this.#region) return null;
+    const polygon = this.#region instanceof L.Circle ? this.#circleAsPolygon(this.#region) : this.#region;
+    const takeoff = { ...this.#arrow.toGeoJSON(9), properties: { heading: this.frame.headingDeg } };
+    return { type: "FeatureCollection", features: [polygon.toGeoJSON(9), takeoff] };
+  }
+
+  set visible(visible) {
+    if (visible) this.#layers.addTo(this.#map);
+    else {
+      this.draw(null);
+      this.#layers.remove();
+    }
+    if (visible) this.#region?.pm.enable({ allowSelfIntersection: true, snappable: false, draggable: false });
+  }
+
+  /** Names the simulated target, or with null hides its mark. */
+  set simulatedTarget(name) {
+    this.#hintText.textContent = `Simulated ${name}`;
+    this.#layers[name ? "addLayer" : "removeLayer"](this.#hint);
+    this.#hint.getTooltip().update();
+  }
+
+  moveTakeoff(change) {
+    this.#place({ ...this.takeoff, ...change });
+    localStorage.setItem(TAKEOFF_KEY, JSON.stringify(this.takeoff));
+    this.#onChange();
+  }
+
+  draw(shape) {
+    this.#map.pm.disableDraw();
+    if (!shape) return;
+    const line = { color: themeColour("plan"), weight: 2 };
+    const hintlineStyle = { ...line, dashArray: [5, 5] };
+    this.#map.pm.enableDraw(shape, { snappable: false, pathOptions: line, templineStyle: line, hintlineStyle });
+  }
+
+  circleSimulatedTarget() {
+    this.draw(null);
+    this.#adopt(L.circle(this.frame.place(SIMULATED_TARGET_M), { radius: 2.5, color: themeColour("plan"), weight: 2 }));
+  }
+
+  #place(takeoff) {
+    this.takeoff = takeoff;
+    this.frame = new MissionFrame(takeoff);
+    this.#arrow.point(this.frame.origin, this.frame.headingDeg);
+    this.#handle.setLatLng(this.frame.place(HANDLE_M));
+    this.#heading.setLatLngs([this.frame.origin, this.frame.place(HANDLE_M)]);
+    this.#hint.setLatLng(this.frame.place(SIMULATED_TARGET_M));
+  }
+
+  #adopt(region) {
+    if (this.#region) this.#layers.removeLayer(this.#region);
+    this.#region = region;
+    region.options.pmIgnore = false;
+    L.PM.reInitLayer(region);
+    region.on("pm:edit", this.#onChange);
+    this.#layers.addLayer(region);
+    this.visible = true;
+    this.#onChange();
+  }
+
+  #circleAsPolygon(circle) {
+    const { lat, lng } = circle.getLatLng();
+    const centre = new MissionFrame({ latitude_deg: lat, longitude_deg: lng, heading_deg: 0 });
+    const angles = Array.from({ length: 48 }, (_, index) => (index * Math.PI) / 24);
+    return L.polygon(angles.map((a) => centre.offset(circle.getRadius() * Math.cos(a), circle.getRadius() * Math.sin(a))));
+  }
+
+  #prepareDrawing() {
+    const map = this.#map;
+    let pressed = null;
+    let begun = false;
+    map.on("pm:create", ({ layer }) => this.#adopt(layer));
+    map.on("pm:drawstart pm:drawend", ({ type, shape }) => {
+      [pressed, begun] = [null, false];
+      map.dragging[type === "pm:drawstart" && shape !== "Polygon" ? "disable" : "enable"]();
+      queueMicrotask(this.#onChange);
+    });
+    addEventListener("keydown", ({ key }) => key === "Escape" && this.draw(null));
+
+    // Geoman wants two clicks for a rectangle or a circle, and many people drag: their press counts as the first.
+    map.on("mousedown", (event) => (pressed = event));
+    map.on("mouseup", () => (pressed = null));
+    map.on("click", () => (begun = true));
+    map.on("mousemove", ({ containerPoint }) => {
+      const dragged = pressed && containerPoint.distanceTo(pressed.containerPoint) > DRAG_PX;
+      if (dragged && !begun && !map.dragging.enabled()) map.fire("click", { latlng: pressed.latlng });
+    });
+  }
+}

@@ -1,0 +1,93 @@
+// The state in words, the gauges, and the orders that are in reach on every screen.
+import { api } from "./api.js";
+import { byId, setText, showAlert } from "./dom.js";
+import * as format from "./format.js";
+
+const STALE_S = 2;
+const LOW_BATTERY_PCT = 30;
+const EMPTY_BATTERY_PCT = 15;
+const ENDINGS = { complete: "Scan complete", partial: "Scan ended early", failed: "Scan failed" };
+const LINK_ALERTS = {
+  down: "The link to the station is lost, so orders cannot be sent. A flight goes on by itself. Trying again…",
+  refused: "This page has no valid token. Open the link that the station printed.",
+};
+
+export class TopBar {
+  #flight = null;
+
+  constructor() {
+    for (const button of document.querySelectorAll("[data-order]")) {
+      button.onclick = () =>
+        api
+          .order(this.#flight.missionId, button.dataset.order)
+          .catch((error) => showAlert(`${button.textContent} was not sent. ${error.message}`));
+    }
+  }
+
+  render(link, flight, mission) {
+    this.#flight = flight;
+    byId("link-alert").hidden = !LINK_ALERTS[link];
+    setText(byId("link-alert"), LINK_ALERTS[link] ?? "");
+
+    const [state, detail, tone = ""] = describe(link, flight, mission);
+    setText(byId("state"), state);
+    setText(byId("state-detail"), detail);
+    byId("state").className = tone;
+    byId("simulation").hidden = !(mission && format.isSimulated(mission.request.drone));
+
+    const flying = Boolean(flight?.flying);
+    const status = flying ? flight.latest("status") : undefined;
+    showGauges(status, status && flight.age("status"));
+    // Land and Hold stay enabled without the socket: they go by HTTP, which may still work.
+    byId("land").disabled = byId("hold").disabled = byId("return").disabled = !flying;
+    byId("resume").disabled = status?.phase !== "holding";
+  }
+}
+
+function describe(link, flight, mission) {
+  if (link === "connecting") return ["Connecting", ""];
+  if (link !== "up") return ["No link to the station", "", "warning"];
+  if (!flight) return ["Ready", "Nothing is flying."];
+  if (!flight.running) {
+    const { status } = flight.latest("mission");
+    const tone = { partial: "warning", failed: "fault" }[status];
+    return [ENDINGS[status], status === "complete" ? "The mesh is under Review." : "The cause is under Review.", tone];
+  }
+  const [status, ended] = [flight.latest("status"), flight.latest("ended")];
+  if (ended) return [ended.flew ? "Landed, making the mesh" : "Did not take off", ended.reason];
+  if (!status) return ["Starting", mission ? `Getting ready to fly ${mission.request.drone}.` : ""];
+  if (flight.age("status") > 2 * STALE_S) {
+    return ["No news of the flight", `It was ${status.phase} ${format.seconds(flight.age("status"))} ago.`, "warning"];
+  }
+  return [format.sentence(status.phase), format.sentence(status.detail), status.phase === "holding" ? "warning" : ""];
+}
+
+function showGauges(status, statusAgeS) {
+  const age = (ageS) => (ageS === null || ageS === undefined ? null : ageS + statusAgeS);
+  const [telemetryS, poseS] = [age(status?.telemetry_age_s), age(status?.pose_age_s)];
+
+  const battery = status?.battery_pct ?? null;
+  const batteryTone = battery <= EMPTY_BATTERY_PCT ? "fault" : battery <= LOW_BATTERY_PCT ? "warning" : "";
+  showValue("battery", battery === null ? null : format.percent(battery / 100), telemetryS, "", batteryTone);
+  showValue("height", status?.position_m ? format.metres(status.position_m[2]) : null, statusAgeS, "over take-off");
+  showFreshness("link", telemetryS, "Silent");
+  showFreshness("tracking", poseS, "Lost");
+}
+
+function showValue(id, text, ageS, note, tone = "") {
+  if (text === null) showGauge(id, format.DASH);
+  else if (ageS > STALE_S) showGauge(id, text, `${format.seconds(ageS)} old`, "stale");
+  else showGauge(id, text, note, tone);
+}
+
+function showFreshness(id, ageS, staleWord) {
+  if (ageS === null) showGauge(id, format.DASH);
+  else if (ageS > STALE_S) showGauge(id, staleWord, format.seconds(ageS), "warning");
+  else showGauge(id, "Good", format.seconds(ageS));
+}
+
+function showGauge(id, text, note = "", tone = "") {
+  setText(byId(id).querySelector("b"), text);
+  setText(byId(id).querySelector("small"), note);
+  byId(id).querySelector("b").className = tone;
+}

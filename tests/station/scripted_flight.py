@@ -1,0 +1,101 @@
+"""Stands in for `meshpilot scan`: a program that speaks the real flight link and flies a made-up lap of a box.
+
+Its drone's URL chooses the story. `sim:refusal` fails on the ground, `sim:late` never listens, and any other
+circles until it is told to return or to land.
+"""
+
+import argparse
+import io
+import math
+import queue
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import trimesh
+from PIL import Image
+
+from app import messages
+from app.formats.regions import read_region
+from app.formats.report import Report
+from app.messages import Order, Phase
+from app.runtime.flight_link import FlightServer
+
+TICK_S = 0.1
+LAP_TICKS = 60
+CHUNKS = 12
+
+
+def position_m(tick):
+    angle = math.pi + math.tau * tick / LAP_TICKS
+    return (6 + 4.5 * math.cos(angle), 4.5 * math.sin(angle), 1.8), angle + math.pi
+
+
+def box():
+    return trimesh.creation.box([3, 2, 2.4]).apply_translation([6, 0, 1.2])
+
+
+def chunk(index):
+    vertices = box().triangles[index].astype("f4")
+    return messages.MeshChunk(str(index), vertices, np.full((3, 3), (190, 70, 50), "u1"), np.array([[0, 1, 2]], "u4"))
+
+
+def red_picture():
+    file = io.BytesIO()
+    Image.new("RGB", (64, 48), (200, 30, 30)).save(file, "JPEG")
+    return file.getvalue()
+
+
+def fly(server, orders):
+    tick, phase = 0, Phase.SCANNING
+    server.publish(messages.CommandLogged(0.0, "sent", "takeoff"))
+    server.publish(messages.CommandLogged(0.0, "reply", "<b>ok</b>"))
+    while True:
+        if not orders.empty():
+            order = orders.get()
+            print("order:", order.order, "because", order.reason)
+            if order.order in (Order.LAND, Order.RETURN):
+                return order
+            phase = Phase.HOLDING if order.order is Order.HOLD else Phase.SCANNING
+        now_s, progress = tick * TICK_S, min(tick / LAP_TICKS, 1.0)
+        server.publish(messages.FlightStatus(now_s, phase, "", now_s, progress, 87.0, 0.1, 0.1, 0.2, *position_m(tick)))
+        server.publish(messages.Preview(now_s, red_picture()))
+        if phase is Phase.SCANNING:
+            if tick % 5 == 0:
+                server.publish(messages.CommandLogged(now_s, "sent", f"go 0 -{50 + tick} 0 50"))
+                server.publish(chunk(tick // 5 % CHUNKS))
+            tick += 1
+        time.sleep(TICK_S)
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    for option in ("--drone", "--region", "--out", "--standoff", "--height"):
+        parser.add_argument(option)
+    parser.add_argument("--yes", action="store_true", required=True)
+    options = parser.parse_args()
+    out = Path(options.out)
+    print("region area", round(read_region(Path(options.region)).area, 1))
+    if options.drone == "sim:refusal":
+        print("meshpilot: The drone does not answer. Join its Wi-Fi.", file=sys.stderr)
+        return 1
+    if options.drone == "sim:late":
+        time.sleep(120)
+
+    orders = queue.SimpleQueue()
+    server = FlightServer(out, orders.put)
+    order = fly(server, orders)
+    completed = order.order is Order.RETURN
+    server.publish(messages.FlightEnded(0.0, True, completed, order.reason))
+    server.publish(messages.JobProgress("texturing", 0.5))
+    box().apply_transform(trimesh.transformations.rotation_matrix(-math.pi / 2, [1, 0, 0])).export(out / "mesh.glb")
+    lines = [f"{tick} {' '.join(map(str, position_m(tick)[0]))} 0 0 0 1\n" for tick in range(LAP_TICKS)]
+    (out / "poses.txt").write_text("".join(lines))
+    Report("complete" if completed else "partial", 60, 58, "range", 0.8, () if completed else (order.reason,)).save(out)
+    server.close()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
