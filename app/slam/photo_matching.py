@@ -11,7 +11,8 @@ from app.geometry.arrays import Floats, Image, Ints
 
 _FEATURES = 4000
 _DETECTION_SIDE_PX = 1600
-_CONTRAST = 0.01  # Low, so that plain things get features too; the strongest are kept.
+_CONTRAST = 0.01  # Low, so that plain things get features too.
+_CELLS_ALONG = 12
 _DESCRIPTOR_GAIN = 512  # Spreads a unit descriptor over bytes.
 _RATIO = 0.8
 _NEXT_IN_ORDER = 3
@@ -35,13 +36,24 @@ def detect_features(image: Image) -> Features:
     size = np.array(grey.shape[::-1])
     small = np.round(size * min(1.0, _DETECTION_SIDE_PX / size.max())).astype(int)
     # Without the precise upscale every position is a quarter of a pixel off.
-    sift = cv2.SIFT.create(_FEATURES, contrastThreshold=_CONTRAST, enable_precise_upscale=True)
-    keypoints, descriptors = sift.detectAndCompute(cv2.resize(grey, small.tolist(), interpolation=cv2.INTER_AREA), None)
+    sift = cv2.SIFT.create(contrastThreshold=_CONTRAST, enable_precise_upscale=True)
+    grey = cv2.resize(grey, small.tolist(), interpolation=cv2.INTER_AREA)
+    keypoints = sift.detect(grey)
     if not keypoints:
         return Features(np.zeros((0, 2)), np.zeros((0, 128), np.uint8))
+    keypoints, descriptors = sift.compute(grey, _best_spread(keypoints, small.max()))
     pixels = (np.array([keypoint.pt for keypoint in keypoints]) + 0.5) * size / small - 0.5
     roots = np.sqrt(descriptors / descriptors.sum(axis=1, keepdims=True).clip(1))
     return Features(pixels, np.rint(roots * _DESCRIPTOR_GAIN).clip(0, 255).astype(np.uint8))
+
+
+def _best_spread(keypoints: Sequence[cv2.KeyPoint], side_px: int) -> list[cv2.KeyPoint]:
+    """The best of each cell, then the second best, and so on: by strength alone, foliage would take them all."""
+    worth = np.array([keypoint.response * keypoint.size for keypoint in keypoints])
+    cells = (np.asarray(cv2.KeyPoint.convert(keypoints)) * _CELLS_ALONG // side_px) @ (1, _CELLS_ALONG)
+    by_cell = np.lexsort((-worth, cells))
+    rank_in_cell = np.arange(len(cells)) - np.searchsorted(cells[by_cell], cells[by_cell])
+    return [keypoints[index] for index in by_cell[np.argsort(rank_in_cell, kind="stable")[:_FEATURES]]]
 
 
 def match_features(first: Features, second: Features) -> Ints:

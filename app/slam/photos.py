@@ -32,6 +32,7 @@ _SEED = 0
 _MAX_THREADS = 4  # Each needs half a gigabyte to find features.
 _MIN_MATCHES = 15
 _MIN_PLACED_SHARE = 0.1
+_ONE_WAY_DEG = 8.0
 _MIN_PARALLAX_DEG = 2.0
 _MAX_LANDMARK_ERROR_PX = 2.0
 _MIN_LANDMARKS = 50
@@ -56,7 +57,9 @@ def place_photos(photo_set: PhotoSet, map_dir: Path, camera: Camera | None, prog
         with pycolmap.Database.open(database_path) as database:
             _store_views(database, views, cameras)
             _store_matches(database, views, cameras, progress)
-        model = _largest_model(database_path, len(views), calibrated, progress)
+        model = _largest_model(database_path, len(views), calibrated, progress, refine_focal=True)
+        if _focal_is_adrift(model, cameras, calibrated):
+            model = _largest_model(database_path, len(views), calibrated, progress, refine_focal=False)
     keyframes = _keyframes(model, views)
     for unused in {view.image_path for view in views} - {keyframe.image_path for keyframe in keyframes}:
         unused.unlink()
@@ -130,12 +133,13 @@ def _store_matches(
 
 
 def _largest_model(
-    database_path: Path, photos: int, calibrated: set[int], progress: Progress
+    database_path: Path, photos: int, calibrated: set[int], progress: Progress, *, refine_focal: bool
 ) -> pycolmap.Reconstruction:
     options = pycolmap.IncrementalPipelineOptions(
         random_seed=_SEED,
         extract_colors=False,
         constant_cameras=calibrated,
+        ba_refine_focal_length=refine_focal,
         min_model_size=MIN_PHOTOS,
         max_num_models=5,
         ba_global_frames_ratio=1.4,
@@ -159,6 +163,14 @@ def _largest_model(
     if model.num_reg_images() < max(MIN_PHOTOS, _MIN_PLACED_SHARE * photos):
         raise MeshpilotError(f"Only {model.num_reg_images()} of the {photos} photos fit together. {_MEND}")
     return model
+
+
+def _focal_is_adrift(model: pycolmap.Reconstruction, cameras: list[pycolmap.Camera], calibrated: set[int]) -> bool:
+    """Photos that all look one way, as on a survey, cannot tell focal length from depth. EXIF then knows better."""
+    free = [camera for camera in cameras if camera.camera_id not in calibrated]
+    axes = np.array([model.image(image_id).viewing_direction() for image_id in model.reg_image_ids()])
+    one_way = np.linalg.norm(axes.mean(axis=0)) > np.cos(np.radians(_ONE_WAY_DEG))
+    return bool(free and one_way and all(camera.has_prior_focal_length for camera in free))
 
 
 def _keyframes(model: pycolmap.Reconstruction, views: list[_View]) -> tuple[Keyframe, ...]:
