@@ -41,6 +41,7 @@ _FRESH_S = 1.0
 _LAND_EVERY_S = 1.0
 _SINKING_MPS = 0.25
 _SHORTEST_LANDING_S = 2.5  # Long enough to see the motor clock tick, if the range has no reading.
+_SPIN_DOWN_S = 1.5
 _SILENT_LANDING_S = 25.0  # By then a drone that hears nothing has landed by itself.
 
 
@@ -203,15 +204,20 @@ class TelloDriver:
 
     def _insist_on_landing(self, now_s: float) -> None:
         landing_s, age_s = now_s - self._since_s, self._telemetry.age_s(now_s)
-        newest = self._telemetry.newest if age_s < _FRESH_S else None
-        settled = landing_s >= _SHORTEST_LANDING_S and now_s - self._takeoff_sent_s >= 2 * _LIFT_OFF_S
-        if newest and not newest.airborne and settled:
+        if self._is_down(now_s):
             self._finish()
         elif min(landing_s, age_s) >= _SILENT_LANDING_S:
             self._finish("The drone fell silent, so its landing was not seen. Go and check that it is down.")
         elif now_s >= self._due_s:
-            sinking = newest is not None and newest.velocity_mps[2] < -_SINKING_MPS
-            heard = landing_s > _LAND_EVERY_S and now_s - self._dialogue.last_sent_s < 3 * _LAND_EVERY_S
-            if not (sinking and heard):
+            newest = self._telemetry.newest
+            sinking = newest is not None and age_s < _FRESH_S and newest.velocity_mps[2] < -_SINKING_MPS
+            asked_lately = landing_s > _LAND_EVERY_S and now_s - self._dialogue.last_sent_s < 3 * _LAND_EVERY_S
+            if not (sinking and asked_lately):
                 self._dialogue.ask(Command("land"), now_s)
             self._due_s = now_s + _LAND_EVERY_S
+
+    def _is_down(self, now_s: float) -> bool:
+        newest = self._telemetry.newest
+        telling_s = max(self._since_s + _SHORTEST_LANDING_S, self._takeoff_sent_s + 2 * _LIFT_OFF_S)
+        on_ground = newest is not None and newest.stamp_s >= telling_s and not newest.airborne
+        return on_ground and now_s - self._telemetry.last_airborne_s >= _SPIN_DOWN_S

@@ -48,6 +48,7 @@ class StateReader:
 
     def __init__(self) -> None:
         self.newest: Telemetry | None = None
+        self.last_airborne_s = -math.inf
         self._previous: StateLine | None = None
         self._previous_data = b""
         self._changed_s = -math.inf
@@ -73,6 +74,8 @@ class StateReader:
         self._note_changes(self._previous or line, line, stamp_s)
         self._previous = line
         airborne = self._judge_airborne(line, stamp_s)
+        if airborne:
+            self.last_airborne_s = stamp_s
         has_range = airborne and _NEAREST_RANGE_CM <= line.tof <= _FURTHEST_RANGE_CM
         self.newest = Telemetry(
             stamp_s=stamp_s,

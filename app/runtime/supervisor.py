@@ -1,7 +1,7 @@
 """Watches over a live flight, and sees that the drone comes down whatever dies."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from app.messages import FlightEnded, FlightStatus, Message, OperatorOrder, Order, Phase
 from app.runtime.clock import LiveClock
@@ -26,7 +26,7 @@ def run_live(
     operator: Operator,
     clock: LiveClock,
     rescue: Callable[[], str],
-    patience: Patience = Patience(),  # noqa: B008 (frozen)
+    patience: Patience = Patience(),
 ) -> Outcome:
     """Flies, and returns once the map is saved. `rescue` lands the drone without the pilot, and says how it went."""
     return _Supervisor(builders, operator, clock, rescue, patience).run()
@@ -47,7 +47,7 @@ class _Supervisor:
         self._unbuilt = set(builders) - {Node.PILOT}
         self._outcome = Outcome()
         self._started = False
-        self._flew = False
+        self._status: FlightStatus | None = None
         self._pilot_silent_s: float | None = None  # None until its first pulse.
 
     def run(self) -> Outcome:
@@ -84,11 +84,18 @@ class _Supervisor:
 
     def _land_without_pilot(self) -> None:
         self._stages.kill(Node.PILOT)  # It may still hold the drone's ports.
+        self._show_phase(Phase.LANDING)
         reason = f"{self._outcome.failures[Node.PILOT].line} {self._rescue()}"
-        ended = FlightEnded(self._clock(), self._flew, False, reason)
+        self._show_phase(Phase.LANDED)
+        flew = self._status is not None and self._status.phase is not Phase.CONNECTING
+        ended = FlightEnded(self._clock(), flew, False, reason)
         for node in self._running.intersection(receivers(Node.PILOT, ended)):
             self._stages.channels[node].send(ended)
         self._show(ended)
+
+    def _show_phase(self, phase: Phase) -> None:
+        if self._status:
+            self._show(replace(self._status, stamp_s=self._clock(), phase=phase, detail="The pilot stopped"))
 
     def _collect(self) -> None:
         for node in self._running & {Node.MAPPER, Node.PLANNER}:
@@ -132,8 +139,10 @@ class _Supervisor:
                 self._pilot_silent_s = 0.0
             case StageFailed():
                 self._fail(message)
+            case FlightStatus():
+                self._status = message
+                self._show(message)
             case _:
-                self._flew |= isinstance(message, FlightStatus) and message.phase is not Phase.CONNECTING
                 self._show(message)
 
     def _fail(self, failure: StageFailed) -> None:

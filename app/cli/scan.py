@@ -1,0 +1,114 @@
+"""`meshpilot scan`."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import click
+from shapely import Polygon
+
+from app.cli.flight_console import FlightConsole
+from app.drones.interface import Link
+from app.drones.tello_link import resolve
+from app.drones.urls import SimulatedDrone, TelloAddress, parse_drone_url, parse_tello_url
+from app.errors import BadInput
+from app.flight.event_handler import StepMode
+from app.formats.regions import circle_region, read_region
+from app.formats.report import REPORT_PAGE
+from app.geometry.scan_plan import DEFAULT_STANDOFF_M, ScanPlan
+from app.missions.scan import scan
+from app.missions.scan_job import ScanJob
+from app.settings import Settings
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command("scan")
+@click.option("--drone", "url", required=True, metavar="URL", help="sim:SCENE, or tello://192.168.10.1.")
+@click.option("--region", type=_PATH, metavar="FILE", help="GeoJSON or KML: a polygon, and a take-off point.")
+@click.option("--target", metavar="X,Y,RADIUS", help="A circle in metres: X ahead of the drone, Y to its left.")
+@click.option("--out", required=True, type=_PATH, metavar="DIR", help="A new folder, or this same job's to finish.")
+@click.option("--height", type=float, metavar="M", help="The target's rough height. Left out, it is found in flight.")
+@click.option("--standoff", default=DEFAULT_STANDOFF_M, show_default=True, metavar="M", help="From the target, 1 to 6.")
+@click.option("--planner", default="ddqn", show_default=True, metavar="NAME", help="ddqn, geometric or module:Class.")
+@click.option("--planner-weights", type=_PATH, metavar="FILE", help="Weights in place of the planner's own.")
+@click.option(
+    "--steps",
+    type=click.Choice([mode.value for mode in StepMode]),
+    default=StepMode.GO.value,
+    show_default=True,
+    help="One move and one turn a step, or the paper's turn, right, turn.",
+)
+@click.option(
+    "--quality", type=click.Choice(["live", "final"]), default="final", show_default=True, help="Of the mesh."
+)
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="Varies a simulated drone and its scene.")
+@click.option("--stepped", is_flag=True, help="Simulate on a made-up clock, so that the flight repeats exactly.")
+@click.option("--truth", type=_PATH, hidden=True)
+@click.option("--yes", is_flag=True, help="Confirm the pre-flight checklist.")
+def command(
+    url: str,
+    region: Path | None,
+    target: str | None,
+    out: Path,
+    height: float | None,
+    standoff: float,
+    planner: str,
+    planner_weights: Path | None,
+    steps: str,
+    quality: Literal["live", "final"],
+    seed: int | None,
+    stepped: bool,
+    truth: Path | None,
+    yes: bool,
+) -> None:
+    """Fly round a target and make its mesh. Ctrl-C lands the drone and keeps what was captured."""
+    drone = parse_drone_url(url)
+    settings = Settings()
+    plan = ScanPlan(_region(region, target), standoff, height, settings.ceiling_m, settings.reserve_pct)
+    job = ScanJob(url, plan, StepMode(steps), planner, planner_weights, seed or 0, stepped, quality)
+    _check_drone(drone, has_simulator_options=stepped or seed is not None or truth is not None)
+    with closing(FlightConsole(confirmed=yes)) as console:
+        report = scan(job, out, partial(_open_drone, drone, job, truth), console)
+        console.say(f"Placed {report.frames_placed} of {report.frames} frames. Open {out / REPORT_PAGE}")
+
+
+def _region(file: Path | None, target: str | None) -> Polygon:
+    if file is not None and target is None:
+        return read_region(file)
+    if file is None and target is not None:
+        return circle_region(target)
+    raise BadInput("A scan needs exactly one region. Give either --region FILE or --target X,Y,RADIUS.")
+
+
+def _check_drone(drone: TelloAddress | SimulatedDrone, has_simulator_options: bool) -> None:
+    if isinstance(drone, SimulatedDrone):
+        from app.sim.scenes.catalogue import build_scene
+
+        build_scene(drone.scene, seed=0)
+    elif has_simulator_options:
+        raise BadInput("--seed and --stepped are for simulated drones. Leave them out, or use --drone sim:SCENE.")
+    else:
+        resolve(drone.host)
+
+
+@contextmanager
+def _open_drone(
+    drone: TelloAddress | SimulatedDrone, job: ScanJob, truth: Path | None
+) -> Iterator[TelloAddress | Link]:
+    if isinstance(drone, TelloAddress):
+        yield drone
+    elif job.stepped:
+        from app.sim.stepped import SteppedTello
+
+        tello = SteppedTello(drone.scene, job.seed)
+        yield tello
+        if truth:
+            tello.truth.save(truth)
+    else:
+        from app.station.simulator import running_simulator
+
+        with running_simulator(drone.scene, job.seed, truth) as url:
+            yield parse_tello_url(url)

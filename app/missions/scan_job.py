@@ -1,0 +1,79 @@
+"""A scan as the user asked for it, checked before anything starts."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from shapely import Point
+
+from app.errors import BadInput
+from app.flight.event_handler import CRUISE_MPS, StepMode
+from app.flight.safety import Limits
+from app.geometry.scan_plan import ScanPlan
+
+NEAREST_STANDOFF_M, FURTHEST_STANDOFF_M = 1.0, 6.0  # Nearer, a Tello's drift may hit; further, its stereo is poor.
+_TAKEOFF_CLEARANCE_M = 1.5
+_TALLEST_M = 30.0  # A Tello flies no higher.
+_TAKEOFF_AND_LANDING_S = 30.0
+_MOVING_SHARE = 0.7  # Of the flight's time, at best. The rest goes on turning, starting and stopping.
+
+
+@dataclass(frozen=True)
+class ScanJob:
+    drone: str  # Its URL.
+    plan: ScanPlan
+    steps: StepMode = StepMode.GO
+    planner: str = "ddqn"
+    planner_weights: Path | None = None
+    seed: int = 0
+    stepped: bool = False
+    quality: Literal["live", "final"] = "final"
+
+    def __post_init__(self) -> None:
+        check_plan(self.plan)
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What decides the flight. Quality does not: results of either kind can be made from one flight."""
+        return {
+            "kind": "scan",
+            "drone": self.drone,
+            "region_m": [[round(x, 3), round(y, 3)] for x, y in self.plan.region_m.exterior.coords],
+            "standoff_m": self.plan.standoff_m,
+            "height_m": self.plan.height_m,
+            "steps": self.steps,
+            "planner": self.planner,
+            "planner_weights": self.planner_weights and self.planner_weights.resolve(),
+            "seed": self.seed,
+            "stepped": self.stepped,
+        }
+
+
+def check_plan(plan: ScanPlan) -> None:
+    if not NEAREST_STANDOFF_M <= plan.standoff_m <= FURTHEST_STANDOFF_M:
+        raise BadInput(
+            f"A stand-off of {plan.standoff_m:g} m cannot be flown. "
+            f"Give {NEAREST_STANDOFF_M:g} to {FURTHEST_STANDOFF_M:g} m."
+        )
+    if plan.height_m is not None and not 0 < plan.height_m <= _TALLEST_M:
+        raise BadInput(
+            f"A height of {plan.height_m:g} m cannot be scanned. Give more than 0 and at most {_TALLEST_M:g} m, "
+            "or leave it out."
+        )
+    lap = plan.region_m.convex_hull
+    if (gap_m := lap.distance(Point(0, 0))) < _TAKEOFF_CLEARANCE_M:
+        raise BadInput(
+            f"The take-off point is {gap_m:.1f} m from the region. "
+            f"Take off at least {_TAKEOFF_CLEARANCE_M:g} m outside it, facing the target."
+        )
+    _check_battery(plan, path_m=lap.buffer(plan.standoff_m).length + 2 * abs(gap_m - plan.standoff_m))
+
+
+def _check_battery(plan: ScanPlan, path_m: float) -> None:
+    battery_s = (100 - plan.reserve_pct) / Limits.drain_pct_per_s
+    furthest_m = max(0.0, battery_s - _TAKEOFF_AND_LANDING_S) * CRUISE_MPS * _MOVING_SHARE
+    if path_m > furthest_m:
+        raise BadInput(
+            f"The lap and the way there and back are {path_m:.0f} m, and a full battery flies {furthest_m:.0f} m. "
+            "Draw a smaller region, take off nearer to it, or shorten the stand-off."
+        )

@@ -1,0 +1,60 @@
+"""The operator's side of a flight: orders from signals and stations go in, news goes out to them."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from app.errors import MeshpilotError
+from app.messages import FlightEnded, Message, OperatorOrder, Order
+from app.runtime.flight_link import FlightServer
+from app.runtime.outcome import StageFailed
+from app.runtime.signals import catching_signals
+
+
+class Interrupted(BaseException):
+    """Like KeyboardInterrupt, it must not be taken for a stage's own failure."""
+
+
+class Desk:
+    """While the drone may be flying, a signal lands it. At other times it ends the program."""
+
+    def __init__(self, mission_dir: Path, tell: Callable[[Message], None]) -> None:
+        self._tell = tell
+        self._orders: deque[OperatorOrder] = deque()
+        self._server = FlightServer(mission_dir, self._orders.append)
+        self._when_down: Callable[[], None] | None = None
+
+    def expect_flight(self, when_down: Callable[[], None]) -> None:
+        self._when_down = when_down
+
+    def take_orders(self) -> list[OperatorOrder]:
+        return [self._orders.popleft() for _ in range(len(self._orders))]
+
+    def show(self, message: Message) -> None:
+        self._tell(message)
+        if not isinstance(message, StageFailed):  # Watchers learn of it from the pilot's status and the report.
+            self._server.publish(message)
+        if isinstance(message, FlightEnded) and self._when_down:
+            self._when_down()
+            self._when_down = None
+
+    def on_signal(self, name: str, reason: str) -> None:
+        if self._when_down:
+            self._orders.append(OperatorOrder(Order.LAND, reason))
+        elif name not in ("SIGHUP", "SIGTSTP"):  # The results need no terminal.
+            raise Interrupted(reason)
+
+    def close(self) -> None:
+        self._server.close()
+
+
+@contextmanager
+def open_desk(mission_dir: Path, tell: Callable[[Message], None]) -> Iterator[Desk]:
+    try:
+        with closing(Desk(mission_dir, tell)) as desk, catching_signals(desk.on_signal):
+            yield desk
+    except Interrupted as interruption:
+        raise MeshpilotError(f"{interruption}. What was captured is kept: run the same command to finish.") from None

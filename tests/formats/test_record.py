@@ -1,0 +1,66 @@
+import errno
+import os
+
+import numpy as np
+import pytest
+
+from app.errors import BadInput, MeshpilotError
+from app.formats.record import LOG_FILE, VIDEO_FILE, Recorder, read_record
+from app.messages import CommandLogged, FlightEnded, MappingStarted, Telemetry, VideoPacket
+
+FLIGHT = [
+    CommandLogged(0.1, "sent", "takeoff"),
+    VideoPacket(0.2, 0, b"first\n"),
+    Telemetry(0.3, 0.1, 0.0, 0.0, (0.1, 0.0, -0.2), None, 0.5, 88.0, 60.0, True),
+    MappingStarted(0.4, np.float32(0.5)),
+    VideoPacket(0.5, 1, b"second"),
+    FlightEnded(0.6, np.True_, False, "Ended at 塔.\n"),
+]
+
+
+@pytest.fixture
+def record(tmp_path):
+    recorder = Recorder(tmp_path)
+    recorder.step(FLIGHT[:3], 0.3)
+    recorder.step(FLIGHT[3:], 0.6)
+    return tmp_path
+
+
+def test_messages_come_back_in_order(record):
+    assert list(read_record(record)) == FLIGHT
+    assert (record / VIDEO_FILE).read_bytes() == b"first\nsecond"
+
+
+def test_a_log_cut_anywhere_gives_all_before_the_cut(record):
+    log = (record / LOG_FILE).read_bytes()
+    for length in range(0, len(log), 7):
+        (record / LOG_FILE).write_bytes(log[:length])
+        assert list(read_record(record)) == FLIGHT[: max(0, log[:length].count(b"\n") - 1)]
+
+
+def test_a_picture_that_did_not_reach_the_disk_is_left_out(record):
+    (record / VIDEO_FILE).write_bytes(b"first\nsec")
+    assert list(read_record(record)) == FLIGHT[:4] + FLIGHT[5:]
+
+
+def test_a_record_is_never_overwritten(record):
+    with pytest.raises(FileExistsError):
+        Recorder(record)
+    assert list(read_record(record)) == FLIGHT
+
+
+@pytest.mark.parametrize(("old", "new", "words"), [('"version":1', '"version":2', "newer"), ('takeoff"', "", "Line 2")])
+def test_what_cannot_be_read_is_named(record, old, new, words):
+    (record / LOG_FILE).write_text((record / LOG_FILE).read_text().replace(old, new))
+    with pytest.raises(BadInput, match=words):
+        list(read_record(record))
+
+
+def test_a_full_disk_is_named(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    recorder = Recorder(tmp_path)
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(MeshpilotError, match="No space left"):
+        recorder.step(FLIGHT, 5.0)

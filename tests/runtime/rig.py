@@ -1,0 +1,94 @@
+"""Small stages for trying the runners, and a flight made of them that can be run as a program."""
+
+import os
+import sys
+import time
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from app.cli.flight_console import FlightConsole
+from app.drones.interface import DroneState
+from app.drones.tello import TelloDriver
+from app.drones.tello_link import TelloLink
+from app.drones.urls import parse_tello_url
+from app.formats.record import Recorder
+from app.messages import FlightEnded, FlightStatus, MapSaved, OperatorOrder, Phase, Preview, VideoPacket
+from app.runtime.clock import LiveClock
+from app.runtime.desk import open_desk
+from app.runtime.drone_care import rescue
+from app.runtime.routes import Node
+from app.runtime.supervisor import run_live
+
+
+def status(now_s, phase=Phase.HOLDING, detail=""):
+    return FlightStatus(now_s, phase, detail, now_s, 0.0, None, None, None, None, None, None)
+
+
+class PaperPilot:
+    """Has no drone. Sends a picture each tick, and is down as soon as it gets an order."""
+
+    def __init__(self, picture_bytes=10, hang_after=None):
+        self._picture, self._hang_after, self._count = bytes(picture_bytes), hang_after, 0
+
+    def step(self, inbox, now_s):
+        if orders := [message for message in inbox if isinstance(message, OperatorOrder)]:
+            landed = status(now_s, Phase.LANDED)
+            return [landed, FlightEnded(now_s, True, False, f"{orders[0].order}: {orders[0].reason}")]
+        if self._count == self._hang_after:
+            time.sleep(600)
+        self._count += 1
+        return [VideoPacket(now_s, self._count - 1, self._picture), status(now_s, detail=str(os.getpid()))]
+
+
+class HoverPilot:
+    """Keeps a flying Tello hovering until it gets an order."""
+
+    def __init__(self, address, clock):
+        self._drone, self._reason = TelloDriver(TelloLink(address, clock)), None
+
+    def step(self, inbox, now_s):
+        said = self._drone.poll(now_s)
+        if self._reason and self._drone.state is DroneState.READY:
+            return [*said, FlightEnded(now_s, True, False, self._reason)]
+        for order in inbox:
+            self._reason = order.reason
+            self._drone.land(now_s)
+        return [*said, status(now_s, detail=str(os.getpid()))] if self._drone.state is DroneState.READY else said
+
+
+class CountingTracker:
+    """Its map is the list of the pictures that it got."""
+
+    def __init__(self, map_file, build_s=0.0, fault=None):
+        time.sleep(build_s)
+        self._map_file, self._fault, self._indexes = map_file, fault, []
+
+    def step(self, inbox, now_s):
+        self._indexes += [message.index for message in inbox if isinstance(message, VideoPacket)]
+        if self._fault and len(self._indexes) >= 3:
+            self._fault()
+        if any(isinstance(message, FlightEnded) for message in inbox):
+            self._map_file.write_text(" ".join(map(str, self._indexes)))
+            return [MapSaved(None)]
+        return [Preview(now_s, os.environ.get("OMP_NUM_THREADS", "").encode())] if inbox else []
+
+
+def divide_by_zero():
+    return 1 / 0
+
+
+def main(folder, url=None):
+    clock, address = LiveClock(), url and parse_tello_url(url)
+    builders = {
+        Node.PILOT: partial(HoverPilot, address, clock) if url else PaperPilot,
+        Node.TRACKER: partial(CountingTracker, folder / "map"),
+        Node.RECORDER: partial(Recorder, folder / "record"),
+    }
+    with closing(FlightConsole(confirmed=True)) as console, open_desk(folder, console.show) as desk:
+        desk.expect_flight(lambda: None)
+        run_live(builders, desk, clock, partial(rescue, address))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), *sys.argv[2:])
