@@ -3,20 +3,19 @@
 import dataclasses
 import io
 import json
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from app.errors import BadInput
 from app.planning.polar import Variant
 from app.planning.policy import DdqnPolicy
 from app.planning.q_weights import QWeights
 from app.training.curve import Curve, draw_curves
 from app.training.ddqn import train
 from app.training.orbit_world import OrbitWorld, fly_lap
+from app.training.out_dir import prepare_out_dir
 from app.training.outlines import TRAINING_OUTLINES
 from app.training.recipe import Recipe
 
@@ -35,7 +34,7 @@ class Validated:
 
 def run_training(recipe: Recipe, out_dir: Path, report: Callable[[Validated], None]) -> tuple[Path, Validated]:
     """Returns the weights' file and what is in it. Weights that fail a validation lap never replace older ones."""
-    _check_writable(out_dir)
+    prepare_out_dir(out_dir)
     wanted = out_dir / f"{_FILE_STEMS[recipe.variant]}.safetensors"
     if_failed = wanted.with_suffix(".rejected.safetensors") if wanted.exists() else wanted
     checked = []
@@ -63,14 +62,6 @@ def validate(weights: QWeights, steps: int) -> Validated:
     ]
     failures = sum(not outcome.lapped for outcome in outcomes)
     return Validated(weights, steps, failures, float(np.mean([outcome.rms_error_m for outcome in outcomes])))
-
-
-def _check_writable(out_dir: Path) -> None:
-    try:
-        out_dir.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out_dir).close()
-    except OSError as error:
-        raise BadInput(f"Cannot write in {out_dir}: {error.strerror}. Give another folder with --out.") from error
 
 
 def _save(path: Path, kept: Validated, curve: Curve, recipe: Recipe) -> None:
