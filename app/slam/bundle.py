@@ -1,0 +1,230 @@
+"""Robust least squares for poses, points and the lens."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import spsolve
+from scipy.spatial.transform import Rotation
+
+from app.geometry.arrays import Floats, Ints, Mask
+from app.geometry.camera import Camera
+from app.geometry.pose import Pose
+from app.slam.bundle_kernels import linearise, point_systems, reduced_system
+
+_ROBUST_PX = 1.0  # Errors beyond this count for less and less.
+_DENSE_BLOCKS = 400  # Up to here a dense factorisation is the faster one.
+_SETTLED = 2e-4  # The share by which a round must lower the cost.
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Each point is (a, b, inverse depth) in its own frame: it lies at (a, b, 1) / inverse depth."""
+
+    axes: Floats
+    origins: Floats
+    coordinates: Floats
+
+
+@dataclass(frozen=True)
+class LensPrior:
+    """What is believed of the camera before any picture, as standard deviations round `nominal`."""
+
+    nominal: Camera
+    focal_share: float
+    centre_share: float  # Of the picture's width.
+    distortion: float = 0.2
+
+    def stiffness(self) -> Floats:
+        centre_px = self.centre_share * self.nominal.width
+        spread = np.array([self.focal_share, centre_px, centre_px, self.distortion, self.distortion, 1.0])
+        # Tracks err together, so thousands of them know less than their number says.
+        return 25 / spread**2
+
+    def offset(self, camera: Camera) -> Floats:
+        nominal = self.nominal
+        bend = np.subtract(camera.dist[:2], nominal.dist[:2])
+        return np.array([np.log(camera.fx / nominal.fx), camera.cx - nominal.cx, camera.cy - nominal.cy, *bend, 0.0])
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """Observations are sorted by point, then by pose, and every point has some."""
+
+    camera: Camera
+    rotations: Floats
+    centres: Floats
+    free: Mask
+    points: Points
+    expected_inverse_depths: Floats  # A weak prior, which holds the points that have no parallax.
+    pose_of: Ints
+    point_of: Ints
+    pixels: Floats
+
+    def linearise(self) -> tuple[Floats, Floats]:
+        return _linearise(
+            self.camera, self.rotations, self.centres, self.points, self.pose_of, self.point_of, self.pixels
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    bundle: Bundle
+    errors_px: Floats
+    inverse_depth_sigmas: Floats  # For one pixel of noise, with the poses taken as known.
+    cost: float
+
+
+def adjust(bundle: Bundle, rounds: int, lens: LensPrior | None = None, *, convex: bool = False) -> Solution:
+    """Levenberg-Marquardt. A `convex` loss lets far-off observations pull, as those that close a loop must."""
+    solver = _Solver(bundle, lens, convex)
+    residuals, slopes = bundle.linearise()
+    cost, damping = solver.cost(bundle, residuals), 1e-7
+    for _ in range(rounds):
+        trial = solver.step(bundle, residuals, slopes, damping)
+        trial_residuals, trial_slopes = trial.linearise()
+        gain = cost - solver.cost(trial, trial_residuals)
+        if not gain > 0:
+            damping *= 30
+            continue
+        bundle, residuals, slopes, cost, damping = trial, trial_residuals, trial_slopes, cost - gain, damping / 5
+        if gain < _SETTLED * cost:
+            break
+    covariances, _ = solver.point_terms(bundle, residuals, slopes, 0.0)
+    return Solution(bundle, np.linalg.norm(residuals, axis=1), np.sqrt(covariances[:, 2, 2]), cost)
+
+
+def locate(
+    camera: Camera, guess: Pose, points: Points, inverse_depth_sigmas: Floats, pixels: Floats
+) -> tuple[Pose, Floats]:
+    """The pose that sees `points` at `pixels`, and each one's error.
+
+    A point is free to slide along its line of sight by as much as its depth is in doubt.
+    """
+    pose, pose_of, point_of = guess, np.zeros(len(pixels), dtype=np.int64), np.arange(len(pixels))
+    slid = np.zeros(len(pixels))  # In standard deviations.
+    for robust_px in (30.0, 8.0, 3.0, 1.5, 1.0, 1.0):
+        coordinates = points.coordinates + np.outer(slid * inverse_depth_sigmas, (0, 0, 1))
+        residuals, slopes = _linearise(
+            camera,
+            pose.rotation[None],
+            pose.translation[None],
+            replace(points, coordinates=coordinates),
+            pose_of,
+            point_of,
+            pixels,
+        )
+        slide = slopes[:, :, 14] * inverse_depth_sigmas[:, None]
+        system = np.concatenate([slopes[:, :, :6], (residuals - slide * slid[:, None])[:, :, None]], axis=2)
+        stretch = np.sqrt(1 + np.einsum("na,na->n", slide, slide))
+        along = np.einsum("na,nak->nk", slide, system)
+        system -= (slide / (stretch * (1 + stretch))[:, None])[:, :, None] * along[:, None]
+        errors_px = np.hypot(system[:, 0, 6], system[:, 1, 6])
+        rows = (system / np.sqrt(1 + (errors_px / robust_px) ** 2)[:, None, None]).reshape(-1, 7)
+        normal = rows.T @ rows
+        step = -np.linalg.solve(normal[:6, :6] * (1 + 1e-6 * np.eye(6)) + 1e-9 * np.eye(6), normal[:6, 6])
+        pose = pose @ Pose(cv2.Rodrigues(step[:3])[0], step[3:])
+        slid = np.clip(-(along[:, :6] @ step + along[:, 6]) / stretch**2, -5, 5)
+    return pose, errors_px
+
+
+def _linearise(
+    camera: Camera, rotations: Floats, centres: Floats, points: Points, pose_of: Ints, point_of: Ints, pixels: Floats
+) -> tuple[Floats, Floats]:
+    lens = np.array([camera.fx, camera.fy, camera.cx, camera.cy, *camera.dist])
+    # One layout and one type for each array, or Numba compiles again in mid-flight.
+    floats = (rotations, centres, points.axes, points.origins, points.coordinates, lens, pixels)
+    *model, seen = (np.ascontiguousarray(array, dtype=float) for array in floats)
+    return linearise(*model, pose_of, point_of, seen)
+
+
+class _Solver:
+    def __init__(self, bundle: Bundle, lens: LensPrior | None, convex: bool) -> None:
+        self._lens, self._convex = lens, convex
+        self._depth_stiffness = bundle.expected_inverse_depths**-2.0
+        self._starts = np.searchsorted(bundle.point_of, np.arange(len(bundle.expected_inverse_depths) + 1))
+        free_count = int(bundle.free.sum())
+        self._block_of = np.where(bundle.free, np.cumsum(bundle.free) - 1, -1)[bundle.pose_of]
+        self._lens_block = free_count if lens else -1
+        size = free_count + bool(lens)
+        moving = self._block_of >= 0
+        sees = sparse.csr_array(
+            (np.ones(moving.sum()), (self._block_of[moving], bundle.point_of[moving])), (size, len(self._starts))
+        )
+        linked = (sees @ sees.T).astype(bool).toarray() | np.eye(size, dtype=bool)
+        linked[:, free_count:] = True
+        self._pairs = np.nonzero(np.triu(linked))
+        self._pair_slots = np.zeros((size, size), dtype=np.int32)
+        self._pair_slots[self._pairs] = np.arange(len(self._pairs[0]))
+
+    def cost(self, bundle: Bundle, residuals: Floats) -> float:
+        squares = self._squares(residuals)
+        total = _ROBUST_PX**2 * np.sum(2 * (np.sqrt(1 + squares) - 1) if self._convex else np.log1p(squares))
+        total += self._depth_stiffness @ (bundle.points.coordinates[:, 2] - bundle.expected_inverse_depths) ** 2
+        if self._lens:
+            total += self._lens.stiffness() @ self._lens.offset(bundle.camera) ** 2
+        return float(total)
+
+    def point_terms(self, bundle: Bundle, residuals: Floats, slopes: Floats, damping: float) -> tuple[Floats, Floats]:
+        normal, gradient = point_systems(residuals, slopes, self._weights(residuals), self._starts)
+        normal[:, 2, 2] += self._depth_stiffness
+        gradient[:, 2] += self._depth_stiffness * (bundle.points.coordinates[:, 2] - bundle.expected_inverse_depths)
+        return np.linalg.inv(normal * (1 + damping * np.eye(3)) + np.diag([1e-3, 1e-3, 0.0])), gradient
+
+    def step(self, bundle: Bundle, residuals: Floats, slopes: Floats, damping: float) -> Bundle:
+        weights = self._weights(residuals)
+        covariances, point_gradients = self.point_terms(bundle, residuals, slopes, damping)
+        layout = (self._block_of, self._lens_block, self._pair_slots)
+        blocks, gradient = reduced_system(
+            residuals, slopes, weights, self._starts, covariances, point_gradients, *layout
+        )
+        if self._lens:
+            blocks[-1] += np.diag(self._lens.stiffness())
+            gradient[-1] += self._lens.stiffness() * self._lens.offset(bundle.camera)
+        steps = self._solve(blocks, -gradient, damping)
+
+        pose_steps = np.zeros((len(bundle.free), 6))
+        pose_steps[bundle.free] = steps[: bundle.free.sum()]
+        shifts = np.einsum("nak,nk->na", slopes[:, :, :6], pose_steps[bundle.pose_of])
+        camera = bundle.camera
+        if self._lens:
+            shifts += slopes[:, :, 6:12] @ steps[-1]
+            camera = _moved_lens(camera, steps[-1])
+        point_gradients += point_systems(shifts, slopes, weights, self._starts)[1]
+        coordinates = bundle.points.coordinates - np.einsum("nij,nj->ni", covariances, point_gradients)
+        return replace(
+            bundle,
+            camera=camera,
+            rotations=bundle.rotations @ Rotation.from_rotvec(pose_steps[:, :3]).as_matrix(),
+            centres=bundle.centres + np.einsum("nij,nj->ni", bundle.rotations, pose_steps[:, 3:]),
+            points=replace(bundle.points, coordinates=coordinates),
+        )
+
+    def _solve(self, blocks: Floats, right: Floats, damping: float) -> Floats:
+        rows, columns = self._pairs
+        own = rows == columns
+        blocks[own] = (blocks[own] * (1 + damping * np.eye(6)) + 1e-6 * np.eye(6)) / 2
+        upper = sparse.bsr_array((blocks, columns, np.searchsorted(rows, np.arange(len(right) + 1))))
+        if len(right) > _DENSE_BLOCKS:
+            return spsolve((upper + upper.T).tocsc(), right.ravel(), "MMD_AT_PLUS_A").reshape(-1, 6)
+        dense = upper.toarray()
+        try:
+            return linalg.cho_solve(linalg.cho_factor(dense + dense.T), right.ravel()).reshape(-1, 6)
+        except linalg.LinAlgError:  # Rounding, where nothing holds a pose; more damping cures it.
+            return np.zeros_like(right)
+
+    def _weights(self, residuals: Floats) -> Floats:
+        return (1 + self._squares(residuals)) ** (-0.5 if self._convex else -1.0)
+
+    @staticmethod
+    def _squares(residuals: Floats) -> Floats:
+        return np.einsum("na,na->n", residuals, residuals) / _ROBUST_PX**2
+
+
+def _moved_lens(camera: Camera, step: Floats) -> Camera:
+    zoom = float(np.exp(np.clip(step[0], -0.5, 0.5)))
+    cx, cy, k1, k2 = (np.array([camera.cx, camera.cy, *camera.dist[:2]]) + step[1:5]).tolist()
+    return replace(camera, fx=camera.fx * zoom, fy=camera.fy * zoom, cx=cx, cy=cy, dist=(k1, k2, *camera.dist[2:]))

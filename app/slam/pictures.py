@@ -1,0 +1,51 @@
+"""The keyframes' pictures on disk, and the small grey form that tracking works on."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from app.geometry.arrays import Floats, Image
+
+_LONGEST_SIDE_PX = 1280
+
+
+def working_size(width: int, height: int) -> tuple[int, int]:
+    shrink = min(1.0, _LONGEST_SIDE_PX / max(width, height))
+    return round(width * shrink), round(height * shrink)
+
+
+def working_grey(image: Image) -> Image:
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    size = working_size(grey.shape[1], grey.shape[0])
+    # A little blur takes out sensor noise and lets patches be interpolated.
+    return np.asarray(cv2.GaussianBlur(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), (3, 3), 0.7))
+
+
+def thumbnail(grey: Image) -> Floats:
+    """A unit vector that is alike for pictures taken from about the same pose."""
+    small = cv2.GaussianBlur(cv2.resize(grey, (32, 24), interpolation=cv2.INTER_AREA).astype(np.float32), (0, 0), 1.5)
+    centred = (small - small.mean(axis=1, keepdims=True)).ravel()
+    return centred / (np.linalg.norm(centred) + 1e-6)
+
+
+def jpeg(image: Image, quality: int) -> bytes:
+    return cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[
+        1
+    ].tobytes()
+
+
+class Pictures:
+    def __init__(self, map_dir: Path) -> None:
+        self._folder = map_dir / "keyframes"
+        self._folder.mkdir(parents=True, exist_ok=True)
+
+    def path(self, view_index: int) -> Path:
+        return self._folder / f"{view_index:06d}.jpg"
+
+    def save(self, view_index: int, image: Image) -> None:
+        self.path(view_index).write_bytes(jpeg(image, quality=95))
+
+    def grey(self, view_index: int) -> Image:
+        stored = cv2.imdecode(np.fromfile(self.path(view_index), np.uint8), cv2.IMREAD_COLOR_RGB)
+        return working_grey(np.asarray(stored))

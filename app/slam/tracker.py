@@ -1,0 +1,147 @@
+"""The keyframe tracker: frames in, a sparse map out. Flights and imported videos share it."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from app.errors import BadInput, MeshpilotError
+from app.geometry.arrays import Image
+from app.geometry.camera import Camera
+from app.geometry.pose import Pose, Similarity
+from app.mapping.sparse_map import SparseMap
+from app.messages import Frame, Keyframe, ScaleSource
+from app.slam.bundle import LensPrior
+from app.slam.first_depth import usual_parallax_rad
+from app.slam.landmark_map import LandmarkMap, Sighting, View
+from app.slam.odometry import Odometry, OdometryOptions
+from app.slam.pictures import Pictures, thumbnail, working_grey, working_size
+from app.slam.recognition import Recogniser
+from app.slam.refinement import adjust_all, refine
+
+_CALIBRATE_AT_VIEWS = (12, 24, 48, 96)
+_FRAMES_OF_GRACE = 3  # A blurred or blank frame or two need not end the tracks.
+_LEAST_PARALLAX_RAD = np.radians(0.45)
+_NO_PARALLAX = (
+    "The camera hardly moved, and turning on the spot shows no depth. Film again while moving round the subject."
+)
+
+
+class Tracker:
+    def __init__(self, map_dir: Path, camera: Camera | None, *, nominal: bool = False) -> None:
+        """A camera that is `nominal` is refined from the pictures, and a missing one is found from them."""
+        self._pictures = Pictures(map_dir)
+        self._given, self._nominal = camera, nominal
+        self._options = OdometryOptions()
+        self._size = (0, 0)
+        self._lens: LensPrior | None = None
+        self._frames = self._misses = self._frames_astray = self._oldest_segment = 0
+        self.world = LandmarkMap(Camera.centred(1, 1, 1.0))
+        self._recogniser = Recogniser(self.world, self._pictures)
+        self.odometry: Odometry | None = None
+        self.sightings: list[Sighting] = []
+        self.adjustments = 0  # How often the whole map has been adjusted or joined.
+
+    def track(self, frame: Frame) -> bool:
+        """Whether the frame was placed. If so, `odometry` has its pose and segment."""
+        self._check_size(frame)
+        self._frames += 1
+        grey, view_count = working_grey(frame.image), len(self.world.views)
+        odometry = self._follow(frame, grey)
+        if odometry is None:
+            return False
+        made_view = len(self.world.views) > view_count
+        self._frames_astray += 1
+        if made_view or (self._frames_astray < 100 and self._frames_astray % 4 == 0):
+            self._look_for_known_place(odometry, frame, grey)
+        if made_view and self._lens and odometry.has_depth:
+            self._calibrate(odometry)
+        self.sightings.append(odometry.sighting(frame))
+        return True
+
+    def keyframe(self, view: View) -> Keyframe:
+        ids = view.ids[self.world.measured(view.ids)]
+        landmarks = view.pose.inverse().apply(self.world.positions(ids)).astype(np.float32)
+        camera, path = self.world.camera.resized(*self._size), self._pictures.path(view.index)
+        return Keyframe(view.index, view.name, path, camera, view.pose, ids, landmarks, view.scale)
+
+    def move(self, segment: int, new_from_old: Similarity) -> None:
+        if self.odometry and self.odometry.segment == segment:
+            self.odometry.move(new_from_old)
+        else:
+            self.world.move_segment(segment, new_from_old)
+
+    def forget_segments_before(self, segment: int) -> None:
+        """Keeps `segment` from ever being moved into an older one's frame."""
+        self._oldest_segment = segment
+
+    def finish(self) -> SparseMap:
+        """The longest stretch of the footage that holds together, adjusted as a whole. It has no scale."""
+        with_depth = {view.segment for view in self.world.views if self.world.measured(view.ids).any()}
+        lengths = Counter(sighting.view.segment for sighting in self.sightings)
+        if not lengths:
+            raise MeshpilotError("The pictures show nothing to follow. Film a textured subject in good light.")
+        if not with_depth:
+            raise MeshpilotError(_NO_PARALLAX)
+        segment = max(with_depth, key=lambda number: lengths[number])
+        return self.sparse_map(segment, self.refine(segment), scale_source=None)
+
+    def refine(self, segment: int) -> float:
+        """Closes loops and adjusts everything. Returns the mean reprojection error in pixels."""
+        views = self.world.segment(segment)
+        error_px = refine(self.world, self._pictures, self._recogniser, views, self._lens)
+        if usual_parallax_rad(self.world, views) < _LEAST_PARALLAX_RAD:
+            raise MeshpilotError(_NO_PARALLAX)
+        return error_px * self._size[0] / self.world.camera.width
+
+    def sparse_map(self, segment: int, error_px: float, scale_source: ScaleSource | None) -> SparseMap:
+        poses: dict[str, Pose] = {
+            sighting.name: self.world.place(sighting) for sighting in self.sightings if sighting.view.segment == segment
+        }
+        keyframes = tuple(self.keyframe(view) for view in self.world.segment(segment))
+        return SparseMap(keyframes, poses, self._frames, scale_source, error_px)
+
+    def _check_size(self, frame: Frame) -> None:
+        size = frame.image.shape[1], frame.image.shape[0]
+        if not self._frames:
+            self._size, working = size, working_size(*size)
+            # Between a phone and a drone, which is near enough to start from.
+            camera = self._given.resized(*working) if self._given else Camera.centred(*working, 0.85 * max(working))
+            self.world.camera = camera
+            if self._nominal:
+                self._lens = LensPrior(camera, focal_share=0.04, centre_share=0.02)
+            elif not self._given:
+                self._lens = LensPrior(camera, focal_share=0.6, centre_share=0.005)
+        elif size != self._size:
+            raise BadInput(f"The picture changes size at frame {frame.name}. Cut the video there and use one part.")
+
+    def _follow(self, frame: Frame, grey: Image) -> Odometry | None:
+        if self.odometry and self.odometry.follow(frame, grey):
+            self._misses = 0
+            return self.odometry
+        self._misses += 1
+        if self.odometry and self._misses < _FRAMES_OF_GRACE:
+            return None
+        fresh = Odometry(self.world, self._pictures, self._options)
+        if not fresh.start(frame, grey):
+            return None
+        self.odometry, self._misses, self._frames_astray = fresh, 0, 0
+        return fresh
+
+    def _look_for_known_place(self, odometry: Odometry, frame: Frame, grey: Image) -> None:
+        older = [view for view in self.world.views if self._oldest_segment <= view.segment < odometry.segment]
+        if not older:
+            return
+        likeness = np.array([view.thumbnail for view in older]) @ thumbnail(grey)
+        ranked = (older[row] for row in (*np.argsort(-likeness)[:2], -1, *np.argsort(-likeness)[2:20]))
+        usable = [view for view in dict.fromkeys(ranked) if self.world.measured(view.ids).sum() > 30]
+        if known := self._recogniser.recognise(grey, usable[:4]):
+            odometry.rejoin(frame, known)
+            self.adjustments += 1
+
+    def _calibrate(self, odometry: Odometry) -> None:
+        views = self.world.segment(odometry.segment)
+        if len(views) in _CALIBRATE_AT_VIEWS:
+            adjust_all(self.world, views, self._lens, rounds=6)
+            odometry.pose = views[-1].pose
+            self.adjustments += 1
