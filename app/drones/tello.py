@@ -111,6 +111,8 @@ class TelloDriver:
         self._insist_on_landing(now_s)
 
     def close(self) -> None:
+        if self.state is DroneState.READY and not self._telemetry.airborne:
+            self._link.send(b"streamoff", self._dialogue.last_sent_s)  # On the ground, video soon overheats it.
         self._link.close()
 
     def _enter(self, state: DroneState, now_s: float) -> None:

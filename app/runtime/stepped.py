@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from app.errors import MeshpilotError
-from app.messages import Message, Stage
+from app.messages import FlightEnded, Message, Stage
 from app.runtime.mailbox import Mailbox
 from app.runtime.outcome import Operator, Outcome, StageFailed
 from app.runtime.routes import Node, receivers
@@ -45,9 +45,11 @@ class _SteppedRun:
         if node is Node.OPERATOR:
             for message in inbox:
                 self._show(message)
-        elif node in self._stages and not (node is Node.PILOT and self._outcome.ended):
+        elif node in self._stages:
             for message in self._guarded_step(node, inbox):
                 self._send(node, message)
+                if isinstance(message, FlightEnded):
+                    del self._stages[node]
 
     def _guarded_step(self, node: Node, inbox: list[Message]) -> list[Message]:
         try:

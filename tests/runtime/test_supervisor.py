@@ -122,8 +122,12 @@ def test_the_pilot_lands_the_drone_when_the_supervisors_group_is_killed(tmp_path
 
 
 def test_one_flight_at_a_time_has_a_drone():
-    with drone_lock(TelloAddress("127.0.0.1", 1)), drone_lock(TelloAddress("127.0.0.1", 2)):
-        with pytest.raises(MeshpilotError, match="Another flight"), drone_lock(TelloAddress("localhost", 1)):
-            pass
+    with (
+        drone_lock(TelloAddress("127.0.0.1", 1)),
+        drone_lock(TelloAddress("127.0.0.1", 2)),
+        pytest.raises(MeshpilotError, match="Another flight is using the drone at localhost"),
+        drone_lock(TelloAddress("localhost", 1)),
+    ):
+        pass
     with drone_lock(TelloAddress("127.0.0.1", 1)):
         pass

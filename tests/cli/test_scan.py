@@ -1,0 +1,71 @@
+import io
+import socket
+import sys
+
+import pytest
+
+from app.cli.main import main
+from app.formats.report import Report
+from tests.drones.fakes import free_udp_ports
+
+GOOD = {"--drone": "sim:shed", "--target": "6,0,2.5", "--planner": "geometric"}
+
+
+@pytest.fixture
+def run_scan(monkeypatch, capsys, tmp_path):
+    """Gives the exit status and the one line on stderr."""
+
+    def run(changes, *flags):
+        options = [f"{name}={value}" for name, value in {**GOOD, **changes}.items() if value is not None]
+        monkeypatch.setattr(sys, "argv", ["meshpilot", "scan", f"--out={tmp_path / 'out'}", *options, *flags])
+        status = main()
+        (line,) = capsys.readouterr().err.splitlines()
+        return status, line
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"--standoff": "nan"}, "stand-off"),
+        ({"--standoff": "0.5"}, "stand-off"),
+        ({"--standoff": "inf"}, "stand-off"),
+        ({"--height": "nan"}, "height"),
+        ({"--height": "-1"}, "height"),
+        ({"--target": "1,0,2"}, "take-off point"),
+        ({"--target": "3,0,2"}, "take-off point"),
+        ({"--target": "40,0,30"}, "battery"),
+        ({"--target": "80,0,2"}, "battery"),
+        ({"--target": None}, "one region"),
+        ({"--region": "also.geojson"}, "one region"),
+        ({"--drone": "mavlink:udp:127.0.0.1:14550"}, "not supported"),
+        ({"--drone": "sim:no-such-scene"}, "no scene"),
+        ({"--drone": "tello://127.0.0.1:9", "--seed": "1"}, "simulated"),
+        ({"--planner": "wander"}, "no planner"),
+        ({"--planner": "ddqn", "--planner-weights": "missing.safetensors"}, "missing.safetensors"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(run_scan, tmp_path, changes, words):
+    status, line = run_scan(changes, "--yes")
+    assert status == 2 and words in line and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("answer", "status", "words"), [("n\n", 1, "not confirmed"), ("", 2, "--yes")])
+def test_nothing_flies_without_the_checklist(run_scan, monkeypatch, tmp_path, answer, status, words):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(answer))
+    got, line = run_scan({})
+    assert got == status and words in line and not (tmp_path / "out" / "record").exists()
+
+
+def test_a_drone_that_does_not_answer_leaves_a_failed_report_and_no_mesh(run_scan, tmp_path):
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as silent:
+        silent.bind(("127.0.0.1", 0))
+        url = "tello://127.0.0.1:{}?state_port={}&video_port={}".format(silent.getsockname()[1], *free_udp_ports(2))
+        status, line = run_scan({"--drone": url}, "--yes")
+    report = Report.load(tmp_path / "out")
+    assert status == 1 and "does not answer" in line and not (tmp_path / "out" / "mesh.glb").exists()
+    assert report.status == "failed" and report.warnings[0] in line
+
+    status, line = run_scan({"--drone": url, "--standoff": "2"}, "--yes")
+    assert status == 2 and "another job" in line and Report.load(tmp_path / "out") == report
