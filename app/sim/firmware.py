@@ -61,7 +61,7 @@ class Firmware:
         name, *words = ["EXT tof?"] if text == "EXT tof?" else text.split(" ")
         verb = self._verbs.get(name)
         if verb is None:
-            return f"unknown command: {name}"
+            return f"unknown command: {text.partition(' ')[0]}"
         if refusal := _check_arguments(verb, words):
             return None if name == "rc" else refusal
         if verb.flies and (refusal := self._why_not_fly()):

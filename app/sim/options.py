@@ -27,7 +27,7 @@ class Spell:
 @dataclass(frozen=True)
 class SimOptions:
     model: Model = Model.TT
-    fps: float = 15.0
+    fps: float = 15
     battery_pct: float = 100.0
     video_stall: Spell | None = None  # The camera takes no pictures; commands and state go on.
     link_outage: Spell | None = None  # Nothing gets through, either way.

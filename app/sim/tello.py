@@ -35,7 +35,7 @@ class SimulatedTello:
 
     def __init__(self, scene: str, seed: int, options: SimOptions) -> None:
         self.truth = Truth(scene, seed)
-        self._options, self._unit = options, self.truth.unit
+        self.options, self._unit = options, self.truth.unit
         self._airframe = Airframe(self._unit, self.truth.scene, seed)
         self._instruments = Instruments(self._airframe, self._unit, self.truth.scene, options, seed)
         self.firmware = Firmware(self._airframe, self._instruments, options.model)
@@ -54,7 +54,7 @@ class SimulatedTello:
         return min(next_tick_s, self._parcels[0].due_s) if self._parcels else next_tick_s
 
     def send(self, data: bytes, now_s: float) -> None:
-        if not _during(self._options.link_outage, now_s):
+        if not _during(self.options.link_outage, now_s):
             self._commands.append((now_s + _ONE_WAY_S, data))
 
     def advance(self, now_s: float) -> list[Shot]:
@@ -66,7 +66,7 @@ class SimulatedTello:
 
     def transmit(self, shot: Shot, units: list[bytes]) -> None:
         """Queues a picture's NAL units, which leave when the video's lag is over."""
-        self._post(shot.time_s + self._unit.video_lag_s, "video", units, shot)
+        self._post(max(shot.time_s + self._unit.video_lag_s, self._airframe.time_s), "video", units, shot)
 
     def receive(self, now_s: float) -> list[Datagram]:
         datagrams = []
@@ -112,8 +112,8 @@ class SimulatedTello:
     def _expose(self, before: Pose, after: Pose) -> None:
         """Takes the picture that falls between the last tick and this one."""
         time_s = self._next_shot_s
-        self._next_shot_s += 1 / self._options.fps
-        if not _during(self._options.video_stall, time_s):
+        self._next_shot_s += 1 / self.options.fps
+        if not _during(self.options.video_stall, time_s):
             velocity = velocity_between(before, after, TICK_S)
             pose = carried(after, velocity, time_s - self._airframe.time_s)
             self._shots.append(Shot(self._stream, time_s, pose, velocity))
@@ -129,7 +129,7 @@ class SimulatedTello:
 
     def _gets_through(self, parcel: _Parcel) -> bool:
         stopped = parcel.shot is not None and (parcel.shot.stream != self._stream or not self.firmware.streaming)
-        return not stopped and not _during(self._options.link_outage, parcel.due_s)
+        return not stopped and not _during(self.options.link_outage, parcel.due_s)
 
     def _note_picture(self, parcel: _Parcel) -> None:
         if (shot := parcel.shot) is not None:

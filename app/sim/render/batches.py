@@ -29,7 +29,8 @@ class Batch:
     vertices: Floats  # Rows as in VERTEX_LAYOUT.
     picture: Texture
     detail: Texture | None = None
-    repeats: tuple[bool, bool] = (True, True)
+    repeats: tuple[bool, bool] = (False, False)
+    two_sided: bool = False
 
 
 def scene_batches(scene: Scene) -> list[Batch]:
@@ -82,24 +83,31 @@ def _light(part: Part, facing_sun: Floats) -> tuple[Floats, Floats]:
 
 
 def _target(part: Part, texture: Texture, scene: Scene) -> Batch:
-    """Either side may face the sun; the depth map puts the inner sides of a closed shape in shadow."""
+    """A GLB may be wound either way, so its sunward sides are all lit, and the depth map shadows the inner ones."""
     facing_sun = (part.normals @ scene.towards_sun)[..., None]
-    skylight, sunlight = _light(part, np.abs(facing_sun) if part.material in scene.pictures else facing_sun)
+    two_sided = part.material in scene.pictures
+    skylight, sunlight = _light(part, np.abs(facing_sun) if two_sided else facing_sun)
     sun = sun_clip_from_mission(scene)
     lift_m = _SHADOW_LIFT_M * max(1.0, scene.outline_m.length / 12)
     lifted_m = part.corners_m + lift_m * np.sign(facing_sun) * part.normals
     in_map = (lifted_m @ sun[:3, :3].T + sun[:3, 3] + 1) / 2
     vertices = _vertices(part, [part.uv / texture.size_m, in_map[..., :2]], skylight, [sunlight, in_map[..., 2:]])
-    return Batch(shaders.TARGET, vertices, texture)
+    return Batch(shaders.TARGET, vertices, texture, None, _repeats(part, texture), two_sided)
 
 
 def _clutter(part: Part, texture: Texture, scene: Scene) -> Batch:
     skylight, sunlight = _light(part, (part.normals @ scene.towards_sun)[..., None])
     haze = _haze(part, scene)
     vertices = _vertices(part, [part.uv / texture.size_m], (skylight + sunlight) * (1 - haze), [haze * outdoors.HAZE])
-    if part.material in CUT_OUT:
-        return Batch(shaders.CUT_OUT, vertices, texture, repeats=(True, False))
-    return Batch(shaders.CLUTTER, vertices, texture)
+    cut_out = part.material in CUT_OUT
+    shader = shaders.CUT_OUT if cut_out else shaders.CLUTTER
+    return Batch(shader, vertices, texture, None, _repeats(part, texture), two_sided=cut_out)
+
+
+def _repeats(part: Part, texture: Texture) -> tuple[bool, bool]:
+    """A texture that need not wrap is cheaper to sample."""
+    across, up = (np.abs(part.uv / texture.size_m - 0.5) > 0.501).any(axis=(0, 1))
+    return bool(across), bool(up)
 
 
 def _haze(part: Part, scene: Scene) -> Floats:
@@ -110,14 +118,14 @@ def _ground(scene: Scene) -> Batch:
     """The fine detail is a tile. Bending it differently everywhere, under a map that is unique, hides its repeats."""
     rng = random_stream(scene.seed, "ground")
     site, detail = outdoors.ground_map(scene, rng), outdoors.ground_detail(rng)
-    disc = lathe("ground", [(radius_m, 0.0) for radius_m in _GROUND_RINGS_M], 20)
+    disc = lathe("ground", [(radius_m, 0.0) for radius_m in reversed(_GROUND_RINGS_M)], 20)
     flat_m = disc.corners_m[..., :2]
     bent_m = flat_m + _GROUND_WARP_M * np.sin(flat_m @ rng.normal(0, 0.4, (2, 2)) + rng.uniform(0, 6, 2))
     disc = replace(disc, corners_m=disc.corners_m + np.append(scene.centre_m, 0.0))
     haze = _haze(disc, scene)
     coordinates = [flat_m / site.size_m + 0.5, bent_m / detail.size_m]
     vertices = _vertices(disc, coordinates, disc.tint * (1 - haze), [haze * outdoors.HAZE])
-    return Batch(shaders.GROUND, vertices, site, detail, repeats=(False, False))
+    return Batch(shaders.GROUND, vertices, site, detail)
 
 
 def _sky(scene: Scene) -> Batch:
@@ -126,4 +134,4 @@ def _sky(scene: Scene) -> Batch:
     angles_rad = np.stack([dome.uv[..., 0] / dome.uv[..., 0].max() * 2 * np.pi, dome.uv[..., 1] / SKY_RADIUS_M], -1)
     texture = outdoors.sky(random_stream(scene.seed, "sky"))
     vertices = _vertices(dome, [angles_rad / texture.size_m], dome.tint, [dome.tint])
-    return Batch(shaders.SKY, vertices, texture, repeats=(True, False))
+    return Batch(shaders.SKY, vertices, texture, two_sided=True)

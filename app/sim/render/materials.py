@@ -82,7 +82,7 @@ def masonry(rng: Generator) -> Texture:
     colour = mix(colour, (0.78, 0.75, 0.67), 0.85 * step(canvas.noise(0.03, 2.0), 1.0, 1.15))  # Old lime render.
     brightness = 1 + 0.06 * rough + 0.06 * canvas.noise(0.04, 0.8, (1, 5)) + relief
     picture = tone(_damp_foot(canvas, colour, _MOSS), brightness)
-    wander_px = canvas.noise(0.35, 1.2) * 2.5
+    wander_px = canvas.noise(0.35, 1.2) * 1.1
     columns, rows = np.meshgrid(*(np.arange(size, dtype=np.float32) for size in canvas.shape[::-1]))
     return canvas.finish(cv2.remap(picture, columns, rows + wander_px, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP))
 
@@ -129,12 +129,12 @@ def leaves(rng: Generator) -> Texture:
     """One spray, on a clear background."""
     canvas = Canvas(rng, 1.0, 1.0, 1 / 256)
     picture = canvas.blank(4)
-    picture[..., :3] = (62, 88, 38)
+    picture[..., :3] = (68, 88, 46)
     twigs = 0.5 + rng.uniform(-0.33, 0.33, (40, 2))
     twigs = twigs[np.linalg.norm(twigs - 0.5, axis=1) < 0.35]
     for height in np.linspace(0, 1, 1100):
         centre = np.clip(twigs[rng.integers(len(twigs))] + rng.normal(0, 0.05, 2), 0.04, 0.96)
-        colour = np.array([88, 122, 52]) * (0.4 + 0.7 * height + rng.uniform(0, 0.3))
+        colour = np.array([92, 120, 62]) * (0.4 + 0.7 * height + rng.uniform(0, 0.3))
         cv2.ellipse(picture, canvas.px(*centre), (6, 3), rng.uniform(0, 180), 0, 360, (*colour.tolist(), 255), -1)
     return Texture(picture, canvas.size_m)
 
@@ -142,9 +142,9 @@ def leaves(rng: Generator) -> Texture:
 def woods(rng: Generator) -> Texture:
     canvas = Canvas(rng, 240.0, 12.0, 0.125)
     crowns = canvas.noise(0.5, 7.0)
-    top_m = 6.5 + 1.4 * canvas.noise(5.0, 40.0)[:1] + 0.7 * crowns
+    top_m = 6.5 + 1.4 * canvas.noise(5.0, 40.0)[:1] + 0.5 * crowns
     colour = mix((0.19, 0.27, 0.15), (0.3, 0.35, 0.17), step(canvas.noise(6.0, 20.0), -1, 1))
-    brightness = 0.65 + 0.06 * canvas.y_m + 0.12 * crowns + 0.25 * (crowns - np.roll(crowns, -3, axis=0))
+    brightness = 0.65 + 0.06 * canvas.y_m + 0.09 * crowns + 0.13 * (crowns - np.roll(crowns, -3, axis=0))
     return canvas.finish(tone(colour, brightness), step(np.minimum(top_m, 11.0) - canvas.y_m, -0.2, 0.2))
 
 

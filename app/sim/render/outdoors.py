@@ -15,7 +15,7 @@ HAZE = (0.8, 0.85, 0.9)
 SKY_TOP_RAD = math.radians(40)
 _GROUND_MAP_PX = 1280
 _GROUND_MAP_MARGIN_M = 25.0
-_GRASS, _STRAW, _GRAVEL = (0.31, 0.42, 0.17), (0.5, 0.5, 0.27), (0.56, 0.52, 0.45)
+_GRASS, _STRAW, _GRAVEL = (0.35, 0.43, 0.23), (0.52, 0.51, 0.33), (0.56, 0.52, 0.45)
 _SHADE = (0.5, 0.54, 0.64)
 
 
@@ -26,7 +26,7 @@ def ground_map(scene: Scene, rng: Generator) -> Texture:
     tufts = canvas.noise(0.08, 0.7)
     gravel = step(canvas.noise(1.5, 12.0) + 0.18 * tufts, 0.75, 1.15)
     grass = mix(_GRASS, _STRAW, step(canvas.noise(0.3, 6.0) + 0.35 * tufts, -1.0, 2.6))
-    colour = tone(mix(grass, _GRAVEL, gravel), 1 + (0.08 - 0.04 * gravel) * canvas.noise(0.08, 1.5))
+    colour = tone(mix(grass, _GRAVEL, gravel), 1 + (0.065 - 0.03 * gravel) * canvas.noise(0.08, 1.5))
     sun = _shadow(scene, canvas, scene.towards_sun, blur_m=0.04)
     sky = _shadow(scene, canvas, np.array([0.0, 0.0, 1.0]), blur_m=0.25)
     colour *= tone(mix((1, 1, 1), _SHADE, sun), 1 - 0.3 * sky)
@@ -38,7 +38,7 @@ def ground_map(scene: Scene, rng: Generator) -> Texture:
 
 def ground_detail(rng: Generator) -> Texture:
     """Brightness and warmth about 0.5: of grass in red and green, of gravel in blue and alpha."""
-    canvas = Canvas(rng, 6.144, 6.144, 0.006)
+    canvas = Canvas(rng, 5.12, 5.12, 0.005)
     blades, pebbles, warmth = canvas.blank() + 90, canvas.blank() + 100, canvas.blank() + 128
     size_px = canvas.shape[0]
     for level in range(70, 215, 12):
@@ -51,9 +51,9 @@ def ground_detail(rng: Generator) -> Texture:
         cv2.circle(pebbles, centre, radius, 100 + 110 * level, -1)
         cv2.circle(warmth, centre, radius, 90 + 90 * hue, -1)
     weeds = canvas.spots(420, (0.005, 0.018))
-    grass = soften(blades, 0.5) * (1 + 0.17 * canvas.noise(0.025, 0.2)) + 0.3 * weeds
+    grass = soften(blades, 0.5) * (1 + 0.11 * canvas.noise(0.025, 0.2)) + 0.3 * weeds
     gravel = soften(pebbles, 0.5) * (1 + 0.07 * canvas.noise(0.01, 0.2))
-    channels = [grass, 0.5 + 0.11 * canvas.noise(0.015, 0.2) + 0.3 * weeds, gravel, soften(warmth, 0.5)]
+    channels = [grass, 0.5 + 0.08 * canvas.noise(0.015, 0.2) + 0.3 * weeds, gravel, soften(warmth, 0.5)]
     return Texture(to_bytes(np.dstack([0.5 * channel / channel.mean() for channel in channels])), canvas.size_m)
 
 

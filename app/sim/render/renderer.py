@@ -1,5 +1,6 @@
 """Draws a scene through an ideal pinhole with OpenGL: in software where there is no GPU."""
 
+import os
 import sys
 
 import moderngl
@@ -27,8 +28,9 @@ class Renderer:
         batches = scene_batches(scene)
         with self._context:
             self._context.enable(moderngl.DEPTH_TEST)
+            self._context.front_face = "cw"  # The projection mirrors the picture.
             self._programs = {shader: self._program(shader) for shader in {batch.shader for batch in batches}}
-            self._draws = [(self._array(self._programs[b.shader], b), self._textures(b)) for b in batches]
+            self._draws = [(self._array(self._programs[b.shader], b), self._textures(b), b.two_sided) for b in batches]
             self._bake_shadows([batch for batch in batches if batch.shader == shaders.TARGET], scene)
             self._frame = self._context.simple_framebuffer((camera.width, camera.height))
 
@@ -40,7 +42,8 @@ class Renderer:
             self._frame.clear()
             for program in self._programs.values():
                 _set_uniforms(program, clip_from_mission=clip_from_mission, exposure=exposure)
-            for array, textures in self._draws:
+            for array, textures, two_sided in self._draws:
+                self._context.enable_only(moderngl.DEPTH_TEST | (0 if two_sided else moderngl.CULL_FACE))
                 for unit, texture in enumerate(textures):
                     texture.use(unit)
                 array.render()
@@ -70,6 +73,10 @@ class Renderer:
         height, width, channels = texture.pixels.shape
         uploaded = self._context.texture((width, height), channels, texture.pixels)
         uploaded.build_mipmaps()
+        uploaded.filter = (
+            moderngl.LINEAR_MIPMAP_NEAREST,
+            moderngl.LINEAR,
+        )  # Blending two levels costs half as much again.
         return uploaded
 
     def _bake_shadows(self, batches: list[Batch], scene: Scene) -> None:
@@ -87,6 +94,7 @@ class Renderer:
 
 def _open_context() -> moderngl.Context:
     """EGL needs no display. macOS and Windows have none, and their own OpenGL needs no window either."""
+    os.environ.setdefault("LP_NUM_THREADS", "0")  # Mesa's worker threads cost a tenth more CPU in all.
     settings: dict = {"backend": "egl"} if sys.platform == "linux" else {}
     try:
         return moderngl.create_context(require=330, standalone=True, **settings)

@@ -13,7 +13,8 @@ from app.sim.scenes.scene import Scene
 from app.sim.shot import Shot
 from app.sim.unit import Unit, random_stream
 
-_SOFTNESS_PX = 0.6
+_DETAIL = 0.8  # The scene is drawn at this scale and enlarged: a Tello's lens is that soft, and it saves a third.
+_SOFTNESS_PX = 0.55
 _TYPICAL_DEPTH_M = 3.5  # One blur serves the whole picture.
 _LONGEST_BLUR_PX = 15.0
 _CORNER_FALL_OFF = 0.14
@@ -82,10 +83,11 @@ def _planes(i420: Image) -> tuple[Image, Image, Image]:
 def _covering_pinhole(camera: Camera) -> Camera:
     """The smallest ideal camera that sees all that the real lens does."""
     grid_px = np.stack(np.meshgrid(np.linspace(0, camera.width, 17), np.linspace(0, camera.height, 17)), axis=-1)
-    ideal_px = camera.rays(grid_px.reshape(-1, 2))[:, :2] * camera.fx
+    focal_px = _DETAIL * camera.fx
+    ideal_px = camera.rays(grid_px.reshape(-1, 2))[:, :2] * focal_px
     low_px, high_px = ideal_px.min(axis=0) - 3, ideal_px.max(axis=0) + 3
     width, height = (4 * math.ceil(size / 4) for size in high_px - low_px)
-    return Camera(width, height, camera.fx, camera.fx, *-low_px)
+    return Camera(width, height, focal_px, focal_px, *-low_px)
 
 
 def _halved(camera: Camera) -> Camera:

@@ -16,7 +16,7 @@ uniform sampler2D picture; uniform sampler2D detail; uniform sampler2DShadow sha
 uniform float exposure;
 in vec4 uv; in vec3 skylight; in vec4 sunlight;
 out vec4 pixel;
-const float SHARPER = -0.6;  // Stands in for anisotropic filtering, which costs several times as much.
+const float SHARPER = -0.9;  // On the ground, stands in for anisotropic filtering, which costs several times as much.
 void main() {
     vec3 colour;
     %s
@@ -29,11 +29,11 @@ TARGET = (
     _FRAGMENT
     % """
     float sun = texture(shadow, vec3(uv.zw, sunlight.a));
-    colour = texture(picture, uv.xy, SHARPER).rgb * (skylight + sun * sunlight.rgb);"""
+    colour = texture(picture, uv.xy).rgb * (skylight + sun * sunlight.rgb);"""
 )
 
 # For whatever casts no shadow on itself, all the light is in `skylight`, and `sunlight` is the haze.
-CLUTTER = _FRAGMENT % "colour = texture(picture, uv.xy, SHARPER).rgb * skylight + sunlight.rgb;"
+CLUTTER = _FRAGMENT % "colour = texture(picture, uv.xy).rgb * skylight + sunlight.rgb;"
 
 CUT_OUT = (
     _FRAGMENT
@@ -46,8 +46,8 @@ CUT_OUT = (
 GROUND = (
     _FRAGMENT
     % """
-    vec4 site = texture(picture, uv.xy, 2.0 * SHARPER);
-    vec4 fine = texture(detail, uv.zw, 2.0 * SHARPER);
+    vec4 site = texture(picture, uv.xy, SHARPER);
+    vec4 fine = texture(detail, uv.zw, SHARPER);
     vec2 grain = mix(fine.rg, fine.ba, site.a);
     colour = site.rgb * 2.0 * grain.x * (1.0 + (grain.y - 0.5) * vec3(0.7, 0.15, -0.1)) * skylight + sunlight.rgb;"""
 )

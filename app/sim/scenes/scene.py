@@ -19,7 +19,7 @@ _DOWN = np.array([0.0, 0.0, -1.0])
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Triangles of one material. Both sides of each are drawn."""
+    """Triangles of one material, anticlockwise from outside."""
 
     material: str
     corners_m: Floats  # Triangles x 3 x 3

@@ -1,0 +1,72 @@
+"""`meshpilot sim`: a simulated Tello on loopback."""
+
+import os
+import signal
+import sys
+import threading
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from app.errors import BadInput
+from app.sim.options import DEFAULT_OPTIONS, Model, SimOptions
+from app.sim.server import Ports, Server
+from app.sim.tello import SimulatedTello
+
+_PORT = click.IntRange(1, 65535)
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("scene")
+@click.option("--seed", default=0, help="Draws the drone, the target's turn, the clutter and the textures.")
+@click.option("--port", type=click.IntRange(0, 65535), default=Ports.command, help="For commands; 0 takes a free one.")
+@click.option("--state-port", type=_PORT, default=Ports.state, help="The client's port for state.")
+@click.option("--video-port", type=_PORT, default=Ports.video, help="The client's port for video.")
+@click.option("--fps", type=click.IntRange(5, 30), default=DEFAULT_OPTIONS.fps, help="Pictures a second.")
+@click.option("--model", type=click.Choice(Model, case_sensitive=False), default=DEFAULT_OPTIONS.model)
+@click.option("--battery", type=click.IntRange(1, 100), default=100, help="Charge at the start, in percent.")
+@click.option("--truth", type=click.Path(dir_okay=False, path_type=Path), help="At exit, write what really happened.")
+@click.option("--until-eof", is_flag=True, help="Exit when standard input closes, as it does when a parent dies.")
+def command(
+    scene: str,
+    seed: int,
+    port: int,
+    state_port: int,
+    video_port: int,
+    fps: int,
+    model: Model,
+    battery: int,
+    truth: Path | None,
+    until_eof: bool,
+) -> None:
+    """Run a simulated Tello on loopback, and print its URL when it is ready. Ctrl-C ends it.
+
+    SCENE is shed, trailer, dovecote or a GLB file.
+    """
+    if truth is not None and not (truth.parent.is_dir() and os.access(truth.parent, os.W_OK)):
+        raise BadInput(f"Cannot write in {truth.parent}. Give --truth a file in a folder that exists and is yours.")
+    tello = SimulatedTello(scene, seed, SimOptions(model, fps, battery))
+    with closing(Server(tello, Ports(port, state_port, video_port))) as server:
+        stop = _stop_request(until_eof)
+        click.echo(server.url)
+        try:
+            server.run(stop)
+        finally:
+            if truth is not None:
+                tello.truth.save(truth)
+
+
+def _stop_request(at_eof: bool) -> threading.Event:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+
+    def watch_input() -> None:
+        while os.read(sys.stdin.fileno(), 1024):
+            pass
+        stop.set()
+
+    if at_eof:
+        threading.Thread(target=watch_input, daemon=True).start()
+    return stop

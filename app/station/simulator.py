@@ -1,0 +1,64 @@
+"""Starts the simulator as a program, so that the product reaches it only through the drone's own protocol."""
+
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from app.errors import BadInput, MeshpilotError
+
+_EXIT_WAIT_S = 20.0
+_OWN_GROUP_ON_WINDOWS = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+
+
+@contextmanager
+def running_simulator(scene: str, seed: int, truth_file: Path | None = None) -> Iterator[str]:
+    """Yields the drone's URL. The truth file is complete once the block has ended.
+
+    The program has its own process group, so that a terminal's Ctrl-C leaves it flying while the pilot lands.
+    It ends when its standard input closes, which also happens if this process is killed.
+    """
+    state_port, video_port = _free_ports()
+    command = [sys.executable, "-m", "app", "sim", f"--seed={seed}", "--port=0", "--until-eof"]
+    command += [f"--state-port={state_port}", f"--video-port={video_port}"]
+    command += [] if truth_file is None else [f"--truth={truth_file}"]
+    with (
+        tempfile.TemporaryFile() as complaints,
+        subprocess.Popen(
+            [*command, "--", scene],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=complaints,
+            start_new_session=True,
+            creationflags=_OWN_GROUP_ON_WINDOWS,
+        ) as process,
+    ):
+        assert process.stdin is not None and process.stdout is not None
+        try:
+            if not (url := process.stdout.readline().decode().strip()):
+                raise _failure(process.wait(), complaints)
+            yield url
+        finally:
+            process.stdin.close()
+            try:
+                process.wait(_EXIT_WAIT_S)
+            except subprocess.TimeoutExpired:
+                process.kill()
+
+
+def _free_ports() -> tuple[int, int]:
+    with socket.socket(type=socket.SOCK_DGRAM) as first, socket.socket(type=socket.SOCK_DGRAM) as second:
+        first.bind(("127.0.0.1", 0))
+        second.bind(("127.0.0.1", 0))
+        return first.getsockname()[1], second.getsockname()[1]
+
+
+def _failure(status: int, complaints: IO[bytes]) -> MeshpilotError:
+    complaints.seek(0)
+    lines = complaints.read().decode(errors="replace").splitlines()
+    line = lines[-1].removeprefix("meshpilot: ") if lines else f"The simulator ended at once, with status {status}."
+    return BadInput(line) if status == BadInput.exit_status else MeshpilotError(line)
