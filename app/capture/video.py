@@ -63,7 +63,8 @@ def read_video(path: Path) -> Video:
     """Checks at once that `path` is a video within the limits, with a picture that decodes."""
     with _open(path) as container:
         stream = _largest_stream(container, path)
-        rate_hz = float(stream.average_rate or stream.guessed_rate or _USUAL_RATE_HZ)
+        # A raw stream's average is FFmpeg's default, whatever its headers say.
+        rate_hz = float((stream.duration and stream.average_rate) or stream.guessed_rate or _USUAL_RATE_HZ)
         duration_s = _duration_s(container, stream, rate_hz)
         _check_limits(path, stream, duration_s)
         expected_frames = stream.frames or round(duration_s * rate_hz)

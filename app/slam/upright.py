@@ -8,7 +8,7 @@ from app.geometry.arrays import Floats
 from app.geometry.pose import Similarity
 from app.mapping.sparse_map import SparseMap
 
-VIEWING_DISTANCE = 4.0  # The usual depth afterwards: about that of a flight in metres, so viewers open it well.
+_VIEWING_DISTANCE = 4.0  # The usual depth afterwards: about that of a flight in metres, so viewers open it well.
 _MAX_POINTS = 20_000
 _PLANE_TRIALS = 300
 _PLANE_THICKNESS = 0.01  # Of the usual depth.
@@ -17,6 +17,9 @@ _MIN_HEADING_SPREAD = 0.02  # Of the right axes: as from headings spread evenly 
 _MAX_ROLL_RAD = np.radians(12)
 _MAX_GROUND_TILT_RAD = np.radians(8)
 _STEEP_RAD = np.radians(60)
+_GIMBAL_STEADINESS_RAD = np.radians(1)
+_MIN_FLOOR_SHARE = 0.08
+_HELD, _GROUND = "how the camera was held", "the largest flat surface"
 
 
 def upright(sparse: SparseMap) -> SparseMap:
@@ -25,11 +28,11 @@ def upright(sparse: SparseMap) -> SparseMap:
     depth = float(np.median(np.concatenate([keyframe.landmarks_camera[:, 2] for keyframe in sparse.keyframes])))
     rotations = np.array([keyframe.mission_from_camera.rotation for keyframe in sparse.keyframes])
     centres = np.array([keyframe.mission_from_camera.translation for keyframe in sparse.keyframes])
-    up, clue = _find_up(rotations, _dominant_normal(points, centres, _PLANE_THICKNESS * depth))
+    up, clue = _find_up(rotations, centres, points, _PLANE_THICKNESS * depth)
     rotation = _axes(up, rotations[0])
     turned = points @ rotation.T
     origin = np.array([*np.median(turned[:, :2], axis=0), np.percentile(turned[:, 2], 3)])
-    scale = VIEWING_DISTANCE / depth
+    scale = _VIEWING_DISTANCE / depth
     upright_from_map = Similarity(scale, rotation, -scale * origin)
     keyframes = tuple(
         replace(
@@ -59,29 +62,38 @@ def _landmarks(sparse: SparseMap) -> Floats:
     return points[once[:: len(once) // _MAX_POINTS + 1]]
 
 
-def _find_up(rotations: Floats, normal: Floats | None) -> tuple[Floats, str]:
+def _find_up(rotations: Floats, centres: Floats, points: Floats, thickness: float) -> tuple[Floats, str]:
     """People and gimbals keep the picture's rows level, so up is square to every camera's right axis."""
     rights, tops, backs = rotations[:, :, 0], -rotations[:, :, 1], -rotations[:, :, 2]
-    held, ground = "how the camera was held", "the largest flat surface"
+    normal = _dominant_normal(points, centres, thickness)
     spread, axes = np.linalg.eigh(rights.T @ rights / len(rights))
     if spread[1] > max(_MIN_HEADING_SPREAD, 4 * spread[0]):
         # Between level and straight down, a camera's top or its back points up.
         up = axes[:, 0] * np.copysign(1.0, axes[:, 0] @ (tops + backs / 2).mean(axis=0))
-        return (normal, ground) if normal is not None and normal @ up > np.cos(_MAX_GROUND_TILT_RAD) else (up, held)
-    # With one heading, or its opposite, the cameras leave the pitch open.
-    right = axes[:, 2]
-    if normal is not None and abs(normal @ right) < np.sin(_MAX_ROLL_RAD):
-        pitch_rad = np.arctan2(backs @ normal, tops @ normal)  # How far down each looks, if the surface is ground.
-        turned_round = np.linalg.norm(tops.mean(axis=0)) < 0.7
-        if turned_round or -_MAX_ROLL_RAD < np.median(pitch_rad) < _STEEP_RAD or _is_straight_at(pitch_rad):
-            return normal, ground
-    top = tops.mean(axis=0) if np.linalg.norm(tops.mean(axis=0)) > 0.5 else backs.mean(axis=0)
-    return (top / np.linalg.norm(top) if top.any() else tops[0]), held
+        return (normal, _GROUND) if normal is not None and normal @ up > np.cos(_MAX_GROUND_TILT_RAD) else (up, _HELD)
+    # With one heading, or its opposite, the right axes leave the pitch open.
+    top, back = tops.mean(axis=0), backs.mean(axis=0)
+    level = normal is not None and abs(normal @ axes[:, 2]) < np.sin(_MAX_ROLL_RAD)
+    if np.linalg.norm(top) < 0.7:  # Turned round between lines, and looking down.
+        return (normal, _GROUND) if normal is not None and level else (_unit(top + back), _HELD)
+    if normal is None or not level:
+        return _unit(top), _HELD
+    pitch_rad = np.arctan2(backs @ normal, tops @ normal)  # How far down each looks, if the surface is ground.
+    if -_MAX_ROLL_RAD < np.median(pitch_rad) < _STEEP_RAD:
+        return normal, _GROUND
+    # They face the surface. Only a gimbal does that steadily, and then it is ground unless it stands on a floor.
+    steady = np.std(pitch_rad) < _GIMBAL_STEADINESS_RAD
+    if steady and not _has_floor(points @ _unit(top - (top @ normal) * normal), thickness):
+        return normal, _GROUND
+    return _unit(top), _HELD
 
 
-def _is_straight_at(pitch_rad: Floats) -> bool:
-    """Only a gimbal holds every picture square to a surface, and one that does is looking down at the ground."""
-    return bool(abs(np.median(pitch_rad) - np.pi / 2) < np.radians(10) and np.std(pitch_rad) < np.radians(2))
+def _has_floor(heights: Floats, thickness: float) -> bool:
+    return bool(np.mean(heights < np.percentile(heights, 1) + 2 * thickness) > _MIN_FLOOR_SHARE)
+
+
+def _unit(vector: Floats) -> Floats:
+    return vector / np.linalg.norm(vector)
 
 
 def _dominant_normal(points: Floats, centres: Floats, thickness: float) -> Floats | None:
@@ -103,6 +115,5 @@ def _dominant_normal(points: Floats, centres: Floats, thickness: float) -> Float
 def _axes(up: Floats, first_rotation: Floats) -> Floats:
     """As in a flight, x is where the first camera faces."""
     right, _, forward = first_rotation.T
-    ahead = np.cross(up, right) if abs(up @ right) < 0.9 else forward - (forward @ up) * up
-    ahead /= np.linalg.norm(ahead)
+    ahead = _unit(np.cross(up, right) if abs(up @ right) < 0.9 else forward - (forward @ up) * up)
     return np.array([ahead, np.cross(up, ahead), up])
