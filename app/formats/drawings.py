@@ -65,9 +65,11 @@ def from_geojson(document: Any) -> Drawing:
                 drawing.markers.append(Marker(_places([coordinates], earth_from_file)[0], _heading(properties)))
     except ProjError as error:
         raise BadInput("Its `crs` is not a known one. Save it in WGS 84 (EPSG:4326).") from error
-    except (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError) as error:
+    except KeyError as error:
+        raise BadInput(f"A GeoJSON object lacks its {error}. Add that member, or export the file again.") from error
+    except (AttributeError, IndexError, TypeError, ValueError, OverflowError, RecursionError) as error:
         raise BadInput(
-            "It is not well-formed GeoJSON. Give features whose geometries have a `type` and numeric `coordinates`."
+            "It is not well-formed GeoJSON. Give features whose `coordinates` are [longitude, latitude] numbers."
         ) from error
     return drawing
 
@@ -86,8 +88,10 @@ def _geometries(node: Any, properties: Mapping[str, Any]) -> Iterator[tuple[str,
         case "MultiPolygon" | "MultiPoint" as kind:
             for part in node["coordinates"]:
                 yield kind.removeprefix("Multi"), part, properties
-        case kind:
+        case "Polygon" | "Point" | "LineString" | "MultiLineString" as kind:
             yield kind, node["coordinates"], properties
+        case kind:
+            raise BadInput(f"{kind!r:.40} is not a GeoJSON type. Write it exactly, like 'Feature' or 'Polygon'.")
 
 
 def _unzipped(path: Path) -> bytes:
@@ -133,7 +137,8 @@ def _kml_properties(placemark: Element) -> dict[str, Any]:
     return {
         "name": placemark.findtext("{*}name"),
         "description": placemark.findtext("{*}description"),
-        "heading": placemark.findtext("{*}heading") or placemark.findtext(".//{*}IconStyle/{*}heading"),
+        "heading": placemark.findtext("{*}heading"),
+        "icon heading": placemark.findtext(".//{*}IconStyle/{*}heading"),
         **{data.get("name", ""): data.findtext("{*}value") for data in placemark.iterfind(".//{*}Data")},
         **{data.get("name", ""): data.text for data in placemark.iterfind(".//{*}SimpleData")},
     }
@@ -143,7 +148,7 @@ def _heading(properties: Mapping[str, Any]) -> object:
     named = {key.strip().lower(): value for key, value in properties.items() if value not in (None, "")}
     # Google Earth lets its users edit only a name and a description.
     written = _HEADING_IN_TEXT.search(f"{named.get('name', '')}\n{named.get('description', '')}")
-    return named.get("heading", written and written[1])
+    return named.get("heading", written[1] if written else named.get("icon heading"))
 
 
 def _places(positions: Any, earth_from_file: Transformer | None = None) -> Floats:

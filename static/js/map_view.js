@@ -35,7 +35,7 @@ export class MapView {
     L.control.scale({ imperial: false, position: "bottomright" }).addTo(this.map);
     L.control.zoom({ position: "bottomright" }).addTo(this.map);
 
-    const add = (shape, className) => shape([], { className, interactive: false }).addTo(this.map);
+    const add = (shape, className) => shape([], { className, interactive: false, smoothFactor: 0.2 }).addTo(this.map);
     for (const name of ["grid", "grid coarse"]) this.#lines[name] = add(L.polyline, name);
     for (const name of ["fence", "ring", "region", "target"]) this.#lines[name] = add(L.polygon, name);
     for (const name of ["path", "ahead"]) this.#lines[name] = add(L.polyline, name);

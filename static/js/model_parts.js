@@ -3,6 +3,7 @@ import * as THREE from "three";
 import { GLTFLoader } from "../vendor/three/loaders/GLTFLoader.js";
 import { themeColour } from "./dom.js";
 
+const GRID_REACH_M = 16;
 const LINEAR = Array.from({ length: 256 }, (_, byte) => new THREE.Color(byte << 16).r);
 // Flat shading shows the shape of a surface whose colours are still coarse.
 const SHADED = new THREE.MeshLambertMaterial({ vertexColors: true, flatShading: true, side: THREE.DoubleSide });
@@ -53,10 +54,20 @@ export class Polyline extends THREE.Line {
   }
 }
 
+/** Metre squares that fade with distance, in short pieces: software GL drops lines that reach behind the camera. */
 export function groundGrid() {
-  const grid = new THREE.GridHelper(200, 200, themeColour("line"), themeColour("line"));
-  grid.position.y = -0.08; // Under the measured ground.
-  return grid;
+  const points = [];
+  for (let a = -GRID_REACH_M; a < GRID_REACH_M; a++) {
+    for (let b = -GRID_REACH_M; b < GRID_REACH_M; b++) {
+      if (Math.hypot(a, b) < GRID_REACH_M) points.push([a, b], [a + 1, b], [a, b], [a, b + 1]);
+    }
+  }
+  const [near, far] = ["line", "view"].map((name) => new THREE.Color(themeColour(name)));
+  const colours = points.flatMap((point) => near.clone().lerp(far, Math.min(1, Math.hypot(...point) / GRID_REACH_M)).toArray());
+  const geometry = new THREE.BufferGeometry()
+    .setFromPoints(points.map(([x, z]) => new THREE.Vector3(x, -0.1, z))) // Under the measured ground.
+    .setAttribute("color", new THREE.Float32BufferAttribute(colours, 3));
+  return new THREE.LineSegments(geometry, new THREE.LineBasicMaterial({ vertexColors: true }));
 }
 
 /** Three times a Tello's size, so that it can be seen, with a pyramid where its camera looks. */

@@ -21,13 +21,14 @@ export class ModelView {
   #region = new Polyline("plan", 0.8);
   #path = new Polyline("accent");
   #drone = droneModel();
+  #grid = groundGrid();
   #ringM = [[0, -6], [12, 6]];
 
   constructor() {
     const mission = new THREE.Group().add(this.#live, this.#region, this.#path, this.#drone).rotateX(-Math.PI / 2);
     const sun = new THREE.DirectionalLight("white", 1.3);
     sun.position.set(-2, 4, 1);
-    this.#scene.add(mission, groundGrid(), sun, new THREE.AmbientLight("white", 2.3));
+    this.#scene.add(mission, this.#grid, sun, new THREE.AmbientLight("white", 2.3));
     this.#scene.background = new THREE.Color(themeColour("view"));
     this.#drone.visible = false;
 
@@ -93,9 +94,9 @@ export class ModelView {
     const ring = new THREE.Box3().setFromPoints(this.#ringM.map(([x, y]) => new THREE.Vector3(x, 0.6, -y)));
     const { center, radius } = ring.getBoundingSphere(new THREE.Sphere());
     this.#controls.target.copy(center);
-    this.#camera.position.copy(center).addScaledVector(VIEW_FROM, 2.1 * radius);
-    this.#scene.fog = new THREE.Fog(this.#scene.background, 3 * radius, 9 * radius);
-    this.#controls.maxDistance = 5 * radius;
+    this.#camera.position.copy(center).addScaledVector(VIEW_FROM, 1.7 * radius);
+    this.#grid.position.set(Math.round(center.x), 0, Math.round(center.z));
+    this.#controls.maxDistance = 8 * radius;
     this.#controls.update();
   }
 }

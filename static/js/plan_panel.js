@@ -32,6 +32,8 @@ export class PlanPanel {
       target.validity.valid ? this.#editor.moveTakeoff({ heading_deg: target.valueAsNumber }) : this.#render();
     this.#fields.standoff.oninput = this.#fields.height.oninput = () => this.#check();
     this.#fields.address.oninput = byId("checklist").onchange = byId("cancel").onclick = () => this.#go("editing");
+    byId("bring-takeoff").hidden = !station.tile_url;
+    byId("bring-takeoff").onclick = () => this.#editor.moveTakeoffTo(mapView.map.getCenter());
     byId("circle-target").onclick = () => this.#editor.circleSimulatedTarget();
     for (const button of this.#form.querySelectorAll("[data-shape]")) {
       button.onclick = () => this.#editor.draw(this.#editor.drawing === button.dataset.shape ? null : button.dataset.shape);
@@ -87,9 +89,9 @@ export class PlanPanel {
 
   #placeTyped() {
     const { place } = this.#fields;
-    const [latitude_deg, longitude_deg, ...more] = place.value.trim().split(/[\s,;]+/).map(Number);
-    if (Math.abs(latitude_deg) <= MAX_LATITUDE_DEG && Math.abs(longitude_deg) <= 180 && !more.length) {
-      this.#editor.moveTakeoff({ latitude_deg, longitude_deg });
+    const [lat, lng, ...more] = place.value.trim().split(/[\s,;]+/).map(Number);
+    if (Math.abs(lat) <= MAX_LATITUDE_DEG && Math.abs(lng) <= 180 && !more.length) {
+      this.#editor.moveTakeoffTo({ lat, lng });
       this.#mapView.fit();
     } else {
       place.setCustomValidity("Write the take-off point in degrees, latitude first, like 51.1789, -1.8262.");

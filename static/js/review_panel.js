@@ -21,8 +21,8 @@ function missionRow(mission, isChosen, onChoose) {
   const button = element(
     "button",
     { onclick: () => onChoose(mission) },
-    element("span", { className: "between" }, element("b", {}, mission.name), statusWord(mission)),
-    element("span", { className: "quiet" }, `#${mission.id} · ${format.moment(mission.started_at)} · ${drone}`),
+    element("span", { className: "between" }, element("b", {}, `${mission.id}. ${mission.name}`), statusWord(mission)),
+    element("span", { className: "quiet" }, `${format.moment(mission.started_at)} · ${drone}`),
   );
   button.setAttribute("aria-current", isChosen);
   return element("li", {}, button);

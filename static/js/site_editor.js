@@ -6,6 +6,7 @@ import { MissionFrame } from "./mission_frame.js";
 const TAKEOFF_KEY = "meshpilot.takeoff.v1";
 const HANDLE_M = [2, 0];
 const SIMULATED_TARGET_M = [6, 0];
+const ANOTHER_SITE_M = 100;
 const DRAG_PX = 8;
 
 export class SiteEditor {
@@ -31,10 +32,7 @@ export class SiteEditor {
     this.#hint.bindTooltip(this.#hintText, { permanent: true, direction: "center" });
     this.#place(JSON.parse(localStorage.getItem(TAKEOFF_KEY)) ?? { latitude_deg: 0, longitude_deg: 0, heading_deg: 0 });
 
-    this.#arrow.on("dragend", () => {
-      const { lat, lng } = this.#arrow.getLatLng();
-      this.moveTakeoff({ latitude_deg: lat, longitude_deg: lng });
-    });
+    this.#arrow.on("dragend", () => this.moveTakeoffTo(this.#arrow.getLatLng()));
     this.#handle.on("drag", ({ latlng }) => {
       this.#arrow.point(this.frame.origin, this.frame.bearingDeg(latlng));
       this.#heading.setLatLngs([this.frame.origin, latlng]);
@@ -58,12 +56,13 @@ export class SiteEditor {
   }
 
   set visible(visible) {
-    if (visible) this.#layers.addTo(this.#map);
-    else {
+    if (visible) {
+      this.#layers.addTo(this.#map);
+      this.#region?.pm.enable({ snappable: false, preventMarkerRemoval: true });
+    } else {
       this.draw(null);
       this.#layers.remove();
     }
-    if (visible) this.#region?.pm.enable({ allowSelfIntersection: true, snappable: false, draggable: false });
   }
 
   /** Names the simulated target, or with null hides its mark. */
@@ -73,9 +72,15 @@ export class SiteEditor {
     this.#hint.getTooltip().update();
   }
 
+  moveTakeoffTo({ lat, lng }) {
+    this.moveTakeoff({ latitude_deg: lat, longitude_deg: lng });
+  }
+
   moveTakeoff(change) {
+    const before = this.frame.origin;
     this.#place({ ...this.takeoff, ...change });
     localStorage.setItem(TAKEOFF_KEY, JSON.stringify(this.takeoff));
+    if (before.distanceTo(this.frame.origin) > ANOTHER_SITE_M) this.#dropRegion();
     this.#onChange();
   }
 
@@ -101,8 +106,13 @@ export class SiteEditor {
     this.#hint.setLatLng(this.frame.place(SIMULATED_TARGET_M));
   }
 
-  #adopt(region) {
+  #dropRegion() {
     if (this.#region) this.#layers.removeLayer(this.#region);
+    this.#region = null;
+  }
+
+  #adopt(region) {
+    this.#dropRegion();
     this.#region = region;
     region.options.pmIgnore = false;
     L.PM.reInitLayer(region);

@@ -51,7 +51,7 @@ function describe(link, flight, mission) {
   if (!flight.running) {
     const { status } = flight.latest("mission");
     const tone = { partial: "warning", failed: "fault" }[status];
-    return [ENDINGS[status], status === "complete" ? "The mesh is under Review." : "The cause is under Review.", tone];
+    return [ENDINGS[status], status === "complete" ? "The mesh is under Review." : (mission?.reason ?? ""), tone];
   }
   const [status, ended] = [flight.latest("status"), flight.latest("ended")];
   if (ended) return [ended.flew ? "Landed, making the mesh" : "Did not take off", ended.reason];

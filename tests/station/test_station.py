@@ -1,0 +1,157 @@
+import signal
+import subprocess
+import sys
+
+import pytest
+import requests
+
+from app.errors import MeshpilotError
+from app.messages import FlightStatus, MeshChunk, Order, Phase
+from app.station.flight_process import find_flight, is_alive
+from app.station.scene import Lane, NumberedCommand
+from app.station.station import Conflict
+from app.web.server import listen
+from tests.station.helpers import eventually, scan_request, shown
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
+
+
+def flying(station):
+    mission = station.start_scan("Shed", scan_request())
+    eventually(lambda: shown(station, MeshChunk, Lane.MESH))
+    return mission
+
+
+def ended(station, mission):
+    eventually(station.flight.over.is_set)
+    return station.mission(mission.id)
+
+
+def test_a_flight_takes_orders_and_ends_with_its_report(open_station):
+    station = open_station()
+    mission = flying(station)
+    with pytest.raises(Conflict, match="still running"):
+        station.start_scan("Another", scan_request())
+
+    station.order(mission.id, Order.HOLD)
+    eventually(lambda: shown(station, FlightStatus)[0].phase is Phase.HOLDING)
+    station.order(mission.id, Order.RETURN)
+
+    assert ended(station, mission).status == "complete"
+    assert "region area 12.0" in station.files(mission)["flight.log"].read_text()
+    with pytest.raises(Conflict, match="not flying"):
+        station.order(mission.id, Order.LAND)
+
+
+def test_land_pressed_before_the_flight_listens_still_reaches_it(open_station):
+    station = open_station()
+    mission = station.start_scan("Shed", scan_request())
+    station.order(mission.id, Order.LAND)
+    mission = ended(station, mission)
+    assert (mission.status, mission.reason) == ("partial", "The operator asked")
+
+
+def test_a_flight_that_never_got_its_land_order_is_not_left_to_take_off(open_station):
+    station = open_station()
+    flight = find_flight_soon(station, station.start_scan("Shed", scan_request("sim:late")))
+    station.stop_flying("Ctrl-C was pressed")
+    with pytest.raises(Conflict, match="stopping"):
+        station.start_scan("Another", scan_request())
+    station.close()
+    eventually(lambda: not is_alive(flight), timeout_s=30)
+
+
+def find_flight_soon(station, mission):
+    return eventually(lambda: find_flight(station.folder(mission)))
+
+
+def test_a_flight_that_refuses_ends_with_its_own_line(open_station):
+    station = open_station()
+    mission = ended(station, station.start_scan("Shed", scan_request("sim:refusal")))
+    assert (mission.status, mission.reason) == ("failed", "The drone does not answer. Join its Wi-Fi.")
+
+
+def test_a_killed_flight_ends_as_failed_and_frees_the_station(open_station):
+    station = open_station()
+    mission = station.start_scan("Shed", scan_request("sim:late"))
+    find_flight_soon(station, mission).kill()
+    mission = ended(station, mission)
+    assert mission.status == "failed"
+    assert "left no report" in mission.reason
+    assert station.start_scan("Again", scan_request("sim:late")).id == mission.id + 1
+
+
+def test_a_restarted_station_takes_over_the_flight_with_its_scene_and_token(open_station):
+    first = open_station()
+    mission = flying(first)
+    first.close()
+
+    second = open_station()
+    assert second.token == first.token
+    assert eventually(lambda: shown(second, NumberedCommand))[0].command.text == "takeoff"
+    eventually(lambda: shown(second, MeshChunk, Lane.MESH))
+    second.order(mission.id, Order.RETURN)
+    assert ended(second, mission).status == "complete"
+
+
+def test_a_flight_that_died_while_no_station_ran_is_failed_at_the_next_start(open_station):
+    first = open_station()
+    mission = first.start_scan("Shed", scan_request("sim:late"))
+    flight = find_flight_soon(first, mission)
+    first.close()
+    flight.kill()
+    eventually(lambda: not is_alive(flight))
+    second = open_station()
+    assert second.mission(mission.id).status == "failed"
+    assert second.running_flight() is None
+
+
+def test_a_data_folder_has_one_station(open_station):
+    open_station()
+    with pytest.raises(MeshpilotError, match="Another station is using"):
+        open_station()
+
+
+def serve(data_dir, port=0):
+    command = [sys.executable, "-m", "app", "serve", "--port", str(port), "--data-dir", str(data_dir)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+
+@pytest.fixture
+def serve_during_flight(open_station, tmp_path):
+    """`meshpilot serve`, once it has taken over a scripted flight."""
+    station = open_station()
+    mission = flying(station)
+    station.close()
+    with serve(tmp_path) as server:
+        address, token = server.stdout.readline().split()[-1].split("#token=")
+        listed = requests.get(f"{address}api/v1/missions", headers={"Authorization": f"Bearer {token}"}, timeout=60)
+        assert [one["status"] for one in listed.json()] == ["running"]
+        yield server, mission
+        server.kill()
+
+
+@posix_only
+@pytest.mark.parametrize(("name", "reason"), [("SIGTERM", "The system asked"), ("SIGINT", "Ctrl-C")])
+def test_stopping_serve_lands_the_drone(serve_during_flight, open_station, name, reason):
+    server, mission = serve_during_flight
+    server.send_signal(getattr(signal, name))
+    assert "Landing the drone" in server.communicate(timeout=90)[0]
+    assert server.returncode == 1
+    assert open_station().mission(mission.id).reason.startswith(reason)
+
+
+@posix_only
+def test_a_killed_station_leaves_the_drone_flying(serve_during_flight, open_station):
+    server, _ = serve_during_flight
+    server.kill()
+    server.wait()
+    station = open_station()
+    assert eventually(lambda: shown(station, FlightStatus))[0].phase is Phase.SCANNING
+
+
+def test_a_port_in_use_is_one_line(tmp_path):
+    with listen("127.0.0.1", 0) as taken, serve(tmp_path, taken.getsockname()[1]) as server:
+        [line] = server.communicate(timeout=90)[0].splitlines()
+    assert "Choose another --port" in line
+    assert server.returncode == 2

@@ -1,0 +1,77 @@
+import pytest
+
+from tests.station.helpers import eventually, feature, region_geojson
+
+BOW_TIE_M = [(4, -2), (8, 2), (8, -2), (4, 2), (4, -2)]
+ROUND_TAKEOFF_M = [(-2, -2), (2, -2), (2, 2), (-2, 2)]
+
+
+def test_a_mission_is_started_ordered_listed_and_downloaded(site):
+    started = site.post_mission(name="Tést 塔", height_m=2.4)
+    assert started.status_code == 201
+    url = f"{site.v1}/missions/{started.json()['id']}"
+    assert site.post_mission().status_code == 409
+    assert site.api.post(f"{url}/orders", json={"order": "flip"}).status_code == 422
+
+    folder = site.station.folder(site.station.missions()[0])
+    link_file = eventually(lambda: next(folder.glob("flight-link*"), None))
+    for private in (link_file.name, "..%2F..%2Ftoken.json"):
+        assert site.api.get(f"{url}/files/{private}").status_code == 404
+
+    assert site.api.post(f"{url}/orders", json={"order": "return"}).status_code == 202
+    eventually(lambda: site.api.get(url).json()["status"] == "complete")
+    [mission] = site.api.get(f"{site.v1}/missions").json()
+    assert (mission["name"], mission["request"]["height_m"], mission["report"]["frames_placed"]) == ("Tést 塔", 2.4, 58)
+    assert mission["ended_at"].endswith("+00:00")
+    [mesh] = [file for file in mission["files"] if file["name"] == "mesh.glb"]
+    assert site.api.get(site.origin + mesh["url"]).content == (folder / "mesh.glb").read_bytes()
+    assert site.api.post(f"{url}/orders", json={"order": "land"}).status_code == 409
+
+
+def test_a_plan_comes_back_in_metres(site):
+    plan = site.api.post(f"{site.v1}/plans", json={"region": region_geojson(), "standoff_m": 2}).json()
+    assert plan["takeoff"] == {"longitude_deg": 100, "latitude_deg": 14, "heading_deg": 30}
+    assert plan["size_m"] == pytest.approx([4, 3], abs=0.001)
+    assert plan["lap_m"] == pytest.approx(14 + 4 * 3.1416, abs=0.05)
+    assert max(x for x, _ in plan["ring_m"]) == pytest.approx(10, abs=0.01)
+    assert max(x for x, _ in plan["fence_m"]) > 10
+
+
+def test_bad_requests_name_their_cause_and_start_nothing(site):
+    for fields, cause in [
+        ({"checklist_confirmed": False}, "checklist"),
+        ({"checklist_confirmed": "no"}, "checklist"),
+        ({"drone": "--out=elsewhere"}, "does not name a drone"),
+        ({"drone": "sim:a\0b"}, "plain text"),
+        ({"region": region_geojson(BOW_TIE_M)}, "crosses itself"),
+        ({"region": region_geojson(ROUND_TAKEOFF_M)}, "take-off point"),
+        ({"region": feature("Point", [14, 100], heading=0)}, "longitude first"),
+        ({"region": {"type": 3}}, "GeoJSON"),
+        ({"standoff_m": 0}, "stand-off"),
+        ({"standoff_m": "nan"}, "standoff_m"),
+        ({"height_m": -1}, "height"),
+        ({"standoff": 3}, "standoff: Unknown field"),
+    ]:
+        refusal = site.post_mission(**fields)
+        assert (refusal.status_code, cause in refusal.json()["message"]) == (422, True), refusal.text
+    assert site.api.get(f"{site.v1}/missions").json() == []
+
+
+def test_every_error_has_one_shape(site):
+    answers = {
+        400: site.api.post(f"{site.v1}/plans", data="{", headers={"Content-Type": "application/json"}),
+        401: site.api.get(f"{site.v1}/missions", headers={"Authorization": "Bearer wrong"}),
+        404: site.api.get(f"{site.v1}/missions/7"),
+        405: site.api.delete(f"{site.v1}/missions"),
+        409: site.api.post(f"{site.v1}/missions/7/orders", json={"order": "land"}),
+        422: site.api.post(f"{site.v1}/missions", json=[]),
+    }
+    for status, answer in answers.items():
+        assert (answer.status_code, answer.json().keys()) == (status, {"message", "detail"}), answer.text
+
+
+def test_the_api_describes_itself_and_has_no_page_that_needs_the_internet(site):
+    spec = site.api.get(f"{site.v1}/openapi.json").json()
+    assert spec["paths"]["/api/v1/missions"].keys() == {"get", "post"}
+    assert spec["paths"]["/api/v1/missions"]["post"]["security"] == [{"BearerAuth": []}]
+    assert site.api.get(f"{site.origin}/docs").status_code == 404

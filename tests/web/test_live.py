@@ -1,0 +1,105 @@
+import math
+import threading
+
+import numpy as np
+import pytest
+import socketio
+
+from app.messages import CommandLogged, FlightStatus, MeshChunk, Phase, Preview
+from app.station.scene import Lane
+from app.web import live
+from tests.station.helpers import eventually
+
+
+class Viewer:
+    """A dashboard that acknowledges only while `reading` is set."""
+
+    def __init__(self, site, reading):
+        self.batches = {lane: [] for lane in Lane}
+        self.reading = threading.Event()
+        if reading:
+            self.reading.set()
+        self.client = socketio.Client(reconnection=False)
+        self.client.on("*", self._receive)
+        self.client.connect(site.origin, auth={"token": site.station.token}, transports="polling", wait_timeout=60)
+
+    def _receive(self, lane, batch):
+        self.batches[lane].append(batch)
+        self.reading.wait()
+
+    def values(self, kind, field):
+        return [item[field] for item, _ in self._items(kind)]
+
+    def binaries(self, kind, field):
+        return [buffer[slice(*item[field])] for item, buffer in self._items(kind)]
+
+    def _items(self, kind):
+        batches = [batch for lane in self.batches.values() for batch in lane]
+        return [(item, batch["buffer"]) for batch in batches for item in batch["items"] if item["type"] == kind]
+
+
+@pytest.fixture
+def scene(site):
+    site.post_mission(drone="sim:late")
+    return site.station.flight.scene
+
+
+@pytest.fixture
+def connect(site):
+    viewers = []
+    yield lambda reading=True: viewers.append(Viewer(site, reading)) or viewers[-1]
+    for viewer in viewers:
+        viewer.reading.set()
+        viewer.client.disconnect()
+
+
+def show_moment(scene, step):
+    scene.show(Preview(step, b"picture %d" % step))
+    scene.show(CommandLogged(step, "sent", "rc 0 0 0 0"))
+    scene.show(FlightStatus(step, Phase.SCANNING, "", step, 0.5, 80, 0.1, math.inf, None, (step, 0, 1), 0))
+    scene.show(MeshChunk(str(step % 20), np.full((3, 3), step, "f4"), np.zeros((3, 3), "u1"), np.array([[0, 1, 2]])))
+
+
+def test_a_stalled_viewer_gets_one_batch_a_lane_then_skips_to_the_present(scene, connect, monkeypatch):
+    monkeypatch.setattr(live, "_ACKNOWLEDGE_WITHIN_S", math.inf)
+    show_moment(scene, 0)
+    stalled, quick = connect(reading=False), connect()
+    eventually(lambda: all(stalled.batches.values()))
+    for last in (300, 600, 900):
+        for step in range(last - 299, last + 1):
+            show_moment(scene, step)
+        eventually(lambda last=last: b"picture %d" % last in quick.binaries("preview", "jpeg"))
+    assert [len(batches) for batches in stalled.batches.values()] == [1, 1, 1]
+
+    stalled.reading.set()
+    eventually(lambda: stalled.values("command", "index") == list(range(901)))
+    eventually(lambda: stalled.values("status", "airborne_s") == [0, 900])
+    eventually(lambda: stalled.binaries("preview", "jpeg") == [b"picture 0", b"picture 900"])
+    eventually(lambda: len(stalled.values("chunk", "key")) == 21)
+
+
+def test_a_new_viewer_gets_the_whole_present_scene(scene, connect):
+    for step in range(100):
+        show_moment(scene, step)
+    viewer = connect()
+    eventually(lambda: all(viewer.batches.values()))
+    assert [np.frombuffer(vertices, "<f4")[0] for vertices in viewer.binaries("chunk", "vertices_m")] == [
+        *range(80, 100)
+    ]
+    assert [x for x, _, _ in viewer.values("path", "position_m")] == list(range(100))
+    assert len(viewer.values("command", "text")) == 100
+    assert viewer.values("status", "video_age_s") == [None]  # Infinity is not JSON.
+
+
+def test_a_replayed_command_log_replaces_the_one_shown(scene, connect):
+    for _ in range(2):
+        scene.expect_replay()
+        scene.show(CommandLogged(0, "sent", "takeoff"))
+    viewer = connect()
+    assert eventually(lambda: viewer.values("command", "index")) == [0]
+
+
+def test_a_viewer_that_never_answers_is_dropped(scene, connect, monkeypatch):
+    viewer = connect(reading=False)
+    monkeypatch.setattr(live, "_ACKNOWLEDGE_WITHIN_S", 0.2)
+    eventually(lambda: not viewer.client.namespaces)
