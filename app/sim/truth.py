@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import zlib
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +15,7 @@ from app.errors import BadInput
 from app.geometry.arrays import Floats
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
+from app.messages import VideoPacket
 from app.sim.scenes.catalogue import build_scene
 from app.sim.scenes.scene import Scene
 from app.sim.unit import Unit
@@ -68,8 +71,13 @@ class Truth:
         return np.array(position_m), yaw_rad
 
     def poses(self) -> dict[str, Pose]:
-        """`mission_from_camera` by frame name: the picture's index among all those sent, from 0."""
+        """`mission_from_camera` by frame name, for a client that received every picture of every stream."""
         return {str(index): picture.mission_from_camera for index, picture in enumerate(self.pictures)}
+
+    def poses_of(self, packets: Iterable[VideoPacket]) -> dict[str, Pose]:
+        """The same for the pictures that a client did receive, known by their bytes. Damaged ones are left out."""
+        sent = {picture.crc32: picture.mission_from_camera for picture in self.pictures}
+        return {str(packet.index): sent[crc32] for packet in packets if (crc32 := zlib.crc32(packet.data)) in sent}
 
     def save(self, path: Path) -> None:
         pictures = [

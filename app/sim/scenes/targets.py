@@ -67,7 +67,8 @@ def building(
         gable_u_m = 2 * half_length_m + turn * 2 * (half_length_m + half_width_m)
         slope_m = [(-x_m, -y_m, edge_m), (x_m, -y_m, edge_m), (x_m, 0.0, ridge_m), (-x_m, 0.0, ridge_m)]
         half = [face(wall, [*gable_m, (half_length_m, 0.0, ridge_m - 0.02)], uv_start=(gable_u_m, eaves_m))]
-        half += [face(roof, slope_m, uv_start=(0.0, turn * 1.3)), face("timber", slope_m[::-1])]
+        half += [face(roof, slope_m, uv_start=(0.0, turn * 1.3))]
+        half += placed([face("timber", slope_m[::-1])], 0.0, 0.0, z_m=-0.03)
         half += beam("timber", (-x_m, -y_m, edge_m - 0.045), (x_m, -y_m, edge_m - 0.045), (0.02, 0.08))
         for end_m in (-x_m, x_m):
             half += beam("timber", (end_m, -y_m, edge_m - 0.04), (end_m, 0.0, ridge_m - 0.04), (0.02, 0.09))
