@@ -1,0 +1,99 @@
+import dataclasses
+
+import numpy as np
+import pytest
+import torch
+from click.testing import CliRunner
+
+from app.cli.train import command
+from app.errors import BadInput, MeshpilotError
+from app.planning.polar import Variant
+from app.planning.q_weights import QWeights
+from app.training import training_run
+from app.training.curve import Curve
+from app.training.ddqn import Checkpoint, train
+from app.training.q_network import build_network, export
+from app.training.recipe import PAPER_RECIPE, EpsilonDecay, Recipe
+from app.training.training_run import run_training, validate
+
+
+@pytest.mark.parametrize("variant", Variant)
+def test_the_saved_network_gives_torchs_values(tmp_path, variant):
+    torch.manual_seed(0)
+    network = build_network(variant)
+    states = 3 * torch.randn(64, variant.state_size) + 1
+    optimiser = torch.optim.Adam(network.parameters(), lr=0.05)
+    for _ in range(5):  # Moves BatchNorm's gains and statistics off their first values.
+        (network(states) - 1).square().mean().backward()
+        optimiser.step()
+    (tmp_path / "weights").write_bytes(export(network, variant).to_bytes({}))
+    loaded = QWeights.load(tmp_path / "weights")
+    assert loaded.variant is variant
+    assert loaded.values(states.numpy()) == pytest.approx(network.eval()(states).detach().numpy(), rel=1e-3, abs=1e-3)
+
+
+def test_a_short_run_learns_to_hold_the_stand_off():
+    first, *_, last = train(Recipe(steps=12_000))
+    before, after = validate(first.weights, first.steps), validate(last.weights, last.steps)
+    assert after.failures == 0
+    assert after.rms_error_m < min(0.3, before.rms_error_m)
+
+
+def test_a_seed_repeats_the_papers_run():
+    recipe = dataclasses.replace(PAPER_RECIPE, steps=60)
+    first, again, other = (
+        list(train(dataclasses.replace(recipe, seed=seed)))[-1].weights.values(np.ones(2)) for seed in (1, 1, 2)
+    )
+    assert (first == again).all()
+    assert (first != other).all()
+
+
+@pytest.mark.parametrize(
+    ("decay", "steps", "episodes", "expected"),
+    [
+        (EpsilonDecay.EPISODE, 10**6, 2500, 0.135),
+        (EpsilonDecay.STEP, 2500, 5, 0.135),
+        (EpsilonDecay.STEP, 10**6, 2500, 0.01),
+        (EpsilonDecay.RUN, 625_000, 0, 0.1),
+    ],
+)
+def test_the_readings_of_epsilon(decay, steps, episodes, expected):
+    recipe = dataclasses.replace(PAPER_RECIPE, epsilon_decay=decay)
+    assert recipe.epsilon(steps, episodes) == pytest.approx(expected, abs=0.001)
+
+
+def linear_weights(variant, gain):
+    """With a positive gain it flies outward when too near and inward when too far; with a negative one it crashes."""
+    weight = np.zeros((6, variant.state_size))
+    weight[:, 1] = gain * (np.array([-1, 0, 1, 0, 0, 0]) if variant is Variant.PAPER else np.array([-1, 0, 0, 0, 1, 0]))
+    return QWeights(variant, ((weight, np.zeros(6)),))
+
+
+def training_that_yields(monkeypatch, recipe, gains):
+    checkpoints = [
+        Checkpoint(recipe.steps * number // len(gains), linear_weights(recipe.variant, gain), ())
+        for number, gain in enumerate(gains, start=1)
+    ]
+    monkeypatch.setattr(training_run, "train", lambda _: checkpoints)
+
+
+def test_the_papers_run_keeps_its_best_checkpoint(tmp_path, monkeypatch):
+    training_that_yields(monkeypatch, PAPER_RECIPE, gains=[1, -1])
+    path, kept = run_training(PAPER_RECIPE, tmp_path, report=lambda _: None)
+    assert (path.name, kept.steps) == ("ddqn-paper.safetensors", PAPER_RECIPE.steps // 2)
+    assert QWeights.load(path).values(np.array([1.0, 1.0])).argmax() == 2
+    assert Curve.load(tmp_path / "ddqn-paper.curve.json").variant is Variant.PAPER
+
+
+def test_weights_that_crash_never_replace_older_ones(tmp_path, monkeypatch):
+    training_that_yields(monkeypatch, Recipe(), gains=[-1])
+    (tmp_path / "ddqn.safetensors").write_bytes(b"older")
+    with pytest.raises(MeshpilotError, match=r"ddqn\.rejected\.safetensors failed"):
+        CliRunner().invoke(command, ["ddqn", "--out", str(tmp_path)], catch_exceptions=False)
+    assert (tmp_path / "ddqn.safetensors").read_bytes() == b"older"
+
+
+def test_a_folder_that_cannot_be_written_is_refused_before_training(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(BadInput, match="Cannot write"):
+        run_training(Recipe(), tmp_path / "file" / "models", report=pytest.fail)
