@@ -2,6 +2,7 @@
 
 import json
 import math
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,11 @@ def read_camera(path: Path) -> Camera:
         return _checked(_parsed(json.loads(content, parse_int=float, object_pairs_hook=_fields)))
     except OSError as error:
         raise BadInput(f"Cannot read the camera file {path}: {error.strerror}. Check --camera.") from error
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise BadInput(
+            f"{path} is not valid JSON at {where}. Write it, with no comments or trailing commas, like {_EXAMPLE}."
+        ) from error
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not a camera file: {error}. Write it like {_EXAMPLE}.") from error
 
@@ -87,9 +93,10 @@ def _parsed(fields: Any) -> Camera:
 
 
 def _number(key: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
-        raise ValueError(f"{key} must be a number, not {json.dumps(value)[:40]}")
-    return float(value)
+    with suppress(TypeError, ValueError):
+        if not isinstance(value, bool) and math.isfinite(number := float(value)):
+            return number
+    raise ValueError(f"{key} must be a number, not {json.dumps(value)[:40]}")
 
 
 def _lens(dist: Any) -> tuple[float, ...]:

@@ -35,6 +35,10 @@ def test_any_editor_saves_the_same_camera(read, encoding):
     assert read(json.dumps(FIELDS, indent=2).replace("\n", "\r\n").encode(encoding)) == CAMERA
 
 
+def test_numbers_may_be_quoted(read):
+    assert read(FIELDS | {"width": "960", "fx": "903.1"}) == CAMERA
+
+
 @pytest.mark.parametrize("dist", [CAMERA.dist[:4], [CAMERA.dist], [*CAMERA.dist, 0, 0, 0]])
 def test_the_lens_is_read_as_opencv_writes_it(read, dist):
     assert read(FIELDS | {"dist": dist}) == CAMERA
