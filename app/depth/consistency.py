@@ -5,51 +5,60 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
-from app.geometry.arrays import Floats, Ints
+from app.geometry.arrays import Floats
 from app.mapping.views import DepthMap
 
-_TOLERANCE_PX = 4.0  # Two depths agree when they differ by less than this many pixels' width,
-_MAX_TOLERANCE = 0.012  # and less than this share of the depth.
 _SEEN_THROUGH = 3.0  # Tolerances. A view that measures this much further saw nothing at the point.
+_FEW_WITNESSES = 3  # Where no more than this many measured anything, one vote is all that can be had.
+
+_compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
-def confirmed(measured: DepthMap, others: Sequence[DepthMap], min_votes: int) -> DepthMap:
-    """Depths that at least `min_votes` others share, and that fewer see through; averaged over those that agree."""
+def confirmed(measured: DepthMap, others: Sequence[DepthMap], min_votes: int, tolerance: float) -> DepthMap:
+    """Depths that `min_votes` others share, to within that part of the depth, and that no more than those see through.
+
+    Each is averaged with the views that agree.
+    """
     view = measured.view
-    agree, disagree = np.zeros((2, *measured.depth.shape), np.int32)
-    ratios = np.ones_like(measured.depth)
-    tolerance = min(_TOLERANCE_PX / view.camera.fx, _MAX_TOLERANCE)
+    votes, vetoes, witnesses, excess = np.zeros((4, *measured.depth.shape), np.float32)
     for other in others:
         other_from_camera = other.view.mission_from_camera.inverse() @ view.mission_from_camera
         matrix = other.view.camera.matrix
-        projection = np.column_stack(
-            [
-                matrix @ other_from_camera.rotation @ np.linalg.inv(view.camera.matrix),
-                matrix @ other_from_camera.translation,
-            ]
-        )
-        _vote(measured.depth, other.depth, projection, tolerance, agree, disagree, ratios)
-    kept = (agree >= min_votes) & (agree >= disagree)
-    return DepthMap(view, (measured.depth * kept * ratios / (agree + 1)).astype(np.float32))
+        at_infinity = matrix @ other_from_camera.rotation @ np.linalg.inv(view.camera.matrix)
+        projection = np.column_stack([at_infinity, matrix @ other_from_camera.translation])
+        ratios = _depth_ratios(measured.depth, other.depth, projection)
+        agrees = np.abs(ratios - 1) < tolerance
+        votes += agrees
+        vetoes += ratios > 1 + _SEEN_THROUGH * tolerance
+        witnesses += ratios > 0
+        excess += (ratios - 1) * agrees
+    kept = (votes >= np.where(witnesses > _FEW_WITNESSES, min_votes, 1)) & (votes >= vetoes)
+    return DepthMap(view, measured.depth * kept * (1 + excess / (votes + 1)))
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _vote(
-    depth: Floats, other: Floats, projection: Floats, tolerance: float, agree: Ints, disagree: Ints, ratios: Floats
-) -> None:
+@_compiled
+def _depth_ratios(depth: Floats, other: Floats, projection: Floats) -> Floats:
+    """What the other view measured towards each point, over that point's depth there. 0 if it measured nothing."""
     (xx, xy, x1, xt), (yx, yy, y1, yt), (zx, zy, z1, zt) = projection[0], projection[1], projection[2]
+    ratios = np.zeros_like(depth)
     for y in range(depth.shape[0]):
         for x in range(depth.shape[1]):
             here = depth[y, x]
             expected = (zx * x + zy * y + z1) * here + zt
-            if here <= 0 or expected <= 0:
-                continue
-            across = ((xx * x + xy * y + x1) * here + xt) / expected + 0.5
-            down = ((yx * x + yy * y + y1) * here + yt) / expected + 0.5
-            if 0 <= across < other.shape[1] and 0 <= down < other.shape[0]:
-                ratio = other[int(down), int(across)] / expected
-                if abs(ratio - 1) < tolerance:
-                    agree[y, x] += 1
-                    ratios[y, x] += ratio
-                elif ratio > 1 + _SEEN_THROUGH * tolerance:
-                    disagree[y, x] += 1
+            if here > 0 and expected > 0:
+                across = ((xx * x + xy * y + x1) * here + xt) / expected
+                down = ((yx * x + yy * y + y1) * here + yt) / expected
+                if 0 <= across < other.shape[1] - 1 and 0 <= down < other.shape[0] - 1:
+                    ratios[y, x] = _depth_at(other, across, down) / expected
+    return ratios
+
+
+@_compiled
+def _depth_at(depth: Floats, across: float, down: float) -> float:
+    """Interpolated, because ground seen at a slant changes by more than the tolerance from one pixel to the next."""
+    x, y = int(across), int(down)
+    a, b, c, d = depth[y, x], depth[y, x + 1], depth[y + 1, x], depth[y + 1, x + 1]
+    if min(a, b, c, d) <= 0:
+        return depth[int(down + 0.5), int(across + 0.5)]
+    right, below = across - x, down - y
+    return (a + (b - a) * right) * (1 - below) + (c + (d - c) * right) * below

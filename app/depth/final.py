@@ -13,9 +13,11 @@ from app.messages import Keyframe
 
 FINAL_STEREO = SweepStereo(halvings=2, max_planes=128, refinements=7)
 
-_PIXELS = 960 * 720
+_PIXELS = 800 * 600
 _SOURCES = 4
 _WITNESSES = 10
+_VOTES = 2
+_TOLERANCE_PX, _MAX_TOLERANCE = 5.0, 0.015  # A long lens measures depth more finely.
 _FEWEST_MAPS, _MOST_MAPS = 64, 160  # 1.2 MB each.
 _KEYFRAMES_PER_MAP = 4
 _MAX_THREADS = 8
@@ -37,7 +39,8 @@ def measure_all(
 
     def confirm(reference: Keyframe) -> DepthMap:
         witnesses = [raw[other] for other in nearest_views(reference, list(raw), _WITNESSES)]
-        return confirmed(raw[reference], witnesses, min_votes=2 if len(witnesses) > 3 else 1)
+        tolerance = min(_TOLERANCE_PX / raw[reference].view.camera.fx, _MAX_TOLERANCE)
+        return confirmed(raw[reference], witnesses, _VOTES, tolerance)
 
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
         for count, (reference, measured) in enumerate(zip(references, pool.map(measure, references), strict=True)):

@@ -14,7 +14,7 @@ from app.depth.selection import (
     has_landmarks,
     most_redundant,
     nearest_views,
-    typical_depth,
+    foreground_depth,
     view_changes,
 )
 from app.geometry.camera import Camera
@@ -22,12 +22,13 @@ from app.geometry.pose import Pose
 from app.mapping.views import DepthMap, View, load_view, undistorted_camera
 from app.messages import Keyframe
 
-_PIXELS = 480 * 360
+_PIXELS = 416 * 312
 _SOURCES = 3
 _WITNESSES = 4
+_TOLERANCE = 0.025
 _CACHED_VIEWS = 12
 _MAX_MAPS = 500  # 0.5 MB each.
-_MIN_CHANGE_RAD = 0.045  # A keyframe that sees the scene more nearly as a measured one does adds nothing.
+_MIN_CHANGE_RAD = 0.05  # A keyframe that sees the scene more nearly as a measured one does adds nothing.
 _MIN_WITNESS_CHANGE_RAD = 0.01
 
 
@@ -51,7 +52,7 @@ class LiveDepths:
         camera = Camera.centred(64, 48, 60.0)
         source = View(image, camera, Pose(np.eye(3), np.ones(3)))
         blank = self._stereo.measure(View(image, camera, Pose.identity()), [source], DepthRange(2.0, 9.0)).halved()
-        confirmed(blank, [blank], 1)
+        confirmed(blank, [blank], 1, _TOLERANCE)
 
     def update(self, keyframes: Iterable[Keyframe]) -> list[int]:
         """Takes new and revised keyframes, and gives the ids of the new."""
@@ -64,7 +65,7 @@ class LiveDepths:
         """Gives the ids of the maps that this keyframe has confirmed: none if it adds nothing or has no parallax."""
         keyframe = self._keyframes[keyframe_id]
         done = [self._keyframes[other] for other in self.confirmed_ids()]
-        if np.any(view_changes(keyframe, done, typical_depth(keyframe)) < _MIN_CHANGE_RAD):
+        if np.any(view_changes(keyframe, done, foreground_depth(keyframe)) < _MIN_CHANGE_RAD):
             return []
         if keyframe_id not in self._measured and not self._measure_raw(keyframe):
             return []
@@ -98,13 +99,14 @@ class LiveDepths:
             for each in (self._keyframes[keyframe_id], *self._witnesses(self._keyframes[keyframe_id]))
         )
         if others:
-            self._measured[keyframe_id] = _Measured(self._keyframes[keyframe_id], raw, confirmed(raw, others, 1))
+            kept = confirmed(raw, others, 1, _TOLERANCE)
+            self._measured[keyframe_id] = _Measured(self._keyframes[keyframe_id], raw, kept)
         return bool(others)
 
     def _witnesses(self, keyframe: Keyframe) -> list[Keyframe]:
         """Measured keyframes nearby, but not so near that they would repeat this one's mistakes."""
         others = [self._keyframes[other] for other in self._measured]
-        apart = view_changes(keyframe, others, typical_depth(keyframe)) > _MIN_WITNESS_CHANGE_RAD
+        apart = view_changes(keyframe, others, foreground_depth(keyframe)) > _MIN_WITNESS_CHANGE_RAD
         return nearest_views(keyframe, [others[row] for row in np.flatnonzero(apart)], _WITNESSES)
 
     def _brought_up_to_date(self, keyframe_id: int, measured: DepthMap) -> DepthMap:

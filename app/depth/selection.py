@@ -12,11 +12,12 @@ from app.messages import Keyframe
 
 _MIN_LANDMARKS = 8
 _MIN_ANGLE_RAD = math.radians(1.5)
-_BEST_ANGLE_RAD = math.radians(7.0)
+_BEST_ANGLE_RAD = math.radians(5.5)
 _ANGLE_SPREAD = 0.7  # In the logarithm of the angle.
-_MAX_CANDIDATES = 60
+_MAX_CANDIDATES = 24
+_SCORED_LANDMARKS = 400
 _RANGE_MARGIN = 0.3  # Of the landmarks' span in inverse depth.
-_MIN_MARGIN = 0.04  # Of the nearest landmark's inverse depth, for a flat scene.
+_MIN_MARGIN = 0.1  # Of the nearest landmark's inverse depth, for a flat scene.
 _TURN_WEIGHT = 0.4  # Turning shows a surface from no new side, so it counts for less than moving.
 
 
@@ -26,6 +27,10 @@ def has_landmarks(keyframe: Keyframe) -> bool:
 
 def typical_depth(keyframe: Keyframe) -> float:
     return float(np.median(_landmark_depths(keyframe)))
+
+
+def foreground_depth(keyframe: Keyframe) -> float:
+    return float(np.percentile(_landmark_depths(keyframe), 25))
 
 
 def depth_range(keyframe: Keyframe) -> DepthRange:
@@ -68,12 +73,13 @@ def most_redundant(keyframes: Sequence[Keyframe]) -> Keyframe:
 
 def choose_sources(reference: Keyframe, keyframes: Sequence[Keyframe], count: int) -> list[Keyframe]:
     """The keyframes that see the reference's landmarks under a good angle, from different places. Best first."""
-    candidates = nearest_views(reference, keyframes, _MAX_CANDIDATES)
+    baselines = np.linalg.norm(_positions(keyframes) - reference.mission_from_camera.translation, axis=1)
+    apart = np.flatnonzero(baselines > _MIN_ANGLE_RAD * foreground_depth(reference))
+    candidates = nearest_views(reference, [keyframes[row] for row in apart], _MAX_CANDIDATES)
     if not candidates:
         return []
     scores = np.array([_source_score(reference, candidate) for candidate in candidates])
-    offsets = np.array([candidate.mission_from_camera.translation for candidate in candidates])
-    offsets = offsets - reference.mission_from_camera.translation
+    offsets = _positions(candidates) - reference.mission_from_camera.translation
     chosen: list[Keyframe] = []
     floor = 0.03 * scores.max()
     while len(chosen) < count and scores.max() > floor:
@@ -86,11 +92,11 @@ def choose_sources(reference: Keyframe, keyframes: Sequence[Keyframe], count: in
 
 
 def _source_score(reference: Keyframe, source: Keyframe) -> float:
-    shared = reference.landmarks_camera[np.isin(reference.landmark_ids, source.landmark_ids)]
+    some = slice(None, None, len(reference.landmark_ids) // _SCORED_LANDMARKS + 1)
+    shared = reference.landmarks_camera[some][np.isin(reference.landmark_ids[some], source.landmark_ids)]
     centre = reference.mission_from_camera.inverse().apply(source.mission_from_camera.translation)
-    angles_rad = np.arctan2(
-        np.linalg.norm(np.cross(shared, shared - centre), axis=1), np.sum(shared * (shared - centre), axis=1)
-    )
+    lengths = np.linalg.norm(shared, axis=1) * np.linalg.norm(shared - centre, axis=1)
+    angles_rad = np.arccos(np.clip(np.sum(shared * (shared - centre), axis=1) / lengths, -1, 1))
     angles_rad = angles_rad[angles_rad > _MIN_ANGLE_RAD]
     if len(angles_rad) < _MIN_LANDMARKS:
         return 0.0
@@ -102,8 +108,10 @@ def _landmark_depths(keyframe: Keyframe) -> Floats:
     return depths[depths > 0]
 
 
+def _positions(keyframes: Sequence[Keyframe]) -> Floats:
+    return np.array([keyframe.mission_from_camera.translation for keyframe in keyframes]).reshape(-1, 3)
+
+
 def _viewpoints(keyframes: Sequence[Keyframe], depth: float) -> Floats:
-    poses = [keyframe.mission_from_camera for keyframe in keyframes]
-    positions = np.array([pose.translation for pose in poses]).reshape(-1, 3)
-    axes = np.array([pose.rotation[:, 2] for pose in poses]).reshape(-1, 3)
-    return np.hstack([positions / depth, _TURN_WEIGHT * axes])
+    axes = np.array([keyframe.mission_from_camera.rotation[:, 2] for keyframe in keyframes]).reshape(-1, 3)
+    return np.hstack([_positions(keyframes) / depth, _TURN_WEIGHT * axes])

@@ -20,17 +20,20 @@ from app.mapping.views import DepthMap, View
 _MIN_PLANES = 16
 _STEP_PENALTY, _JUMP_PENALTY = 0.2, 1.5
 _MAX_COST = 0.45
+_INHERITANCE_COST = 0.2
 _MIN_PARALLAX_PX = 10.0  # With less, a fifth of a pixel is over 2 % of the depth.
 _MAX_SLOPE = 12.0  # Depth gained for each unit sideways. Anything steeper is an edge between two surfaces.
 _BLANK_CONTRAST = 3  # Grey levels within 3 x 3 pixels.
-_BLANK_PATCH_PX = 9
+_BLANK_PATCH_SHARE = 0.04  # Of the picture. A smaller blank patch takes its depth from around it,
+_BLACK_PATCH_PX = 7  # unless it is black, and so probably a gap.
+_BLACK_GREY = 16 - 128
 _MIN_ISLAND_SHARE = 5e-4
 
 
 @dataclass(frozen=True)
 class SweepStereo:
     halvings: int = 1  # Between the views' size and the level that sweeps the whole range.
-    max_planes: int = 64
+    max_planes: int = 56
     refinements: int = 5  # Copies of the surface at each finer level, about a pixel apart.
 
     def measure(self, reference: View, sources: Sequence[View], depths: DepthRange) -> DepthMap:
@@ -45,7 +48,12 @@ class SweepStereo:
             level = _Level(reference, sources, greys, halvings)
             step = level.pixel_step(middle)
             offsets = (np.arange(self.refinements) - self.refinements // 2) * step
-            inverse_depth, cost = level.sweep(_enlarged(inverse_depth, 2 * step), offsets)
+            surface = _enlarged(inverse_depth, 2 * step)
+            inherited_cost = cv2.resize(cost, None, fx=2, fy=2) + np.float32(_INHERITANCE_COST)
+            inverse_depth, cost = level.sweep(surface, offsets)
+            # Where fine texture drowns in noise, the coarser match stands.
+            inverse_depth = np.where(cv2.blur(cost - inherited_cost, (5, 5)) < 0, inverse_depth, surface)
+            cost = np.minimum(cost, inherited_cost)
         inverse_depth = np.asarray(cv2.medianBlur(inverse_depth, 3), dtype=np.float32)
         known = (cv2.blur(cost, (3, 3)) < _MAX_COST) & (inverse_depth > farthest) & (inverse_depth < nearest)
         known &= level.parallax_px(inverse_depth) > _MIN_PARALLAX_PX
@@ -134,9 +142,14 @@ def _enlarged(inverse_depth: Floats, step: float) -> Floats:
 def _blank(grey: Floats) -> Mask:
     """Sky and plain backdrops, right up to their border, where a window would borrow the depth of what it touches."""
     contrast = cv2.morphologyEx(cv2.blur(grey, (3, 3)), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    patch = np.ones((_BLANK_PATCH_PX,) * 2, np.uint8)
-    blank = cv2.morphologyEx((contrast < _BLANK_CONTRAST).astype(np.uint8), cv2.MORPH_OPEN, patch)
-    return cv2.dilate(blank, np.ones((5, 5), np.uint8)) > 0
+    flat = contrast < _BLANK_CONTRAST
+    blank = _patches(flat, round(_BLANK_PATCH_SHARE * np.sqrt(grey.size)))
+    blank |= _patches(flat & (grey < _BLACK_GREY), _BLACK_PATCH_PX)
+    return cv2.dilate(blank.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+
+
+def _patches(mask: Mask, side_px: int) -> Mask:
+    return cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, np.ones((side_px | 1,) * 2, np.uint8)) > 0
 
 
 def _on_edge(inverse_depth: Floats, camera: Camera) -> Mask:

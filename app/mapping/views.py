@@ -37,12 +37,14 @@ class DepthMap:
         return np.dstack([self.depth * across, self.depth * down[:, None], self.depth])
 
     def halved(self) -> DepthMap:
-        """Each pixel is the mean of four, and unknown unless all four are known."""
+        """Each pixel is the mean of the known ones among four, and needs two."""
         size = (self.view.camera.width // 2, self.view.camera.height // 2)
-        known = cv2.resize((self.depth > 0).astype(np.float32), size, interpolation=cv2.INTER_AREA) > 0.99
+        known = cv2.resize((self.depth > 0).astype(np.float32), size, interpolation=cv2.INTER_AREA)
         image = np.asarray(cv2.resize(self.view.image, size, interpolation=cv2.INTER_AREA), dtype=np.uint8)
         view = View(image, self.view.camera.resized(*size), self.view.mission_from_camera)
-        return DepthMap(view, cv2.resize(self.depth, size, interpolation=cv2.INTER_AREA) * known)
+        return DepthMap(
+            view, cv2.resize(self.depth, size, interpolation=cv2.INTER_AREA) * (known > 0.4) / np.maximum(known, 0.25)
+        )
 
 
 def _read_picture(keyframe: Keyframe) -> Image:

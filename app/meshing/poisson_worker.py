@@ -20,7 +20,7 @@ def main(cloud_file: str, mesh_file: str) -> None:
     extent = np.ptp(points, axis=0).max() / cell
     depth = max(_MIN_DEPTH, math.ceil(math.log2(extent * _MIN_MARGIN)))
     mesh, _ = o3d.geometry.TriangleMesh.create_from_point_cloud_poisson(
-        cloud, depth=depth, scale=2**depth / extent, n_threads=1, point_weight=4.0
+        cloud, depth=depth, scale=2**depth / extent, n_threads=1
     )
     np.savez(mesh_file, vertices=np.asarray(mesh.vertices) * cell + centre, triangles=np.asarray(mesh.triangles))
 

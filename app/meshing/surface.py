@@ -16,12 +16,12 @@ from app.errors import MeshpilotError
 from app.geometry.arrays import Ints, Mask
 from app.meshing.cloud import Cloud
 
-_MAX_POINTS = 300_000
+_MAX_POINTS = 240_000
 _CELL_SPACINGS = 1.5
 _DEADLINE_S = 600.0
 _SUPPORT_CELLS = 1.2  # A vertex further than this from every point was not measured.
 _SUPPORT_PIXELS = 1.5
-_HOLE_SUPPORTS = 4.0  # A hole stays filled if all of it is this near to its rim.
+_HOLE_SUPPORTS = 6.0  # A hole stays filled if all of it is this near to its rim.
 _MIN_PIECE_SHARE = 0.005  # Of the largest piece's triangles.
 _MIN_PIECE_TRIANGLES = 100
 _MAX_TRIANGLES = 120_000
