@@ -10,14 +10,8 @@ import click
 from app.errors import BadInput, MeshpilotError
 from app.messages import FlightStatus, JobProgress, Message
 from app.runtime.outcome import StageFailed
+from app.station.checklist import CHECKLIST
 
-_CHECKLIST = (
-    "No people or animals are near the flight, and none can wander in.",
-    "The air is still: a Tello cannot hold its place in wind.",
-    "Nothing hangs overhead, such as branches, wires or a roof.",
-    "The ring round the target, and the way to it, are clear.",
-    "The light is good and the ground is not plain, shiny or water.",
-)
 _PROGRESS_STEPS = 10
 
 
@@ -32,7 +26,7 @@ class FlightConsole:
     def confirm_checklist(self) -> None:
         if self._confirmed:
             return
-        click.echo("\n".join(["Before take-off:", *(f"  - {item}" for item in _CHECKLIST)]))
+        click.echo("\n".join(["Before take-off:", *(f"  - {item}" for item in CHECKLIST)]))
         try:
             confirmed = click.confirm("Is all of this so?")
         except click.Abort:

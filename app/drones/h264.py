@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import av
 
+from app.geometry.arrays import Image
 from app.messages import Frame, VideoPacket
 
 DATAGRAM_BYTES = 1460
@@ -107,7 +109,8 @@ class VideoDecoder:
         if not pictures or pictures[-1].is_corrupt:
             self._next_frame_num = None
             return None
-        return Frame(str(packet.index), packet.stamp_s, pictures[-1].to_ndarray(format="rgb24"))
+        image = cast(Image, pictures[-1].to_ndarray(format="rgb24"))
+        return Frame(str(packet.index), packet.stamp_s, image)
 
     def _follows_on(self, data: bytes) -> bool:
         """The codec does not report a whole lost picture, but it leaves a gap in `frame_num`."""
