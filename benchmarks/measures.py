@@ -120,8 +120,8 @@ def visible_points_m(scene: Scene) -> Floats:
     caster, seen = _caster(scene.target_triangles_m), np.zeros(len(points_m), bool)
     for viewpoint_m in _dome_m(scene):
         sights_m = points_m[~seen] - viewpoint_m
-        rays = np.hstack([np.broadcast_to(viewpoint_m, sights_m.shape), sights_m]).astype(np.float32)
-        seen[~seen] = ~caster.test_occlusions(o3d.core.Tensor(rays), tfar=0.9998).numpy()
+        rays = np.hstack([np.broadcast_to(viewpoint_m, sights_m.shape), sights_m]).astype(np.float32, order="C")
+        seen[~seen] = ~caster.test_occlusions(o3d.core.Tensor.from_numpy(rays), tfar=0.9998).numpy()
         if seen.all():
             break
     return points_m[seen]
@@ -130,7 +130,11 @@ def visible_points_m(scene: Scene) -> Floats:
 def distances_m(points_m: Floats, triangles_m: Floats) -> Floats:
     if not len(points_m) or not len(triangles_m):
         return np.full(len(points_m), np.inf)
-    return _caster(triangles_m).compute_distance(o3d.core.Tensor(points_m.astype(np.float32))).numpy()
+    return (
+        _caster(triangles_m)
+        .compute_distance(o3d.core.Tensor.from_numpy(points_m.astype(np.float32, order="C")))
+        .numpy()
+    )
 
 
 def _paired_positions(placed: Mapping[str, Pose], true: Mapping[str, Pose]) -> tuple[Floats, Floats]:
@@ -175,7 +179,7 @@ def _caster(triangles_m: Floats) -> o3d.t.geometry.RaycastingScene:
     corners_m = triangles_m[trimesh.triangles.area(triangles_m) > 1e-10].reshape(-1, 3).astype(np.float32)
     faces = np.arange(len(corners_m), dtype=np.uint32).reshape(-1, 3)
     caster = o3d.t.geometry.RaycastingScene()
-    caster.add_triangles(o3d.core.Tensor(corners_m), o3d.core.Tensor(faces))
+    caster.add_triangles(o3d.core.Tensor.from_numpy(corners_m), o3d.core.Tensor.from_numpy(faces))
     return caster
 
 

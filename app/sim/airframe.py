@@ -50,14 +50,14 @@ class Airframe:
         self._stick_rates, self._coast_rates, self._glide_rates = np.zeros((3, 4))
         self._glide: Glide | None = None
         self._glide_s = 0.0
-        self._glided = np.zeros(4)
+        self._glided: Floats = np.zeros(4)
         self._floor_m = 0.0
         self.time_s = 0.0
         self.phase = Phase.GROUNDED
         self.sticks = np.zeros(4)  # Forward, left, up, anticlockwise; each -100 to 100.
         self.place = self._held.copy()
         self.rates = np.zeros(4)
-        self.lean_rad = np.zeros(2)  # Nose down, left side down.
+        self.lean_rad: Floats = np.zeros(2)  # Nose down, left side down.
 
     @property
     def position_m(self) -> Floats:

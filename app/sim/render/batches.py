@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from app.geometry.arrays import Floats
 from app.geometry.pose import level_camera
 from app.sim.render import outdoors, shaders
 from app.sim.render.materials import CUT_OUT, MATERIALS
-from app.sim.render.paint import Texture
+from app.sim.render.paint import Texture, opaque
 from app.sim.scenes.scene import Part, Scene
 from app.sim.scenes.shapes import lathe
 from app.sim.unit import random_stream
@@ -55,7 +54,7 @@ def sun_clip_from_mission(scene: Scene) -> Floats:
 
 def _texture(scene: Scene, material: str) -> Texture:
     if material in scene.pictures:
-        return Texture(np.asarray(cv2.cvtColor(scene.pictures[material][::-1], cv2.COLOR_RGB2RGBA), np.uint8), (1, 1))
+        return Texture(opaque(scene.pictures[material][::-1]), (1, 1))
     return MATERIALS[material](random_stream(scene.seed, material))
 
 
@@ -106,8 +105,8 @@ def _clutter(part: Part, texture: Texture, scene: Scene) -> Batch:
 
 def _repeats(part: Part, texture: Texture) -> tuple[bool, bool]:
     """A texture that need not wrap is cheaper to sample."""
-    across, up = (np.abs(part.uv / texture.size_m - 0.5) > 0.501).any(axis=(0, 1))
-    return bool(across), bool(up)
+    outside = np.abs(part.uv / texture.size_m - 0.5) > 0.501
+    return bool(outside[..., 0].any()), bool(outside[..., 1].any())
 
 
 def _haze(part: Part, scene: Scene) -> Floats:

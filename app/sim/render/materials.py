@@ -84,7 +84,8 @@ def masonry(rng: Generator) -> Texture:
     picture = tone(_damp_foot(canvas, colour, _MOSS), brightness)
     wander_px = canvas.noise(0.35, 1.2) * 1.1
     columns, rows = np.meshgrid(*(np.arange(size, dtype=np.float32) for size in canvas.shape[::-1]))
-    return canvas.finish(cv2.remap(picture, columns, rows + wander_px, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP))
+    uneven = cv2.remap(picture, columns, rows + wander_px, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+    return canvas.finish(np.asarray(uneven, np.float32))
 
 
 def stone(rng: Generator) -> Texture:

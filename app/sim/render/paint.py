@@ -66,7 +66,7 @@ class Canvas:
         return tone, np.minimum(joint_m, np.minimum(within_m, height_m - within_m))
 
     def finish(self, picture: Floats, alpha: Floats | None = None) -> Texture:
-        pixels = cv2.cvtColor(to_bytes(picture), cv2.COLOR_RGB2RGBA)
+        pixels = opaque(to_bytes(picture))
         if alpha is not None:
             pixels[..., 3] = to_bytes(alpha)
         return Texture(pixels, self.size_m)
@@ -74,6 +74,10 @@ class Canvas:
 
 def to_bytes(picture: Floats) -> Image:
     return np.clip(picture * 255, 0, 255).astype(np.uint8)
+
+
+def opaque(rgb: Image) -> Image:
+    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA), np.uint8)
 
 
 def soften(mask: Image, sigma_px: float) -> Floats:

@@ -33,6 +33,7 @@ class Renderer:
             self._draws = [(self._array(self._programs[b.shader], b), self._textures(b), b.two_sided) for b in batches]
             self._bake_shadows([batch for batch in batches if batch.shader == shaders.TARGET], scene)
             self._frame = self._context.simple_framebuffer((camera.width, camera.height))
+        self.draw(Pose.identity())  # Shaders are compiled on first use, which must not hold up a stream.
 
     def draw(self, mission_from_camera: Pose, exposure: float = 1.0) -> Image:
         """Red, green, blue and alpha. The next call overwrites the picture."""
@@ -116,7 +117,7 @@ def _projection(camera: Camera) -> Floats:
 
 
 def _for_gl(matrix: Floats) -> tuple[float, ...]:
-    return tuple(matrix.T.flat)
+    return tuple(matrix.T.ravel().tolist())
 
 
 def _set_uniforms(program: moderngl.Program, **values: object) -> None:

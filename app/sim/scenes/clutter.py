@@ -30,7 +30,8 @@ def surroundings(outline_m: Polygon, rng: np.random.Generator) -> list[Part]:
         (_barrel, 4, TARGET_CLEARANCE_M, 8),
         (_stone, 14, 0.8, 8),
     ]
-    parts, taken_m = [], Point(0, 0).buffer(TAKEOFF_CLEARANCE_M + 0.05)
+    parts: list[Part] = []
+    taken_m = Point(0, 0).buffer(TAKEOFF_CLEARANCE_M + 0.05)
     for make, count, nearest_m, farthest_m in plan:
         for _ in range(count):
             thing = make(rng)
@@ -94,7 +95,7 @@ def _foliage(rng: np.random.Generator, radius_m: float, spray_m: float, sprays: 
     square = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)], dtype=float)
     axes_m = spray_m * np.stack([across, np.cross(facing, across)], axis=1)
     corners_m = ((radius_m * depth * outward)[:, None] + (2 * square - 1) @ axes_m).reshape(-1, 3, 3)
-    shade = np.repeat(0.45 + 0.7 * depth, 2, axis=0)[:, None] * rng.uniform((0.8, 0.9, 0.7), (1.2, 1.1, 1.0))
+    shade = np.repeat(0.45 + 0.7 * depth, 2, axis=0)[:, None] * rng.uniform((0.9, 0.88, 0.8), (1.15, 1.0, 1.0))
     return make_part("leaves", corners_m, np.tile(square, (sprays, 1)).reshape(-1, 3, 2), shade, _unit(corners_m))
 
 

@@ -1,5 +1,6 @@
 """A user's GLB file as a target."""
 
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +20,10 @@ _MISSION_FROM_GLTF = np.array([[1.0, 0.0, 0.0], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0
 def read_target(path: Path) -> tuple[list[Part], dict[str, Image]]:
     """The model, standing on the origin, and the pictures that its materials name."""
     parts, pictures = [], {}
-    for number, mesh in enumerate(_meshes(path)):
-        material = f"model-{number}"
-        pictures[material], uv, tint = _looks(mesh)
+    for mesh in _meshes(path):
+        picture, uv, tint = _looks(mesh)
+        material = f"model-{zlib.crc32(picture.tobytes())}"  # Meshes that share a picture are drawn together.
+        pictures[material] = picture
         parts.append(make_part(material, mesh.triangles @ _MISSION_FROM_GLTF.T, uv, tint))
     points_m = triangles_of(parts).reshape(-1, 3)
     low_m, high_m = points_m.min(axis=0), points_m.max(axis=0)
@@ -50,12 +52,19 @@ def _looks(mesh: trimesh.Trimesh) -> tuple[Image, Floats, Floats]:
     blank, nowhere = np.full((1, 1, 3), 255, np.uint8), np.zeros((len(mesh.faces), 3, 2))
     visual = mesh.visual
     if isinstance(visual, trimesh.visual.ColorVisuals):
-        return blank, nowhere, visual.vertex_colors[mesh.faces, :3] / 255
+        return blank, nowhere, _tint(visual.vertex_colors)[mesh.faces]
     assert isinstance(visual, trimesh.visual.TextureVisuals)
     factor, picture = visual.material.baseColorFactor, visual.material.baseColorTexture
-    tint = np.ones(3) if factor is None else (factor[:3] / 255) ** (1 / 2.2)
+    tint = np.ones(3) if factor is None else _tint(factor)
+    if "color" in visual.vertex_attributes:
+        tint = tint * _tint(visual.vertex_attributes["color"])[mesh.faces]
     if picture is None or visual.uv is None:
         return blank, nowhere, tint
     picture = picture.convert("RGB")
     picture.thumbnail((_LARGEST_PICTURE_PX, _LARGEST_PICTURE_PX))
     return np.asarray(picture), visual.uv[mesh.faces], tint
+
+
+def _tint(colours: np.ndarray) -> Floats:
+    """glTF's colours are linear; the renderer's have the display's gamma."""
+    return trimesh.visual.color.to_float(colours)[..., :3] ** (1 / 2.2)

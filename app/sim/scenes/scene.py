@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from shapely import MultiPoint, Polygon
+from shapely import LineString, Polygon
 
 from app.geometry.arrays import Floats, Image
 from app.geometry.pose import Pose
@@ -43,7 +43,7 @@ def triangles_of(parts: Iterable[Part]) -> Floats:
 
 def outline_of(parts: Iterable[Part]) -> Polygon:
     """The convex hull, seen from above."""
-    return MultiPoint(np.unique(triangles_of(parts)[..., :2].reshape(-1, 2), axis=0)).convex_hull
+    return LineString(triangles_of(parts)[..., :2].reshape(-1, 2)).convex_hull
 
 
 @dataclass(frozen=True, eq=False)
