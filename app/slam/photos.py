@@ -34,6 +34,7 @@ _MIN_MATCHES = 15
 _MIN_PLACED_SHARE = 0.1
 _ONE_WAY_DEG = 8.0
 _MIN_PARALLAX_DEG = 2.0
+_MIN_USUAL_PARALLAX_DEG = 4.0
 _MAX_LANDMARK_ERROR_PX = 2.0
 _MIN_LANDMARKS = 50
 _MEND = "Move round the target between photos, and let each overlap the last by two thirds."
@@ -196,12 +197,14 @@ def _keyframes(model: pycolmap.Reconstruction, views: list[_View]) -> tuple[Keyf
 
 
 def _well_measured(model: pycolmap.Reconstruction, centres: dict[int, Floats]) -> dict[int, Floats]:
-    landmarks = {}
+    landmarks, parallaxes_deg = {}, []
     for landmark_id, point in model.points3D.items():
         rays = point.xyz - np.array([centres[element.image_id] for element in point.track.elements])
         rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-        if point.error <= _MAX_LANDMARK_ERROR_PX and (rays @ rays.T).min() <= np.cos(np.radians(_MIN_PARALLAX_DEG)):
+        parallaxes_deg.append(np.degrees(np.arccos((rays @ rays.T).min().clip(-1, 1))))
+        if point.error <= _MAX_LANDMARK_ERROR_PX and parallaxes_deg[-1] >= _MIN_PARALLAX_DEG:
             landmarks[landmark_id] = point.xyz.copy()
-    if len(landmarks) < _MIN_LANDMARKS:
+    # COLMAP bends a free lens until a pan seems to have a little parallax.
+    if len(landmarks) < _MIN_LANDMARKS or np.median(parallaxes_deg) < _MIN_USUAL_PARALLAX_DEG:
         raise MeshpilotError(f"The photos show no parallax, so depth cannot be measured. {_MEND}")
     return landmarks

@@ -15,9 +15,10 @@ _PLANE_THICKNESS = 0.01  # Of the usual depth.
 _MIN_PLANE_SHARE = 0.15
 _MIN_HEADING_SPREAD = 0.02  # Of the right axes: as from headings spread evenly over 30 degrees.
 _MAX_ROLL_RAD = np.radians(12)
-_MAX_GROUND_TILT_RAD = np.radians(8)
+_MAX_DOUBT_RAD = np.radians(8)
 _STEEP_RAD = np.radians(60)
 _GIMBAL_STEADINESS_RAD = np.radians(1)
+_MIN_RETURN_SHARE = 0.1
 _MIN_FLOOR_SHARE = 0.08
 _HELD, _GROUND = "how the camera was held", "the largest flat surface"
 
@@ -70,26 +71,33 @@ def _find_up(rotations: Floats, centres: Floats, points: Floats, thickness: floa
     if spread[1] > max(_MIN_HEADING_SPREAD, 4 * spread[0]):
         # Between level and straight down, a camera's top or its back points up.
         up = axes[:, 0] * np.copysign(1.0, axes[:, 0] @ (tops + backs / 2).mean(axis=0))
-        return (normal, _GROUND) if normal is not None and normal @ up > np.cos(_MAX_GROUND_TILT_RAD) else (up, _HELD)
+        # Ground is taken as level only as far as the cameras' own roll leaves room for doubt.
+        doubt_rad = min(_MAX_DOUBT_RAD, np.sqrt(abs(spread[0]) / spread[1]))
+        return (normal, _GROUND) if normal is not None and normal @ up > np.cos(doubt_rad) else (up, _HELD)
     # With one heading, or its opposite, the right axes leave the pitch open.
-    top, back = tops.mean(axis=0), backs.mean(axis=0)
-    level = normal is not None and abs(normal @ axes[:, 2]) < np.sin(_MAX_ROLL_RAD)
-    if np.linalg.norm(top) < 0.7:  # Turned round between lines, and looking down.
-        return (normal, _GROUND) if normal is not None and level else (_unit(top + back), _HELD)
-    if normal is None or not level:
+    right = axes[:, 2]
+    outward, leaning = rights @ right > 0, tops + backs
+    if _MIN_RETURN_SHARE < outward.mean() < 1 - _MIN_RETURN_SHARE:  # There and back, the same pitch cancels.
+        return _unit(leaning[outward].mean(axis=0) + leaning[~outward].mean(axis=0)), _HELD
+    top = tops.mean(axis=0)
+    if normal is None or abs(normal @ right) > np.sin(_MAX_ROLL_RAD):
         return _unit(top), _HELD
     pitch_rad = np.arctan2(backs @ normal, tops @ normal)  # How far down each looks, if the surface is ground.
     if -_MAX_ROLL_RAD < np.median(pitch_rad) < _STEEP_RAD:
         return normal, _GROUND
     # They face the surface. Only a gimbal does that steadily, and then it is ground unless it stands on a floor.
     steady = np.std(pitch_rad) < _GIMBAL_STEADINESS_RAD
-    if steady and not _has_floor(points @ _unit(top - (top @ normal) * normal), thickness):
-        return normal, _GROUND
+    if steady and not _has_floor(points @ _square_to(normal, top), thickness):
+        return _square_to(right, normal), _GROUND
     return _unit(top), _HELD
 
 
 def _has_floor(heights: Floats, thickness: float) -> bool:
     return bool(np.mean(heights < np.percentile(heights, 1) + 2 * thickness) > _MIN_FLOOR_SHARE)
+
+
+def _square_to(axis: Floats, vector: Floats) -> Floats:
+    return _unit(vector - (vector @ axis) * axis)
 
 
 def _unit(vector: Floats) -> Floats:
@@ -115,5 +123,5 @@ def _dominant_normal(points: Floats, centres: Floats, thickness: float) -> Float
 def _axes(up: Floats, first_rotation: Floats) -> Floats:
     """As in a flight, x is where the first camera faces."""
     right, _, forward = first_rotation.T
-    ahead = _unit(np.cross(up, right) if abs(up @ right) < 0.9 else forward - (forward @ up) * up)
+    ahead = _unit(np.cross(up, right)) if abs(up @ right) < 0.9 else _square_to(up, forward)
     return np.array([ahead, np.cross(up, ahead), up])

@@ -35,6 +35,10 @@ SETS = {
         [level_camera([x, y, 12], yaw, np.pi / 2) for y, yaw in ((-2, 0), (2, np.pi)) for x in STEPS],
         [GROUND, BUSH],
     ),
+    "a survey of a hillside": (
+        [level_camera([x, y, 12], yaw, np.pi / 2) for y, yaw in ((-2, 0), (0, np.pi), (2, 0)) for x in STEPS],
+        [GROUND @ Rotation.from_euler("y", 0.15).as_matrix()],
+    ),
     "one line, looking down": ([level_camera([x, 0, 12], 0, np.pi / 2) for x in STEPS], [GROUND, BUSH]),
     "one line, looking ahead and down": ([level_camera([x - 9, 0, 4], 0, 0.6) for x in STEPS], [GROUND, BUSH]),
     "a walk along a wall": (by_hand([level_camera([-3, y, 1.6], 0) for y in STEPS]), [WALL, GROUND[:60]]),
