@@ -15,7 +15,7 @@ FINAL_STEREO = SweepStereo(halvings=2, max_planes=128, refinements=7)
 
 _PIXELS = 800 * 600
 _SOURCES = 4
-_WITNESSES = 10
+_WITNESSES = 16
 _VOTES = 2
 _TOLERANCE_PX, _MAX_TOLERANCE = 5.0, 0.015  # A long lens measures depth more finely.
 _FEWEST_MAPS, _MOST_MAPS = 64, 160  # 1.2 MB each.

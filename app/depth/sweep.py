@@ -21,6 +21,7 @@ _MIN_PLANES = 16
 _STEP_PENALTY, _JUMP_PENALTY = 0.2, 1.5
 _MAX_COST = 0.45
 _INHERITANCE_COST = 0.2
+_EDGE_STEPS = 3.5
 _MIN_PARALLAX_PX = 10.0  # With less, a fifth of a pixel is over 2 % of the depth.
 _MAX_SLOPE = 12.0  # Depth gained for each unit sideways. Anything steeper is an edge between two surfaces.
 _BLANK_CONTRAST = 3  # Grey levels within 3 x 3 pixels.
@@ -49,7 +50,7 @@ class SweepStereo:
             step = level.pixel_step(middle)
             offsets = (np.arange(self.refinements) - self.refinements // 2) * step
             surface = _enlarged(inverse_depth, 2 * step)
-            inherited_cost = cv2.resize(cost, None, fx=2, fy=2) + np.float32(_INHERITANCE_COST)
+            inherited_cost = _inherited(cost, inverse_depth, 2 * step)
             inverse_depth, cost = level.sweep(surface, offsets)
             # Where fine texture drowns in noise, the coarser match stands.
             inverse_depth = np.where(cv2.blur(cost - inherited_cost, (5, 5)) < 0, inverse_depth, surface)
@@ -137,6 +138,13 @@ def _enlarged(inverse_depth: Floats, step: float) -> Floats:
     blended = cv2.resize(steps, None, fx=2, fy=2, interpolation=cv2.INTER_LINEAR)
     blocky = cv2.resize(steps, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
     return np.where(np.abs(blended - blocky) < 0.5, blended, blocky) * np.float32(step)
+
+
+def _inherited(cost: Floats, inverse_depth: Floats, step: float) -> Floats:
+    """What a match counts for at the next finer level. Near an edge nothing, as coarse windows fatten it."""
+    change = cv2.morphologyEx(cv2.medianBlur(inverse_depth, 3), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8))
+    worth = np.where(change < _EDGE_STEPS * step, cost + np.float32(_INHERITANCE_COST), np.float32(kernels.NO_MATCH))
+    return np.asarray(cv2.resize(worth, None, fx=2, fy=2), dtype=np.float32)
 
 
 def _blank(grey: Floats) -> Mask:

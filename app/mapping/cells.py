@@ -24,9 +24,14 @@ def cells_of(points: Floats, cell: float) -> Ints:
     return np.floor(points / cell).astype(np.int32)
 
 
+def cell_owners(points: Floats, cell: float) -> Ints:
+    """Numbers the cells that hold points, and gives each point's."""
+    return np.unique(cell_keys(cells_of(points, cell)), return_inverse=True)[1]
+
+
 def cell_means(points: Floats, values: Floats, weights: Floats, cell: float) -> tuple[Floats, Floats]:
     """The weighted mean of `values` (N x K) in each cell that holds any of `points`, and its total weight."""
-    _, owners = np.unique(cell_keys(cells_of(points, cell)), return_inverse=True)
+    owners = cell_owners(points, cell)
     totals = np.bincount(owners, weights)
     means = np.column_stack([np.bincount(owners, column * weights) / totals for column in values.T])
     return means.astype(np.float32), totals.astype(np.float32)

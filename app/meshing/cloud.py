@@ -11,11 +11,15 @@ import numpy as np
 import shapely
 
 from app.geometry.arrays import Floats, Image, Mask
-from app.mapping.cells import cell_means
+from app.mapping.cells import cell_means, cell_owners
 from app.mapping.views import DepthMap
 
 _MERGE_EVERY_POINTS = 2_000_000
-_MIN_FACING = 0.1  # The cosine between a point's normal and the ray that measured it.
+_MAX_SLOPE = 10.0  # Depth gained for each unit sideways. A steeper step crosses an edge.
+_OUTWEIGHED_SPACINGS = 4.0
+_MIN_WEIGHT_SHARE = 0.2  # Of the weight that is usual nearby.
+_MIN_SIGHTINGS_SHARE = 0.04
+_MIN_FACING = 0.25  # The cosine between a point's normal and the ray that measured it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +54,15 @@ class Cloud:
     def thinned(self, spacing: float) -> Cloud:
         return Cloud(*cell_means(self.points, self.samples, self.weights, spacing), spacing)
 
+    def without_outweighed(self) -> Cloud:
+        """Drops the haze that poor views leave round a well-measured surface, and what very few of many views saw."""
+        owners = cell_owners(self.points, _OUTWEIGHED_SPACINGS * self.spacing)
+        weights = self.weights.astype(float)
+        usual = np.bincount(owners, weights**2) / np.bincount(owners, weights)
+        sightings = np.bincount(owners, weights * self.pixel_widths.astype(float) ** 4)[owners]
+        well_seen = sightings >= _MIN_SIGHTINGS_SHARE * np.median(sightings)
+        return self.where(well_seen & (weights >= _MIN_WEIGHT_SHARE * usual[owners]))
+
     def at_most(self, count: int) -> Cloud:
         cloud = self
         while len(cloud) > count:
@@ -67,7 +80,8 @@ def merge(maps: Iterable[DepthMap], spacing: float, bounds: shapely.Polygon | No
         parts.append(part.thinned(spacing))
         if sum(map(len, parts[1:])) > _MERGE_EVERY_POINTS:
             parts = [_joined(parts).at_most(_MERGE_EVERY_POINTS)]
-    return _joined(parts)
+    cloud = _joined(parts)
+    return cloud.without_outweighed() if len(cloud) else cloud
 
 
 def _joined(parts: Sequence[Cloud]) -> Cloud:
@@ -79,7 +93,7 @@ def _oriented_points(measured: DepthMap) -> Cloud:
     view, points = measured.view, measured.points_camera()
     # Both tangents are averaged over a window, leaving out the steps that cross a hole or an edge.
     across, down = (cv2.blur(_steps(points, axis, view.camera.fx), (5, 5)) for axis in (1, 0))
-    known = measured.depth > 0
+    known = _without_rim(measured.depth > 0)
     points, normals = points[known], _unit(np.cross(down[known], across[known]))
     facing = -np.sum(normals * _unit(points), axis=1)
     pose, widths = view.mission_from_camera, points[:, 2] / view.camera.fx
@@ -87,9 +101,15 @@ def _oriented_points(measured: DepthMap) -> Cloud:
     return Cloud(samples.astype(np.float32), facing / widths**2, 0.0).where(facing > _MIN_FACING)
 
 
+def _without_rim(known: Mask) -> Mask:
+    """Stereo fattens an outline by about a pixel. The rims of pinholes stay."""
+    solid = cv2.morphologyEx(known.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    return known & (cv2.erode(solid, np.ones((3, 3), np.uint8)) > 0)
+
+
 def _steps(points: Floats, axis: int, focal_px: float) -> Floats:
     steps = np.diff(points, axis=axis, append=np.float32(0))
-    steps[np.abs(steps[..., 2]) >= points[..., 2] / (focal_px * _MIN_FACING)] = 0
+    steps[np.abs(steps[..., 2]) >= points[..., 2] * (_MAX_SLOPE / focal_px)] = 0
     return steps
 
 

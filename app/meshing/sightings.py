@@ -15,6 +15,7 @@ from app.mapping.views import View
 BLACK_LEVEL = 8  # Added before taking a logarithm, so that noise in the shadows counts for little.
 _HIDDEN_QUALITY = 1e-4  # A hidden triangle still beats one that is out of the picture.
 _OWN_SURFACE_PX = 3.0  # Whatever lies this near to a triangle does not hide it.
+_MIN_FACING = 0.25  # A cosine. What was only ever seen edge-on is a curtain drawn across a gap.
 _BORDER_SHARE = 0.1
 _ODD_COLOUR = 0.35  # In the logarithm. A view that is off by this much probably shows sky or a passer-by.
 _SPREAD_ROUNDS = 20
@@ -27,7 +28,7 @@ class Sighting:
 
     faces: Ints
     pixels: Floats
-    clear: Mask  # Facing the camera, and not hidden.
+    clear: Mask  # Facing the camera well, and not hidden.
     quality: Floats
     log_colours: Floats
 
@@ -41,7 +42,7 @@ def sight(mesh: trimesh.Trimesh, views: Sequence[View]) -> list[Sighting]:
         faces, pixels, depths = _faces_inside(mesh, view)
         to_camera = view.mission_from_camera.translation - centres[faces]
         facing = np.sum(normals[faces] * to_camera, axis=1) / np.linalg.norm(to_camera, axis=1)
-        clear = facing > 0
+        clear = facing > _MIN_FACING
         hits = caster.test_occlusions(
             rays(centres[faces[clear]], to_camera[clear]), tnear=_OWN_SURFACE_PX / view.camera.fx, tfar=1.0
         )

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +15,17 @@ from scipy.spatial import KDTree
 
 from app.errors import MeshpilotError
 from app.geometry.arrays import Ints, Mask
+from app.mapping.views import View
 from app.meshing.cloud import Cloud
+from app.meshing.sightings import sight
 
 _MAX_POINTS = 240_000
 _CELL_SPACINGS = 1.5
 _DEADLINE_S = 600.0
 _SUPPORT_CELLS = 1.2  # A vertex further than this from every point was not measured.
 _SUPPORT_PIXELS = 1.5
-_HOLE_SUPPORTS = 6.0  # A hole stays filled if all of it is this near to its rim.
+_HOLE_SUPPORTS = 5.0  # A hole stays filled if all of it is this near to its rim.
+_MAX_CREVICE_CELLS = 40  # An unseen patch of this area is a crevice, and stays.
 _MIN_PIECE_SHARE = 0.005  # Of the largest piece's triangles.
 _MIN_PIECE_TRIANGLES = 100
 _MAX_TRIANGLES = 120_000
@@ -31,12 +35,13 @@ class PoissonFailed(MeshpilotError):
     pass
 
 
-def build_surface(cloud: Cloud) -> trimesh.Trimesh:
+def build_surface(cloud: Cloud, views: Sequence[View]) -> trimesh.Trimesh:
     """Faces the cameras. It may be empty."""
     cloud = cloud.at_most(_MAX_POINTS)
     cell = cloud.spacing * _CELL_SPACINGS
     closed = _poisson(cloud.where(np.linalg.norm(cloud.normals, axis=1) > 0.5), cell)
-    return _decimated(without_floaters(_trimmed(closed, cloud, cell)))
+    mesh = without_floaters(_trimmed(closed, cloud, cell))
+    return without_floaters(_seen_only(_decimated(mesh), views, cell)) if len(mesh.faces) else mesh
 
 
 def without_floaters(mesh: trimesh.Trimesh) -> trimesh.Trimesh:
@@ -77,6 +82,16 @@ def _trimmed(closed: trimesh.Trimesh, cloud: Cloud, cell: float) -> trimesh.Trim
     return with_faces(closed, ~dropped[closed.faces].any(axis=1))
 
 
+def _seen_only(mesh: trimesh.Trimesh, views: Sequence[View], cell: float) -> trimesh.Trimesh:
+    """Drops the folds and curtains that lie near measured points but that no camera faced."""
+    unseen = np.ones(len(mesh.faces), dtype=bool)
+    for sighting in sight(mesh, views):
+        unseen[sighting.faces[sighting.clear]] = False
+    patches = _pieces(mesh.faces[unseen], len(mesh.vertices))[mesh.faces[:, 0]]
+    large = np.bincount(patches, mesh.area_faces * unseen) > _MAX_CREVICE_CELLS * cell**2
+    return with_faces(mesh, ~(unseen & large[patches]))
+
+
 def _pieces(faces: Ints, vertex_count: int, among: Mask | None = None) -> Ints:
     """A number for each vertex, shared by those that edges join."""
     edges = trimesh.geometry.faces_to_edges(faces)
@@ -87,8 +102,6 @@ def _pieces(faces: Ints, vertex_count: int, among: Mask | None = None) -> Ints:
 
 
 def _decimated(mesh: trimesh.Trimesh) -> trimesh.Trimesh:
-    if mesh.is_empty:
-        return mesh
     # Open3D's thresholds are absolute, so it works on edges of about unit length.
     unit = float(np.sqrt(mesh.area / len(mesh.faces)))
     full = o3d.geometry.TriangleMesh(

@@ -76,7 +76,8 @@ def final_model(sparse: SparseMap, plan: ScanPlan | None, progress: Progress) ->
         raise MeshpilotError(_NO_SURFACE)
     previews = {keyframe: measured.view for keyframe, measured in maps.items()}
     progress(JobProgress("Building the surface", 0.0))
-    mesh = textured(_not_empty(build_surface(cloud)), previews, lambda share: progress(JobProgress("Texturing", share)))
+    mesh = _not_empty(build_surface(cloud, list(previews.values())))
+    mesh = textured(mesh, previews, lambda share: progress(JobProgress("Texturing", share)))
     return Model(mesh, cloud.points, cloud.colours, target_m)
 
 
