@@ -34,6 +34,8 @@ TELLO = Capabilities(
 _HOVER = "rc 0 0 0 0"
 _KEEP_ALIVE_S = 3.0
 _BUSY_KEEP_ALIVE_S = 12.5  # Later than any manoeuvre ends, sooner than the drone lands by itself.
+_BETWEEN_MOVES_S = 1.0  # The next move is likely within this, and makes a keep-alive needless.
+_COMMAND_GAP_S = 0.1  # A Tello may miss a command that follows another more closely.
 _RETRY_PAUSE_S, _RETRY_FOR_S = 0.5, 5.0
 _STOP_FOR_S = 3.0
 _LIFT_OFF_S = 4.0  # A take-off shows in telemetry within this.
@@ -60,7 +62,7 @@ class TelloDriver:
         self._waiting: Command | None = None  # Begun, and to be sent at `_due_s`.
         self._due_s = 0.0
         self._exchange: Exchange | None = None
-        self._takeoff_sent_s = -math.inf
+        self._takeoff_sent_s = self._busy_s = -math.inf
 
     def poll(self, now_s: float) -> list[Message]:
         news = self._receive(now_s)
@@ -69,8 +71,10 @@ class TelloDriver:
                 self._connect(now_s)
             case DroneState.READY:
                 self._setup.keep_streaming(now_s)
-                self._keep_alive(_KEEP_ALIVE_S, now_s)
+                if now_s - self._busy_s >= _BETWEEN_MOVES_S:
+                    self._keep_alive(_KEEP_ALIVE_S, now_s)
             case DroneState.BUSY:
+                self._busy_s = now_s
                 self._send_waiting(now_s)
                 self._follow(now_s)
                 self._keep_alive(_BUSY_KEEP_ALIVE_S, now_s)
@@ -154,7 +158,9 @@ class TelloDriver:
             self._dialogue.tell(_HOVER, now_s)
 
     def _send_waiting(self, now_s: float) -> None:
-        if self._waiting and now_s >= self._due_s and self._setup.finish_restart(now_s):
+        if not (self._waiting and self._setup.finish_restart(now_s)):
+            return
+        if now_s >= max(self._due_s, self._dialogue.last_sent_s + _COMMAND_GAP_S):
             if self._waiting is TAKE_OFF:
                 self._takeoff_sent_s = now_s
             self._exchange, self._waiting = self._dialogue.ask(self._waiting, now_s), None
@@ -214,12 +220,18 @@ class TelloDriver:
             newest = self._telemetry.newest
             sinking = newest is not None and age_s < _FRESH_S and newest.velocity_mps[2] < -_SINKING_MPS
             asked_lately = landing_s > _LAND_EVERY_S and now_s - self._dialogue.last_sent_s < 3 * _LAND_EVERY_S
-            if not (sinking and asked_lately):
-                self._dialogue.ask(Command("land"), now_s)
+            if not (self._is_on_ground() or (sinking and asked_lately)):
+                self._exchange = self._dialogue.ask(Command("land"), now_s)
             self._due_s = now_s + _LAND_EVERY_S
 
-    def _is_down(self, now_s: float) -> bool:
+    def _is_on_ground(self) -> bool:
         newest = self._telemetry.newest
         telling_s = max(self._since_s + _SHORTEST_LANDING_S, self._takeoff_sent_s + 2 * _LIFT_OFF_S)
-        on_ground = newest is not None and newest.stamp_s >= telling_s and not newest.airborne
-        return on_ground and now_s - self._telemetry.last_airborne_s >= _SPIN_DOWN_S
+        return newest is not None and newest.stamp_s >= telling_s and not newest.airborne
+
+    def _is_down(self, now_s: float) -> bool:
+        if self._is_on_ground():
+            return now_s - self._telemetry.last_airborne_s >= _SPIN_DOWN_S
+        # In a hand, or at a table's edge, the range reads as in flight, but the motors have never run.
+        motors_off = self._exchange is not None and "motor stop" in str(self._exchange.reply).lower()
+        return motors_off and not self._telemetry.motors_have_run and now_s - self._since_s >= 2 * _LIFT_OFF_S

@@ -61,6 +61,10 @@ class StateReader:
         return self.newest is not None and self.newest.airborne
 
     @property
+    def motors_have_run(self) -> bool:
+        return self._motor_ticked_s is not None
+
+    @property
     def still(self) -> bool:
         return self.newest is not None and self.newest.stamp_s - self._moved_s >= _STILL_S
 
@@ -95,7 +99,7 @@ class StateReader:
         """One line repeated aloft is old news, and its stopped clock must not pass for a landing."""
         if data != self._previous_data:
             self._previous_data, self._changed_s = data, stamp_s
-        aloft = self.airborne and self._motor_ticked_s is not None and line.tof >= _CLEAR_OF_GROUND_CM
+        aloft = self.airborne and self.motors_have_run and line.tof >= _CLEAR_OF_GROUND_CM
         return aloft and stamp_s - self._changed_s > _FROZEN_S
 
     def _note_changes(self, previous: StateLine, line: StateLine, stamp_s: float) -> None:

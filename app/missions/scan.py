@@ -64,6 +64,7 @@ def scan(job: ScanJob, out_dir: Path, open_drone: DroneOpener, console: Console)
             console.say("This job has flown already. Making its results again, without flying.")
         else:
             console.confirm_checklist()
+            console.say("Getting ready. The first flight after installing takes a minute or two longer to start.")
         is_awake = stack.enter_context(keep.running(on_fail="pass")).active
         if not (is_awake or past.ended.flew) and isinstance(parse_drone_url(job.drone), TelloAddress):
             console.say("Warning: this computer cannot be kept awake. Turn off its sleep, or it may drop the drone.")

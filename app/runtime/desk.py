@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from app.errors import MeshpilotError
-from app.messages import FlightEnded, Message, OperatorOrder, Order
+from app.messages import FlightEnded, JobProgress, Message, OperatorOrder, Order
 from app.runtime.flight_link import FlightServer
 from app.runtime.outcome import StageFailed
 from app.runtime.signals import catching_signals
@@ -40,6 +40,8 @@ class Desk:
         if isinstance(message, FlightEnded) and self._when_down:
             self._when_down()
             self._when_down = None
+            if message.flew:
+                self.show(JobProgress("Adjusting the map", 0.0))
 
     def on_signal(self, name: str, reason: str) -> None:
         if self._when_down:
@@ -57,4 +59,4 @@ def open_desk(mission_dir: Path, tell: Callable[[Message], None]) -> Iterator[De
         with closing(Desk(mission_dir, tell)) as desk, catching_signals(desk.on_signal):
             yield desk
     except Interrupted as interruption:
-        raise MeshpilotError(f"{interruption}. What was captured is kept: run the same command to finish.") from None
+        raise MeshpilotError(f"{interruption}. Nothing is lost: run the same command to go on.") from None

@@ -132,6 +132,14 @@ def test_land_insists_until_telemetry_shows_the_drone_down():
     assert bench.drone.failure is None
 
 
+def test_a_drone_held_in_the_hand_does_not_land_for_ever():
+    bench = Bench(ScriptedLink())
+    bench.link.state, bench.link.answers["land"] = {"tof": 120}, "error Motor stop"
+    bench.run(1)
+    bench.drone.land(bench.now_s)
+    assert bench.run_while(DroneState.LANDING) < 10
+
+
 def test_a_landing_that_was_never_seen_says_so():
     bench = hovering()
     bench.link.state = None
@@ -171,7 +179,7 @@ def test_every_move_is_in_range_and_ends_before_the_drone_would_land_by_itself(o
 
 def simulated(**options):
     bench = Bench(SteppedTello("shed", seed=3, video=False, options=SimOptions(**options)))
-    bench.run_while(DroneState.CONNECTING)
+    bench.run(1.0)
     return bench
 
 
