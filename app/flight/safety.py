@@ -1,5 +1,6 @@
 """The safety rules: one pure step from the flight's health to an action."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
@@ -42,7 +43,8 @@ class Health:
     battery_pct: float
     height_m: float  # The highest that any sensor says.
     airborne_s: float = 0.0
-    way_home_s: float = 0.0
+    way_home_s: float = 0.0  # Back along the trail.
+    way_on_s: float = math.inf  # Home by finishing the lap.
     outside_fence_m: float = 0.0
     over_target: bool = False
     waiting_s: float = 0.0
@@ -107,9 +109,14 @@ def _reasons_to_land(health: Health, limits: Limits, returning: bool) -> Iterato
 def _reasons_to_return(health: Health, limits: Limits) -> Iterator[str]:
     if health.asked_to_return:
         yield health.asked_to_return
-    if health.battery_pct - health.way_home_s * limits.drain_pct_per_s <= limits.reserve_pct:
+    # Late in a lap the way on is the shorter. The way back, should the lap fail, may then use the reserve.
+    shortest_s = min(health.way_home_s, health.way_on_s)
+    left_pct, left_going_back_pct = (
+        health.battery_pct - way_s * limits.drain_pct_per_s for way_s in (shortest_s, health.way_home_s)
+    )
+    if left_pct <= limits.reserve_pct or left_going_back_pct <= limits.land_pct:
         yield f"The battery, at {health.battery_pct:.0f} %, has only the way home and its reserve left"
-    if health.airborne_s + health.way_home_s > limits.longest_flight_s:
+    if health.airborne_s + shortest_s > limits.longest_flight_s:
         yield f"The flight has reached its limit of {limits.longest_flight_s / 60:.0f} minutes"
     if health.outside_fence_m > 0:
         yield "The drone drifted outside the fence. Fly in still air"

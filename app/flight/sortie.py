@@ -140,6 +140,8 @@ class Sortie:
             self._waiting_for = "The planner is silent"
             return
         self.progress = proposal.progress
+        if proposal.lapping:
+            self._way_home.lap_begins()
         if proposal.done or proposal.problem or not proposal.waypoints:
             self._scan_ended = _LAP_CLOSED if proposal.done else proposal.problem or "The planner has no way on"
         elif self.helm.flown_m - self._mapped_at_m > _UNMAPPED_M:
@@ -181,6 +183,7 @@ class Sortie:
             height_m=max(vitals.height_m, position_m[2]) if self.navigator.located else vitals.height_m,
             airborne_s=now_s - self._takeoff_s,
             way_home_s=self._way_home.duration_s,
+            way_on_s=self._way_home.duration_by_lap_s(self.progress),
             outside_fence_m=self._airspace.outside_fence_m(position_m),
             over_target=self._airspace.over_target(position_m),
             waiting_s=now_s - self._waiting_since_s,

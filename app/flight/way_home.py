@@ -22,12 +22,22 @@ class WayHome:
     def __init__(self, height_m: float) -> None:
         self._trail_m = [np.array([0.0, 0.0, height_m])]
         self._trail_lengths_m = [0.0]  # From each point of the trail to home, by the short cuts known then.
+        self._entry_m = 0.0
         self._corridor_m = Point(0, 0).buffer(_CORRIDOR_M)
 
     @property
     def duration_s(self) -> float:
         """From the trail's end to the ground."""
         return (self._trail_lengths_m[-1] + _STEP_M) / _MEAN_SPEED_MPS + _LANDING_S
+
+    def duration_by_lap_s(self, progress: float) -> float:
+        """The rest of the lap at the pace so far, and the way out from where it began."""
+        if progress < 0.5:
+            return math.inf
+        return self.duration_s * (1 - progress) / progress + self._entry_m / _MEAN_SPEED_MPS + _LANDING_S
+
+    def lap_begins(self) -> None:
+        self._entry_m = self._entry_m or self._trail_lengths_m[-1] + _STEP_M
 
     def visit(self, position_m: Floats, airspace: Airspace) -> None:
         last_m = self._trail_m[-1]

@@ -9,21 +9,22 @@ from app.geometry.pose import wrap_rad
 
 LARGEST_TURN_RAD = math.radians(33)  # The tracker needs its views to overlap.
 
-_SEES_BELOW, _SEES_ABOVE = 0.66, 0.17  # Metres on a wall, for each metre of distance.
+SEES_BELOW, _SEES_ABOVE = 0.66, 0.17  # Metres on a wall, for each metre of distance.
 _HALF_VIEW_RAD = math.radians(27)
 _LOWEST_RING_M = 1.5
 _UNDER_CEILING_M = 0.6
 _NEARBY_M = 2.0  # Surface this much further than the nearest has little say in the heading.
 _GLANCE_RAD = math.radians(7)
 _LOOK_AHEAD_RAD = math.radians(30)
+_LOOK_PAST_END_RAD = math.radians(60)
 _IN_VIEW_RAD = math.radians(16)  # Of the picture's width, the least that the known target must fill.
 _SCOUT_M = 2.5
 
 
 def ring_height_m(target_height_m: float, standoff_m: float, ceiling_m: float) -> float:
     """As high as still shows the target's foot, which shows most of its top. A taller one is seen about its middle."""
-    foot_in_view_m = (_SEES_BELOW + 0.04) * standoff_m  # The lowest 12 cm count as ground anyway.
-    centred_m = target_height_m / 2 + (_SEES_BELOW - _SEES_ABOVE) / 2 * standoff_m
+    foot_in_view_m = (SEES_BELOW + 0.04) * standoff_m  # The lowest 12 cm count as ground anyway.
+    centred_m = target_height_m / 2 + (SEES_BELOW - _SEES_ABOVE) / 2 * standoff_m
     return min(max(_LOWEST_RING_M, foot_in_view_m, centred_m), ceiling_m - _UNDER_CEILING_M)
 
 
@@ -42,7 +43,8 @@ def lap_heading_rad(target_m: Floats, start_m: Floats, end_m: Floats, outline_en
     """Faces the target, turned towards the travel: a little always, and much where the way on is not plain."""
     middle_m = (start_m + end_m) / 2
     bulk_rad = bulk_bearing_rad(target_m, middle_m)
-    look_rad = _LOOK_AHEAD_RAD if outline_ends or _runs_on(target_m, start_m, end_m) else _GLANCE_RAD
+    look_rad = _LOOK_AHEAD_RAD if _runs_on(target_m, start_m, end_m) else _GLANCE_RAD
+    look_rad = _LOOK_PAST_END_RAD if outline_ends else look_rad
     # The lap is counter-clockwise, so looking ahead turns right, and the target leaves by the picture's left edge.
     most_rad = min(_room_to_turn_right_rad(target_m, position_m, bulk_rad) for position_m in (start_m, end_m))
     return wrap_rad(bulk_rad - min(look_rad, max(most_rad, 0.0)))

@@ -11,21 +11,25 @@ from shapely import Point
 from app.geometry.arrays import Floats
 from app.geometry.pose import wrap_rad
 from app.geometry.scan_plan import REGION_ERROR_M, ScanPlan
-from app.messages import FlightStatus, Message, Phase, Proposal, SurfaceCloud, TargetLock, Waypoint
+from app.messages import FlightStatus, Message, Phase, PoseEstimate, Proposal, SurfaceCloud, TargetLock, Waypoint
 from app.planning.framing import bearing_rad, bulk_bearing_rad, lap_heading_rad, limited_rad, ring_height_m
 from app.planning.lap import Lap
 from app.planning.policy import Policy, PolicyStep
+from app.planning.shadow import Views
 from app.planning.surroundings import Surroundings
 
 _REPEAT_S = 1.0
 _VALID_S = 4.0
 _MOVE_M = 1.5
+_LONGEST_MOVE_M = 1.8
+_WARY_MOVE_M = 1.0  # Along a presumed wall, so that the cloud can catch up.
 _MOVE_PER_STANDOFF = 0.5  # Nearer in, a move sweeps the target across the picture sooner.
 _SHORTEST_MOVE_M = 0.4
 _RISE_M = 0.5  # In one move.
 _ROLLOUT_STEPS = 5
 _CHORD_ERROR_M = 0.3
 _OFF_TARGET_RAD = math.radians(15)  # With more than this still to turn, the drone turns again before it moves.
+_OPEN_END_M = 0.7  # Every corner hides a little ground. More than this may be wall.
 _ARRIVED_M = 0.8  # Beyond the stand-off.
 _WEAVE_RAD = math.radians(25)  # Flying straight at a thing gives it no parallax.
 _SEARCH_M = (0.7, -1.4, 1.4, -1.4, 0.7)  # To the left, one after the other.
@@ -46,6 +50,7 @@ class ScanPlanner:
         self._status: FlightStatus | None = None
         self._cloud: SurfaceCloud | None = None  # Not yet looked at.
         self._surroundings: Surroundings | None = None
+        self._views = Views()
         self._lap: Lap | None = None
         self._planned_step = -1
         self._planned_s = -math.inf
@@ -59,6 +64,8 @@ class ScanPlanner:
                 self._status = message
             elif isinstance(message, SurfaceCloud):
                 self._cloud = message
+            elif isinstance(message, PoseEstimate):
+                self._views.add(message)
         status = self._status
         if status is None or status.goal is None or status.phase not in (Phase.CLIMBING, Phase.SCANNING):
             return []
@@ -87,7 +94,7 @@ class ScanPlanner:
         cloud, self._cloud = self._cloud, None
         if cloud is None or not len(cloud.points_m):
             return []
-        seen = Surroundings(cloud.points_m, self._plan)
+        seen = Surroundings(cloud.points_m, self._plan, self._views.mapped_by(cloud.stamp_s))
         if self._lap is not None and not seen.locked:
             return []  # A cloud that is being rebuilt. The last one is better than none.
         self._surroundings = seen
@@ -148,15 +155,17 @@ class ScanPlanner:
         travel = lap.travel
         if travel is None:
             travel = _along(bulk_bearing_rad(seen.target_m, start_m) - math.pi / 2, 1.0)
-        presumed_m = seen.presumed_wall_m(start_m, travel)
-        outline_m = np.vstack([seen.followed_m(start.position_m[2]), presumed_m])
+        ends_m = start_m, start_m + self._move_m * travel
+        onward_m, round_corner_m = zip(*(seen.presumed_walls_m(at_m, travel) for at_m in ends_m), strict=True)
+        outline_m = np.vstack([seen.followed_m(start.position_m[2]), *onward_m, *round_corner_m])
         steps = self._roll_out(outline_m, start_m, lap.standoff_m)
         if not steps:
             return replace(blank, problem="The planner's policy gave no step. Try --planner geometric")
         offset_m = np.sum([step.offset_m for step in steps], axis=0)
-        offset_m *= min(1.0, 1.2 * self._move_m / np.linalg.norm(offset_m))
-        outline_ends = len(presumed_m) > 0 and math.dist(presumed_m[0], presumed_m[-1]) > 0.7
-        yaw_rad = lap_heading_rad(seen.target_m, start_m, start_m + offset_m, outline_ends)
+        outline_ends = any(len(wall_m) and math.dist(wall_m[0], wall_m[-1]) > _OPEN_END_M for wall_m in onward_m)
+        longest_m = _WARY_MOVE_M if outline_ends else _LONGEST_MOVE_M
+        offset_m *= longest_m / max(longest_m, float(np.linalg.norm(offset_m)))
+        yaw_rad = lap_heading_rad(np.vstack([seen.target_m, seen.shadow_m]), start_m, start_m + offset_m, outline_ends)
         blank = replace(blank, action=steps[0].action, distance_m=steps[0].distance_m)
         return self._moving(blank, seen, start, offset_m, yaw_rad)
 
