@@ -33,7 +33,7 @@ class QWeights:
         return activations @ weight.T + bias
 
     def to_bytes(self, notes: Mapping[str, str]) -> bytes:
-        tensors = {}
+        tensors: dict[str, Floats] = {}
         for index, (weight, bias) in enumerate(self.layers):
             tensors |= {f"{index}.weight": np.ascontiguousarray(weight), f"{index}.bias": bias}
         metadata = {**notes, "format": _FORMAT, "format_version": _FORMAT_VERSION, "variant": self.variant.value}

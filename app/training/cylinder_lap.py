@@ -58,7 +58,7 @@ def fly_round(cloud_m: Floats, policy: Policy) -> list[Step]:
     winding_rad = 0.0
     while winding_rad < math.tau:
         wish = policy.step(points_m, position_m[:2], STANDOFF_M)
-        there = wish and look(points_m, position_m[:2] + wish.offset_m)
+        there = look(points_m, position_m[:2] + wish.offset_m) if wish else None
         if wish is None or there is None or len(steps) >= MOST_STEPS:
             raise MeshpilotError("The planner did not close its lap of the cylinder. Draw with other weights.")
         start_m, facing_rad, moving_rad = position_m, yaw_rad, yaw_rad
