@@ -11,10 +11,10 @@ from app.depth.interface import DepthRange, Stereo
 from app.depth.selection import (
     choose_sources,
     depth_range,
+    foreground_depth,
     has_landmarks,
     most_redundant,
     nearest_views,
-    foreground_depth,
     view_changes,
 )
 from app.geometry.camera import Camera
@@ -56,10 +56,20 @@ class LiveDepths:
 
     def update(self, keyframes: Iterable[Keyframe]) -> list[int]:
         """Takes new and revised keyframes, and gives the ids of the new."""
-        usable = {keyframe.id: keyframe for keyframe in keyframes if has_landmarks(keyframe)}
-        new = sorted(usable.keys() - self._keyframes.keys())
-        self._keyframes.update(usable)
-        return new
+        new = []
+        for keyframe in keyframes:
+            known = self._keyframes.get(keyframe.id)
+            if has_landmarks(keyframe):
+                self._keyframes[keyframe.id] = keyframe
+                if known is None:
+                    new.append(keyframe.id)
+            elif known is not None:
+                # It has lost its landmarks, but its depth map must still follow its pose.
+                landmarks = known.landmarks_camera * (keyframe.scale / known.scale)
+                self._keyframes[keyframe.id] = replace(
+                    keyframe, landmark_ids=known.landmark_ids, landmarks_camera=landmarks
+                )
+        return sorted(new)
 
     def measure(self, keyframe_id: int) -> list[int]:
         """Gives the ids of the maps that this keyframe has confirmed: none if it adds nothing or has no parallax."""

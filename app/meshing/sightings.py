@@ -17,6 +17,7 @@ _HIDDEN_QUALITY = 1e-4  # A hidden triangle still beats one that is out of the p
 _OWN_SURFACE_PX = 3.0  # Whatever lies this near to a triangle does not hide it.
 _MIN_FACING = 0.25  # A cosine. What was only ever seen edge-on is a curtain drawn across a gap.
 _BORDER_SHARE = 0.1
+_EXPOSURE_DAMPING = 0.06  # Without it, glare on one side of every picture adds up along a row of them.
 _ODD_COLOUR = 0.35  # In the logarithm. A view that is off by this much probably shows sky or a passer-by.
 _SPREAD_ROUNDS = 20
 _MIN_SCORE = 0.02  # Of the best view's. A neighbour's choice never overrides a view that is this much better.
@@ -70,8 +71,8 @@ def colour_errors(sightings: Sequence[Sighting], face_count: int) -> tuple[Float
         for owners, count in ((faces, face_count), (views, len(sightings)))
     )
     face_means *= face_share
-    # Least squares for seen = colour + exposure, with the colours eliminated. The exposures average to zero.
-    normal = np.diag(table.sum(axis=0)) - (table.T @ (table * face_share)).toarray()
+    # Least squares for seen = colour + exposure, with the colours eliminated.
+    normal = np.diag(table.sum(axis=0) * (1 + _EXPOSURE_DAMPING)) - (table.T @ (table * face_share)).toarray()
     exposures = np.linalg.lstsq(normal, view_sums - table.T @ face_means, rcond=1e-5)[0]
     colours = (face_means - table @ exposures * face_share).astype(np.float32)
     return exposures, [
