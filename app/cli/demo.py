@@ -46,6 +46,10 @@ def command(context: click.Context, headless: bool, out: Path | None, data_dir: 
 def _show_scan(station: Station, link: str) -> None:
     if not station.running_flight():  # One that an earlier station left running is shown instead.
         station.start_scan("Demo: shed", _request())
+    _open_browser(link)
+
+
+def _open_browser(link: str) -> None:
     # With no display, Python would start a text browser in this terminal.
     if sys.platform != "linux" or any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")):
         threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()

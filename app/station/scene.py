@@ -67,7 +67,7 @@ class Scene:
                 self._put(Lane.STATE, ("command", self._commands), NumberedCommand(self._commands, message))
                 self._commands += 1
             case _:
-                self._put(Lane.STATE, type(message), message)
+                self._put(Lane.STATE, type(message).__name__, message)
         if isinstance(message, FlightStatus) and message.position_m is not None:
             self._extend_path(message.position_m)
 

@@ -29,7 +29,7 @@ class _Confirmation(Boolean):
 
 class _Utc(Field):
     def _serialize(self, value: datetime | None, *_: Any, **__: Any) -> str | None:
-        return value and value.replace(tzinfo=UTC).isoformat()
+        return value.replace(tzinfo=UTC).isoformat() if value else None
 
 
 class PlanIn(Schema):

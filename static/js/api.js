@@ -12,9 +12,11 @@ export const token = localStorage.getItem(TOKEN_KEY) ?? "";
 
 async function call(url, body) {
   const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
-  const response = await fetch(url, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) }).catch(() => {
-    throw new Error("The station does not answer. Check that it is still running.");
-  });
+  const response = await fetch(url, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) }).catch(
+    () => {
+      throw new Error("The station does not answer. Check that it is still running.");
+    },
+  );
   if (!response.ok) throw new Error((await response.json()).message);
   return response;
 }

@@ -45,13 +45,18 @@ export class FlightPanel {
     if (!flight) return;
     const [status, job] = [flight.latest("status"), flight.latest("progress")];
     setText(byId("flight-name"), mission?.name ?? "");
-    setText(byId("airborne"), status ? `${format.clock(status.airborne_s)} min` : format.DASH);
+    setText(byId("airborne"), status ? format.duration(status.airborne_s) : format.DASH);
 
-    this.#step = flight.flying ? (STEP_OF_PHASE[status?.phase] ?? this.#step) : flight.running ? STEP_OF_PHASE.landed : -1;
+    this.#step = flight.flying
+      ? (STEP_OF_PHASE[status?.phase] ?? this.#step)
+      : flight.running
+        ? STEP_OF_PHASE.landed
+        : -1;
     [...byId("steps").children].forEach((step, index) => {
       step.className = index === this.#step ? "now" : index < this.#step ? "done" : "";
     });
-    const [name, share] = job && flight.running ? [format.sentence(job.stage), job.share] : ["Lap flown", status?.progress];
+    const [name, share] =
+      job && flight.running ? [format.sentence(job.stage), job.share] : ["Lap flown", status?.progress];
     setText(byId("progress-name"), name);
     setText(byId("progress-share"), format.percent(share));
     byId("progress").value = share ?? 0;
@@ -64,5 +69,8 @@ function showVideoAge(flight) {
   const stale = ageS > STALE_VIDEO_S;
   byId("video").classList.toggle("stale", stale);
   setText(byId("video-note"), ageS !== null ? "" : flight.flying ? "Waiting for video" : "No video");
-  setText(byId("video-age"), ageS === null ? "" : !flight.flying ? "ended" : stale ? `${format.seconds(ageS)} old` : "live");
+  setText(
+    byId("video-age"),
+    ageS === null ? "" : !flight.flying ? "ended" : stale ? `${format.seconds(ageS)} old` : "live",
+  );
 }

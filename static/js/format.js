@@ -8,6 +8,7 @@ export const extent = known((sides) => `${sides.map((side) => side.toFixed(1)).j
 export const percent = known((share) => `${Math.round(share * 100)} %`);
 export const seconds = known((value) => `${value.toFixed(value < 10 ? 1 : 0)} s`);
 export const clock = known((value) => `${Math.floor(value / 60)}:${String(Math.floor(value % 60)).padStart(2, "0")}`);
+export const duration = known((value) => `${Math.floor(value / 60)} min ${Math.floor(value % 60)} s`);
 export const count = (value) => value.toLocaleString("en");
 export const bytes = (value) => (value < 1e6 ? `${Math.ceil(value / 1e3)} kB` : `${(value / 1e6).toFixed(1)} MB`);
 export const moment = (iso) => new Date(iso).toLocaleString(undefined, { dateStyle: "short", timeStyle: "short" });

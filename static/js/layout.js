@@ -5,13 +5,15 @@ export const currentScreen = () => document.body.dataset.mode;
 
 export function showScreen(screen) {
   document.body.dataset.mode = screen;
-  for (const tab of document.querySelectorAll("[data-screen]")) tab.setAttribute("aria-current", tab.dataset.screen === screen);
+  for (const tab of document.querySelectorAll("[data-screen]"))
+    tab.setAttribute("aria-current", tab.dataset.screen === screen);
   enlarge(FIRST_VIEW[screen]);
 }
 
 export function wireLayout(onScreen) {
   for (const tab of document.querySelectorAll("[data-screen]")) tab.onclick = () => onScreen(tab.dataset.screen);
-  for (const button of document.querySelectorAll("[data-enlarge]")) button.onclick = () => enlarge(button.dataset.enlarge);
+  for (const button of document.querySelectorAll("[data-enlarge]"))
+    button.onclick = () => enlarge(button.dataset.enlarge);
 }
 
 function enlarge(name) {

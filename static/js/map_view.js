@@ -3,7 +3,12 @@ import { byId, element } from "./dom.js";
 import { MissionFrame, RAD_PER_DEG } from "./mission_frame.js";
 
 const GRID_REACH_M = 120;
-const FIRST_VIEW_M = [[-4, -9], [-4, 9], [16, 9], [16, -9]];
+const FIRST_VIEW_M = [
+  [-4, -9],
+  [-4, 9],
+  [16, 9],
+  [16, -9],
+];
 
 export function arrowMarker(className, options) {
   const arrow = element("div");
@@ -84,7 +89,10 @@ export class MapView {
   #drawGrid() {
     if (!this.#frame) return;
     const [origin, east] = [this.#frame.origin, this.#frame.offset(1, 0)].map((place) => this.map.project(place));
-    for (const [name, stepM] of [["grid", 1], ["grid coarse", 5]]) {
+    for (const [name, stepM] of [
+      ["grid", 1],
+      ["grid coarse", 5],
+    ]) {
       const lines = [];
       for (let at = -GRID_REACH_M; at <= GRID_REACH_M && stepM * origin.distanceTo(east) > 6; at += stepM) {
         lines.push([this.#frame.offset(at, -GRID_REACH_M), this.#frame.offset(at, GRID_REACH_M)]);

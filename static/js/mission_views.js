@@ -38,7 +38,7 @@ export class MissionViews {
       this.followFlight();
       if (finished) await this.#showFiles(mission, current);
     } catch (error) {
-      if (current()) showAlert(`${mission.name} cannot be shown. ${error.message}`);
+      if (current()) showAlert(`Mission ${mission.id} cannot be shown. ${error.message}`);
     }
   }
 
@@ -55,7 +55,10 @@ export class MissionViews {
   async #showFiles(mission, current) {
     const [mesh, poses] = ["mesh.glb", "poses.txt"].map((name) => fileOf(mission, name));
     if (!mesh) return;
-    const [result, path] = await Promise.all([api.file(mesh).then(resultMesh), poses ? api.file(poses).then(readPath) : []]);
+    const [result, path] = await Promise.all([
+      api.file(mesh).then(resultMesh),
+      poses ? api.file(poses).then(readPath) : [],
+    ]);
     if (!current()) return;
     this.#flight = null;
     this.#model.show({ result });

@@ -30,7 +30,9 @@ export async function resultMesh(blob) {
 
 export function triangleCount(object) {
   let corners = 0;
-  object.traverse(({ isMesh, geometry }) => (corners += isMesh ? (geometry.index ?? geometry.attributes.position).count : 0));
+  object.traverse(
+    ({ isMesh, geometry }) => (corners += isMesh ? (geometry.index ?? geometry.attributes.position).count : 0),
+  );
   return corners / 3;
 }
 
@@ -44,13 +46,18 @@ export function discard(object) {
 
 export class Polyline extends THREE.Line {
   constructor(colour, opacity = 1) {
-    super(new THREE.BufferGeometry(), new THREE.LineBasicMaterial({ color: themeColour(colour), transparent: true, opacity }));
+    super(
+      new THREE.BufferGeometry(),
+      new THREE.LineBasicMaterial({ color: themeColour(colour), transparent: true, opacity }),
+    );
   }
 
   /** Points without a height lie just above the ground. */
   show(points) {
     this.geometry.dispose();
-    this.geometry = new THREE.BufferGeometry().setFromPoints(points.map(([x, y, z = 0.06]) => new THREE.Vector3(x, y, z)));
+    this.geometry = new THREE.BufferGeometry().setFromPoints(
+      points.map(([x, y, z = 0.06]) => new THREE.Vector3(x, y, z)),
+    );
   }
 }
 
@@ -63,7 +70,12 @@ export function groundGrid() {
     }
   }
   const [near, far] = ["line", "view"].map((name) => new THREE.Color(themeColour(name)));
-  const colours = points.flatMap((point) => near.clone().lerp(far, Math.min(1, Math.hypot(...point) / GRID_REACH_M)).toArray());
+  const colours = points.flatMap((point) =>
+    near
+      .clone()
+      .lerp(far, Math.min(1, Math.hypot(...point) / GRID_REACH_M))
+      .toArray(),
+  );
   const geometry = new THREE.BufferGeometry()
     .setFromPoints(points.map(([x, z]) => new THREE.Vector3(x, -0.1, z))) // Under the measured ground.
     .setAttribute("color", new THREE.Float32BufferAttribute(colours, 3));
@@ -74,10 +86,21 @@ export function groundGrid() {
 export function droneModel() {
   const material = new THREE.MeshBasicMaterial({ color: themeColour("text") });
   const drone = new THREE.Group().add(new THREE.Mesh(new THREE.BoxGeometry(0.24, 0.12, 0.07), material));
-  for (const [x, y] of [[1, 1], [1, -1], [-1, 1], [-1, -1]]) {
+  for (const [x, y] of [
+    [1, 1],
+    [1, -1],
+    [-1, 1],
+    [-1, -1],
+  ]) {
     drone.add(new THREE.Mesh(new THREE.TorusGeometry(0.1, 0.016, 6, 20).translate(0.14 * x, 0.14 * y, 0.03), material));
   }
-  const [eye, a, b, c, d] = [[0.12, 0, 0], [0.9, 0.4, 0.13], [0.9, -0.4, 0.13], [0.9, -0.4, -0.5], [0.9, 0.4, -0.5]];
+  const [eye, a, b, c, d] = [
+    [0.12, 0, 0],
+    [0.9, 0.4, 0.13],
+    [0.9, -0.4, 0.13],
+    [0.9, -0.4, -0.5],
+    [0.9, 0.4, -0.5],
+  ];
   const view = new Polyline("accent", 0.7);
   view.show([eye, a, b, eye, c, d, eye, b, c, d, a]);
   return drone.add(view);

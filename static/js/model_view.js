@@ -22,7 +22,10 @@ export class ModelView {
   #path = new Polyline("accent");
   #drone = droneModel();
   #grid = groundGrid();
-  #ringM = [[0, -6], [12, 6]];
+  #ringM = [
+    [0, -6],
+    [12, 6],
+  ];
 
   constructor() {
     const mission = new THREE.Group().add(this.#live, this.#region, this.#path, this.#drone).rotateX(-Math.PI / 2);

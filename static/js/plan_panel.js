@@ -36,7 +36,8 @@ export class PlanPanel {
     byId("bring-takeoff").onclick = () => this.#editor.moveTakeoffTo(mapView.map.getCenter());
     byId("circle-target").onclick = () => this.#editor.circleSimulatedTarget();
     for (const button of this.#form.querySelectorAll("[data-shape]")) {
-      button.onclick = () => this.#editor.draw(this.#editor.drawing === button.dataset.shape ? null : button.dataset.shape);
+      button.onclick = () =>
+        this.#editor.draw(this.#editor.drawing === button.dataset.shape ? null : button.dataset.shape);
     }
     byId("start").onclick = () => {
       this.#go("confirming");
@@ -89,7 +90,10 @@ export class PlanPanel {
 
   #placeTyped() {
     const { place } = this.#fields;
-    const [lat, lng, ...more] = place.value.trim().split(/[\s,;]+/).map(Number);
+    const [lat, lng, ...more] = place.value
+      .trim()
+      .split(/[\s,;]+/)
+      .map(Number);
     if (Math.abs(lat) <= MAX_LATITUDE_DEG && Math.abs(lng) <= 180 && !more.length) {
       this.#editor.moveTakeoffTo({ lat, lng });
       this.#mapView.fit();
@@ -111,7 +115,10 @@ export class PlanPanel {
     const [check, request] = [++this.#checks, this.#request];
     this.#showPlan(null, null);
     if (!request.region || Number.isNaN(request.standoff_m)) return;
-    const answer = await api.tryPlan(request).then((plan) => [plan, null], (error) => [null, error.message]);
+    const answer = await api.tryPlan(request).then(
+      (plan) => [plan, null],
+      (error) => [null, error.message],
+    );
     if (check === this.#checks) this.#showPlan(...answer);
   }
 
@@ -145,7 +152,9 @@ export class PlanPanel {
   #fault() {
     const field = this.#form.querySelector("input:invalid");
     if (!field) return this.#problem;
-    return field.validity.customError ? field.validationMessage : `${field.labels[0].innerText.trim()}: ${field.validationMessage}`;
+    return field.validity.customError
+      ? field.validationMessage
+      : `${field.labels[0].innerText.trim()}: ${field.validationMessage}`;
   }
 
   #missing() {

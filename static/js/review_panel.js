@@ -4,14 +4,22 @@ import { byId, element, showAlert } from "./dom.js";
 import * as format from "./format.js";
 
 const TONES = { running: "", complete: "good", partial: "warning", failed: "fault" };
-const SCALE_SOURCES = { range: "the range finder", odometry: "odometry", gps: "GPS", marker: "a marker", distance: "a distance" };
+const SCALE_SOURCES = {
+  range: "the range finder",
+  odometry: "odometry",
+  gps: "GPS",
+  marker: "a marker",
+  distance: "a distance",
+};
 
 export function showMissions(missions, chosen, onChoose) {
   const focused = byId("missions").contains(document.activeElement);
   byId("no-missions").hidden = missions.length > 0;
   byId("missions").replaceChildren(...missions.map((mission) => missionRow(mission, mission === chosen, onChoose)));
   if (focused) byId("missions").querySelector("[aria-current=true]")?.focus();
-  byId("result").replaceChildren(...(chosen ? result(chosen) : [element("p", { className: "empty" }, "No result yet.")]));
+  byId("result").replaceChildren(
+    ...(chosen ? result(chosen) : [element("p", { className: "empty" }, "No result yet.")]),
+  );
 }
 
 const statusWord = ({ status }) => element("span", { className: TONES[status] }, format.sentence(status));
@@ -31,9 +39,12 @@ function missionRow(mission, isChosen, onChoose) {
 function result(mission) {
   const { report, reason, status } = mission;
   const title = element("h2", { className: "between" }, element("span", {}, mission.name), statusWord(mission));
-  if (status === "running") return [title, element("p", { className: "quiet" }, "Its files come when it ends. Watch it under Fly.")];
+  if (status === "running")
+    return [title, element("p", { className: "quiet" }, "Its files come when it ends. Watch it under Fly.")];
   const warnings = (report?.warnings ?? []).filter((warning) => !reason?.includes(warning));
-  const [meshes, others] = [true, false].map((isMesh) => mission.files.filter(({ name }) => (name === "mesh.glb") === isMesh));
+  const [meshes, others] = [true, false].map((isMesh) =>
+    mission.files.filter(({ name }) => (name === "mesh.glb") === isMesh),
+  );
   return [
     title,
     ...(reason ? [element("p", { className: TONES[status] }, reason)] : []),
@@ -61,7 +72,12 @@ function downloadLink(file, className = "") {
     event.preventDefault(); // A plain link cannot carry the token.
     save(file).catch((error) => showAlert(error.message));
   };
-  return element("a", { href: file.url, className, onclick }, label, element("span", { className: "quiet" }, format.bytes(file.bytes)));
+  return element(
+    "a",
+    { href: file.url, className, onclick },
+    label,
+    element("span", { className: "quiet" }, format.bytes(file.bytes)),
+  );
 }
 
 async function save(file) {

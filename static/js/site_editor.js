@@ -126,7 +126,9 @@ export class SiteEditor {
     const { lat, lng } = circle.getLatLng();
     const centre = new MissionFrame({ latitude_deg: lat, longitude_deg: lng, heading_deg: 0 });
     const angles = Array.from({ length: 48 }, (_, index) => (index * Math.PI) / 24);
-    return L.polygon(angles.map((a) => centre.offset(circle.getRadius() * Math.cos(a), circle.getRadius() * Math.sin(a))));
+    return L.polygon(
+      angles.map((a) => centre.offset(circle.getRadius() * Math.cos(a), circle.getRadius() * Math.sin(a))),
+    );
   }
 
   #prepareDrawing() {

@@ -8,7 +8,7 @@ const LOW_BATTERY_PCT = 30;
 const EMPTY_BATTERY_PCT = 15;
 const ENDINGS = { complete: "Scan complete", partial: "Scan ended early", failed: "Scan failed" };
 const LINK_ALERTS = {
-  down: "The link to the station is lost, so orders cannot be sent. A flight goes on by itself. Trying again…",
+  down: "The link to the station is lost, and a flight goes on by itself. If the station has stopped, start it again: it takes the flight over.",
   refused: "This page has no valid token. Open the link that the station printed.",
 };
 
@@ -38,7 +38,7 @@ export class TopBar {
     const flying = Boolean(flight?.flying);
     const status = flying ? flight.latest("status") : undefined;
     showGauges(status, status && flight.age("status"));
-    // Land and Hold stay enabled without the socket: they go by HTTP, which may still work.
+    // Orders stay enabled without the socket: they go by HTTP, which may still work.
     byId("land").disabled = byId("hold").disabled = byId("return").disabled = !flying;
     byId("resume").disabled = status?.phase !== "holding";
   }
@@ -46,7 +46,7 @@ export class TopBar {
 
 function describe(link, flight, mission) {
   if (link === "connecting") return ["Connecting", ""];
-  if (link !== "up") return ["No link to the station", "", "warning"];
+  if (link !== "up") return ["No station", "Trying again", "warning"];
   if (!flight) return ["Ready", "Nothing is flying."];
   if (!flight.running) {
     const { status } = flight.latest("mission");
@@ -55,7 +55,7 @@ function describe(link, flight, mission) {
   }
   const [status, ended] = [flight.latest("status"), flight.latest("ended")];
   if (ended) return [ended.flew ? "Landed, making the mesh" : "Did not take off", ended.reason];
-  if (!status) return ["Starting", mission ? `Getting ready to fly ${mission.request.drone}.` : ""];
+  if (!status) return ["Starting", "Getting ready. The first flight on a computer takes longer."];
   if (flight.age("status") > 2 * STALE_S) {
     return ["No news of the flight", `It was ${status.phase} ${format.seconds(flight.age("status"))} ago.`, "warning"];
   }
