@@ -146,7 +146,8 @@ def _pictures(container: InputContainer, stream: VideoStream) -> Iterator[av.Vid
     for packet in _packets(container, stream):
         yield from _decoded(stream, packet)
     last = av.Packet()
-    last.time_base = stream.time_base
+    if stream.time_base:  # The pictures still in the decoder take their unit of time from this empty packet.
+        last.time_base = stream.time_base
     yield from _decoded(stream, last)
 
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stderr
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import click
 
@@ -39,6 +39,7 @@ def command(source: Path, out: Path, camera: Path | None, quality: Literal["live
     try:
         with nullcontext() if "--debug" in sys.argv else _native_logs_hidden(), closing(_Bars()) as bars:
             report = reconstruct(source, out, camera, quality, bars.show)
+            bars.advance_to(1.0)
     except KeyboardInterrupt:
         raise MeshpilotError("Interrupted. Run the same command to resume.") from None
     click.echo(f"The model is {report.status}: {report.frames_placed:,} of {report.frames:,} frames placed.")
@@ -55,18 +56,21 @@ class _Bars:
     def __init__(self) -> None:
         self._open = ExitStack()
         self._stage: str | None = None
+        self._bar: Any = None  # Click keeps the type private.
 
     def show(self, progress: JobProgress) -> None:
         if not sys.stderr.isatty():
             return
         if progress.stage != self._stage:
-            if self._stage:
-                self._bar.update(_BAR_STEPS - self._bar.pos)
+            self.advance_to(1.0)
             self._open.close()
-            self._stage = progress.stage
             bar = click.progressbar(length=_BAR_STEPS, label=f"{progress.stage:<22}", width=30, file=sys.stderr)
-            self._bar = self._open.enter_context(bar)
-        self._bar.update(max(0, int(progress.share * _BAR_STEPS) - self._bar.pos))
+            self._stage, self._bar = progress.stage, self._open.enter_context(bar)
+        self.advance_to(progress.share)
+
+    def advance_to(self, share: float) -> None:
+        if self._bar is not None:
+            self._bar.update(max(0, int(share * _BAR_STEPS) - self._bar.pos))
 
     def close(self) -> None:
         self._open.close()

@@ -187,7 +187,7 @@ def _keyframes(model: pycolmap.Reconstruction, views: list[_View]) -> tuple[Keyf
                 len(keyframes),
                 view.photo.name,
                 view.image_path,
-                from_colmap(image.camera),
+                from_colmap(model.camera(image.camera_id)),
                 camera_from_mission.inverse(),
                 np.array(ids, dtype=np.int64),
                 camera_from_mission.apply(np.array([landmarks[each] for each in ids]).reshape(-1, 3)),

@@ -104,3 +104,24 @@ def test_a_real_tello_stream_is_read(shared_data):
     assert {shape for _, shape in frames} == {(720, 960, 3)}
     assert np.all(np.diff([stamp_s for stamp_s, _ in frames]) > 0)
     assert len(frames) > video.expected_frames / 2
+
+
+def test_the_colour_matrix_of_hd_video_is_honoured(tmp_path):
+    with av.open(tmp_path / "hd.mp4", "w") as container:
+        stream = container.add_stream("libx264", rate=10, width=128, height=96, options={"colorspace": "bt709"})
+        frame = av.VideoFrame.from_ndarray(flag(), format="rgb24").reformat(format="yuv420p", dst_colorspace="ITU709")
+        container.mux(stream.encode(frame) + stream.encode())
+    assert [is_flag(frame.image) for frame in read_video(tmp_path / "hd.mp4")] == [True]
+
+
+def test_frames_after_a_damaged_stretch_keep_their_index(tmp_path):
+    path = write_video(tmp_path / "scratched.mp4", [flag(shade) for shade in SHADES])
+    with av.open(path) as container:
+        start, size = [(packet.pos, packet.size) for packet in container.demux()][13]
+    content = bytearray(path.read_bytes())
+    content[start : start + size] = b"\xff" * size
+    path.write_bytes(content)
+    video = read_video(path)
+    found = {frame.name: frame.image[48, 64, 0] for frame in video}
+    assert video.damaged
+    assert np.allclose([found[str(index)] for index in range(20, 30)], SHADES[20:], atol=3)
