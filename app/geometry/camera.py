@@ -8,7 +8,7 @@ import numpy as np
 
 from app.geometry.arrays import Floats
 
-_UNDISTORT_ROUNDS = 12
+_UNDISTORT_ROUNDS = 10
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,10 @@ class Camera:
     def project(self, points_camera: Floats) -> Floats:
         """Pixels of points that are in front of the camera."""
         ideal = points_camera[..., :2] / points_camera[..., 2:]
-        gain, shift = self._distortion(ideal)
-        return (ideal * gain + shift) * (self.fx, self.fy) + (self.cx, self.cy)
+        if any(self.dist):
+            gain, shift = self._distortion(ideal)
+            ideal = ideal * gain + shift
+        return ideal * (self.fx, self.fy) + (self.cx, self.cy)
 
     def rays(self, pixels: Floats) -> Floats:
         """The point at depth 1 behind each pixel."""

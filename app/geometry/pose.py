@@ -60,6 +60,9 @@ class Similarity:
     def apply(self, points: Floats) -> Floats:
         return self.scale * points @ self.rotation.T + self.translation
 
+    def inverse(self) -> Similarity:
+        return Similarity(1 / self.scale, self.rotation.T, -self.rotation.T @ self.translation / self.scale)
+
     def move(self, source_from_camera: Pose) -> Pose:
         """The same camera in the target frame. Its depths grow by `scale`."""
         return Pose(self.rotation @ source_from_camera.rotation, self.apply(source_from_camera.translation))

@@ -13,11 +13,13 @@ from scipy.spatial.transform import Rotation
 from app.geometry.arrays import Floats, Ints, Mask
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
-from app.slam.bundle_kernels import linearise, point_systems, reduced_system
+from app.slam.bundle_kernels import linearise, point_systems, pose_system, reduced_system
 
 _ROBUST_PX = 1.0  # Errors beyond this count for less and less.
 _DENSE_BLOCKS = 400  # Up to here a dense factorisation is the faster one.
-_SETTLED = 2e-4  # The share by which a round must lower the cost.
+_LOCATING_PX = (30.0, 6.0, 2.0, 1.0, 1.0)  # The same, round by round, for a pose that starts far off.
+_BARELY_DAMPED, _BARELY_HELD = 1 + 1e-6 * np.eye(6), 1e-9 * np.eye(6)
+_SETTLED = 1e-4  # The share by which a round must lower the cost.
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +80,9 @@ class Solution:
     cost: float
 
 
-def adjust(bundle: Bundle, rounds: int, lens: LensPrior | None = None, *, convex: bool = False) -> Solution:
-    """Levenberg-Marquardt. A `convex` loss lets far-off observations pull, as those that close a loop must."""
-    solver = _Solver(bundle, lens, convex)
+def adjust(bundle: Bundle, rounds: int, lens: LensPrior | None = None) -> Solution:
+    """Levenberg-Marquardt with a Cauchy loss."""
+    solver = _Solver(bundle, lens)
     residuals, slopes = bundle.linearise()
     cost, damping = solver.cost(bundle, residuals), 1e-7
     for _ in range(rounds):
@@ -94,7 +96,7 @@ def adjust(bundle: Bundle, rounds: int, lens: LensPrior | None = None, *, convex
         if gain < _SETTLED * cost:
             break
     covariances, _ = solver.point_terms(bundle, residuals, slopes, 0.0)
-    return Solution(bundle, np.linalg.norm(residuals, axis=1), np.sqrt(covariances[:, 2, 2]), cost)
+    return Solution(bundle, np.linalg.norm(residuals, axis=1), np.sqrt(np.abs(covariances[:, 2, 2])), cost)
 
 
 def locate(
@@ -105,29 +107,17 @@ def locate(
     A point is free to slide along its line of sight by as much as its depth is in doubt.
     """
     pose, pose_of, point_of = guess, np.zeros(len(pixels), dtype=np.int64), np.arange(len(pixels))
-    slid = np.zeros(len(pixels))  # In standard deviations.
-    for robust_px in (30.0, 8.0, 3.0, 1.5, 1.0, 1.0):
-        coordinates = points.coordinates + np.outer(slid * inverse_depth_sigmas, (0, 0, 1))
+    sigmas, slid = np.ascontiguousarray(inverse_depth_sigmas), np.zeros(len(pixels))
+    moved = replace(points, coordinates=points.coordinates.copy())
+    for robust_px in _LOCATING_PX:
+        moved.coordinates[:, 2] = points.coordinates[:, 2] + slid * sigmas
         residuals, slopes = _linearise(
-            camera,
-            pose.rotation[None],
-            pose.translation[None],
-            replace(points, coordinates=coordinates),
-            pose_of,
-            point_of,
-            pixels,
+            camera, pose.rotation[None], pose.translation[None], moved, pose_of, point_of, pixels
         )
-        slide = slopes[:, :, 14] * inverse_depth_sigmas[:, None]
-        system = np.concatenate([slopes[:, :, :6], (residuals - slide * slid[:, None])[:, :, None]], axis=2)
-        stretch = np.sqrt(1 + np.einsum("na,na->n", slide, slide))
-        along = np.einsum("na,nak->nk", slide, system)
-        system -= (slide / (stretch * (1 + stretch))[:, None])[:, :, None] * along[:, None]
-        errors_px = np.hypot(system[:, 0, 6], system[:, 1, 6])
-        rows = (system / np.sqrt(1 + (errors_px / robust_px) ** 2)[:, None, None]).reshape(-1, 7)
-        normal = rows.T @ rows
-        step = -np.linalg.solve(normal[:6, :6] * (1 + 1e-6 * np.eye(6)) + 1e-9 * np.eye(6), normal[:6, 6])
+        normal, errors_px, follows = pose_system(residuals, slopes, sigmas, slid, robust_px)
+        step = -np.linalg.solve(normal[:6, :6] * _BARELY_DAMPED + _BARELY_HELD, normal[:6, 6])
         pose = pose @ Pose(cv2.Rodrigues(step[:3])[0], step[3:])
-        slid = np.clip(-(along[:, :6] @ step + along[:, 6]) / stretch**2, -5, 5)
+        slid = (follows[:, :6] @ step + follows[:, 6]).clip(-5, 5)
     return pose, errors_px
 
 
@@ -142,8 +132,8 @@ def _linearise(
 
 
 class _Solver:
-    def __init__(self, bundle: Bundle, lens: LensPrior | None, convex: bool) -> None:
-        self._lens, self._convex = lens, convex
+    def __init__(self, bundle: Bundle, lens: LensPrior | None) -> None:
+        self._lens = lens
         self._depth_stiffness = bundle.expected_inverse_depths**-2.0
         self._starts = np.searchsorted(bundle.point_of, np.arange(len(bundle.expected_inverse_depths) + 1))
         free_count = int(bundle.free.sum())
@@ -161,21 +151,20 @@ class _Solver:
         self._pair_slots[self._pairs] = np.arange(len(self._pairs[0]))
 
     def cost(self, bundle: Bundle, residuals: Floats) -> float:
-        squares = self._squares(residuals)
-        total = _ROBUST_PX**2 * np.sum(2 * (np.sqrt(1 + squares) - 1) if self._convex else np.log1p(squares))
+        total = _ROBUST_PX**2 * np.log1p(_squares(residuals)).sum()
         total += self._depth_stiffness @ (bundle.points.coordinates[:, 2] - bundle.expected_inverse_depths) ** 2
         if self._lens:
             total += self._lens.stiffness() @ self._lens.offset(bundle.camera) ** 2
         return float(total)
 
     def point_terms(self, bundle: Bundle, residuals: Floats, slopes: Floats, damping: float) -> tuple[Floats, Floats]:
-        normal, gradient = point_systems(residuals, slopes, self._weights(residuals), self._starts)
+        normal, gradient = point_systems(residuals, slopes, _weights(residuals), self._starts)
         normal[:, 2, 2] += self._depth_stiffness
         gradient[:, 2] += self._depth_stiffness * (bundle.points.coordinates[:, 2] - bundle.expected_inverse_depths)
-        return np.linalg.inv(normal * (1 + damping * np.eye(3)) + np.diag([1e-3, 1e-3, 0.0])), gradient
+        return _inverted(normal * (1 + damping * np.eye(3)) + np.diag([1e-3, 1e-3, 0.0])), gradient
 
     def step(self, bundle: Bundle, residuals: Floats, slopes: Floats, damping: float) -> Bundle:
-        weights = self._weights(residuals)
+        weights = _weights(residuals)
         covariances, point_gradients = self.point_terms(bundle, residuals, slopes, damping)
         layout = (self._block_of, self._lens_block, self._pair_slots)
         blocks, gradient = reduced_system(
@@ -216,12 +205,21 @@ class _Solver:
         except linalg.LinAlgError:  # Rounding, where nothing holds a pose; more damping cures it.
             return np.zeros_like(right)
 
-    def _weights(self, residuals: Floats) -> Floats:
-        return (1 + self._squares(residuals)) ** (-0.5 if self._convex else -1.0)
 
-    @staticmethod
-    def _squares(residuals: Floats) -> Floats:
-        return np.einsum("na,na->n", residuals, residuals) / _ROBUST_PX**2
+def _squares(residuals: Floats) -> Floats:
+    return np.einsum("na,na->n", residuals, residuals) / _ROBUST_PX**2
+
+
+def _weights(residuals: Floats) -> Floats:
+    return 1 / (1 + _squares(residuals))
+
+
+def _inverted(symmetric: Floats) -> Floats:
+    """Many 3 x 3 matrices by their cofactors, which is ten times faster than LAPACK one by one."""
+    (a, b, c), (_, d, e), (_, _, f) = symmetric.transpose(1, 2, 0)
+    first, second, third = d * f - e * e, c * e - b * f, b * e - c * d
+    cofactors = [first, second, third, second, a * f - c * c, b * c - a * e, third, b * c - a * e, a * d - b * b]
+    return (np.column_stack(cofactors) / (a * first + b * second + c * third)[:, None]).reshape(-1, 3, 3)
 
 
 def _moved_lens(camera: Camera, step: Floats) -> Camera:

@@ -10,10 +10,12 @@ from numba import njit
 
 from app.geometry.arrays import Floats, Ints
 
-BEHIND_PX = 1e3  # The residual of a point behind its camera.
+_BEHIND_PX = 1e3  # The residual of a point behind its camera.
+
+_compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@_compiled
 def linearise(
     rotations: Floats,
     centres: Floats,
@@ -27,7 +29,7 @@ def linearise(
 ) -> tuple[Floats, Floats]:
     """Each observation's residual, and its derivatives by pose (6), lens (6) and point (3)."""
     fx, fy, cx, cy, k1, k2, p1, p2, k3 = lens
-    residuals = np.full((len(pixels), 2), BEHIND_PX)
+    residuals = np.full((len(pixels), 2), _BEHIND_PX)
     slopes = np.zeros((len(pixels), 2, 15))
     local = np.empty((4, 3))  # The point's axes and origin, seen from the camera.
     for row in range(len(pixels)):
@@ -56,19 +58,23 @@ def linearise(
             dx = focal / pz * (bend * ideal * x + (gain if axis == 0 else 0.0))
             dy = focal / pz * (bend * ideal * y + (gain if axis == 1 else 0.0))
             dz = -dx * x - dy * y
-            slope = slopes[row, axis]
-            slope[0], slope[1], slope[2] = dy * pz - dz * py, dz * px - dx * pz, dx * py - dy * px
-            slope[3], slope[4], slope[5] = -inverse_depth * dx, -inverse_depth * dy, -inverse_depth * dz
-            slope[6] = u if axis == 0 else v
-            slope[7 + axis] = 1.0
-            slope[9], slope[10] = focal * ideal * r2, focal * ideal * r2 * r2
-            slope[12] = dx * local[0, 0] + dy * local[0, 1] + dz * local[0, 2]
-            slope[13] = dx * local[1, 0] + dy * local[1, 1] + dz * local[1, 2]
-            slope[14] = dx * local[3, 0] + dy * local[3, 1] + dz * local[3, 2]
+            slopes[row, axis, 0] = dy * pz - dz * py
+            slopes[row, axis, 1] = dz * px - dx * pz
+            slopes[row, axis, 2] = dx * py - dy * px
+            slopes[row, axis, 3] = -inverse_depth * dx
+            slopes[row, axis, 4] = -inverse_depth * dy
+            slopes[row, axis, 5] = -inverse_depth * dz
+            slopes[row, axis, 6] = u if axis == 0 else v
+            slopes[row, axis, 7 + axis] = 1.0
+            slopes[row, axis, 9] = focal * ideal * r2
+            slopes[row, axis, 10] = focal * ideal * r2 * r2
+            slopes[row, axis, 12] = dx * local[0, 0] + dy * local[0, 1] + dz * local[0, 2]
+            slopes[row, axis, 13] = dx * local[1, 0] + dy * local[1, 1] + dz * local[1, 2]
+            slopes[row, axis, 14] = dx * local[3, 0] + dy * local[3, 1] + dz * local[3, 2]
     return residuals, slopes
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@_compiled
 def point_systems(residuals: Floats, slopes: Floats, weights: Floats, starts: Ints) -> tuple[Floats, Floats]:
     """Each point's 3 x 3 normal matrix and gradient. Its observations are rows `starts[i]` to `starts[i + 1]`."""
     normal, gradient = np.zeros((len(starts) - 1, 3, 3)), np.zeros((len(starts) - 1, 3))
@@ -83,7 +89,7 @@ def point_systems(residuals: Floats, slopes: Floats, weights: Floats, starts: In
     return normal, gradient
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@_compiled
 def reduced_system(
     residuals: Floats,
     slopes: Floats,
@@ -102,55 +108,92 @@ def reduced_system(
     """
     blocks, gradient = np.zeros((pair_slots.max() + 1, 6, 6)), np.zeros((len(pair_slots), 6))
     touched = np.empty(len(pair_slots) + 1, np.int64)
-    couplings, eliminated = np.empty((len(touched), 6, 3)), np.empty((6, 3))
+    couplings = np.empty((len(touched), 3, 6))
     for point in range(len(starts) - 1):
         count = 0
-        couplings[-1] = 0.0
         for row in range(starts[point], starts[point + 1]):
-            block, slope, weight = block_of[row], slopes[row], weights[row]
-            if block >= 0:
-                touched[count], couplings[count] = block, 0.0
-                _add_product(couplings[count], slope, 0, 12, weight)
-                _add_product(blocks[pair_slots[block, block]], slope, 0, 0, weight)
-                _add_gradient(gradient[block], slope, 0, residuals[row], weight)
+            if block_of[row] >= 0:
+                touched[count] = block_of[row]
                 count += 1
-            if lens_block >= 0:
-                _add_product(couplings[-1], slope, 6, 12, weight)
-                _add_product(blocks[pair_slots[lens_block, lens_block]], slope, 6, 6, weight)
-                _add_gradient(gradient[lens_block], slope, 6, residuals[row], weight)
-                if block >= 0:
-                    _add_product(blocks[pair_slots[block, lens_block]], slope, 0, 6, weight)
+        lens_at = count
         if lens_block >= 0:
             touched[count] = lens_block
-            for i in range(6):
-                for k in range(3):
-                    couplings[count, i, k] = couplings[-1, i, k]
             count += 1
+        couplings[:count] = 0.0
+        at = 0
+        for row in range(starts[point], starts[point + 1]):
+            block, weight = block_of[row], weights[row]
+            if block >= 0:
+                _add_product(couplings, at, slopes, row, 12, 0, weight)
+                _add_product(blocks, pair_slots[block, block], slopes, row, 0, 0, weight)
+                _add_gradient(gradient, block, slopes, residuals, row, 0, weight)
+                at += 1
+            if lens_block >= 0:
+                _add_product(couplings, lens_at, slopes, row, 12, 6, weight)
+                _add_product(blocks, pair_slots[lens_block, lens_block], slopes, row, 6, 6, weight)
+                _add_gradient(gradient, lens_block, slopes, residuals, row, 6, weight)
+                if block >= 0:
+                    _add_product(blocks, pair_slots[block, lens_block], slopes, row, 0, 6, weight)
         for first in range(count):
-            eliminated[:] = 0.0
             for i in range(6):
-                for j in range(3):
-                    for k in range(3):
-                        eliminated[i, j] += couplings[first, i, k] * point_covariances[point, k, j]
-                    gradient[touched[first], i] -= eliminated[i, j] * point_gradients[point, j]
-            for second in range(first, count):
-                slot = pair_slots[touched[first], touched[second]]
-                for i in range(6):
+                x = y = z = 0.0
+                for k in range(3):
+                    x += couplings[first, k, i] * point_covariances[point, k, 0]
+                    y += couplings[first, k, i] * point_covariances[point, k, 1]
+                    z += couplings[first, k, i] * point_covariances[point, k, 2]
+                gradient[touched[first], i] -= (
+                    x * point_gradients[point, 0] + y * point_gradients[point, 1] + z * point_gradients[point, 2]
+                )
+                for second in range(first, count):
+                    slot = pair_slots[touched[first], touched[second]]
                     for j in range(6):
-                        for k in range(3):
-                            blocks[slot, i, j] -= eliminated[i, k] * couplings[second, j, k]
+                        blocks[slot, i, j] -= (
+                            x * couplings[second, 0, j] + y * couplings[second, 1, j] + z * couplings[second, 2, j]
+                        )
     return blocks, gradient
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _add_product(total: Floats, slope: Floats, left: int, right: int, weight: float) -> None:
-    for i in range(6):
-        across, down = weight * slope[0, left + i], weight * slope[1, left + i]
-        for j in range(total.shape[1]):
-            total[i, j] += across * slope[0, right + j] + down * slope[1, right + j]
+@_compiled
+def pose_system(
+    residuals: Floats, slopes: Floats, sigmas: Floats, slid: Floats, robust_px: float
+) -> tuple[Floats, Floats, Floats]:
+    """One pose's 7 x 7 normal matrix (the last column is the gradient), with each point's depth eliminated.
+
+    `slid` is how many `sigmas` each inverse depth has moved. Also gives each point's error, and the
+    row that turns the pose's step, with a 1 appended, into that point's next `slid`.
+    """
+    normal, errors_px, follows = np.zeros((7, 7)), np.empty(len(slid)), np.empty((len(slid), 7))
+    across, down = np.empty(7), np.empty(7)
+    for row in range(len(slid)):
+        slide_x, slide_y = slopes[row, 0, 14] * sigmas[row], slopes[row, 1, 14] * sigmas[row]
+        stretch = np.sqrt(1 + slide_x * slide_x + slide_y * slide_y)
+        for i in range(7):
+            x = slopes[row, 0, i] if i < 6 else residuals[row, 0] - slide_x * slid[row]
+            y = slopes[row, 1, i] if i < 6 else residuals[row, 1] - slide_y * slid[row]
+            along = (slide_x * x + slide_y * y) / stretch
+            across[i], down[i] = x - slide_x * along / (1 + stretch), y - slide_y * along / (1 + stretch)
+            follows[row, i] = -along / stretch
+        errors_px[row] = np.hypot(across[6], down[6])
+        weight = 1 / (1 + (errors_px[row] / robust_px) ** 2)
+        for i in range(7):
+            for j in range(7):
+                normal[i, j] += weight * (across[i] * across[j] + down[i] * down[j])
+    return normal, errors_px, follows
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _add_gradient(total: Floats, slope: Floats, left: int, residual: Floats, weight: float) -> None:
+@njit(cache=True, fastmath=True, inline="always")
+def _add_product(totals: Floats, slot: int, slopes: Floats, row: int, left: int, right: int, weight: float) -> None:
+    for i in range(totals.shape[1]):
+        across, down = weight * slopes[row, 0, left + i], weight * slopes[row, 1, left + i]
+        for j in range(6):
+            totals[slot, i, j] += across * slopes[row, 0, right + j] + down * slopes[row, 1, right + j]
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _add_gradient(
+    totals: Floats, slot: int, slopes: Floats, residuals: Floats, row: int, left: int, weight: float
+) -> None:
     for i in range(6):
-        total[i] += weight * (slope[0, left + i] * residual[0] + slope[1, left + i] * residual[1])
+        totals[slot, i] += weight * (
+            slopes[row, 0, left + i] * residuals[row, 0] + slopes[row, 1, left + i] * residuals[row, 1]
+        )

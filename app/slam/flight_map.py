@@ -13,6 +13,7 @@ from app.slam.landmark_map import Sighting
 from app.slam.metric import Evidence, MetricFit, fit_mission_frame, nominal_up
 from app.slam.telemetry_log import TelemetryLog, match
 from app.slam.tracker import Tracker
+from app.slam.upright import upright
 
 _LEAST_CLIMB_M = 0.5
 _OPENING_FRAMES = 600  # How far back the climb is looked for.
@@ -51,7 +52,7 @@ class FlightMap:
 
     def finish(self) -> SparseMap:
         if self._segment is None:
-            return self._tracker.finish()
+            return upright(self._tracker.finish())
         error_px = self._tracker.refine(self._segment)
         fit = self._fit(self._segment)
         self._tracker.move(self._segment, fit.mission_from_map)
@@ -78,7 +79,7 @@ class FlightMap:
             if climb.span >= _LEAST_CLIMB_M and climb.gain > 0 and climb.unexplained < 0.2:
                 self._segment, self._lag_s = segment, climb.lag_s
                 self._scale_source = "range" if source == "range" else "odometry"
-                self._tracker.forget_segments_before(segment)
+                self._tracker.places.fixed_segment = segment
                 self._tracker.move(segment, Similarity(climb.gain, np.eye(3), np.zeros(3)))
                 self._tracker.move(segment, self._fit(segment).mission_from_map)
             return

@@ -107,6 +107,10 @@ class LandmarkMap:
         points = self.points(ids)
         return directions_from(np.zeros(3), points) / points.coordinates[:, 2:]
 
+    def inverse_depths(self, ids: Ints, pose: Pose) -> Floats:
+        points = self.points(ids)
+        return points.coordinates[:, 2] / (directions_from(pose.translation, points) @ pose.rotation[:, 2])
+
     def locate(self, guess: Pose, ids: Ints, pixels: Floats) -> tuple[Pose, Floats]:
         return locate(self.camera, guess, self.points(ids), self.landmarks["sigma"][ids], pixels)
 
@@ -141,7 +145,7 @@ class LandmarkMap:
         )
         return Selection(bundle, views, ids)
 
-    def accept(self, selection: Selection, solution: Solution, outlier_px: float = OUTLIER_PX) -> None:
+    def accept(self, selection: Selection, solution: Solution) -> None:
         """Takes an adjustment's result, and forgets the sightings that do not fit it."""
         bundle, ids = solution.bundle, selection.ids
         self.camera = bundle.camera
@@ -156,21 +160,33 @@ class LandmarkMap:
         self.landmarks["sigma"][ids] = solution.inverse_depth_sigmas / depths
         # A point well beyond infinity moves against the scene: it is no point at all.
         impossible = bundle.points.coordinates[:, 2] < -4 * solution.inverse_depth_sigmas
-        bad = (solution.errors_px > outlier_px) | impossible[bundle.point_of]
+        bad = (solution.errors_px > OUTLIER_PX) | impossible[bundle.point_of]
         bad_poses, bad_ids = bundle.pose_of[bad], ids[bundle.point_of[bad]]
         for row in np.unique(bad_poses):
             view = selection.views[row]
             kept = ~np.isin(view.ids, bad_ids[bad_poses == row])
             view.ids, view.pixels = view.ids[kept], view.pixels[kept]
 
+    def move(self, views: Sequence[View], poses: Sequence[Pose], scales: Floats) -> None:
+        """Gives each view a new pose, and scales the depths of the landmarks that it anchors."""
+        factors = np.ones(len(self.views))
+        for view, pose, scale in zip(views, poses, scales, strict=True):
+            view.pose, view.scale, factors[view.index] = pose, view.scale * float(scale), scale
+        factors = factors[self.landmarks["anchor"]]
+        self.landmarks["coordinates"][:, 2] /= factors
+        self.landmarks["expected"] /= factors
+        self.landmarks["sigma"] /= factors
+
     def move_segment(self, number: int, new_from_old: Similarity) -> None:
         views = self.segment(number)
-        for view in views:
-            view.pose, view.scale = new_from_old.move(view.pose), view.scale * new_from_old.scale
-        moved = np.isin(self.landmarks["anchor"], [view.index for view in views])
-        self.landmarks["coordinates"][moved, 2] /= new_from_old.scale
-        self.landmarks["expected"][moved] /= new_from_old.scale
-        self.landmarks["sigma"][moved] /= new_from_old.scale
+        self.move(views, [new_from_old.move(view.pose) for view in views], np.full(len(views), new_from_old.scale))
+
+
+def separations(pose: Pose, inverse_depth: float, views: Sequence[View]) -> Floats:
+    """Roughly the angle by which each of the views sees the scene differently from `pose`."""
+    rotations, centres = _stack(views)
+    turns = np.linalg.norm(rotations[:, :, 2] - pose.rotation[:, 2], axis=1)
+    return np.linalg.norm(centres - pose.translation, axis=1) * abs(inverse_depth) + turns
 
 
 def directions_from(eyes: Floats, points: Points) -> Floats:

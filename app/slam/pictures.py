@@ -1,5 +1,6 @@
 """The keyframes' pictures on disk, and the small grey form that tracking works on."""
 
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -11,20 +12,32 @@ _LONGEST_SIDE_PX = 1280
 
 
 def working_size(width: int, height: int) -> tuple[int, int]:
-    shrink = min(1.0, _LONGEST_SIDE_PX / max(width, height))
-    return round(width * shrink), round(height * shrink)
+    shrink = -(-max(width, height) // _LONGEST_SIDE_PX)
+    return width // shrink, height // shrink
 
 
-def working_grey(image: Image) -> Image:
-    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    size = working_size(grey.shape[1], grey.shape[0])
-    # A little blur takes out sensor noise and lets patches be interpolated.
-    return np.asarray(cv2.GaussianBlur(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), (3, 3), 0.7))
+class Picture:
+    """A frame as the tracker works on it. Most frames need only the half-size form."""
+
+    def __init__(self, image: Image) -> None:
+        size = working_size(image.shape[1], image.shape[0])
+        self._sharp = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
+
+    @cached_property
+    def grey(self) -> Image:
+        """A little blur takes out sensor noise, and lets patches be interpolated."""
+        return np.asarray(cv2.GaussianBlur(self._sharp, (3, 3), 0.7))
+
+    @cached_property
+    def half(self) -> Image:
+        return np.asarray(cv2.pyrDown(self._sharp))
 
 
-def thumbnail(grey: Image) -> Floats:
+def thumbnail(picture: Picture) -> Floats:
     """A unit vector that is alike for pictures taken from about the same pose."""
-    small = cv2.GaussianBlur(cv2.resize(grey, (32, 24), interpolation=cv2.INTER_AREA).astype(np.float32), (0, 0), 1.5)
+    small = cv2.GaussianBlur(
+        cv2.resize(picture.half, (32, 24), interpolation=cv2.INTER_AREA).astype(np.float32), (0, 0), 1.5
+    )
     centred = (small - small.mean(axis=1, keepdims=True)).ravel()
     return centred / (np.linalg.norm(centred) + 1e-6)
 
@@ -46,6 +59,6 @@ class Pictures:
     def save(self, view_index: int, image: Image) -> None:
         self.path(view_index).write_bytes(jpeg(image, quality=95))
 
-    def grey(self, view_index: int) -> Image:
+    def load(self, view_index: int) -> Picture:
         stored = cv2.imdecode(np.fromfile(self.path(view_index), np.uint8), cv2.IMREAD_COLOR_RGB)
-        return working_grey(np.asarray(stored))
+        return Picture(np.asarray(stored))

@@ -11,7 +11,7 @@ from app.geometry.arrays import Floats, Image, Ints
 from app.geometry.pose import Pose
 from app.slam.landmark_map import OUTLIER_PX, LandmarkMap, View, directions_from
 from app.slam.patches import MARGIN_PX, find_patches
-from app.slam.pictures import Pictures
+from app.slam.pictures import Picture, Pictures
 from app.slam.tracks import Tracks, cells_of, is_mild
 
 _WIDEST_VIEW_CHANGE_RAD = np.radians(30)
@@ -68,16 +68,15 @@ class Recogniser:
         self._sift = cv2.SIFT.create()
         self._described = lru_cache(maxsize=128)(self._describe_view)
 
-    def recognise(self, grey: Image, candidates: Sequence[View]) -> Recognition | None:
-        half = cv2.pyrDown(grey)
-        corners = cv2.goodFeaturesToTrack(half, 1200, 0.003, 4, blockSize=5) if candidates else None
+    def recognise(self, picture: Picture, candidates: Sequence[View]) -> Recognition | None:
+        corners = cv2.goodFeaturesToTrack(picture.half, 1200, 0.003, 4, blockSize=5) if candidates else None
         if corners is None or len(corners) < _FEWEST_CONFIRMED:
             return None
         pixels = 2 * corners.reshape(-1, 2).astype(float)
-        descriptors = self._describe(grey, pixels)
+        descriptors = self._describe(picture, pixels)
         for view in candidates:
             pose = self._rough_pose(view, pixels, descriptors)
-            if pose and (recognition := self._confirmed(grey, view, pose)):
+            if pose and (recognition := self._confirmed(picture.grey, view, pose)):
                 return recognition
         return None
 
@@ -116,11 +115,11 @@ class Recogniser:
         return Recognition(view, pose, tracks) if len(tracks) >= enough else None
 
     def _describe_view(self, view: View) -> tuple[Ints, Floats]:
-        return view.ids, self._describe(self._pictures.grey(view.index), view.pixels)
+        return view.ids, self._describe(self._pictures.load(view.index), view.pixels)
 
-    def _describe(self, grey: Image, pixels: Floats) -> Floats:
+    def _describe(self, picture: Picture, pixels: Floats) -> Floats:
         keypoints = [cv2.KeyPoint(x, y, _DESCRIPTOR_SIZE_PX, 0.0) for x, y in (pixels / 2).tolist()]
         if not keypoints:
             return np.empty((0, 128), np.float32)
-        _, descriptors = self._sift.compute(cv2.pyrDown(grey), keypoints)
+        _, descriptors = self._sift.compute(picture.half, keypoints)
         return np.sqrt(descriptors / (descriptors.sum(axis=1, keepdims=True) + 1e-6))

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from app.errors import BadInput, MeshpilotError
-from app.geometry.arrays import Image
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, Similarity
 from app.mapping.sparse_map import SparseMap
@@ -15,12 +14,14 @@ from app.slam.bundle import LensPrior
 from app.slam.first_depth import usual_parallax_rad
 from app.slam.landmark_map import LandmarkMap, Sighting, View
 from app.slam.odometry import Odometry, OdometryOptions
-from app.slam.pictures import Pictures, thumbnail, working_grey, working_size
-from app.slam.recognition import Recogniser
+from app.slam.pictures import Picture, Pictures, working_size
+from app.slam.places import Places
 from app.slam.refinement import adjust_all, refine
 
 _CALIBRATE_AT_VIEWS = (12, 24, 48, 96)
 _FRAMES_OF_GRACE = 3  # A blurred or blank frame or two need not end the tracks.
+_SEARCHING_FRAMES = 100  # After a loss. Later, known places are looked for at keyframes only.
+_LOOP_SEARCH_EVERY_VIEWS = 3
 _LEAST_PARALLAX_RAD = np.radians(0.45)
 _NO_PARALLAX = (
     "The camera hardly moved, and turning on the spot shows no depth. Film again while moving round the subject."
@@ -35,9 +36,9 @@ class Tracker:
         self._options = OdometryOptions()
         self._size = (0, 0)
         self._lens: LensPrior | None = None
-        self._frames = self._misses = self._frames_astray = self._oldest_segment = 0
+        self._frames = self._misses = self._frames_astray = 0
         self.world = LandmarkMap(Camera.centred(1, 1, 1.0))
-        self._recogniser = Recogniser(self.world, self._pictures)
+        self.places = Places(self.world, self._pictures)
         self.odometry: Odometry | None = None
         self.sightings: list[Sighting] = []
         self.adjustments = 0  # How often the whole map has been adjusted or joined.
@@ -46,14 +47,17 @@ class Tracker:
         """Whether the frame was placed. If so, `odometry` has its pose and segment."""
         self._check_size(frame)
         self._frames += 1
-        grey, view_count = working_grey(frame.image), len(self.world.views)
-        odometry = self._follow(frame, grey)
+        picture, view_count = Picture(frame.image), len(self.world.views)
+        odometry = self._follow(frame, picture)
         if odometry is None:
             return False
         made_view = len(self.world.views) > view_count
         self._frames_astray += 1
-        if made_view or (self._frames_astray < 100 and self._frames_astray % 4 == 0):
-            self._look_for_known_place(odometry, frame, grey)
+        just_lost = self._frames_astray < _SEARCHING_FRAMES and self._frames_astray % 4 == 1
+        if made_view or just_lost:
+            self.adjustments += self.places.rejoin(odometry, frame, picture)
+        if made_view and len(self.world.views) % _LOOP_SEARCH_EVERY_VIEWS == 0:
+            self.adjustments += self.places.close_loop(odometry, picture)
         if made_view and self._lens and odometry.has_depth:
             self._calibrate(odometry)
         self.sightings.append(odometry.sighting(frame))
@@ -71,10 +75,6 @@ class Tracker:
         else:
             self.world.move_segment(segment, new_from_old)
 
-    def forget_segments_before(self, segment: int) -> None:
-        """Keeps `segment` from ever being moved into an older one's frame."""
-        self._oldest_segment = segment
-
     def finish(self) -> SparseMap:
         """The longest stretch of the footage that holds together, adjusted as a whole. It has no scale."""
         with_depth = {view.segment for view in self.world.views if self.world.measured(view.ids).any()}
@@ -89,7 +89,7 @@ class Tracker:
     def refine(self, segment: int) -> float:
         """Closes loops and adjusts everything. Returns the mean reprojection error in pixels."""
         views = self.world.segment(segment)
-        error_px = refine(self.world, self._pictures, self._recogniser, views, self._lens)
+        error_px = refine(self.world, self._pictures, views, self._lens)
         if usual_parallax_rad(self.world, views) < _LEAST_PARALLAX_RAD:
             raise MeshpilotError(_NO_PARALLAX)
         return error_px * self._size[0] / self.world.camera.width
@@ -111,37 +111,26 @@ class Tracker:
             if self._nominal:
                 self._lens = LensPrior(camera, focal_share=0.04, centre_share=0.02)
             elif not self._given:
-                self._lens = LensPrior(camera, focal_share=0.6, centre_share=0.005)
+                self._lens = LensPrior(camera, focal_share=0.6, centre_share=0.012)
         elif size != self._size:
             raise BadInput(f"The picture changes size at frame {frame.name}. Cut the video there and use one part.")
 
-    def _follow(self, frame: Frame, grey: Image) -> Odometry | None:
-        if self.odometry and self.odometry.follow(frame, grey):
+    def _follow(self, frame: Frame, picture: Picture) -> Odometry | None:
+        if self.odometry and self.odometry.follow(frame, picture):
             self._misses = 0
             return self.odometry
         self._misses += 1
         if self.odometry and self._misses < _FRAMES_OF_GRACE:
             return None
-        fresh = Odometry(self.world, self._pictures, self._options)
-        if not fresh.start(frame, grey):
+        fresh = Odometry(self.world, self._pictures, self._options, picture)
+        if not fresh.start(frame):
             return None
         self.odometry, self._misses, self._frames_astray = fresh, 0, 0
         return fresh
 
-    def _look_for_known_place(self, odometry: Odometry, frame: Frame, grey: Image) -> None:
-        older = [view for view in self.world.views if self._oldest_segment <= view.segment < odometry.segment]
-        if not older:
-            return
-        likeness = np.array([view.thumbnail for view in older]) @ thumbnail(grey)
-        ranked = (older[row] for row in (*np.argsort(-likeness)[:2], -1, *np.argsort(-likeness)[2:20]))
-        usable = [view for view in dict.fromkeys(ranked) if self.world.measured(view.ids).sum() > 30]
-        if known := self._recogniser.recognise(grey, usable[:4]):
-            odometry.rejoin(frame, known)
-            self.adjustments += 1
-
     def _calibrate(self, odometry: Odometry) -> None:
         views = self.world.segment(odometry.segment)
         if len(views) in _CALIBRATE_AT_VIEWS:
-            adjust_all(self.world, views, self._lens, rounds=6)
+            adjust_all(self.world, views, self._lens, rounds=max(5, 200 // len(views)))
             odometry.pose = views[-1].pose
             self.adjustments += 1

@@ -9,8 +9,9 @@ import numpy as np
 
 from app.geometry.arrays import Floats, Image, Ints, Mask
 from app.slam.patches import MARGIN_PX, find_patches
+from app.slam.pictures import Picture
 
-_CELLS = 650  # At most one track starts in each cell of a grid, so that they spread over the picture.
+_CELLS = 520  # At most one track starts in each cell of a grid, so that they spread over the picture.
 _FAINTEST_CORNER = 6e-5  # Below this, a corner is sensor noise.
 _ROUND_TRIP_PX = 1.0
 _SURE_MATCH, _POOR_MATCH = 0.8, 0.55
@@ -34,13 +35,17 @@ class Tracks:
         pairs = ((self.ids, other.ids), (self.pixels, other.pixels), (self.warps, other.warps))
         return Tracks(*(np.concatenate(pair) for pair in pairs))
 
-    def followed(self, before: Image, after: Image, guesses: Floats) -> Tracks:
-        """Those that optical flow carries into `after` and back to where they were."""
-        ahead, found = _flow(before, after, self.pixels, guesses, levels=4)
-        back, returned = _flow(after, before, ahead, self.pixels, levels=0)
+    def followed(self, before: Picture, after: Picture, guesses: Floats) -> Tracks:
+        """By quick optical flow on the halved pictures. The pose and the patches catch its mistakes."""
+        pixels, found = _flow(before.half, after.half, self.pixels / 2, guesses / 2, window_px=8, levels=2)
+        return Tracks(self.ids, 2 * pixels, self.warps)[found]
+
+    def followed_with_care(self, before: Picture, after: Picture, guesses: Floats) -> Tracks:
+        """Those that a wider search carries into `after`, and back to where they were."""
+        pixels, found = _flow(before.grey, after.grey, self.pixels, guesses, window_px=16, levels=4)
+        back, returned = _flow(after.grey, before.grey, pixels, self.pixels, window_px=16, levels=0)
         closed = np.linalg.norm(back - self.pixels, axis=1) < _ROUND_TRIP_PX
-        inside = np.all((ahead > 2) & (ahead < np.array(after.shape[::-1]) - 3), axis=1)
-        return Tracks(self.ids, ahead, self.warps)[found & returned & closed & inside]
+        return Tracks(self.ids, pixels, self.warps)[found & returned & closed]
 
     def anchored(self, grey: Image, patches: Image) -> Tracks:
         """Moves each track back onto its first patch, and drops those that no longer look like it."""
@@ -55,8 +60,9 @@ class Tracks:
 
 
 def is_mild(warps: Floats) -> Mask:
-    stretches = np.linalg.svd(warps, compute_uv=False)
-    return (stretches[:, 0] < _MOST_STRETCH) & (stretches[:, 1] > 1 / _MOST_STRETCH)
+    (a, b), (c, d) = warps.transpose(1, 2, 0)
+    mean, spread = np.hypot(a + d, c - b) / 2, np.hypot(a - d, c + b) / 2  # Of the two singular values.
+    return (mean + spread < _MOST_STRETCH) & (mean - spread > 1 / _MOST_STRETCH)
 
 
 def cells_of(pixels: Floats, shape: tuple[int, ...]) -> Ints:
@@ -65,9 +71,9 @@ def cells_of(pixels: Floats, shape: tuple[int, ...]) -> Ints:
     return rows * -(-shape[1] // side) + columns
 
 
-def new_corners(grey: Image, taken: Floats) -> Ints:
+def new_corners(picture: Picture, taken: Floats) -> Ints:
     """The best corner of each grid cell that holds none of the `taken` pixels."""
-    strength = cv2.cornerMinEigenVal(cv2.pyrDown(grey), 5)
+    strength = cv2.cornerMinEigenVal(picture.half, 5)
     rim = MARGIN_PX // 2 + 2
     strength[:rim] = strength[-rim:] = strength[:, :rim] = strength[:, -rim:] = 0
     peaks = (strength > _FAINTEST_CORNER) & (strength == cv2.dilate(strength, np.ones((5, 5), np.uint8)))
@@ -75,24 +81,27 @@ def new_corners(grey: Image, taken: Floats) -> Ints:
     crowded[tuple((taken[:, ::-1] // 2).astype(int).T)] = 1
     rows, columns = np.nonzero(peaks & (cv2.dilate(crowded, np.ones((9, 9), np.uint8)) == 0))
     corners = 2 * np.column_stack([columns, rows])[np.argsort(-strength[rows, columns], kind="stable")]
-    cells, best = np.unique(cells_of(corners, grey.shape), return_index=True)
-    return corners[best[~np.isin(cells, cells_of(taken, grey.shape))]]
+    cells, best = np.unique(cells_of(corners, picture.grey.shape), return_index=True)
+    return corners[best[~np.isin(cells, cells_of(taken, picture.grey.shape))]]
 
 
 def _cell_side_px(shape: tuple[int, ...]) -> int:
     return max(12, round((shape[0] * shape[1] / _CELLS) ** 0.5))
 
 
-def _flow(source: Image, target: Image, pixels: Floats, guesses: Floats, levels: int) -> tuple[Floats, Mask]:
+def _flow(
+    source: Image, target: Image, pixels: Floats, guesses: Floats, window_px: int, levels: int
+) -> tuple[Floats, Mask]:
     moved, found, _ = cv2.calcOpticalFlowPyrLK(
         source,
         target,
         pixels.astype(np.float32),
         guesses.astype(np.float32),
-        winSize=(16, 16),
+        winSize=(window_px, window_px),
         maxLevel=levels,
-        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.03),
+        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03),
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         minEigThreshold=1e-5,
     )
-    return moved.reshape(-1, 2).astype(float), found.ravel().astype(bool)
+    inside = np.all((moved > 1) & (moved < np.array(target.shape[::-1]) - 2), axis=1)
+    return moved.astype(float), inside & (found.ravel() > 0)

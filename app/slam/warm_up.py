@@ -21,3 +21,4 @@ def compile_kernels() -> None:
     world.add_landmarks(world.views[0], pixels, patches, inverse_depth=1.0)
     if selection := world.select(world.views[1:], world.views[:1]):
         adjust(selection.bundle, rounds=1)
+    world.locate(Pose.identity(), ids, pixels)

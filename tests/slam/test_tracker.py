@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+
+from app.capture.video import read_video
+from app.errors import MeshpilotError
+from app.formats.camera_file import read_camera
+from app.formats.exports import read_poses
+from app.geometry.pose import level_camera
+from app.messages import Frame
+from app.sim.render.video import film
+from app.slam.tracker import Tracker
+from benchmarks.measures import score_trajectory
+
+
+def track(frames, camera, folder):
+    tracker = Tracker(folder, camera)
+    for frame in frames:
+        tracker.track(frame)
+    return tracker.finish()
+
+
+@pytest.fixture(scope="module")
+def arc(tmp_path_factory):
+    """An arc round the shed, with a turn on the spot in its middle that takes all that was seen out of view."""
+    angles = np.concatenate([np.linspace(0, 0.4, 35), np.full(40, 0.4), np.linspace(0.4, 0.8, 35)])
+    turns = np.concatenate([np.zeros(35), 0.6 - 0.6 * np.cos(np.linspace(0, 2 * np.pi, 40)), np.zeros(35)])
+    poses = [
+        level_camera([6 - 4.5 * np.cos(angle), -4.5 * np.sin(angle), 1.8 + 0.3 * np.sin(8 * angle)], angle + turn, 0.2)
+        for angle, turn in zip(angles, turns, strict=True)
+    ]
+    path = tmp_path_factory.mktemp("arc") / "arc.mp4"
+    camera = film("shed", 4, poses, path)
+    return list(read_video(path)), camera, {str(index): pose for index, pose in enumerate(poses)}
+
+
+def test_the_scale_survives_a_turn_on_the_spot(arc, tmp_path):
+    frames, camera, true = arc
+    sparse = track(frames, camera, tmp_path)
+    assert len(sparse.frame_poses) == len(frames)
+    moving = {name: pose for name, pose in sparse.frame_poses.items() if not 35 <= int(name) < 75}
+    assert score_trajectory(moving, true).error < 0.002
+    assert score_trajectory(sparse.frame_poses, true).error < 0.008
+    assert sparse.scale_source is None
+
+
+def test_an_unknown_camera_is_calibrated(arc, tmp_path):
+    frames, camera, true = arc
+    sparse = track(frames, None, tmp_path)
+    assert sparse.keyframes[0].camera.fx == pytest.approx(camera.fx, rel=0.02)
+    assert score_trajectory(sparse.frame_poses, true).error < 0.015
+
+
+def test_tracking_recovers_after_black_frames_and_does_not_place_them(arc, tmp_path):
+    frames, camera, true = arc
+    dark = {str(index) for index in range(34, 84)}
+    frames = [Frame(f.name, f.stamp_s, np.zeros_like(f.image)) if f.name in dark else f for f in frames]
+    sparse = track(frames, camera, tmp_path)
+    assert not dark & set(sparse.frame_poses)
+    assert len(sparse.frame_poses) >= len(frames) - len(dark) - 2
+    assert score_trajectory(sparse.frame_poses, true).error < 0.005
+
+
+def test_going_over_old_ground_adds_few_views(arc, tmp_path):
+    frames, camera, _ = arc
+    once = track(frames[:35], camera, tmp_path)
+    to_and_fro = [*frames[:35], *frames[33:0:-1]] * 3
+    often = track([Frame(str(at), at / 15, frame.image) for at, frame in enumerate(to_and_fro)], camera, tmp_path)
+    assert len(often.frame_poses) == len(to_and_fro)
+    assert len(often.keyframes) < 2 * len(once.keyframes)
+
+
+def test_two_stretches_become_one_map_when_the_second_reaches_the_first(arc, tmp_path):
+    frames, camera, true = arc
+    cut = [*frames[:25], *frames[:74:-1], *frames[34:15:-1]]
+    sparse = track([Frame(str(at), at / 15, frame.image) for at, frame in enumerate(cut)], camera, tmp_path)
+    assert len(sparse.frame_poses) >= len(cut) - 2
+    assert score_trajectory(sparse.frame_poses, {str(at): true[f.name] for at, f in enumerate(cut)}).error < 0.005
+
+
+def test_a_turn_alone_gives_no_map(arc, tmp_path):
+    frames, camera, _ = arc
+    with pytest.raises(MeshpilotError, match="turning on the spot"):
+        track(frames[35:75], camera, tmp_path)
+
+
+def test_blank_pictures_give_no_map(tmp_path):
+    frames = [Frame(str(index), index / 30, np.full((240, 320, 3), 200, np.uint8)) for index in range(10)]
+    with pytest.raises(MeshpilotError, match="nothing to follow"):
+        track(frames, None, tmp_path)
+
+
+@pytest.mark.parametrize(("name", "most_error"), [("kitti_short", 0.01), ("seven_scenes", 0.03)])
+def test_real_video_is_placed(shared_data, tmp_path, name, most_error):
+    folder = shared_data(name)
+    sparse = track(read_video(folder / "video.mp4"), read_camera(folder / "camera.json"), tmp_path)
+    assert len(sparse.frame_poses) >= 0.95 * sparse.frames
+    assert score_trajectory(sparse.frame_poses, read_poses(folder / "truth" / "poses.txt")).error < most_error
