@@ -7,10 +7,11 @@ from collections.abc import Callable
 import numpy as np
 import shapely
 from scipy import ndimage
-from shapely import Polygon
+from shapely import Point, Polygon
 
 from app.geometry.arrays import Floats, Mask
 from app.geometry.pose import camera_yaw_rad
+from app.geometry.scan_plan import ScanPlan
 from app.messages import PoseEstimate
 from app.planning.framing import SEES_BELOW
 
@@ -20,8 +21,9 @@ _MAPPING_DELAY_S = 2.5  # A younger view may not be in the cloud yet.
 _HALF_VIEW_RAD = math.radians(22)  # Stereo loses the picture's edges.
 _BIN_RAD = math.radians(4)
 _RANGE_M = 7.0
+_EDGE_M = 1.0
 _CELL_M = 0.2
-_RIM_CELLS = 3  # Taken off all round, which leaves nothing of mere gaps in the ground's depth.
+_RIM_CELLS = 2  # Taken off all round, which leaves nothing of mere gaps in the ground's depth.
 
 
 class Views:
@@ -41,20 +43,27 @@ class Views:
         return np.array([[*pose.translation, camera_yaw_rad(pose)] for pose in poses]).reshape(-1, 4)
 
 
-def unexplained_shadow_m(
-    views: Floats, region_m: Polygon, standing_m: Floats, ground_seen: Callable[[Floats], Mask]
-) -> Floats:
-    """N x 2 places in the region where the camera looked past all that is known, and yet saw no ground."""
+def shadow_m(views: Floats, plan: ScanPlan, standing_m: Floats, ground_seen: Callable[[Floats], Mask]) -> Floats:
+    """N x 2 places in the region that must be taken for the target, because no ground has been seen there.
+
+    The region's edge is often drawn wide. There the camera must also have looked, with nothing known in the way.
+    """
     if not len(views):
         return np.empty((0, 2))
     steps_m = np.arange(-_RANGE_M, _RANGE_M, _CELL_M)
     cells_m = views[-1, :2] + np.stack(np.meshgrid(steps_m, steps_m), axis=-1)
-    shadow = shapely.contains_xy(region_m, cells_m[..., 0], cells_m[..., 1])
-    shadow[shadow] = ~ground_seen(cells_m[shadow])
-    unseen_m = cells_m[shadow]
+    unseen_m = cells_m[ndimage.binary_erosion(~ground_seen(cells_m), iterations=_RIM_CELLS)]
+    unseen_m = unseen_m[shapely.contains_xy(plan.region_m, *unseen_m.T)]
     blockers_m = np.unique(np.round(standing_m[:, :2] / _CELL_M * 2), axis=0) * _CELL_M / 2
-    shadow[shadow] = np.any([_in_plain_view(unseen_m, view, blockers_m) for view in views], axis=0)
-    return cells_m[ndimage.binary_erosion(shadow, iterations=_RIM_CELLS)]
+    looked_at = np.any([_in_plain_view(unseen_m, view, blockers_m) for view in views], axis=0)
+    return unseen_m[looked_at | shapely.contains_xy(_core_m(plan), *unseen_m.T)]
+
+
+def _core_m(plan: ScanPlan) -> Polygon:
+    """The region less its edge, which is wider if need be so that the drone starts a stand-off outside."""
+    takeoff_m = Point(0, 0)
+    outside_m = plan.region_m.boundary.distance(takeoff_m) * (-1 if plan.region_m.contains(takeoff_m) else 1)
+    return plan.region_m.buffer(-max(_EDGE_M, plan.standoff_m - outside_m))
 
 
 def _in_plain_view(ground_m: Floats, view: Floats, blockers_m: Floats) -> Mask:

@@ -3,18 +3,19 @@
 import numpy as np
 import shapely
 from scipy.spatial import KDTree
-from shapely import LineString, MultiPoint, Point
+from shapely import LineString, Point
 
 from app.geometry.arrays import Floats, Mask
 from app.geometry.scan_plan import ScanPlan
 from app.planning.distance import GROUND_MARGIN_M, fit_ground
-from app.planning.shadow import unexplained_shadow_m
+from app.planning.shadow import shadow_m
 from app.planning.target import target_height_m, target_mask, target_outline
 
 CLEARANCE_M = 1.0  # More than the pilot's, so that it has no cause to refuse.
 _HEADROOM_M = 0.7
 _PASSAGE_M = 2.4  # What stands nearer to the target than this cannot be passed on the inside.
 _SEEN_M = 0.35
+_SEEN_POINTS = 4  # A stray point behind a wall must not pass for open ground.
 _PRESUMED_M = 1.5  # A wall is taken to run on at least this far past its last known point.
 _PRESUMED_LIMIT_M = 6.0
 _PRESUMED_SPACING_M = 0.02  # So close that the 30 nearest points lie together, as on a real wall.
@@ -39,14 +40,14 @@ class Surroundings:
         self.height_m = plan.height_m or (target_height_m(target_m) if self.locked else 0.0)
         self.outline_m = target_outline(target_m, 0.6 * plan.standoff_m) if self.locked else shapely.Polygon()
         self._hidden_m = self._hidden_inside()
-        self.shadow_m = unexplained_shadow_m(views, plan.region_m, self._standing_m, self.ground_seen)
+        self.shadow_m = shadow_m(views, plan, self._standing_m, self.ground_seen)
 
     def nearest_m(self, position_m: Floats) -> Floats:
         return self.target_m[self._target.query(position_m)[1]]
 
     def ground_seen(self, positions_m: Floats) -> Mask:
         """Nothing stands where the ground was seen. Elsewhere, a lack of points proves nothing."""
-        return self._ground.query(positions_m, distance_upper_bound=_SEEN_M)[0] < _SEEN_M
+        return self._ground.query(positions_m, [_SEEN_POINTS], distance_upper_bound=_SEEN_M)[0][..., 0] < _SEEN_M
 
     def followed_m(self, height_m: float) -> Floats:
         """The outline to fly round: the target, seen or hidden, and whatever leaves no room to pass between."""
@@ -108,7 +109,7 @@ class Surroundings:
         """Points along the target's hull where no ground shows inside it: a hole in a wall, and not a recess."""
         if not self.locked:
             return np.empty((0, 2))
-        hull_m = MultiPoint(shapely.get_coordinates(self.outline_m)).convex_hull.buffer(-_BEHIND_M)
+        hull_m = LineString(self.target_m).convex_hull.buffer(-_BEHIND_M / 2)
         rim_m = shapely.get_coordinates(hull_m.segmentize(_PRESUMED_SPACING_M))
         return rim_m[~self.ground_seen(rim_m)]
 

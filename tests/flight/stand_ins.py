@@ -125,10 +125,14 @@ class StandInMapper:
         ahead = np.flatnonzero((points[:, 2] > 0.3) & (points[:, 2] < STEREO_RANGE_M))
         pixels = self._camera.project(points[ahead])
         inside = self._camera.contains(pixels, margin_px=40)
-        ahead, bins = ahead[inside], tuple((pixels[inside] // 20).astype(int).T)
+        ahead, bins = ahead[inside], (pixels[inside] // 20).astype(int).T
+        depths_m, standing = points[ahead, 2], self._points_m[ahead, 2] > 0
         nearest_m = np.full((48, 36), np.inf)
-        np.minimum.at(nearest_m, bins, points[ahead, 2])
-        visible = ahead[points[ahead, 2] < 1.15 * minimum_filter(nearest_m, 3)[bins] + 0.2]
+        np.minimum.at(nearest_m, tuple(bins[:, standing]), depths_m[standing])
+        slack_m = np.where(standing, 0.15 * depths_m + 0.2, 0.1)  # A wall seen at a slant must not hide itself.
+        close_m = np.where(nearest_m < 3, nearest_m, np.inf)  # Close by, a wall's points lie many bins apart.
+        nearest_m = np.minimum(minimum_filter(nearest_m, 3), minimum_filter(close_m, 9))
+        visible = ahead[depths_m < nearest_m[tuple(bins)] + slack_m]
         self._seen[visible[self._textured[visible]]] = True
         if len(visible):
             eye_m, behind_m = mission_from_camera.translation, self._points_m[self._rng.choice(visible, 2)]
