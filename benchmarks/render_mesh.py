@@ -12,7 +12,7 @@ import PIL.Image
 import trimesh
 
 from app.formats.exports import GLTF_FROM_MISSION, MESH_FILE, POSES_FILE, read_poses
-from app.geometry.arrays import Floats, Image
+from app.geometry.arrays import Floats, Image, Ints
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, camera_yaw_rad, level_camera
 from app.mapping.rays import ray_caster, rays
@@ -30,7 +30,7 @@ class Painter:
     def draw(self, camera: Camera, mission_from_camera: Pose) -> tuple[Image, Image]:
         """The mesh in colour, and bare."""
         pixels = np.dstack(np.meshgrid(np.arange(camera.width), np.arange(camera.height)))
-        directions = camera.rays(pixels) @ mission_from_camera.rotation.T
+        directions = camera.rays(pixels.astype(float)) @ mission_from_camera.rotation.T
         hits = self._caster.cast_rays(rays(mission_from_camera.translation, directions))
         hit = np.isfinite(hits["t_hit"].numpy())
         corners = self.mesh.faces[hits["primitive_ids"].numpy()[hit]]
@@ -44,7 +44,7 @@ class Painter:
         )
         return coloured, bare
 
-    def _colours(self, corners: Floats, shares: Floats) -> Floats:
+    def _colours(self, corners: Ints, shares: Floats) -> Floats | Image:
         visual = self.mesh.visual
         if visual.material.baseColorTexture is None:
             linear = np.sum(visual.vertex_attributes["color"][corners, :3] * shares, axis=1)

@@ -9,6 +9,8 @@ RADIUS = 2  # Windows are 5 x 5.
 OUTSIDE = 1e4  # The grey value beyond a source's edge.
 NO_MATCH = 0.8  # Costs are 1 - correlation, and stop here.
 
+_MAX_GREY = np.float32(128)  # Greys are centred on zero.
+_MAX_VARIANCE = _MAX_GREY * _MAX_GREY
 _AREA = np.float32((2 * RADIUS + 1) ** 2)
 _NOISE_VARIANCE = np.float32(0.5)  # Keeps a blank window from correlating with anything.
 
@@ -48,15 +50,11 @@ def keep_two_best(
         mean_row, variance_row = mean[y, RADIUS:], variance[y, RADIUS:]
         for x in range(len(costs)):
             warped_mean = _window_mean(sums, x)
-            warped_variance = max(_window_mean(squares, x) - warped_mean * warped_mean, np.float32(0))
+            warped_variance = abs(_window_mean(squares, x) - warped_mean * warped_mean)
             covariance = _window_mean(products, x) - warped_mean * mean_row[x]
             spread = np.sqrt((variance_row[x] + _NOISE_VARIANCE) * (warped_variance + _NOISE_VARIANCE))
-            cost = np.float32(1) - covariance / spread
-            costs[x] = (
-                cost
-                if warped_variance < np.float32(OUTSIDE * 2) and warped_mean < np.float32(128)
-                else np.float32(NO_MATCH)
-            )
+            inside = warped_variance < _MAX_VARIANCE and warped_mean < _MAX_GREY
+            costs[x] = np.float32(1) - covariance / spread if inside else np.float32(NO_MATCH)
         best_row, second_row = best[y, RADIUS:], second[y, RADIUS:]
         for x in range(len(costs)):
             second_row[x] = min(second_row[x], max(best_row[x], costs[x]))

@@ -22,7 +22,7 @@ _TURN_WEIGHT = 0.4  # Turning shows a surface from no new side, so it counts for
 
 
 def has_landmarks(keyframe: Keyframe) -> bool:
-    return np.count_nonzero(keyframe.landmarks_camera[:, 2] > 0) >= _MIN_LANDMARKS
+    return len(_landmark_depths(keyframe)) >= _MIN_LANDMARKS
 
 
 def typical_depth(keyframe: Keyframe) -> float:
@@ -75,7 +75,7 @@ def choose_sources(reference: Keyframe, keyframes: Sequence[Keyframe], count: in
     """The keyframes that see the reference's landmarks under a good angle, from different places. Best first."""
     baselines = np.linalg.norm(_positions(keyframes) - reference.mission_from_camera.translation, axis=1)
     apart = np.flatnonzero(baselines > _MIN_ANGLE_RAD * foreground_depth(reference))
-    candidates = nearest_views(reference, [keyframes[row] for row in apart], _MAX_CANDIDATES)
+    candidates = nearest_views(reference, [keyframes[row] for row in apart.tolist()], _MAX_CANDIDATES)
     if not candidates:
         return []
     scores = np.array([_source_score(reference, candidate) for candidate in candidates])

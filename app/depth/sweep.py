@@ -94,7 +94,7 @@ class _Level:
         """The best inverse depth among `surface + offsets`, which are evenly spaced, and its cost."""
         height, width = self.grey.shape
         window = (2 * kernels.RADIUS + 1,) * 2
-        mean = cv2.blur(self.grey, window)
+        mean = np.asarray(cv2.blur(self.grey, window), dtype=np.float32)
         variance = np.maximum(cv2.blur(self.grey * self.grey, window) - mean * mean, 0)
         costs = np.empty((height, len(offsets), width), np.float32)
         across, down, warped, best, second = np.empty((5, height, width), np.float32)
@@ -133,8 +133,7 @@ def _projection(reference: Camera, source: Camera, source_from_reference: Pose) 
 
 def _enlarged(inverse_depth: Floats, step: float) -> Floats:
     """Twice the size, smooth within each surface, and with the edges between surfaces kept sharp."""
-    steps = cv2.medianBlur(inverse_depth, 5) / np.float32(step)
-    steps = cv2.bilateralFilter(steps, 5, 1.5, 2.0)
+    steps = cv2.bilateralFilter(cv2.medianBlur(inverse_depth, 5) / np.float32(step), 5, 1.5, 2.0)
     blended = cv2.resize(steps, None, fx=2, fy=2, interpolation=cv2.INTER_LINEAR)
     blocky = cv2.resize(steps, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
     return np.where(np.abs(blended - blocky) < 0.5, blended, blocky) * np.float32(step)
@@ -166,5 +165,5 @@ def _on_edge(inverse_depth: Floats, camera: Camera) -> Mask:
 
 
 def _without_islands(known: Mask) -> Mask:
-    _, islands = cv2.connectedComponents(known.astype(np.uint8), connectivity=4)
+    islands = np.asarray(cv2.connectedComponents(known.astype(np.uint8), connectivity=4)[1], dtype=np.int32)
     return known & (np.bincount(islands.ravel()) > _MIN_ISLAND_SHARE * known.size)[islands]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import shapely
+import shapely.affinity
 import trimesh
 from scipy.spatial import ConvexHull
 

@@ -25,7 +25,7 @@ _DEADLINE_S = 600.0
 _SUPPORT_CELLS = 1.2  # A vertex further than this from every point was not measured.
 _SUPPORT_PIXELS = 1.5
 _HOLE_SUPPORTS = 5.0  # A hole stays filled if all of it is this near to its rim.
-_MAX_CREVICE_CELLS = 40  # An unseen patch of this area is a crevice, and stays.
+_CREVICE_CELLS = 3.0  # An unseen patch that lies this near to seen faces is a crevice or a ridge, and stays.
 _MIN_PIECE_SHARE = 0.005  # Of the largest piece's triangles.
 _MIN_PIECE_TRIANGLES = 100
 _MAX_TRIANGLES = 120_000
@@ -88,8 +88,9 @@ def _seen_only(mesh: trimesh.Trimesh, views: Sequence[View], cell: float) -> tri
     for sighting in sight(mesh, views):
         unseen[sighting.faces[sighting.clear]] = False
     patches = _pieces(mesh.faces[unseen], len(mesh.vertices))[mesh.faces[:, 0]]
-    large = np.bincount(patches, mesh.area_faces * unseen) > _MAX_CREVICE_CELLS * cell**2
-    return with_faces(mesh, ~(unseen & large[patches]))
+    centres = np.asarray(mesh.triangles_center)
+    gaps = KDTree(centres[~unseen]).query(centres[unseen], distance_upper_bound=_CREVICE_CELLS * cell)[0]
+    return with_faces(mesh, ~(unseen & np.isin(patches, patches[unseen][np.isinf(gaps)])))
 
 
 def _pieces(faces: Ints, vertex_count: int, among: Mask | None = None) -> Ints:

@@ -23,11 +23,12 @@ _BLOCK_AND_BELOW = -np.array(list(itertools.product((0, 1), repeat=3)), dtype=np
 
 class Volume:
     def __init__(self, voxel: float) -> None:
+        o3d.utility.set_max_threads(1)  # Its pool ignores OMP_NUM_THREADS, and would spin against the tracker.
         self.voxel = voxel
         self._block = voxel * _BLOCK_VOXELS
         self._grid = self._new_grid(_FIRST_BLOCKS)
-        self._blocks = np.empty((0, 3), np.int32)
-        self._changed = np.empty((0, 3), np.int32)
+        self._blocks: Ints = np.empty((0, 3), np.int32)
+        self._changed: Ints = np.empty((0, 3), np.int32)
         self.overflowed = False
 
     def integrate(self, wanted_points: Floats, measured: DepthMap) -> None:

@@ -33,7 +33,6 @@ class Mapper:
         self._chunk_points_m: dict[str, Floats] = {}
         self._newest_correction = self._fused_correction = 0
         self._next_depth_s = self._next_publish_s = -math.inf
-        self._has_news = False
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
         for message in inbox:
@@ -44,23 +43,23 @@ class Mapper:
         if self._fused_correction != self._newest_correction and not self._surface.rebuilding:
             self._surface.start_rebuild_if_moved()
             self._fused_correction = self._newest_correction
-            self._has_news, self._next_publish_s = True, now_s
+            self._next_publish_s = now_s
         self._surface.continue_rebuild()
         if now_s >= self._next_depth_s:
             self._measure_newest(now_s)
-        if not self._has_news or now_s < self._next_publish_s or self._surface.rebuilding:
+        if now_s < self._next_publish_s or self._surface.rebuilding:
             return []
         return self._publish(now_s)
 
     def _measure_newest(self, now_s: float) -> None:
         while self._waiting:
             if self._surface.add(self._waiting.pop()):
-                self._has_news, self._next_depth_s = True, now_s + _DEPTH_PERIOD_S
+                self._next_depth_s = now_s + _DEPTH_PERIOD_S
                 return
 
     def _publish(self, now_s: float) -> list[Message]:
+        """The cloud goes out even when it is unchanged: its stamp tells the planner how far mapping has got."""
         changed = self._surface.refresh_chunks()
-        self._has_news = False
         if not changed and not self._surface.chunks:
             return []
         self._next_publish_s = now_s + _PUBLISH_PERIOD_S

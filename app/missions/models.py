@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import shapely
@@ -57,10 +58,10 @@ def live_model(sparse: SparseMap, plan: ScanPlan | None, progress: Progress) -> 
     ]
     if not pieces:
         raise MeshpilotError(_NO_SURFACE)
-    mesh = trimesh.util.concatenate(pieces)
+    mesh = cast(trimesh.Trimesh, trimesh.util.concatenate(pieces))
     mesh.merge_vertices()
     target_m, near_target = _find_target(np.asarray(mesh.vertices), plan)
-    mesh = _not_empty(without_floaters(with_faces(mesh, near_target[mesh.faces].all(axis=1))))
+    mesh = _not_empty(without_floaters(with_faces(mesh, np.all(near_target[mesh.faces], axis=1))))
     warnings = ("The scene outgrew the live model, so its last part is missing. Use --quality final.",)
     colours = mesh.visual.vertex_colors[:, :3]  # type: ignore[union-attr]
     return Model(mesh, np.asarray(mesh.vertices), colours, target_m, warnings if surface.overflowed else ())

@@ -95,6 +95,13 @@ def test_a_pile_of_keyframes_is_measured_newest_first_and_one_at_a_time(keyframe
     assert len(newest(sent, SurfaceCloud).points_m) > 500
 
 
+def test_while_hovering_the_cloud_stays_fresh_and_no_chunk_is_sent_again(keyframes):
+    mapper = Mapper(PLAN)
+    fly(mapper, keyframes[:4])
+    assert mapper.step([], 10.5) == []
+    assert [(type(each), each.stamp_s) for each in mapper.step([], 11.0)] == [(SurfaceCloud, 11), (OccupancyGrid, 11)]
+
+
 def test_only_a_limited_number_of_depth_maps_is_kept(keyframes, monkeypatch):
     monkeypatch.setattr(live, "_MAX_MAPS", 3)
     depths = live.LiveDepths(SweepStereo())
