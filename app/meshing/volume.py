@@ -14,7 +14,7 @@ from app.messages import MeshChunk
 _BLOCK_VOXELS = 8
 _CHUNK_BLOCKS = 5
 _TRUNCATION_VOXELS = 4.0
-_MIN_WEIGHT = 0.5  # One depth map makes a surface: another has already confirmed it.
+_MIN_WEIGHT = 1.5  # Two depth maps make a surface. With one, floaters last long enough to be steered on.
 _FIRST_BLOCKS = 4_000
 _MAX_BLOCKS = 60_000  # 6 kB each.
 _FIELDS = ("tsdf", "weight", "color")

@@ -15,7 +15,7 @@ from app.meshing.volume import Volume, empty_chunk
 from app.messages import Keyframe, MeshChunk
 
 _FLIGHT_VOXEL_M = 0.04
-_FLIGHT_REACH_M = 10.0
+_FLIGHT_REACH_M = 9.0
 _VOXEL_PIXELS = 2.5  # With no scale, lengths follow the first depth map.
 _REACH_DEPTHS = 2.5
 _MOVED_VOXELS = 0.75  # A correction that moves nothing further than this is not worth a rebuild.

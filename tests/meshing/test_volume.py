@@ -12,7 +12,8 @@ VIEW = View(np.full((60, 80, 3), (200, 30, 10), np.uint8), Camera.centred(80, 60
 
 def fuse_wall(fused, depth_m):
     measured = DepthMap(VIEW, np.full((60, 80), depth_m, np.float32))
-    fused.integrate(measured.points_camera().reshape(-1, 3), measured)
+    for _ in range(2):
+        fused.integrate(measured.points_camera().reshape(-1, 3), measured)
 
 
 def test_chunks_join_into_one_red_wall_that_faces_the_camera():
