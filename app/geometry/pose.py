@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from app.geometry.arrays import Floats
 
@@ -22,6 +23,14 @@ class Pose:
     @classmethod
     def from_matrix(cls, matrix: Floats) -> Pose:
         return cls(np.array(matrix[:3, :3], dtype=float), np.array(matrix[:3, 3], dtype=float))
+
+    @classmethod
+    def from_turn(cls, turn_rad: ArrayLike, translation: ArrayLike) -> Pose:
+        """`turn_rad` lies along the axis, and its length is the angle."""
+        x, y, z = np.ravel(turn_rad).tolist()
+        angle_rad, cross = math.hypot(x, y, z) or 1e-12, np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+        along, across = math.sin(angle_rad) / angle_rad, 2 * (math.sin(angle_rad / 2) / angle_rad) ** 2
+        return cls(np.eye(3) + along * cross + across * cross @ cross, np.ravel(translation).astype(float))
 
     @property
     def matrix(self) -> Floats:

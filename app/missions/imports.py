@@ -1,10 +1,8 @@
 """The Import mission: a video or a folder of photos becomes a result folder."""
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
-from dataclasses import asdict, replace
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
@@ -17,7 +15,7 @@ from app.formats.mission_folder import MissionFolder, claim
 from app.formats.report import Report
 from app.geometry.camera import Camera
 from app.mapping.sparse_map import MAP_FILE, SparseMap
-from app.messages import Frame, JobProgress
+from app.messages import JobProgress
 from app.slam.photo_cameras import given_cameras
 from app.slam.photos import place_photos
 from app.slam.upright import upright
@@ -26,7 +24,6 @@ Progress = Callable[[JobProgress], None]
 Quality = Literal["live", "final"]
 
 _COMPLETE_SHARE = 0.8  # Of the frames. With fewer placed, the model is partial.
-_FRAMES_AHEAD = 8
 
 
 def reconstruct(source: Path, out_dir: Path, camera_file: Path | None, quality: Quality, progress: Progress) -> Report:
@@ -74,7 +71,9 @@ def _build(
 ) -> Report:
     if not (folder.map_dir / MAP_FILE).exists():
         if isinstance(footage, Video):
-            found = _track_video(footage, folder.map_dir, camera, progress)
+            from app.missions.video_tracking import track_video
+
+            found = track_video(footage, folder.map_dir, camera, progress)
         else:
             found = place_photos(footage, folder.map_dir, camera, progress)
         upright(found).save(folder.map_dir)
@@ -94,28 +93,3 @@ def _build(
         warnings=() if complete else (gap,),
         progress=progress,
     )
-
-
-def _track_video(video: Video, map_dir: Path, camera: Camera | None, progress: Progress) -> SparseMap:
-    from app.slam.tracker import Tracker
-
-    progress(JobProgress("Tracking", 0.0))
-    tracker = Tracker(map_dir, camera)
-    with closing(_decoded_ahead(video)) as frames:
-        for count, frame in enumerate(frames, start=1):
-            tracker.track(frame)
-            progress(JobProgress("Tracking", min(1.0, count / video.expected_frames)))
-    progress(JobProgress("Adjusting the map", 0.0))
-    sparse = tracker.finish()
-    damage = ("The video is damaged or cut off. The pictures that could be read were used.",) if video.damaged else ()
-    return replace(sparse, warnings=(*sparse.warnings, *damage))
-
-
-def _decoded_ahead(video: Iterable[Frame]) -> Generator[Frame, None, None]:
-    """Decodes on another core while the caller tracks."""
-    frames = iter(video)
-    with ThreadPoolExecutor(1) as decoder:
-        ahead = deque(decoder.submit(next, frames, None) for _ in range(_FRAMES_AHEAD))
-        while (frame := ahead.popleft().result()) is not None:
-            ahead.append(decoder.submit(next, frames, None))
-            yield frame

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import spsolve
@@ -116,7 +115,7 @@ def locate(
         )
         normal, errors_px, follows = pose_system(residuals, slopes, sigmas, slid, robust_px)
         step = -np.linalg.solve(normal[:6, :6] * _BARELY_DAMPED + _BARELY_HELD, normal[:6, 6])
-        pose = pose @ Pose(cv2.Rodrigues(step[:3])[0], step[3:])
+        pose = pose @ Pose.from_turn(step[:3], step[3:])
         slid = (follows[:, :6] @ step + follows[:, 6]).clip(-5, 5)
     return pose, errors_px
 
@@ -126,9 +125,9 @@ def _linearise(
 ) -> tuple[Floats, Floats]:
     lens = np.array([camera.fx, camera.fy, camera.cx, camera.cy, *camera.dist])
     # One layout and one type for each array, or Numba compiles again in mid-flight.
-    floats = (rotations, centres, points.axes, points.origins, points.coordinates, lens, pixels)
-    *model, seen = (np.ascontiguousarray(array, dtype=float) for array in floats)
-    return linearise(*model, pose_of, point_of, seen)
+    floats = (rotations, centres, points.axes, points.origins, points.coordinates, pixels)
+    rotations, centres, axes, origins, coordinates, pixels = (np.ascontiguousarray(each, float) for each in floats)
+    return linearise(rotations, centres, axes, origins, coordinates, lens, pose_of, point_of, pixels)
 
 
 class _Solver:

@@ -26,7 +26,7 @@ def find_first_depth(world: LandmarkMap, recent: Sequence[View]) -> bool:
     pair = _widest_pair(world, recent)
     if pair is None:
         return False
-    start, *rays = pair
+    start, rays = pair[0], pair[1:]
     selection = world.select(recent[start + 1 :], [recent[start]])
     if selection is None or _parallax_rad(*rays) < _PARALLAX_RAD:
         return False
@@ -79,7 +79,7 @@ def _motions(first_rays: Floats, last_rays: Floats, tolerance: float) -> Iterato
         unexplained = np.cross(last_rays, first_rays @ rotation.T)
         inverse_depths = -np.sum(per_inverse_depth * unexplained, axis=1) / (np.sum(per_inverse_depth**2, 1) + 1e-12)
         if np.mean(inverse_depths > 0) > 0.7:
-            yield Pose(rotation, shift.ravel() * np.median(inverse_depths)).inverse()
+            yield Pose(rotation.astype(float), shift.ravel() * np.median(inverse_depths)).inverse()
 
 
 def _restarted(bundle: Bundle, first_from_last: Pose, inverse_depth: float) -> Bundle:

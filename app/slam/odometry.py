@@ -45,7 +45,8 @@ class Odometry:
         self.recent: deque[View] = deque(maxlen=options.recent)
         self._motion = Pose.identity()  # Between the last two frames.
         self._fresh_views = 0  # How many at the end of `recent` were made in a row, and may be moved.
-        self._renewed_at, self._renewed_tracks = np.zeros(3), 0  # The place is relative to the last recent view.
+        self._renewed_at: Floats = np.zeros(3)  # Relative to the last recent view.
+        self._renewed_tracks = 0
 
     def start(self, frame: Frame) -> bool:
         if len(new_corners(self._picture, self.tracks.pixels)) < 3 * self._options.fewest_tracks:
@@ -68,7 +69,7 @@ class Odometry:
             return False
         motion = self.pose.inverse() @ pose
         # Made a true rotation again, because rounding that is fed back doubles with every frame.
-        self._motion = Pose(cv2.Rodrigues(cv2.Rodrigues(motion.rotation)[0])[0], motion.translation)
+        self._motion = Pose.from_turn(cv2.Rodrigues(motion.rotation)[0], motion.translation)
         self.pose, self.tracks, self._picture = pose, tracks, picture
         if self._needs_renewal():
             self._renew(frame)

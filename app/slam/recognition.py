@@ -101,7 +101,7 @@ class Recogniser:
         if not solved or len(inliers) < _FEWEST_DESCRIBED:
             return None
         agreed = inliers.ravel()
-        guess = Pose(cv2.Rodrigues(turn)[0], shift.ravel()).inverse()
+        guess = Pose.from_turn(turn, shift).inverse()
         return self._world.locate(guess, ids[distinct][agreed], pixels[likeness.argmax(axis=1)[distinct][agreed]])[0]
 
     def _confirmed(self, grey: Image, view: View, pose: Pose) -> Recognition | None:

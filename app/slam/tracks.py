@@ -32,8 +32,8 @@ class Tracks:
         return Tracks(self.ids[chosen], self.pixels[chosen], self.warps[chosen])
 
     def __add__(self, other: Tracks) -> Tracks:
-        pairs = ((self.ids, other.ids), (self.pixels, other.pixels), (self.warps, other.warps))
-        return Tracks(*(np.concatenate(pair) for pair in pairs))
+        ids, pixels = np.concatenate([self.ids, other.ids]), np.concatenate([self.pixels, other.pixels])
+        return Tracks(ids, pixels, np.concatenate([self.warps, other.warps]))
 
     def followed(self, before: Picture, after: Picture, guesses: Floats) -> Tracks:
         """By quick optical flow on the halved pictures. The pose and the patches catch its mistakes."""
@@ -65,7 +65,7 @@ def is_mild(warps: Floats) -> Mask:
     return (mean + spread < _MOST_STRETCH) & (mean - spread > 1 / _MOST_STRETCH)
 
 
-def cells_of(pixels: Floats, shape: tuple[int, ...]) -> Ints:
+def cells_of(pixels: Floats | Ints, shape: tuple[int, ...]) -> Ints:
     side = _cell_side_px(shape)
     columns, rows = (pixels // side).astype(np.int64).T
     return rows * -(-shape[1] // side) + columns
