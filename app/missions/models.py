@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import cast
 
 import numpy as np
@@ -44,9 +45,10 @@ class Model:
     colours: Image
     target_m: Floats | None  # None for an import; empty if a scan found nothing standing in its region.
     warnings: tuple[str, ...] = ()
+    filled: trimesh.Trimesh | None = None  # The unmeasured faces that make `mesh` watertight, if asked for.
 
 
-def live_model(sparse: SparseMap, plan: ScanPlan | None, progress: Progress) -> Model:
+def live_model(sparse: SparseMap, plan: ScanPlan | None, progress: Progress, *, crop: bool = True) -> Model:
     surface = LiveSurface(SweepStereo(), plan.region_m.buffer(_SURROUNDINGS_M) if plan else None)
     keyframe_ids = surface.depths.update(sparse.keyframes)
     for count, keyframe_id in enumerate(keyframe_ids):
@@ -67,7 +69,15 @@ def live_model(sparse: SparseMap, plan: ScanPlan | None, progress: Progress) -> 
     return Model(mesh, np.asarray(mesh.vertices), colours, target_m, warnings if surface.overflowed else ())
 
 
-def final_model(sparse: SparseMap, plan: ScanPlan | None, progress: Progress) -> Model:
+def final_model(
+    sparse: SparseMap,
+    plan: ScanPlan | None,
+    progress: Progress,
+    *,
+    closed: bool = False,
+    crop: bool = True,
+    cache_dir: Path | None = None,
+) -> Model:
     maps = measure_all(sparse.keyframes, FINAL_STEREO, lambda share: progress(JobProgress("Measuring depth", share)))
     progress(JobProgress("Merging points", 0.0))
     cloud = _merged(maps, plan)
