@@ -13,6 +13,8 @@ _COMMANDS = {
     "serve": "Start the control station.",
     "scan": "Fly round a target and make its mesh.",
     "reconstruct": "Make a mesh from a video or a folder of photos.",
+    "export": "Write a result in another tool's format.",
+    "calibrate": "Make a camera.json from pictures of a chessboard.",
     "sim": "Run a simulated Tello on loopback.",
     "train": "Train a network of models/.",
     "figures": "Draw the planner's figures.",

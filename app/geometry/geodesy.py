@@ -34,3 +34,10 @@ class Takeoff:
 
     def _repeated(self, count: int) -> tuple[Floats, Floats]:
         return np.full(count, self.longitude_deg), np.full(count, self.latitude_deg)
+
+
+@dataclass(frozen=True)
+class Origin(Takeoff):
+    """The place on the Earth of a model's (0, 0, 0). Its heading is 90 when the axes are east, north and up."""
+
+    altitude_m: float | None = None  # As the GPS gave it, which is usually above sea level.

@@ -8,6 +8,7 @@ import numpy as np
 
 from app.errors import BadInput
 from app.geometry.camera import Camera
+from app.geometry.geodesy import Origin
 from app.geometry.pose import Pose
 from app.messages import Keyframe, ScaleSource
 
@@ -23,6 +24,8 @@ class SparseMap:
     scale_source: ScaleSource | None  # With none, lengths are not metres.
     reprojection_px: float
     warnings: tuple[str, ...] = ()
+    scale_doubt: float | None = None  # One standard deviation, as a share of any length.
+    origin: Origin | None = None  # Where the model lies on the Earth, if that is known.
 
     def save(self, folder: Path) -> None:
         """Writes the map beside its keyframes' pictures, which must already be in `folder`."""
@@ -33,6 +36,8 @@ class SparseMap:
             "scale_source": self.scale_source,
             "reprojection_px": self.reprojection_px,
             "warnings": self.warnings,
+            "scale_doubt": self.scale_doubt,
+            "origin": self.origin and asdict(self.origin),
             "keyframes": [
                 {
                     "id": keyframe.id,
@@ -83,4 +88,6 @@ class SparseMap:
             index["scale_source"],
             index["reprojection_px"],
             tuple(index["warnings"]),
+            index.get("scale_doubt"),
+            Origin(**origin) if (origin := index.get("origin")) else None,
         )
