@@ -28,12 +28,17 @@ def write_results(
     complete: bool,
     warnings: Sequence[str],
     progress: Progress,
+    closed: bool = False,
+    crop: bool = True,
 ) -> Report:
     """Raises MeshpilotError, and writes nothing, if no surface was measured. The report comes last."""
     try:
-        model = (final_model if quality == "final" else live_model)(sparse, plan, progress)
+        if quality == "final":
+            model = final_model(sparse, plan, progress, closed=closed, crop=crop, cache_dir=out_dir / "map" / "cache")
+        else:
+            model = live_model(sparse, plan, progress, crop=crop)
     except PoissonFailed as error:
-        quality, model = "live", live_model(sparse, plan, progress)
+        quality, model = "live", live_model(sparse, plan, progress, crop=crop)
         model = replace(model, warnings=(f"{error} This is the coarser live model instead.", *model.warnings))
         complete = False
     no_target = model.target_m is not None and not len(model.target_m)
@@ -59,11 +64,6 @@ def write_results(
     write_poses(out_dir / POSES_FILE, sparse.frame_poses)
     report.save(out_dir)
     return report
-
-
-def write_failure(out_dir: Path, reason: str, frames: int = 0) -> None:
-    out_dir.mkdir(parents=True, exist_ok=True)
-    Report("failed", frames=frames, warnings=(reason,)).save(out_dir)
 
 
 def _coverage(model: Model, sparse: SparseMap, plan: ScanPlan | None) -> float | None:

@@ -10,7 +10,7 @@ from app.formats.exports import GLTF_FROM_MISSION, read_poses
 from app.formats.report import Report
 from app.geometry.scan_plan import ScanPlan
 from app.meshing import surface
-from app.missions.results import write_failure, write_results
+from app.missions.results import write_results
 from tests.depth.scenes import CENTRE, Scene, pose_at, ring, sparse_map
 
 OPEN_BOX = Scene(roof=False)
@@ -98,9 +98,3 @@ def test_no_parallax_gives_one_line_and_no_mesh(tmp_path, quality):
     with pytest.raises(MeshpilotError, match=r"^No surface[^\n]*$"):
         write(keyframes, tmp_path / "out", quality, None)
     assert not (tmp_path / "out").exists()
-
-
-def test_a_failure_leaves_only_a_report(tmp_path):
-    write_failure(tmp_path, "The drone did not answer.", frames=3)
-    assert Report.load(tmp_path) == Report("failed", frames=3, warnings=("The drone did not answer.",))
-    assert {path.name for path in tmp_path.iterdir()} == {"report.json", "report.html"}
