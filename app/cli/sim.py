@@ -42,7 +42,7 @@ def command(
 ) -> None:
     """Run a simulated Tello on loopback, and print its URL when it is ready. Ctrl-C ends it.
 
-    SCENE is shed, trailer, dovecote or a GLB file.
+    SCENE is shed, trailer, dovecote, plain-shed or a GLB file.
     """
     if truth is not None and not (truth.parent.is_dir() and os.access(truth.parent, os.W_OK)):
         raise BadInput(f"Cannot write in {truth.parent}. Give --truth a file in a folder that exists and is yours.")

@@ -28,6 +28,11 @@ def planks(rng: Generator) -> Texture:
     return canvas.finish(tone(_damp_foot(canvas, colour, _MOSS), brightness))
 
 
+def plaster(rng: Generator) -> Texture:
+    canvas = Canvas(rng, 10.0, 2.4, 0.02)
+    return canvas.finish(tone((0.8, 0.77, 0.7), 1 + 0.004 * canvas.noise(0.3, 2.0)))
+
+
 def door(rng: Generator) -> Texture:
     canvas = Canvas(rng, 2.4, 1.2, 0.005)
     colour, brightness = _boards(canvas, 0.12, _DOOR_PAINTS[rng.integers(len(_DOOR_PAINTS))])
@@ -165,6 +170,22 @@ def _damp_foot(canvas: Canvas, colour: Floats, growth: tuple[float, float, float
     return mix(colour, growth, 0.65 * step(canvas.y_m + 0.12 * canvas.noise(0.02, 0.8), 0.45, -0.05))
 
 
-_PAINTERS = (planks, door, timber, felt, panels, masonry, stone, metal, glass, bricks, tiles, bark, leaves, woods)
+_PAINTERS = (
+    planks,
+    plaster,
+    door,
+    timber,
+    felt,
+    panels,
+    masonry,
+    stone,
+    metal,
+    glass,
+    bricks,
+    tiles,
+    bark,
+    leaves,
+    woods,
+)
 MATERIALS: dict[str, Callable[[Generator], Texture]] = {painter.__name__: painter for painter in _PAINTERS}
 CUT_OUT = ("leaves", "woods")  # Drawn only where their alpha is high.

@@ -12,7 +12,12 @@ from app.sim.scenes.clutter import surroundings
 from app.sim.scenes.scene import Part, Scene, outline_of, placed
 from app.sim.unit import random_stream
 
-BUILT_IN = {"shed": targets.shed, "trailer": targets.trailer, "dovecote": targets.dovecote}
+BUILT_IN = {
+    "shed": targets.shed,
+    "trailer": targets.trailer,
+    "dovecote": targets.dovecote,
+    "plain-shed": targets.plain_shed,
+}
 _CENTRE_AHEAD_M = 6.0
 _NEAR_SIDE_OF_MODEL_M = 4.5
 

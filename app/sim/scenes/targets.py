@@ -1,4 +1,4 @@
-"""The three things that the orbit paper scans, each standing on the origin."""
+"""The things that the orbit paper scans, each standing on the origin."""
 
 import math
 from itertools import pairwise
@@ -14,14 +14,19 @@ _IRON: Colour = (0.22, 0.21, 0.2)
 _ZINC: Colour = (0.72, 0.74, 0.76)
 
 
-def shed() -> list[Part]:
+def shed(wall: str = "planks") -> list[Part]:
     """3 x 2 m, and 2.4 m to the ridge."""
-    parts = building("planks", "felt", half_length_m=1.5, half_width_m=1.0, eaves_m=1.9, ridge_m=2.4, overhang_m=0.1)
+    parts = building(wall, "felt", half_length_m=1.5, half_width_m=1.0, eaves_m=1.9, ridge_m=2.4, overhang_m=0.1)
     for x_m in (-1.48, 1.48):
         for y_m in (-0.98, 0.98):
             parts += beam("timber", (x_m, y_m, 0.0), (x_m, y_m, 1.88), (0.07, 0.07))
     parts += placed(door(), -0.65, -1.0) + placed(window(0.8, 0.6), 0.65, -1.0, z_m=1.0)
     return parts + placed(window(0.6, 0.5), 1.5, 0.1, math.pi / 2, z_m=1.1)
+
+
+def plain_shed() -> list[Part]:
+    """The shed with smooth painted walls, on which stereo finds nothing to match."""
+    return shed(wall="plaster")
 
 
 def trailer() -> list[Part]:
