@@ -20,8 +20,8 @@ from app.runtime.flight_link import FlightConnection
 from app.sim.scenes.catalogue import build_scene
 from app.sim.truth import Truth
 from benchmarks.measures import ScanScore, score_scan
+from benchmarks.running import FOLDER, ROOT, cell, table_head, table_row
 
-_ROOT = Path(__file__).resolve().parents[1]
 _LEAST_F_SCORE = {"shed": 0.7, "trailer": 0.7, "dovecote": 0.5}
 _MISPLACED_M = 1.0
 _COLUMNS = (
@@ -64,7 +64,7 @@ def fly(scene: str, seed: int, folder: Path, stepped: bool) -> Flown:
     out_dir, truth_file = folder / f"{scene}-{seed}", folder / f"{scene}-{seed}.truth.json"
     command = [sys.executable, "-m", "app", "scan", "--drone", f"sim:{scene}", "--seed", str(seed), "--yes"]
     command += ["--target", misplaced_target(scene, seed), "--out", str(out_dir), "--truth", str(truth_file)]
-    with subprocess.Popen(command + ["--stepped"] * stepped, cwd=_ROOT, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command + ["--stepped"] * stepped, cwd=ROOT, stdout=subprocess.DEVNULL) as process:
         first_mesh_at_s = None if stepped else _first_mesh_at_s(out_dir, process)
     report = Report.load(out_dir)
     if report is None or not (out_dir / MESH_FILE).exists():
@@ -93,21 +93,21 @@ def _row(flown: Flown) -> str:
     figures += [(flight.landing_distance_m, ".2f"), (path.error, ".2%"), (path.scale_error, ".1%")]
     figures += [(surface.precision, ".3f"), (surface.recall, ".2f"), (surface.f_score, ".2f")]
     figures += [(surface.invented, ".1%"), (flown.report.coverage, ".2f")]
-    cells = ["-" if value is None else format(value, form).replace("%", " %") for value, form in figures]
-    return f"| {truth.scene_name} | {truth.seed} | {' | '.join(cells)} | {'met' if flown.met else 'MISSED'} |"
+    cells = (cell(value, form) for value, form in figures)
+    return table_row(truth.scene_name, str(truth.seed), *cells, "met" if flown.met else "MISSED")
 
 
 @click.command()
 @click.argument("scenes", nargs=-1, type=click.Choice(list(_LEAST_F_SCORE)), metavar="[SCENE]...")
 @click.option("--seed", "seeds", multiple=True, default=(1, 2, 3), show_default=True)
 @click.option("--stepped", is_flag=True, help="Fly on a made-up clock.")
-@click.option("--keep", type=click.Path(file_okay=False, path_type=Path), help="A new folder for the results.")
+@click.option("--keep", type=FOLDER, help="A new folder for the results.")
 def main(scenes: tuple[str, ...], seeds: tuple[int, ...], stepped: bool, keep: Path | None) -> None:
     """Prints a Markdown table, and fails if a flight misses a target."""
-    click.echo(f"| {_COLUMNS} |\n" + "| --- " * (_COLUMNS.count("|") + 1) + "|")
+    click.echo(table_head(_COLUMNS))
     missed = False
     with TemporaryDirectory(prefix="meshpilot-") as scratch:
-        folder = (keep or Path(scratch)).resolve()
+        folder = keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         for scene in scenes or _LEAST_F_SCORE:
             for seed in seeds:

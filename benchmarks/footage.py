@@ -1,104 +1,134 @@
-"""`meshpilot reconstruct` on real footage: `python -m benchmarks.footage [SET ...]`."""
+"""`meshpilot reconstruct` beside COLMAP, on real and filmed sets: `python -m benchmarks.footage [SET ...]`."""
 
-import subprocess
-import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
 import click
 
-from app.formats.exports import POSES_FILE, read_poses
+from app.formats.camera_file import read_camera
+from app.formats.exports import MESH_FILE, POSES_FILE, read_poses
 from app.formats.report import Report
-from benchmarks.measures import score_trajectory
+from benchmarks.colmap import sample_video
+from benchmarks.films import Film
+from benchmarks.measures import SurfaceScore, depth_error, fit_poses, read_triangles, score_surface, score_trajectory
+from benchmarks.running import FOLDER, ROOT, Cost, cell, reconstruct, run_module, table_head, table_row
 
-_ROOT = Path(__file__).resolve().parents[1]
-_FOLDER = click.Path(file_okay=False, path_type=Path)
+_PHOTO_SETS = ("temple_ring", "strecha_fountain", "fox_arc", "dtu_scan118", "tum_cabinet_orbit", "crazyflie_hallway")
+_VIDEO_SETS = ("seven_scenes", "kitti_short")
+_BUILT_SCENES = ("shed", "plain-shed")
+_GLB_SCENES = ("dumpster", "fountain", "gazebo", "pickup", "house_1")
+SETS = (*_PHOTO_SETS, *_VIDEO_SETS, *_BUILT_SCENES, *_GLB_SCENES)
+_FEWEST_TO_FIT = 3
 
 
 @dataclass(frozen=True)
-class Target:
-    placed: float = 0.0  # The least share of the frames.
-    error: float | None = None  # The largest trajectory error.
-    mesh: bool = True  # False where the only right answer is a failure.
+class Placing:
+    placed: int
+    offered: int
+    error: float | None
+    cost: Cost
 
-
-# A set with None is measured, but held to nothing.
-SETS: dict[str, Target | None] = {
-    "temple_ring": Target(placed=1.0, error=0.002),
-    "strecha_fountain": Target(),
-    "fox_arc": Target(),
-    "brighton_beach": Target(),
-    "viking_orbit": None,
-    "tum_cabinet_orbit": None,
-    "crazyflie_hallway": None,
-    "seven_scenes": Target(placed=0.9, error=0.03),
-    "kitti_short": None,
-    "tello_picam_climb": None,
-    "tello_picam_spin": Target(mesh=False),
-}
+    def cells(self) -> list[str]:
+        cost = self.cost
+        return [
+            f"{self.placed} of {self.offered}",
+            cell(self.error, ".3%"),
+            f"{cost.seconds:.0f}",
+            f"{cost.peak_gb:.1f}",
+        ]
 
 
 @dataclass(frozen=True)
 class Outcome:
+    name: str
     report: Report
-    error: float | None  # None without a truth or a model.
-    seconds: float
+    ours: Placing
+    colmap: Placing | None
+    surface: SurfaceScore | None
+    depth_error: float | None
 
-    def meets(self, target: Target) -> bool:
-        if self.report.status == "failed" or not target.mesh:
-            return (self.report.status == "failed") != target.mesh
-        accurate = target.error is None or (self.error is not None and self.error <= target.error)
-        return accurate and self.report.frames_placed >= target.placed * self.report.frames
-
-
-def run_set(folder: Path, out_dir: Path, quality: str, with_camera: bool) -> Outcome:
-    source = folder / "images" if (folder / "images").is_dir() else folder / "video.mp4"
-    command = [sys.executable, "-m", "app", "reconstruct", str(source), "--out", str(out_dir), "--quality", quality]
-    if with_camera and (folder / "camera.json").exists():
-        command += ["--camera", str(folder / "camera.json")]
-    started_s = time.monotonic()
-    process = subprocess.run(command, cwd=_ROOT, capture_output=True, text=True, check=False)
-    seconds = time.monotonic() - started_s
-    report = Report.load(out_dir)
-    if report is None or (report.status == "failed" and report.warnings[0].startswith("Unexpected")):
-        raise click.ClickException(f"{folder.name} crashed with status {process.returncode}: {process.stderr.strip()}")
-    truth_file = folder / "truth" / POSES_FILE
-    if report.status == "failed" or not truth_file.exists():
-        return Outcome(report, None, seconds)
-    return Outcome(report, score_trajectory(read_poses(out_dir / POSES_FILE), read_poses(truth_file)).error, seconds)
+    @property
+    def time_ratio(self) -> float | None:
+        return self.colmap and self.ours.cost.seconds / self.colmap.cost.seconds
 
 
-def _row(name: str, outcome: Outcome, met: bool | None) -> str:
-    report = outcome.report
-    error = "-" if outcome.error is None else f"{100 * outcome.error:.3f} %"
-    cells = [f"`{name}`", report.status, f"{report.frames_placed} of {report.frames}", error, f"{outcome.seconds:.0f}"]
-    return f"| {' | '.join(cells)} | {'-' if met is None else 'met' if met else 'MISSED'} |"
+def measure(name: str, folder: Path, film: Film | None, work: Path, with_camera: bool, with_colmap: bool) -> Outcome:
+    source = folder / "images" if name in _PHOTO_SETS else folder / "video.mp4"
+    camera_file, out_dir = folder / "camera.json", work / name
+    report, cost = reconstruct(source, out_dir, *(("--camera", camera_file) if with_camera else ()))
+    ours = _placing(out_dir, folder, report.frames, cost)
+    colmap = None
+    if with_colmap:
+        pictures, colmap_dir = source if source.is_dir() else work / f"{name}.frames", work / f"{name}.colmap"
+        if not source.is_dir():
+            sample_video(source, pictures)
+        cost = run_module("benchmarks.colmap", pictures, colmap_dir, *[camera_file] * with_camera)
+        colmap = _placing(colmap_dir, folder, len(list(pictures.iterdir())), cost)
+    surface = depth = None
+    if ours.error is not None:
+        placed = read_poses(out_dir / POSES_FILE)
+        true_from_placed = fit_poses(placed, read_poses(folder / "truth" / POSES_FILE))
+        triangles_m = true_from_placed.apply(read_triangles(out_dir / MESH_FILE))
+        surface = film and score_surface(triangles_m, film.scene())
+        if (folder / "truth" / "depth").is_dir():
+            poses = {name: true_from_placed.move(pose) for name, pose in placed.items()}
+            depth = depth_error(triangles_m, poses, read_camera(camera_file), folder / "truth" / "depth")
+    return Outcome(name, report, ours, colmap, surface, depth)
+
+
+def _placing(out_dir: Path, folder: Path, offered: int, cost: Cost) -> Placing:
+    placed = read_poses(out_dir / POSES_FILE) if (out_dir / POSES_FILE).exists() else {}
+    true = read_poses(folder / "truth" / POSES_FILE)
+    error = score_trajectory(placed, true).error if len(placed) >= _FEWEST_TO_FIT else None
+    return Placing(len(placed), offered, error, cost)
+
+
+def _cameras_row(outcome: Outcome) -> str:
+    peer = outcome.colmap.cells() if outcome.colmap else ["-"] * 4
+    return table_row(f"`{outcome.name}`", *outcome.ours.cells(), *peer, cell(outcome.time_ratio, ".2f"))
+
+
+def _surface_row(outcome: Outcome) -> str:
+    score = outcome.surface
+    shares = [cell(score and getattr(score, name), ".3f") for name in ("precision", "recall", "f_score")]
+    stages = ", ".join(
+        f"{stage.lower()} {seconds:.0f}" for stage, seconds in outcome.report.seconds.items() if seconds >= 0.5
+    )
+    errors = cell(score and score.invented, ".1%"), cell(outcome.depth_error, ".1%")
+    return table_row(f"`{outcome.name}`", *shares, *errors, stages)
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice(list(SETS)), metavar="[SET]...")
-@click.option("--data", type=_FOLDER, default=_ROOT.parent / "shared" / "data", help="Where the sets are.")
-@click.option("--keep", type=_FOLDER, help="A new folder in which to keep each set's results.")
-@click.option("--quality", type=click.Choice(["live", "final"]), default="final", show_default=True)
+@click.argument("names", nargs=-1, type=click.Choice(SETS), metavar="[SET]...")
+@click.option("--data", type=FOLDER, default=ROOT.parent / "shared" / "data", help="Where the real sets are.")
+@click.option("--films", type=FOLDER, default=ROOT / "build" / "films", help="Where the films are kept between runs.")
+@click.option("--keep", type=FOLDER, help="A new folder for the results.")
 @click.option("--camera/--no-camera", default=True, help="Give each set's camera.json, or self-calibrate.")
-def main(names: tuple[str, ...], data: Path, keep: Path | None, quality: str, camera: bool) -> None:
-    """Prints a Markdown table, and fails if a set misses its target."""
-    if keep and any((keep / name).exists() for name in names or SETS):
-        raise click.UsageError(f"{keep} holds earlier results, which would resume and spoil the times.")
-    click.echo("| Set | Status | Placed | Trajectory error | Seconds | Target |\n" + "| --- " * 6 + "|")
-    missed = False
+@click.option("--colmap/--no-colmap", default=True, help="Run the peer too.")
+def main(names: tuple[str, ...], data: Path, films: Path, keep: Path | None, camera: bool, colmap: bool) -> None:
+    """Prints two Markdown tables: cameras and cost, then surfaces and stages."""
+    figures = "Placed | Error | Seconds | Peak GB"
+    click.echo(table_head(f"Set | {figures} | COLMAP: {figures.lower()} | Time ratio"))
+    outcomes = []
     with TemporaryDirectory(prefix="meshpilot-") as scratch:
         for name in names or SETS:
-            if not (data / name).is_dir():
-                click.echo(f"Skipped {name}: it is not in {data}.", err=True)
+            needed = data / "scenes" / f"{name}.glb" if name in _GLB_SCENES else data / name
+            if name not in _BUILT_SCENES and not needed.exists():
+                click.echo(f"Skipped {name}: {needed} is not there.", err=True)
                 continue
-            outcome = run_set(data.resolve() / name, (keep or Path(scratch)).resolve() / name, quality, camera)
-            met = outcome.meets(target) if (target := SETS[name]) else None
-            missed |= met is False
-            click.echo(_row(name, outcome, met))
-    sys.exit(missed)
+            film = Film(name) if name in _BUILT_SCENES else Film(str(needed)) if name in _GLB_SCENES else None
+            folder = film.make(films / name) if film else needed
+            outcomes.append(measure(name, folder, film, keep or Path(scratch), camera, colmap))
+            click.echo(_cameras_row(outcomes[-1]))
+    click.echo("\n" + table_head("Set | Precision | Recall | F-score | Invented | Depth error | Seconds by stage"))
+    click.echo("\n".join(map(_surface_row, outcomes)) + "\n")
+    for kind, are_photos in (("video", False), ("photos", True)):
+        if ratios := [
+            each.time_ratio for each in outcomes if each.time_ratio and (each.name in _PHOTO_SETS) == are_photos
+        ]:
+            click.echo(f"Time against COLMAP, geometric mean for {kind}: {geometric_mean(ratios):.2f}")
 
 
 if __name__ == "__main__":

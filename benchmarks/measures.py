@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 import numpy as np
 import open3d as o3d
+import PIL.Image
 import shapely
 import trimesh
 
@@ -16,6 +17,7 @@ from app.errors import MeshpilotError
 from app.formats.exports import GLTF_FROM_MISSION, MESH_FILE, POSES_FILE, read_poses
 from app.formats.record import read_record
 from app.geometry.arrays import Floats, Mask
+from app.geometry.camera import Camera
 from app.geometry.pose import Pose, Similarity
 from app.messages import VideoPacket
 from app.sim.scenes.scene import Scene
@@ -101,6 +103,22 @@ def score_surface(triangles_m: Floats, scene: Scene) -> SurfaceScore:
     f_score = 2 * precision * recall / (precision + recall) if precision + recall else 0.0
     invented = _share(np.minimum(distances_m(near_m, scene.triangles_m), near_m[:, 2]) > INVENTED_M)
     return SurfaceScore(precision, recall, f_score, invented)
+
+
+def depth_error(triangles_m: Floats, poses: Mapping[str, Pose], camera: Camera, depth_dir: Path) -> float | None:
+    """The median relative error of the mesh's depth from each of `poses` that has a true depth map, in millimetres."""
+    caster, errors = _caster(triangles_m), []
+    by_stem = {Path(name).stem: pose for name, pose in poses.items()}
+    rows, columns = np.mgrid[: camera.height : 4, : camera.width : 4].reshape(2, -1)
+    rays = camera.rays(np.column_stack([columns, rows]))
+    for path in depth_dir.glob("*.png"):
+        if pose := by_stem.get(path.stem):
+            true_m = np.asarray(PIL.Image.open(path))[rows, columns] / 1000
+            sights = np.hstack([np.broadcast_to(pose.translation, rays.shape), rays @ pose.rotation.T])
+            depths_m = caster.cast_rays(o3d.core.Tensor(sights.astype(np.float32)))["t_hit"].numpy()
+            both = (true_m > 0) & np.isfinite(depths_m)
+            errors.extend(np.abs(depths_m[both] / true_m[both] - 1))
+    return float(np.median(errors)) if errors else None
 
 
 def score_flight(truth: Truth) -> FlightScore:
