@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from statistics import mode
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
@@ -25,13 +26,14 @@ from app.slam.photo_cameras import HALF_PIXEL, colmap_cameras, from_colmap
 from app.slam.photo_matching import Features, choose_pairs, detect_features, match_features
 
 Progress = Callable[[JobProgress], None]
+Placed = tuple[tuple[Keyframe, ...], float]  # With the mean reprojection error in pixels.
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _SEED = 0
 _MAX_THREADS = 4  # Each needs half a gigabyte to find features.
 _MIN_MATCHES = 15
-_MIN_PLACED_SHARE = 0.1
+_MIN_PLACED_SHARE, _ENOUGH_PLACED_SHARE = 0.1, 0.8
 _ONE_WAY_DEG = 8.0
 _MIN_PARALLAX_DEG = 2.0
 _MIN_USUAL_PARALLAX_DEG = 4.0
@@ -53,6 +55,33 @@ def place_photos(photo_set: PhotoSet, map_dir: Path, camera: Camera | None, prog
     pycolmap.set_random_seed(_SEED)
     views, broken = _read_views(photo_set.photos, map_dir, progress)
     cameras, calibrated, notes = colmap_cameras([view.photo for view in views], camera)
+    keyframes, error_px = _place(views, cameras, calibrated, progress)
+    for unused in {view.image_path for view in views} - {keyframe.image_path for keyframe in keyframes}:
+        unused.unlink()
+    poses = {keyframe.name: keyframe.mission_from_camera for keyframe in keyframes}
+    notes += [f"Skipped {name}: {reason}." for name, reason in (photo_set.skipped | broken).items()]
+    if unplaced := [view.photo.name for view in views if view.photo.name not in poses]:
+        notes.append(f"These photos could not be joined to the others: {', '.join(unplaced)}.")
+    return SparseMap(keyframes, poses, len(views), None, error_px, tuple(notes))
+
+
+def _place(views: list[_View], cameras: list[pycolmap.Camera], calibrated: set[int], progress: Progress) -> Placed:
+    """By features, and where those leave many photos out, by edges. The one that places more is kept."""
+    failure = None
+    try:
+        placed = _by_features(views, cameras, calibrated, progress)
+    except MeshpilotError as error:
+        placed, failure = ((), 0.0), error
+    if len(placed[0]) < _ENOUGH_PLACED_SHARE * len(views):
+        placed = max(placed, _by_edges(views, cameras, calibrated, progress), key=lambda each: len(each[0]))
+    if failure and len(placed[0]) < max(MIN_PHOTOS, _MIN_PLACED_SHARE * len(views)):
+        raise failure
+    return placed
+
+
+def _by_features(
+    views: list[_View], cameras: list[pycolmap.Camera], calibrated: set[int], progress: Progress
+) -> Placed:
     with TemporaryDirectory(prefix="meshpilot-") as scratch:
         database_path = Path(scratch, "matches.db")
         with pycolmap.Database.open(database_path) as database:
@@ -61,14 +90,17 @@ def place_photos(photo_set: PhotoSet, map_dir: Path, camera: Camera | None, prog
         model = _largest_model(database_path, len(views), calibrated, progress, refine_focal=True)
         if _focal_is_adrift(model, cameras, calibrated):
             model = _largest_model(database_path, len(views), calibrated, progress, refine_focal=False)
-    keyframes = _keyframes(model, views)
-    for unused in {view.image_path for view in views} - {keyframe.image_path for keyframe in keyframes}:
-        unused.unlink()
-    poses = {keyframe.name: keyframe.mission_from_camera for keyframe in keyframes}
-    notes += [f"Skipped {name}: {reason}." for name, reason in (photo_set.skipped | broken).items()]
-    if unplaced := [view.photo.name for view in views if view.photo.name not in poses]:
-        notes.append(f"These photos could not be joined to the others: {', '.join(unplaced)}.")
-    return SparseMap(keyframes, poses, len(views), None, model.compute_mean_reprojection_error(), tuple(notes))
+    return _keyframes(model, views), model.compute_mean_reprojection_error()
+
+
+def _by_edges(views: list[_View], cameras: list[pycolmap.Camera], calibrated: set[int], progress: Progress) -> Placed:
+    """Only the photos of the commonest camera, since each must look much like the last."""
+    from app.slam.plain.placing import place_by_edges  # Late, since Numba takes a second to load.
+
+    usual = mode(camera.camera_id for camera in cameras)
+    chosen = [index for index, camera in enumerate(cameras) if camera.camera_id == usual]
+    pictures = {views[index].photo.name: views[index].image_path for index in chosen}
+    return place_by_edges(pictures, from_colmap(cameras[chosen[0]]), progress, calibrated=usual in calibrated)
 
 
 def _in_threads(

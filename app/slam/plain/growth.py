@@ -1,0 +1,159 @@
+"""Starts a wireframe on a few neighbouring pictures, and grows it one picture at a time."""
+
+from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from app.geometry.arrays import Floats, Mask
+from app.geometry.camera import Camera
+from app.geometry.pose import Pose
+from app.slam.bundle import LensPrior
+from app.slam.plain.following import add_landmarks, follow, look_for_lines
+from app.slam.plain.segments import lengths_px
+from app.slam.plain.sketch import Sketch
+from app.slam.plain.wireframe import NO_LINE, View, Wireframe, ends_of
+
+USEFUL_DEPTH = 0.15  # The doubt of a point that helps to place a view.
+_FIRST_MOVES = 0.5 * np.vstack([np.eye(3), -np.eye(3)])  # Each way that the camera may have gone, in depths.
+_FEWEST_FOLLOWED, _FEWEST_MEASURED = 4, 6
+_LEAST_AGREEING_SHARE = 0.5
+_CORNER_AS_PX = 10.0
+_MOST_MISSES = 3
+_FREE_VIEWS, _NEAR_VIEWS, _SPREAD_VIEWS = 4, 10, 12
+_VIEWS_AT_ONCE = 150
+_READJUST_AT_GROWTH = 1.3
+
+
+def start(camera: Camera, sketches: Sequence[tuple[int, Sketch]]) -> Wireframe | None:
+    """A few lines give no pose from two views. So several are solved together, from every likely motion."""
+    frame = Wireframe(camera)
+    index, sketch = sketches[0]
+    frame.views.append(View(index, sketch, Pose.identity(), np.full(len(sketch.segments), NO_LINE)))
+    add_landmarks(frame, frame.views[0])
+    followed_px = 0.0
+    for index, sketch in sketches[1:]:
+        view = follow(frame.views[-1], index, sketch)
+        if len(view.known_lines()) + len(view.corners) < _FEWEST_FOLLOWED:
+            return None
+        followed_px += _evidence_px(view)
+        add_landmarks(frame, view)
+        frame.views.append(view)
+    _, frame = min((_solved(frame, step / len(sketches)) for step in _FIRST_MOVES), key=lambda trial: trial[0])
+    for view in frame.views:
+        look_for_lines(frame, view, frame.views, 3.0)
+    adjust_all(frame, None)
+    if not all(_is_placed(frame, view, followed_px / len(sketches)) for view in frame.views):
+        return None
+    add_landmarks(frame, frame.views[0])
+    add_landmarks(frame, frame.views[-1])
+    return frame
+
+
+def grow(
+    frame: Wireframe,
+    last: View,
+    sketches: Iterable[tuple[int, Sketch]],
+    lens: LensPrior | None,
+    on_view: Callable[[int], None],
+) -> None:
+    """Goes on from `last` until several pictures in a row cannot be placed."""
+    misses, adjusted_views = 0, len(frame.views)
+    for index, sketch in sketches:
+        on_view(index)
+        view = follow(last, index, sketch)
+        if not _place(frame, view):
+            misses += 1
+            if misses == _MOST_MISSES:
+                return
+            continue
+        frame.views.append(view)
+        recent = frame.views[-_FREE_VIEWS:]
+        frame.adjust([other for other in _context(frame, view) if other not in recent], recent, rounds=6)
+        if len(frame.views) >= _READJUST_AT_GROWTH * adjusted_views:
+            adjust_all(frame, lens)
+            adjusted_views = len(frame.views)
+        frame.forget_wrong(view)
+        add_landmarks(frame, view)
+        last, misses = view, 0
+
+
+def adjust_all(frame: Wireframe, lens: LensPrior | None) -> None:
+    """In batches, since views that all see the same lines make a dense system."""
+    for first in range(1, len(frame.views), _VIEWS_AT_ONCE):
+        free = frame.views[first : first + _VIEWS_AT_ONCE]
+        held = [view for view in _context(frame, free[0]) if view not in free]
+        frame.adjust(held, free, rounds=15, lens=lens if first == 1 else None)
+        for view in free:
+            frame.forget_wrong(view)
+        frame.adjust(held, free, rounds=10, lens=lens if first == 1 else None)
+
+
+def finish(frame: Wireframe, lens: LensPrior | None) -> None:
+    """Lets each view find the lines that later ones measured."""
+    for _ in range(2):
+        for view in frame.views:
+            look_for_lines(frame, view, _nearest(frame, view), 2.5)
+        adjust_all(frame, lens)
+
+
+def _solved(unsolved: Wireframe, step: Floats) -> tuple[float, Wireframe]:
+    frame = deepcopy(unsolved, {id(view.sketch): view.sketch for view in unsolved.views})
+    known = np.zeros(len(frame.doubts), dtype=bool)
+    for number, view in enumerate(frame.views):
+        ids = frame.point_ids(view)
+        if number:
+            view.pose = _aimed(frame, view, frame.views[number - 1].pose.apply(step), known)
+        fresh = ids[~known[ids]]
+        frame.axes[fresh], frame.origins[fresh], known[fresh] = view.pose.rotation, view.pose.translation, True
+    for slack_px in (10.0, 3.0):
+        frame.adjust(frame.views[:1], frame.views[1:], rounds=15, slack_px=slack_px)
+    cost = frame.adjust(frame.views[:1], frame.views[1:], rounds=15)
+    return cost, frame
+
+
+def _aimed(frame: Wireframe, view: View, centre: Floats, known: Mask) -> Pose:
+    """The pose at `centre` that best faces the `known` points."""
+    ids = np.append(ends_of(view.lines), view.corner_ids)
+    rays = frame.camera.rays(np.vstack([*view.sketch.segments, view.corners]))[known[ids]]
+    return Pose(Rotation.align_vectors(frame.positions(ids[known[ids]]) - centre, rays)[0].as_matrix(), centre)
+
+
+def _place(frame: Wireframe, view: View) -> bool:
+    if len(view.known_lines()) + len(view.corners) < _FEWEST_FOLLOWED:
+        return False
+    followed_px, context = _evidence_px(view), _context(frame, view)
+    before = frame.coordinates.copy(), frame.doubts.copy()
+    for slack_px in (50.0, 12.0, 3.0):
+        frame.adjust(context, [view], rounds=4, slack_px=slack_px)
+    for reach_px in (6.0, 3.0):
+        look_for_lines(frame, view, _nearest(frame, view), reach_px)
+        frame.adjust(context, [view], rounds=4, slack_px=reach_px / 3)
+    frame.forget_wrong(view)
+    if _is_placed(frame, view, followed_px):
+        return True
+    frame.coordinates, frame.doubts = before
+    return False
+
+
+def _is_placed(frame: Wireframe, view: View, followed_px: float) -> bool:
+    useful = frame.doubts < USEFUL_DEPTH
+    measured = useful[ends_of(view.known_lines())].all(axis=1).sum() + useful[view.corner_ids].sum()
+    return measured >= _FEWEST_MEASURED and _evidence_px(view) >= _LEAST_AGREEING_SHARE * followed_px
+
+
+def _evidence_px(view: View) -> float:
+    """Short segments are often highlights or chance matches, so lines count by their length."""
+    return lengths_px(view.sketch.segments[view.lines != NO_LINE]).sum() + _CORNER_AS_PX * len(view.corners)
+
+
+def _nearest(frame: Wireframe, view: View) -> list[View]:
+    distances = np.linalg.norm([other.pose.translation - view.pose.translation for other in frame.views], axis=1)
+    return [frame.views[index] for index in np.argsort(distances, kind="stable")[:_NEAR_VIEWS]]
+
+
+def _context(frame: Wireframe, view: View) -> list[View]:
+    """The views that hold the landmarks of `view` in place: its neighbours, and a few from all along the path."""
+    spread = frame.views[:: -(-len(frame.views) // _SPREAD_VIEWS)]
+    return list(dict.fromkeys([*spread, *frame.views[-2 * _FREE_VIEWS :], *_nearest(frame, view)]))
