@@ -15,8 +15,9 @@ from app.drones.tello_link import resolve
 from app.drones.urls import SimulatedDrone, TelloAddress, parse_drone_url, parse_tello_url
 from app.errors import BadInput
 from app.flight.event_handler import StepMode
-from app.formats.regions import circle_region, read_region
+from app.formats.regions import circle_region, read_site
 from app.formats.report import REPORT_PAGE
+from app.geometry.geodesy import Takeoff
 from app.geometry.scan_plan import DEFAULT_STANDOFF_M, ScanPlan
 from app.missions.scan import scan
 from app.missions.scan_job import ScanJob
@@ -44,6 +45,7 @@ _PATH = click.Path(path_type=Path)
 @click.option(
     "--quality", type=click.Choice(["live", "final"]), default="final", show_default=True, help="Of the mesh."
 )
+@click.option("--closed", is_flag=True, help="Fill what was not seen, and mark it, so that the mesh is watertight.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="Varies a simulated drone and its scene.")
 @click.option("--stepped", is_flag=True, help="Simulate on a made-up clock, so that the flight repeats exactly.")
 @click.option("--truth", type=_PATH, hidden=True)
@@ -59,6 +61,7 @@ def command(
     planner_weights: Path | None,
     steps: str,
     quality: Literal["live", "final"],
+    closed: bool,
     seed: int | None,
     stepped: bool,
     truth: Path | None,
@@ -67,19 +70,21 @@ def command(
     """Fly round a target and make its mesh. Ctrl-C lands the drone and keeps what was captured."""
     drone = parse_drone_url(url)
     settings = Settings()
-    plan = ScanPlan(_region(region, target), standoff, height, settings.ceiling_m, settings.reserve_pct)
-    job = ScanJob(url, plan, StepMode(steps), planner, planner_weights, seed or 0, stepped, quality)
+    region_m, takeoff = _region(region, target)
+    plan = ScanPlan(region_m, standoff, height, settings.ceiling_m, settings.reserve_pct)
+    job = ScanJob(url, plan, StepMode(steps), planner, planner_weights, seed or 0, stepped, quality, closed, takeoff)
     _check_drone(drone, has_simulator_options=stepped or seed is not None or truth is not None)
     with closing(FlightConsole(confirmed=yes)) as console:
         report = scan(job, out, partial(_open_drone, drone, job, truth), console)
         console.say(f"Placed {report.frames_placed} of {report.frames} frames. Open {out / REPORT_PAGE}")
 
 
-def _region(file: Path | None, target: str | None) -> Polygon:
+def _region(file: Path | None, target: str | None) -> tuple[Polygon, Takeoff | None]:
     if file is not None and target is None:
-        return read_region(file)
+        site = read_site(file)
+        return site.region_m, site.takeoff
     if file is None and target is not None:
-        return circle_region(target)
+        return circle_region(target), None
     raise BadInput("A scan needs exactly one region. Give either --region FILE or --target X,Y,RADIUS.")
 
 

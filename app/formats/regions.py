@@ -26,9 +26,9 @@ class Site:
     region_m: Polygon
 
 
-def read_region(path: Path) -> Polygon:
+def read_site(path: Path) -> Site:
     try:
-        return site_from(read_drawing(path)).region_m
+        return site_from(read_drawing(path))
     except BadInput as error:
         raise BadInput(f"Region {path}: {error}") from error
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +12,8 @@ from pydantic import TypeAdapter
 from app.errors import BadInput
 from app.formats.atomic import write_atomically
 from app.formats.report_page import render_page
+from app.formats.report_plan import Pictures
+from app.geometry.geodesy import Origin
 from app.messages import ScaleSource, Vector3
 
 REPORT_FILE = "report.json"
@@ -19,6 +21,16 @@ REPORT_PAGE = "report.html"
 _VERSION = 1
 
 Status = Literal["complete", "partial", "failed"]
+
+
+@dataclass(frozen=True)
+class Filming:
+    """How well the footage served the model. The angles are None unless the camera went round a subject."""
+
+    orbit_gap_deg: float | None = None  # The widest arc round the subject with no camera.
+    height_spread_deg: float | None = None  # Between the low and the high cameras, as seen from the subject.
+    blurred_share: float | None = None  # Of a sample of the keyframes.
+    advice: tuple[str, ...] = ()  # What to film again.
 
 
 @dataclass(frozen=True)
@@ -35,15 +47,25 @@ class Report:
     points: int = 0
     triangles: int = 0
     size_m: Vector3 | None = None  # The mesh's extent along x, y and z. Dropped when there is no scale.
+    scale_doubt: float | None = None  # One standard deviation, as a share of any length.
+    origin: Origin | None = None
+    origin_source: Literal["gps", "hand"] | None = None
+    filled_share: float | None = None  # Of a closed mesh's area, what was not measured.
+    filming: Filming = Filming()
+    seconds: dict[str, float] = field(default_factory=dict)  # By stage, in the run that ended the job.
 
     def __post_init__(self) -> None:
         if self.scale_source is None:
             object.__setattr__(self, "size_m", None)
 
-    def save(self, out_dir: Path) -> None:
+    @property
+    def units(self) -> str:
+        return "metres" if self.scale_source else "arbitrary units (no scale)"
+
+    def save(self, out_dir: Path, pictures: Pictures | None = None) -> None:
         """report.json comes last, because its presence says that the job has ended."""
         # A warning may quote a file name that is not valid Unicode.
-        write_atomically(out_dir / REPORT_PAGE, render_page(self).encode(errors="replace"))
+        write_atomically(out_dir / REPORT_PAGE, render_page(self, pictures).encode(errors="replace"))
         text = json.dumps({"version": _VERSION, **asdict(self)}, indent=2, ensure_ascii=False, allow_nan=False)
         write_atomically(out_dir / REPORT_FILE, f"{text}\n".encode(errors="replace"))
 

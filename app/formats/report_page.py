@@ -1,16 +1,24 @@
-"""A report as one page that needs no other file: a few traffic lights, then the details."""
+"""A report as one page that needs no other file: a few traffic lights, pictures, advice, then the details."""
 
 from __future__ import annotations
 
+import base64
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 import jinja2
 
+from app.formats.report_plan import Pictures
+
 if TYPE_CHECKING:
     from app.formats.report import Report
 
 Light = Literal["good", "check", "poor"]
+
+GOOD_ORBIT_GAP_DEG = 30
+GOOD_HEIGHT_SPREAD_DEG = 10
+GOOD_BLURRED_SHARE = 0.2
 
 _SCALE_SOURCES = {
     "range": "the drone's downward range finder",
@@ -30,18 +38,19 @@ class Check:
     remedy: str  # Shown unless the light is good.
 
 
-def render_page(report: Report) -> str:
+def render_page(report: Report, pictures: Pictures | None = None) -> str:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("app.formats", ""), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    return pages.get_template("report.html").render(report=report, checks=checks(report))
+    pages.filters["jpeg_url"] = lambda jpeg: f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+    return pages.get_template("report.html").render(report=report, checks=checks(report), pictures=pictures)
 
 
 def checks(report: Report) -> list[Check]:
     if report.status == "failed":
         return []
-    found = [_frames_placed(report), _reprojection(report), _coverage(report), _scale(report)]
-    return [check for check in found if check]
+    judges = (_frames_placed, _reprojection, _sharpness, _orbit, _heights, _coverage, _filled, _scale)
+    return [check for judge in judges if (check := judge(report))]
 
 
 def _light(good: bool, fair: bool) -> Light:
@@ -79,15 +88,68 @@ def _coverage(report: Report) -> Check | None:
         _light(report.coverage >= 0.8, report.coverage >= 0.5),
         f"{int(report.coverage * 100)} % of the target",
         "at least 80 %",
-        "What was not seen is left open. Scan again from another height or side.",
+        "Scan again from another height or side.",
+    )
+
+
+def _sharpness(report: Report) -> Check | None:
+    if (share := report.filming.blurred_share) is None:
+        return None
+    return Check(
+        "Blur",
+        _light(share <= GOOD_BLURRED_SHARE, share <= 0.6),
+        f"{math.ceil(share * 100)} % of sampled keyframes",
+        f"at most {GOOD_BLURRED_SHARE * 100:.0f} %",
+        "Move and turn more slowly, or film in more light.",
+    )
+
+
+def _orbit(report: Report) -> Check | None:
+    if (gap_deg := report.filming.orbit_gap_deg) is None:
+        return None
+    return Check(
+        "Gap in the orbit",
+        _light(gap_deg <= GOOD_ORBIT_GAP_DEG, True),  # Never poor: a facade cannot be circled.
+        f"{gap_deg:.0f}°",
+        f"at most {GOOD_ORBIT_GAP_DEG}°",
+        "Go all the way round, if the far side matters.",
+    )
+
+
+def _heights(report: Report) -> Check | None:
+    if (spread_deg := report.filming.height_spread_deg) is None:
+        return None
+    return Check(
+        "Range of heights",
+        _light(spread_deg >= GOOD_HEIGHT_SPREAD_DEG, True),
+        f"{spread_deg:.0f}°",
+        f"at least {GOOD_HEIGHT_SPREAD_DEG}°",
+        "Add a ring at another height.",
+    )
+
+
+def _filled(report: Report) -> Check | None:
+    if (share := report.filled_share) is None:
+        return None
+    return Check(
+        "Filled surface",
+        _light(share <= 0.5, share <= 0.75),  # The underside is always filled, and may be nearly half.
+        f"{math.ceil(share * 100)} % of the area",
+        "at most 50 %",
+        "The plain grey-blue faces are a guess. Film those parts before you measure them.",
     )
 
 
 def _scale(report: Report) -> Check:
+    threshold = "a source, within 3 %"
+    if report.scale_source is None:
+        remedy = "The shape holds, but its size is arbitrary. Do not measure from it."
+        return Check("Scale", "check", "No scale", threshold, remedy)
+    doubt = report.scale_doubt
     return Check(
         "Scale",
-        "good" if report.scale_source else "check",
-        f"From {_SCALE_SOURCES[report.scale_source]}" if report.scale_source else "No scale",
-        "a measured source",
-        "The shape holds, but its size is arbitrary. Compare with a known length before you measure.",
+        "good" if doubt is None else _light(doubt <= 0.03, doubt <= 0.1),
+        f"From {_SCALE_SOURCES[report.scale_source]}" + ("" if doubt is None else f", ±{doubt * 100:.1f} %"),
+        threshold,
+        "Compare with a known length before you measure.",
     )

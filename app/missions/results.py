@@ -13,9 +13,14 @@ from app.geometry.scan_plan import ScanPlan
 from app.mapping.coverage import coverage
 from app.mapping.sparse_map import SparseMap
 from app.meshing.surface import PoissonFailed
-from app.messages import JobProgress
+from app.messages import JobProgress, vector3
+from app.missions.advice import judge_filming
 from app.missions.models import Model, Progress, final_model, live_model
+from app.missions.painter import Painter
+from app.missions.report_pictures import draw_pictures, plan_of
+from app.missions.stage_clock import StageClock
 
+_CACHE_DIR = Path("map", "cache")
 _NO_TARGET = "Nothing was found standing in the region. Check the region, the take-off point and the heading."
 
 
@@ -31,19 +36,48 @@ def write_results(
     closed: bool = False,
     crop: bool = True,
 ) -> Report:
-    """Raises MeshpilotError, and writes nothing, if no surface was measured. The report comes last."""
+    """Raises MeshpilotError, and writes nothing, if no surface was measured. The report comes last.
+
+    Stages that came before are in the report's times if `progress` is the `StageClock` that saw them.
+    """
+    clock = StageClock.of(progress)
     try:
         if quality == "final":
-            model = final_model(sparse, plan, progress, closed=closed, crop=crop, cache_dir=out_dir / "map" / "cache")
+            model = final_model(sparse, plan, clock, closed=closed, crop=crop, cache_dir=out_dir / _CACHE_DIR)
         else:
-            model = live_model(sparse, plan, progress, crop=crop)
+            model = live_model(sparse, plan, clock, crop=crop)
     except PoissonFailed as error:
-        quality, model = "live", live_model(sparse, plan, progress, crop=crop)
+        quality, model = "live", live_model(sparse, plan, clock, crop=crop)
         model = replace(model, warnings=(f"{error} This is the coarser live model instead.", *model.warnings))
         complete = False
+    clock(JobProgress("Writing the results", 0.0))
+    report = _describe(sparse, model, plan, quality, complete, warnings)
+    out_dir.mkdir(parents=True, exist_ok=True)
+    write_mesh(out_dir / MESH_FILE, model.mesh, model.filled, note=f"meshpilot: {report.units}, y up")
+    write_cloud(out_dir / CLOUD_FILE, model.points, model.colours)
+    write_poses(out_dir / POSES_FILE, sparse.frame_poses)
+
+    clock(JobProgress("Drawing the report", 0.0))
+    painter = Painter(model.mesh, model.filled)
+    from_above = plan_of(sparse, painter)
+    pictures = draw_pictures(sparse, painter, from_above)
+    filming = judge_filming(sparse, painter, from_above, is_flight=plan is not None)
+    report = replace(report, filming=filming, seconds=clock.seconds())
+    report.save(out_dir, pictures)
+    return report
+
+
+def _describe(
+    sparse: SparseMap,
+    model: Model,
+    plan: ScanPlan | None,
+    quality: Literal["live", "final"],
+    complete: bool,
+    warnings: Sequence[str],
+) -> Report:
     no_target = model.target_m is not None and not len(model.target_m)
-    length, width, height = map(float, model.mesh.extents)
-    report = Report(
+    filled = model.filled
+    return Report(
         status="complete" if complete and not no_target else "partial",
         frames=sparse.frames,
         frames_placed=len(sparse.frame_poses),
@@ -54,16 +88,13 @@ def write_results(
         keyframes=len(sparse.keyframes),
         reprojection_px=sparse.reprojection_px,
         points=len(model.points),
-        triangles=len(model.mesh.faces),
-        size_m=(length, width, height),
+        triangles=len(model.mesh.faces) + (0 if filled is None else len(filled.faces)),
+        size_m=vector3(model.mesh.extents),
+        scale_doubt=sparse.scale_doubt,
+        origin=sparse.origin,
+        origin_source=None if sparse.origin is None else "hand" if plan else "gps",
+        filled_share=None if filled is None else float(filled.area / (filled.area + model.mesh.area)),
     )
-    progress(JobProgress("Writing the results", 0.0))
-    out_dir.mkdir(parents=True, exist_ok=True)
-    write_mesh(out_dir / MESH_FILE, model.mesh)
-    write_cloud(out_dir / CLOUD_FILE, model.points, model.colours)
-    write_poses(out_dir / POSES_FILE, sparse.frame_poses)
-    report.save(out_dir)
-    return report
 
 
 def _coverage(model: Model, sparse: SparseMap, plan: ScanPlan | None) -> float | None:

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -17,10 +17,12 @@ from app.errors import MeshpilotError
 from app.formats.mission_folder import MissionFolder, claim
 from app.formats.record import read_record
 from app.formats.report import REPORT_FILE, REPORT_PAGE, Report
+from app.geometry.geodesy import Origin
 from app.mapping.sparse_map import MAP_FILE, SparseMap
 from app.messages import FlightEnded, JobProgress, Message, Telemetry, VideoPacket
 from app.missions.scan_job import ScanJob
 from app.missions.scan_stages import build_tracker, scan_builders
+from app.missions.stage_clock import StageClock
 from app.planning.policy import load_policy
 from app.runtime.clock import LiveClock
 from app.runtime.desk import Desk, open_desk
@@ -69,8 +71,9 @@ def scan(job: ScanJob, out_dir: Path, open_drone: DroneOpener, console: Console)
         if not (is_awake or past.ended.flew) and isinstance(parse_drone_url(job.drone), TelloAddress):
             console.say("Warning: this computer cannot be kept awake. Turn off its sleep, or it may drop the drone.")
         desk = stack.enter_context(open_desk(folder.root, console.show))
-        outcome = Outcome(past.ended) if past.ended.flew else _fly(job, folder, open_drone, desk)
-        return _finish(job, folder, outcome, desk)
+        stages = StageClock(desk.show)
+        outcome = Outcome(past.ended) if past.ended.flew else _fly(job, folder, open_drone, desk, stages)
+        return _finish(job, folder, outcome, stages)
 
 
 def _read_past(folder: MissionFolder) -> _Past:
@@ -83,9 +86,11 @@ def _read_past(folder: MissionFolder) -> _Past:
     return _Past(ended if ended and ended.flew else FlightEnded(stamp_s, flew, False, _CUT_OFF), pictures)
 
 
-def _fly(job: ScanJob, folder: MissionFolder, open_drone: DroneOpener, desk: Desk) -> Outcome:
+def _fly(job: ScanJob, folder: MissionFolder, open_drone: DroneOpener, desk: Desk, stages: StageClock) -> Outcome:
     _clear_grounded_attempt(folder)
+    stages.begin("Flying")
     with ExitStack() as until_down:
+        until_down.callback(stages.begin, "Adjusting the map")
         try:
             _check_disk(folder.root)
             drone = until_down.enter_context(open_drone())
@@ -101,9 +106,9 @@ def _fly(job: ScanJob, folder: MissionFolder, open_drone: DroneOpener, desk: Des
             return run_live(builders, desk, clock, partial(rescue, drone))
         link = until_down.enter_context(closing(drone))
         builders = scan_builders(job, folder.map_dir, folder.record_dir, lambda: link)
-        stages = {node: build() for node, build in builders.items()}
+        built = {node: build() for node, build in builders.items()}
         desk.expect_flight(until_down.close)
-        return run_stepped(stages, desk)
+        return run_stepped(built, desk)
 
 
 def _clear_grounded_attempt(folder: MissionFolder) -> None:
@@ -120,7 +125,7 @@ def _check_disk(root: Path) -> None:
         )
 
 
-def _finish(job: ScanJob, folder: MissionFolder, outcome: Outcome, desk: Desk) -> Report:
+def _finish(job: ScanJob, folder: MissionFolder, outcome: Outcome, stages: StageClock) -> Report:
     ended = outcome.ended
     assert ended is not None
     warnings = [] if ended.completed else [ended.reason]
@@ -129,7 +134,7 @@ def _finish(job: ScanJob, folder: MissionFolder, outcome: Outcome, desk: Desk) -
     if not ended.flew:
         raise _failure(folder, " ".join(warnings))
     try:
-        report = _make_results(job, folder, outcome, warnings, desk)
+        report = _make_results(job, folder, outcome, warnings, stages)
     except (MeshpilotError, OSError) as error:
         raise _failure(folder, " ".join([*warnings, str(error)])) from error
     if not ended.completed:
@@ -139,25 +144,31 @@ def _finish(job: ScanJob, folder: MissionFolder, outcome: Outcome, desk: Desk) -
     return report
 
 
-def _make_results(job: ScanJob, folder: MissionFolder, outcome: Outcome, warnings: Sequence[str], desk: Desk) -> Report:
+def _make_results(
+    job: ScanJob, folder: MissionFolder, outcome: Outcome, warnings: Sequence[str], stages: StageClock
+) -> Report:
     assert outcome.ended is not None
     saved = outcome.map_saved
     if saved is None and not (folder.map_dir / MAP_FILE).exists():
-        desk.show(JobProgress("Tracking the record", 0.0))
-        saved = replay_into_tracker(folder.record_dir, build_tracker(folder.map_dir), outcome.ended, desk.show)
+        stages(JobProgress("Tracking the record", 0.0))
+        saved = replay_into_tracker(folder.record_dir, build_tracker(folder.map_dir), outcome.ended, stages)
     if saved and saved.problem:
         raise MeshpilotError(saved.problem)
 
     from app.missions.results import write_results  # Slow to load, so not before it is needed.
 
+    sparse = SparseMap.load(folder.map_dir)
+    if takeoff := job.takeoff:
+        sparse = replace(sparse, origin=Origin(takeoff.longitude_deg, takeoff.latitude_deg, takeoff.heading_deg))
     return write_results(
-        SparseMap.load(folder.map_dir),
+        sparse,
         folder.root,
         quality=job.quality,
         plan=job.plan,
         complete=outcome.ended.completed,
         warnings=warnings,
-        progress=desk.show,
+        progress=stages,
+        closed=job.closed,
     )
 
 

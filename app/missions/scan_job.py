@@ -9,6 +9,7 @@ from shapely import Point
 from app.errors import BadInput
 from app.flight.event_handler import CRUISE_MPS, StepMode
 from app.flight.safety import Limits
+from app.geometry.geodesy import Takeoff
 from app.geometry.scan_plan import ScanPlan
 
 NEAREST_STANDOFF_M, FURTHEST_STANDOFF_M = 1.0, 6.0  # Nearer, a Tello's drift may hit; further, its stereo is poor.
@@ -28,13 +29,17 @@ class ScanJob:
     seed: int = 0
     stepped: bool = False
     quality: Literal["live", "final"] = "final"
+    closed: bool = False
+    takeoff: Takeoff | None = None  # As the user placed it on the map.
 
     def __post_init__(self) -> None:
         check_plan(self.plan)
+        if self.closed and self.quality == "live":
+            raise BadInput("Only a final mesh can be closed. Leave out --closed or --quality live.")
 
     @property
     def identity(self) -> dict[str, Any]:
-        """What decides the flight. Quality does not: results of either kind can be made from one flight."""
+        """What decides the flight. Results of any quality, open or closed, can be made from one flight."""
         return {
             "kind": "scan",
             "drone": self.drone,

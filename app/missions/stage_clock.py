@@ -22,9 +22,13 @@ class StageClock:
         return progress if isinstance(progress, cls) else cls(progress)
 
     def __call__(self, progress: JobProgress) -> None:
-        if not self._starts_s or self._starts_s[-1][0] != progress.stage:
-            self._starts_s.append((progress.stage, self._now_s()))
+        self.begin(progress.stage)
         self._show(progress)
+
+    def begin(self, stage: str) -> None:
+        """Times a stage without showing it."""
+        if not self._starts_s or self._starts_s[-1][0] != stage:
+            self._starts_s.append((stage, self._now_s()))
 
     def seconds(self) -> dict[str, float]:
         """So far, in the order in which the stages began."""

@@ -10,7 +10,7 @@ from pyproj import Transformer
 
 from app.errors import BadInput
 from app.formats.drawings import from_geojson, read_drawing
-from app.formats.regions import circle_region, read_region, site_from
+from app.formats.regions import circle_region, read_site, site_from
 from tests.station.helpers import RECTANGLE_M, TAKEOFF, feature, region_geojson
 
 BOUNDS_M = pytest.approx((4, -1.5, 8, 1.5), abs=0.01)
@@ -39,7 +39,7 @@ def kml(heading, separator=","):
 def read(tmp_path):
     def read_text(content, name="region.geojson", encoding="utf-8"):
         (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content), encoding=encoding)
-        return read_region(tmp_path / name)
+        return read_site(tmp_path / name).region_m
 
     return read_text
 
@@ -98,7 +98,7 @@ def test_the_heading_of_a_kml_view_is_not_the_drones(read):
 def test_kmz(tmp_path):
     with zipfile.ZipFile(tmp_path / "region.kmz", "w") as archive:
         archive.writestr("doc.kml", kml("<name>heading=30</name>"))
-    assert read_region(tmp_path / "region.kmz").bounds == BOUNDS_M
+    assert read_site(tmp_path / "region.kmz").region_m.bounds == BOUNDS_M
 
 
 def test_a_region_across_the_180th_meridian_is_narrow(read):
@@ -151,7 +151,7 @@ def test_refusals_name_the_file_and_the_cause(read, document, cause):
 def test_a_missing_file_or_a_folder_is_refused(tmp_path):
     for path in (tmp_path / "absent.kml", tmp_path):
         with pytest.raises(BadInput, match="cannot be read"):
-            read_region(path)
+            read_site(path)
 
 
 json_values = st.recursive(st.none() | st.floats() | st.integers() | st.text(max_size=3), st.lists, max_leaves=12)
@@ -172,7 +172,7 @@ def test_other_programs_files(shared_data):
     for name, rings in {"polygon.kml": 1, "polygon_with_hole.kml": 2, "freetown_area.geojson": 1}.items():
         assert [len(polygon) for polygon in read_drawing(folder / name).polygons] == [rings]
     with pytest.raises(BadInput, match="293 polygons"):
-        read_region(folder / "no_fly_regions.kmz")
+        read_site(folder / "no_fly_regions.kmz")
 
 
 def test_a_circle():

@@ -17,7 +17,7 @@ import trimesh
 from PIL import Image
 
 from app import messages
-from app.formats.regions import read_region
+from app.formats.regions import read_site
 from app.formats.report import Report
 from app.messages import Order, Phase
 from app.runtime.flight_link import FlightServer
@@ -76,7 +76,7 @@ def main():
     parser.add_argument("--yes", action="store_true", required=True)
     options = parser.parse_args()
     out = Path(options.out)
-    print("region area", round(read_region(Path(options.region)).area, 1))
+    print("region area", round(read_site(Path(options.region)).region_m.area, 1))
     if options.drone == "sim:refusal":
         print("meshpilot: The drone does not answer. Join its Wi-Fi.", file=sys.stderr)
         return 1

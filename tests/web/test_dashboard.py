@@ -7,7 +7,7 @@ import trimesh
 from PIL import Image
 from playwright.sync_api import expect
 
-from app.formats.regions import read_region
+from app.formats.regions import read_site
 from app.settings import Settings
 from app.web.server import listen, serving
 from tests.station.helpers import SCRIPTED_FLIGHT, eventually
@@ -48,7 +48,7 @@ def test_a_scan_from_drawing_to_download(site, page):
     expect(page.locator("#model")).to_have_attribute("data-triangles", "12")
     eventually(lambda: red_share(page.locator("#video")) > 0.5)
     eventually(lambda: red_share(page.locator("#model")) > 0.01)
-    region_m = read_region(site.station.files(site.station.missions()[0])["region.geojson"])
+    region_m = read_site(site.station.files(site.station.missions()[0])["region.geojson"]).region_m
     assert region_m.bounds == pytest.approx((4, -2.5, 8, 2.5), abs=0.2)
 
     page.get_by_role("button", name="Hold").click()

@@ -1,0 +1,67 @@
+"""The folder that exports go to. It may hold the user's own files, so a list says which ones we may replace."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+from app.errors import BadInput
+from app.formats.atomic import write_atomically
+
+LIST_FILE = ".meshpilot-exports.json"
+_VERSION = 1
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def staging(out_dir: Path, result_id: str) -> Iterator[Path]:
+    """Yields an empty folder. At the end all its files move into `out_dir`, or none if one is refused."""
+    ours = _earlier_exports(out_dir, result_id)
+    try:
+        out_dir.mkdir(parents=True, exist_ok=True)
+        scratch = TemporaryDirectory(prefix=".unfinished-", dir=out_dir)
+    except OSError as error:
+        raise BadInput(f"Cannot write in {out_dir}: {error.strerror}. Choose another --out.") from error
+    with scratch as name:
+        yield (new_dir := Path(name))
+        new = {path.relative_to(new_dir).as_posix(): digest(path) for path in new_dir.rglob("*") if path.is_file()}
+        for file, content in sorted(new.items()):
+            _check_replaceable(out_dir, file, {content, ours.get(file)})
+        for file in new:
+            (out_dir / file).parent.mkdir(parents=True, exist_ok=True)
+            (new_dir / file).replace(out_dir / file)
+        listing = {"version": _VERSION, "result": result_id, "files": ours | new}
+        write_atomically(out_dir / LIST_FILE, json.dumps(listing, indent=2, sort_keys=True).encode())
+
+
+def _earlier_exports(out_dir: Path, result_id: str) -> dict[str, str]:
+    """Each file's digest as we left it."""
+    path = out_dir / LIST_FILE
+    if not path.is_file():
+        return {}
+    try:
+        listing = json.loads(path.read_bytes())
+        if listing["version"] > _VERSION:
+            raise BadInput(f"{out_dir} was written by a newer meshpilot. Upgrade, or choose another --out.")
+        if listing["result"] != result_id:
+            raise BadInput(f"{out_dir} holds the exports of another result. Move them away, or choose another --out.")
+        return dict(listing["files"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise BadInput(f"{path} is damaged. Delete it, or choose another --out.") from error
+
+
+def _check_replaceable(out_dir: Path, file: str, digests: set[str | None]) -> None:
+    path = out_dir / file
+    blockers = [out_dir / parent for parent in PurePosixPath(file).parents if (out_dir / parent).is_file()]
+    if path.exists() and not (path.is_file() and digest(path) in digests):
+        blockers.append(path)
+    if blockers:
+        raise BadInput(
+            f"{blockers[0]} is not an export of ours, or was changed. Move it away, or choose another --out."
+        )

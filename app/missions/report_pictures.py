@@ -1,0 +1,105 @@
+"""The report's pictures: the path over the model from above, and the model from two sides."""
+
+import io
+import math
+from itertools import pairwise
+
+import numpy as np
+import PIL.Image
+
+from app.formats.report_plan import Pictures, Plan, svg_path
+from app.geometry.arrays import Floats, Image
+from app.geometry.camera import Camera
+from app.geometry.pose import Pose, camera_yaw_rad, level_camera
+from app.mapping.sparse_map import SparseMap
+from app.missions.advice import frame_numbers, long_gap
+from app.missions.painter import Painter
+
+_CAMERA = Camera.centred(560, 420, focal_px=700.0)
+_TILTS_RAD = (math.radians(22), math.radians(55))
+_OUTLINE_POINTS = 3000
+_FRAMED_SHARE = 0.985  # Of the vertices. The others may be far backdrop.
+_TRACK_POINTS = 1500
+_LOOKS = 48
+_LOOK_PX = 16
+
+
+def plan_of(sparse: SparseMap, painter: Painter) -> Plan:
+    bulk = np.percentile(_outline(painter), [1, 99], axis=0)
+    eyes = [pose.translation for pose in sparse.frame_poses.values()]
+    return Plan.around(np.vstack([_outline(painter).clip(*bulk), eyes]), sparse.origin and sparse.origin.heading_deg)
+
+
+def draw_pictures(sparse: SparseMap, painter: Painter, plan: Plan) -> Pictures:
+    poses = list(sparse.frame_poses.values())
+    stretches = [plan.pixels(stretch) for stretch in _stretches(sparse)]
+    step = len(poses) // _TRACK_POINTS + 1
+    return Pictures(
+        plan,
+        _jpeg(_from_above(painter, plan)),
+        track=svg_path(np.vstack([stretch[::step], stretch[-1]]) for stretch in stretches),
+        looks=svg_path(_look(pose, plan) for pose in poses[:: len(poses) // _LOOKS + 1]),
+        lost=svg_path(np.array([one[-1], other[0]]) for one, other in pairwise(stretches) if frame_numbers(sparse)),
+        start="{:.1f} {:.1f}".format(*stretches[0][0]),
+        views=_views(sparse, painter, plan),
+    )
+
+
+def _stretches(sparse: SparseMap) -> list[Floats]:
+    """The camera's places, cut where frames were lost. Photos are not joined: their order may mean nothing."""
+    numbers = frame_numbers(sparse)
+    if not numbers:
+        return [pose.translation[None] for pose in sparse.frame_poses.values()]
+    eyes = np.array([sparse.frame_poses[str(number)].translation for number in numbers])
+    return np.split(eyes, np.flatnonzero(np.diff(numbers) > long_gap(sparse)) + 1)
+
+
+def _look(pose: Pose, plan: Plan) -> Floats:
+    ahead = pose.rotation[:, 2] * _LOOK_PX / plan.pixels_per_unit
+    return plan.pixels(np.array([pose.translation, pose.translation + ahead]))
+
+
+def _from_above(painter: Painter, plan: Plan) -> Image:
+    places = plan.places(_pixel_grid(plan.width, plan.height) + 0.5)
+    above = painter.mesh.bounds[1, 2] + painter.mesh.extents.max()
+    origins = np.dstack([places, np.full(places.shape[:2], above)])
+    return painter.coloured(painter.cast(origins, np.array([0.0, 0.0, -1.0])))
+
+
+def _views(sparse: SparseMap, painter: Painter, plan: Plan) -> tuple[tuple[str, bytes], ...]:
+    """From sides that the camera was on, since a facade or a room shows nothing from the others."""
+    rays_camera = _CAMERA.rays(_pixel_grid(_CAMERA.width, _CAMERA.height))
+    rays_camera /= np.linalg.norm(rays_camera, axis=-1, keepdims=True)
+    views = []
+    for share in (0.25, 0.75):
+        own = sparse.keyframes[int(share * len(sparse.keyframes))].mission_from_camera
+        yaw_rad, tilt_rad = camera_yaw_rad(own), float(np.clip(-np.arcsin(own.rotation[2, 2].clip(-1, 1)), *_TILTS_RAD))
+        pose = _framing(_outline(painter), level_camera(np.zeros(3), yaw_rad, tilt_rad).rotation)
+        hits = painter.cast(pose.translation, rays_camera @ pose.rotation.T)
+        views.append((f"From {plan.side(yaw_rad + math.pi)}.", _jpeg(painter.coloured(hits))))
+    bare = ("The same, bare. Amber is the back of the surface, seen through an opening.", _jpeg(painter.bare(hits)))
+    return (*views, bare)
+
+
+def _framing(points: Floats, rotation: Floats) -> Pose:
+    """Backs away from the points until nearly all are in the picture."""
+    seen = points @ rotation
+    centre = np.percentile(seen, [1, 99], axis=0).mean(axis=0)
+    half_views = np.array([_CAMERA.cx, _CAMERA.cy]) / _CAMERA.fx
+    ranges = np.max(np.abs(seen - centre)[:, :2] / half_views, axis=1) - (seen - centre)[:, 2]
+    return Pose(rotation, rotation @ (centre - (0, 0, 1.1 * np.quantile(ranges, _FRAMED_SHARE))))
+
+
+def _outline(painter: Painter) -> Floats:
+    vertices = np.asarray(painter.mesh.vertices)
+    return vertices[:: len(vertices) // _OUTLINE_POINTS + 1]
+
+
+def _pixel_grid(width: int, height: int) -> Floats:
+    return np.dstack(np.meshgrid(np.arange(width, dtype=float), np.arange(height, dtype=float)))
+
+
+def _jpeg(picture: Image) -> bytes:
+    content = io.BytesIO()
+    PIL.Image.fromarray(picture).save(content, "JPEG", quality=85)
+    return content.getvalue()
