@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from app.drones.urls import parse_drone_url
+from app.drones.urls import SimulatedDrone, parse_drone_url
 from app.missions.scan_job import check_plan
 from app.settings import Settings
 from app.station.layout import lay_out
+from app.station.simulator import check_scene
 
 REGION_FILE = "region.geojson"
 
@@ -22,7 +23,8 @@ class ScanRequest:
 
     def check(self, settings: Settings) -> None:
         """Refuses now what the flight would refuse later."""
-        parse_drone_url(self.drone)
+        if isinstance(drone := parse_drone_url(self.drone), SimulatedDrone):
+            check_scene(drone.scene)
         check_plan(lay_out(self.region, self.standoff_m, self.height_m, settings).plan)
 
     def write_options(self, folder: Path) -> list[str]:

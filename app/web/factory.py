@@ -12,6 +12,7 @@ from flask_socketio import SocketIO
 
 from app.errors import BadInput, MeshpilotError
 from app.resources import resource_path
+from app.station.simulator import SCENES
 from app.station.station import Conflict, Station
 from app.web.api import api
 from app.web.guard import HostCheck
@@ -43,7 +44,7 @@ def create_app(station: Station) -> APIFlask:
     @app.doc(hide=True)
     def dashboard() -> Response:
         nonce = secrets.token_urlsafe(16)
-        response = make_response(render_template("dashboard.html", nonce=nonce))
+        response = make_response(render_template("dashboard.html", nonce=nonce, scenes=SCENES))
         response.headers["Content-Security-Policy"] = _content_policy(nonce, station.settings.tile_url)
         return response
 

@@ -10,6 +10,7 @@ from app.station.flight_process import find_flight
 from app.station.scan_request import ScanRequest
 from app.station.scene import Lane
 
+REFUSING_DRONE, LATE_DRONE = "sim:dovecote", "sim:trailer"  # The stories of scripted_flight.py.
 SCRIPTED_FLIGHT = (sys.executable, "-m", "tests.station.scripted_flight")
 TAKEOFF = Takeoff(100.0, 14.0, 30.0)
 RECTANGLE_M = [(4, -1.5), (8, -1.5), (8, 1.5), (4, 1.5), (4, -1.5)]

@@ -1,6 +1,6 @@
 """Stands in for `meshpilot scan`: a program that speaks the real flight link and flies a made-up lap of a box.
 
-Its drone's URL chooses the story. `sim:refusal` fails on the ground, `sim:late` never listens, and any other
+Its drone's URL chooses the story. `sim:dovecote` fails on the ground, `sim:trailer` never listens, and any other
 circles until it is told to return or to land.
 """
 
@@ -17,6 +17,7 @@ import trimesh
 from PIL import Image
 
 from app import messages
+from app.formats.exports import write_mesh
 from app.formats.regions import read_site
 from app.formats.report import Report
 from app.messages import Order, Phase
@@ -77,10 +78,10 @@ def main():
     options = parser.parse_args()
     out = Path(options.out)
     print("region area", round(read_site(Path(options.region)).region_m.area, 1))
-    if options.drone == "sim:refusal":
+    if options.drone == "sim:dovecote":
         print("meshpilot: The drone does not answer. Join its Wi-Fi.", file=sys.stderr)
         return 1
-    if options.drone == "sim:late":
+    if options.drone == "sim:trailer":
         time.sleep(120)
 
     orders = queue.SimpleQueue()
@@ -89,7 +90,9 @@ def main():
     completed = order.order is Order.RETURN
     server.publish(messages.FlightEnded(0.0, True, completed, order.reason))
     server.publish(messages.JobProgress("texturing", 0.5))
-    box().apply_transform(trimesh.transformations.rotation_matrix(-math.pi / 2, [1, 0, 0])).export(out / "mesh.glb")
+    whole = box()
+    lids = np.abs(whole.face_normals[:, 2]) > 0.5
+    write_mesh(out / "mesh.glb", *whole.submesh([~lids, lids], repair=False))
     lines = [f"{tick} {' '.join(map(str, position_m(tick)[0]))} 0 0 0 1\n" for tick in range(LAP_TICKS)]
     (out / "poses.txt").write_text("".join(lines))
     Report("complete" if completed else "partial", 60, 58, "range", 0.8, () if completed else (order.reason,)).save(out)

@@ -7,11 +7,13 @@ import requests
 
 from app.errors import MeshpilotError
 from app.messages import FlightStatus, MeshChunk, Order, Phase
+from app.sim.scenes.catalogue import BUILT_IN
 from app.station.flight_process import find_flight, is_alive
 from app.station.scene import Lane, NumberedCommand
+from app.station.simulator import SCENES
 from app.station.station import Conflict
 from app.web.server import listen
-from tests.station.helpers import eventually, scan_request, shown
+from tests.station.helpers import LATE_DRONE, REFUSING_DRONE, eventually, scan_request, shown
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
 
@@ -53,7 +55,7 @@ def test_land_pressed_before_the_flight_listens_still_reaches_it(open_station):
 
 def test_a_flight_that_never_got_its_land_order_is_not_left_to_take_off(open_station):
     station = open_station()
-    flight = find_flight_soon(station, station.start_scan("Shed", scan_request("sim:late")))
+    flight = find_flight_soon(station, station.start_scan("Shed", scan_request(LATE_DRONE)))
     station.stop_flying("Ctrl-C was pressed")
     with pytest.raises(Conflict, match="stopping"):
         station.start_scan("Another", scan_request())
@@ -67,18 +69,18 @@ def find_flight_soon(station, mission):
 
 def test_a_flight_that_refuses_ends_with_its_own_line(open_station):
     station = open_station()
-    mission = ended(station, station.start_scan("Shed", scan_request("sim:refusal")))
+    mission = ended(station, station.start_scan("Shed", scan_request(REFUSING_DRONE)))
     assert (mission.status, mission.reason) == ("failed", "The drone does not answer. Join its Wi-Fi.")
 
 
 def test_a_killed_flight_ends_as_failed_and_frees_the_station(open_station):
     station = open_station()
-    mission = station.start_scan("Shed", scan_request("sim:late"))
+    mission = station.start_scan("Shed", scan_request(LATE_DRONE))
     find_flight_soon(station, mission).kill()
     mission = ended(station, mission)
     assert mission.status == "failed"
     assert "left no report" in mission.reason
-    assert station.start_scan("Again", scan_request("sim:late")).id == mission.id + 1
+    assert station.start_scan("Again", scan_request(LATE_DRONE)).id == mission.id + 1
 
 
 def test_a_restarted_station_takes_over_the_flight_with_its_scene_and_token(open_station):
@@ -96,7 +98,7 @@ def test_a_restarted_station_takes_over_the_flight_with_its_scene_and_token(open
 
 def test_a_flight_that_died_while_no_station_ran_is_failed_at_the_next_start(open_station):
     first = open_station()
-    mission = first.start_scan("Shed", scan_request("sim:late"))
+    mission = first.start_scan("Shed", scan_request(LATE_DRONE))
     flight = find_flight_soon(first, mission)
     first.close()
     flight.kill()
@@ -155,3 +157,9 @@ def test_a_port_in_use_is_one_line(tmp_path):
         [line] = server.communicate(timeout=90)[0].splitlines()
     assert "Choose another --port" in line
     assert server.returncode == 2
+
+
+def test_the_station_knows_the_simulators_scenes_and_takes_a_file(open_station, tmp_path):
+    assert set(SCENES) == set(BUILT_IN)
+    (tmp_path / "my hut.glb").touch()
+    scan_request(f"sim:{tmp_path / 'my hut.glb'}").check(open_station().settings)

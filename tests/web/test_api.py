@@ -42,6 +42,8 @@ def test_bad_requests_name_their_cause_and_start_nothing(site):
         ({"checklist_confirmed": False}, "checklist"),
         ({"checklist_confirmed": "no"}, "checklist"),
         ({"drone": "--out=elsewhere"}, "does not name a drone"),
+        ({"drone": "sim:barn"}, "no scene called 'barn'"),
+        ({"drone": f"sim:/{'long' * 100}.glb"}, "no scene"),
         ({"drone": "sim:a\0b"}, "plain text"),
         ({"region": region_geojson(BOW_TIE_M)}, "crosses itself"),
         ({"region": region_geojson(ROUND_TAKEOFF_M)}, "take-off point"),

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from app.formats.regions import read_site
 from app.settings import Settings
 from app.web.server import listen, serving
-from tests.station.helpers import SCRIPTED_FLIGHT, eventually
+from tests.station.helpers import REFUSING_DRONE, SCRIPTED_FLIGHT, eventually
 from tests.web.gestures import download_mesh, drag, draw_rectangle, map_point, open_plan, take_off, tick_checklist
 
 
@@ -63,6 +63,7 @@ def test_a_scan_from_drawing_to_download(site, page):
 
     page.get_by_role("button", name="Return").click()
     expect(page.locator("#model")).to_have_attribute("data-kind", "final")
+    expect(page.locator("#model")).to_have_attribute("data-triangles", "12")  # Four of them are filled.
     expect(page.locator("#missions")).to_contain_text("<i>Shed</i>")
     expect(page.locator("#battery b")).to_have_text("–")  # noqa: RUF001
     assert trimesh.load_mesh(download_mesh(page), "glb").extents == pytest.approx([3, 2.4, 2])
@@ -111,7 +112,7 @@ def test_start_needs_a_second_deliberate_press_and_a_failure_names_its_cause(sit
     page.get_by_role("button", name="Land").click()
     expect(page.locator("#state")).to_have_text("Scan ended early")
 
-    site.post_mission(drone="sim:refusal")
+    site.post_mission(drone=REFUSING_DRONE)
     expect(page.locator("#state")).to_have_text("Scan failed")
     page.get_by_role("button", name="Review").click()
     expect(page.locator("#result")).to_contain_text("The drone does not answer. Join its Wi-Fi.")

@@ -8,7 +8,7 @@ import socketio
 from app.messages import CommandLogged, FlightStatus, MeshChunk, Phase, Preview
 from app.station.scene import Lane
 from app.web import live
-from tests.station.helpers import eventually
+from tests.station.helpers import LATE_DRONE, eventually
 
 
 class Viewer:
@@ -40,7 +40,7 @@ class Viewer:
 
 @pytest.fixture
 def scene(site):
-    site.post_mission(drone="sim:late")
+    site.post_mission(drone=LATE_DRONE)
     return site.station.flight.scene
 
 
