@@ -2,15 +2,16 @@
 
 import hashlib
 import json
+import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 
 from app.errors import BadInput
 from app.formats.atomic import write_atomically
 
-LIST_FILE = ".meshpilot-exports.json"
+_LIST_FILE = ".meshpilot-exports.json"
 _VERSION = 1
 
 
@@ -23,26 +24,32 @@ def digest(path: Path) -> str:
 def staging(out_dir: Path, result_id: str) -> Iterator[Path]:
     """Yields an empty folder. At the end all its files move into `out_dir`, or none if one is refused."""
     ours = _earlier_exports(out_dir, result_id)
+    new_dir = out_dir / f".unfinished-{secrets.token_hex(4)}"  # On Windows, files from `tempfile` stay private.
     try:
-        out_dir.mkdir(parents=True, exist_ok=True)
-        scratch = TemporaryDirectory(prefix=".unfinished-", dir=out_dir)
+        new_dir.mkdir(parents=True)
     except OSError as error:
         raise BadInput(f"Cannot write in {out_dir}: {error.strerror}. Choose another --out.") from error
-    with scratch as name:
-        yield (new_dir := Path(name))
-        new = {path.relative_to(new_dir).as_posix(): digest(path) for path in new_dir.rglob("*") if path.is_file()}
-        for file, content in sorted(new.items()):
-            _check_replaceable(out_dir, file, {content, ours.get(file)})
-        for file in new:
-            (out_dir / file).parent.mkdir(parents=True, exist_ok=True)
-            (new_dir / file).replace(out_dir / file)
-        listing = {"version": _VERSION, "result": result_id, "files": ours | new}
-        write_atomically(out_dir / LIST_FILE, json.dumps(listing, indent=2, sort_keys=True).encode())
+    try:
+        yield new_dir
+        listing = {"version": _VERSION, "result": result_id, "files": ours | _move_in(new_dir, out_dir, ours)}
+        write_atomically(out_dir / _LIST_FILE, json.dumps(listing, indent=2, sort_keys=True).encode())
+    finally:
+        shutil.rmtree(new_dir)
+
+
+def _move_in(new_dir: Path, out_dir: Path, ours: dict[str, str]) -> dict[str, str]:
+    new = {path.relative_to(new_dir).as_posix(): digest(path) for path in new_dir.rglob("*") if path.is_file()}
+    for file, content in sorted(new.items()):
+        _check_replaceable(out_dir, file, {content, ours.get(file)})
+    for file in new:
+        (out_dir / file).parent.mkdir(parents=True, exist_ok=True)
+        (new_dir / file).replace(out_dir / file)
+    return new
 
 
 def _earlier_exports(out_dir: Path, result_id: str) -> dict[str, str]:
     """Each file's digest as we left it."""
-    path = out_dir / LIST_FILE
+    path = out_dir / _LIST_FILE
     if not path.is_file():
         return {}
     try:

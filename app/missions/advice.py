@@ -16,13 +16,13 @@ from app.missions.orbit import Orbit
 from app.missions.painter import Painter
 
 _BLUR_SAMPLES = 20
-_BLURRED_PX = 1.5
+_BLURRED_PX = 1.7  # A smear of about 8 pixels in a picture 960 wide.
 _LISTED = 4
 _STEEP_DEG = 40
 _AHEAD_COSINE = math.cos(math.radians(25))
 _NO_SCALE = (
-    "Nothing gave the model a scale. Film it again with a printed ArUco marker of known size beside it, or with GPS "
-    "on, or measure one distance: `meshpilot reconstruct --help` says how to give each."
+    "Nothing gave the model a scale. Measure one length and run the job again with --distance, or film it again "
+    "with GPS on, or with a printed marker beside it and --marker-size."
 )
 
 

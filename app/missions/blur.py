@@ -16,9 +16,9 @@ _EDGE_SHARE = 0.003
 
 
 def blur_px(path: Path) -> float:
-    """The standard deviation of the blur in its worst direction, in the picture at 480 pixels on its longer side."""
+    """The standard deviation of the blur in its worst direction, with the picture shrunk to 480 pixels."""
     with PIL.Image.open(path) as picture:
-        shrink = _SIDE_PX / max(picture.size)
+        shrink = min(1.0, _SIDE_PX / max(picture.size))
         size = (math.ceil(picture.width * shrink), math.ceil(picture.height * shrink))
         picture.draft("L", size)  # A JPEG decodes much faster to a smaller size.
         grey = cv2.resize(np.asarray(picture.convert("L"), np.float32), size, interpolation=cv2.INTER_AREA)

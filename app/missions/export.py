@@ -9,9 +9,11 @@ from pathlib import Path
 from app.errors import BadInput
 from app.formats.colmap import write_colmap
 from app.formats.export_folder import digest, staging
-from app.formats.exports import CLOUD_FILE, MESH_FILE, POSES_FILE, read_cloud, read_mesh
+from app.formats.exports import CLOUD_FILE, MESH_FILE, read_cloud, read_mesh
 from app.formats.las import grid_of, write_las
 from app.formats.mesh_formats import WeldedMesh, write_obj, write_ply, write_stl
+from app.formats.mission_folder import JOB_FILE
+from app.formats.record import LOG_FILE
 from app.formats.report import REPORT_FILE, REPORT_PAGE, Report
 from app.mapping.sparse_map import MAP_FILE, SparseMap
 from app.messages import JobProgress
@@ -41,17 +43,22 @@ def export(
     """Only reads the result. Raises BadInput, and exports nothing, rather than replace a file of the user's."""
     result = _Result(result_dir, _finished_report(result_dir))
     chosen = {name: _FORMATS[name] for name in formats}
-    for needed in dict.fromkeys([POSES_FILE, *(source for source, _ in chosen.values())]):
+    for needed, _ in chosen.values():
         if not (result_dir / needed).is_file():
             raise BadInput(f"{result_dir} has lost its {needed}. Put it back, or run the job again.")
     exported = []
-    # The poses tell two results apart even when their jobs had the same options.
-    with staging(out_dir, digest(result_dir / POSES_FILE)) as folder:
+    with staging(out_dir, _identity(result_dir)) as folder:
         for name, (_, write) in chosen.items():
             show = _stage(f"Writing {name.upper()}", progress)
             show(0.0)
             exported.append(write(result, folder, show))
     return result.report, exported
+
+
+def _identity(result_dir: Path) -> str:
+    """It outlasts a new mesh or scale. Two flights with the same options differ in their records."""
+    paths = (result_dir / JOB_FILE, result_dir / "record" / LOG_FILE)
+    return "".join(digest(path) for path in paths if path.is_file())
 
 
 def _stage(name: str, progress: Callable[[JobProgress], None]) -> Share:

@@ -2,6 +2,7 @@
 
 import io
 import math
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -12,10 +13,13 @@ from app.geometry.arrays import Floats, Image
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, camera_yaw_rad, level_camera
 from app.mapping.sparse_map import SparseMap
+from app.messages import Keyframe
 from app.missions.advice import frame_numbers, long_gap
-from app.missions.painter import Painter
+from app.missions.painter import Hits, Painter
 
 _CAMERA = Camera.centred(560, 420, focal_px=700.0)
+_WIDE_CAMERA = Camera.centred(560, 420, focal_px=330.0)
+_MOST_BACKS = 0.3
 _TILTS_RAD = (math.radians(22), math.radians(55))
 _OUTLINE_POINTS = 3000
 _FRAMED_SHARE = 0.985  # Of the vertices. The others may be far backdrop.
@@ -67,18 +71,31 @@ def _from_above(painter: Painter, plan: Plan) -> Image:
 
 
 def _views(sparse: SparseMap, painter: Painter, plan: Plan) -> tuple[tuple[str, bytes], ...]:
-    """From sides that the camera was on, since a facade or a room shows nothing from the others."""
-    rays_camera = _CAMERA.rays(_pixel_grid(_CAMERA.width, _CAMERA.height))
-    rays_camera /= np.linalg.norm(rays_camera, axis=-1, keepdims=True)
-    views = []
-    for share in (0.25, 0.75):
-        own = sparse.keyframes[int(share * len(sparse.keyframes))].mission_from_camera
-        yaw_rad, tilt_rad = camera_yaw_rad(own), float(np.clip(-np.arcsin(own.rotation[2, 2].clip(-1, 1)), *_TILTS_RAD))
-        pose = _framing(_outline(painter), level_camera(np.zeros(3), yaw_rad, tilt_rad).rotation)
-        hits = painter.cast(pose.translation, rays_camera @ pose.rotation.T)
-        views.append((f"From {plan.side(yaw_rad + math.pi)}.", _jpeg(painter.coloured(hits))))
-    bare = ("The same, bare. Amber is the back of the surface, seen through an opening.", _jpeg(painter.bare(hits)))
-    return (*views, bare)
+    picks = (sparse.keyframes[int(share * len(sparse.keyframes))] for share in (0.25, 0.75))
+    views = [_view_like(keyframe, painter, plan) for keyframe in picks]
+    bare = ("The same, bare. Amber is the back of the surface, seen through an opening.", painter.bare(views[-1][1]))
+    pictures = [*((caption, painter.coloured(hits)) for caption, hits in views), bare]
+    return tuple((caption, _jpeg(picture)) for caption, picture in pictures)
+
+
+def _view_like(keyframe: Keyframe, painter: Painter, plan: Plan) -> tuple[str, Hits]:
+    """The whole model from the keyframe's side. A room, whose outside is all backs, is shown from within."""
+    own = keyframe.mission_from_camera
+    yaw_rad, tilt_rad = camera_yaw_rad(own), float(np.clip(-np.arcsin(own.rotation[2, 2].clip(-1, 1)), *_TILTS_RAD))
+    hits = _cast(painter, _CAMERA, _framing(_outline(painter), level_camera(np.zeros(3), yaw_rad, tilt_rad).rotation))
+    if np.count_nonzero(hits.facing < 0) <= _MOST_BACKS * len(hits.facing):
+        return f"From {plan.side(yaw_rad + math.pi)}.", hits
+    return f"From the camera of picture {keyframe.name}.", _cast(painter, _WIDE_CAMERA, own)
+
+
+def _cast(painter: Painter, camera: Camera, mission_from_camera: Pose) -> Hits:
+    return painter.cast(mission_from_camera.translation, _unit_rays(camera) @ mission_from_camera.rotation.T)
+
+
+@cache
+def _unit_rays(camera: Camera) -> Floats:
+    rays = camera.rays(_pixel_grid(camera.width, camera.height))
+    return rays / np.linalg.norm(rays, axis=-1, keepdims=True)
 
 
 def _framing(points: Floats, rotation: Floats) -> Pose:

@@ -13,7 +13,7 @@ from wakepy import keep
 from app.drones.interface import Link
 from app.drones.tello_link import TelloLink
 from app.drones.urls import TelloAddress, parse_drone_url
-from app.errors import MeshpilotError
+from app.errors import BadInput, MeshpilotError
 from app.formats.mission_folder import MissionFolder, claim
 from app.formats.record import read_record
 from app.formats.report import REPORT_FILE, REPORT_PAGE, Report
@@ -177,7 +177,16 @@ def _keep_traces(folder: MissionFolder, outcome: Outcome) -> None:
         (folder.root / FAULTS_FILE).write_text("\n".join(traces), encoding="utf-8", errors="replace")
 
 
+def _has_model(folder: MissionFolder) -> bool:
+    try:
+        earlier = Report.load(folder.root)
+    except BadInput:
+        return False
+    return earlier is not None and earlier.status != "failed"
+
+
 def _failure(folder: MissionFolder, reason: str) -> MeshpilotError:
-    """Writes the `failed` report, and returns the error to raise."""
-    Report("failed", frames=_read_past(folder).pictures, warnings=(reason,)).save(folder.root)
+    """Writes the `failed` report, unless an earlier run left a model, and returns the error to raise."""
+    if not _has_model(folder):
+        Report("failed", frames=_read_past(folder).pictures, warnings=(reason,)).save(folder.root)
     return MeshpilotError(reason)

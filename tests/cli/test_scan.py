@@ -1,12 +1,16 @@
 import io
+import json
 import socket
 import sys
 
 import pytest
 
+from app.cli import scan
 from app.cli.main import main
 from app.formats.report import Report
+from app.geometry.geodesy import Takeoff
 from tests.drones.fakes import free_udp_ports
+from tests.station.helpers import region_geojson
 
 GOOD = {"--drone": "sim:shed", "--target": "6,0,2.5", "--planner": "geometric"}
 
@@ -49,6 +53,20 @@ def run_scan(monkeypatch, capsys, tmp_path):
 def test_bad_input_is_refused_before_anything_is_written(run_scan, tmp_path, changes, words):
     status, line = run_scan(changes, "--yes")
     assert status == 2 and words in line and not (tmp_path / "out").exists()
+
+
+def test_a_live_mesh_cannot_be_closed(run_scan):
+    status, line = run_scan({"--quality": "live"}, "--closed", "--yes")
+    assert status == 2 and "--closed" in line
+
+
+def test_the_regions_take_off_point_and_closed_reach_the_job(monkeypatch, tmp_path):
+    jobs = []
+    monkeypatch.setattr(scan, "scan", lambda job, *_: jobs.append(job) or Report("complete"))
+    (tmp_path / "region.geojson").write_text(json.dumps(region_geojson()))
+    options = ["--drone=sim:shed", f"--region={tmp_path / 'region.geojson'}", f"--out={tmp_path}", "--closed"]
+    scan.command.main(options, standalone_mode=False)
+    assert (jobs[0].takeoff, jobs[0].closed) == (Takeoff(100, 14, 30), True)
 
 
 @pytest.mark.parametrize(("answer", "status", "words"), [("n\n", 1, "not confirmed"), ("", 2, "--yes")])

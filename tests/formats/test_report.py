@@ -4,10 +4,20 @@ from dataclasses import replace
 import pytest
 
 from app.errors import BadInput
-from app.formats.report import Report
+from app.formats.report import Filming, Report
 from app.formats.report_page import checks, render_page
+from app.geometry.geodesy import Origin
 
 REPORT = Report("complete", 100, 95, "range", 0.85, ("Skipped 塔.jpg.",), "final", 20, 0.6, 9000, 5000, (3.0, 2.0, 2.4))
+REPORT = replace(
+    REPORT,
+    scale_doubt=0.012,
+    origin=Origin(100.0, 14.0, 30.0),
+    origin_source="hand",
+    filled_share=0.2,
+    filming=Filming(12, 25, 0.05, ("Film <b>.jpg again.",)),
+    seconds={"Tracking": 3.5},
+)
 
 
 def test_a_report_comes_back_and_has_the_fields_of_the_contract(tmp_path):
@@ -31,7 +41,16 @@ def test_an_unreadable_report_says_why(tmp_path, content, cause):
 def test_the_lights_follow_the_values():
     assert {check.light for check in checks(REPORT)} == {"good"}
     worse = replace(REPORT, frames_placed=50, reprojection_px=1.5, coverage=0.2, scale_source=None)
-    assert [check.light for check in checks(worse)] == ["poor", "check", "poor", "check"]
+    worse = replace(worse, filming=Filming(200, 3, 0.7), filled_share=0.6)
+    poor = {check.name for check in checks(worse) if check.light == "poor"}
+    assert poor == {"Frames placed", "Blur", "Coverage"} and "good" not in {check.light for check in checks(worse)}
+    assert checks(replace(REPORT, scale_doubt=0.2))[-1].light == "poor"
+
+
+def test_the_page_gives_the_origin_the_doubt_the_advice_and_the_times():
+    page = render_page(REPORT)
+    for words in ("Latitude 14.0000000°, longitude 100.0000000°", "by hand", "±1.2 %", "Film &lt;b&gt;.jpg", "3.5 s"):
+        assert words in page
 
 
 def test_metres_need_a_scale_source():

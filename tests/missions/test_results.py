@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -74,6 +75,14 @@ def test_the_folder_holds_the_contract_and_coverage_counts_the_missing_top(scann
     assert report.coverage == pytest.approx(24 / 30, abs=0.06)
     assert np.allclose(read_poses(out_dir / "poses.txt")["5"].matrix, lap[5].mission_from_camera.matrix, atol=1e-6)
     assert np.median(OPEN_BOX.distance(trimesh.load(out_dir / "cloud.ply").vertices)) < 0.02
+
+
+def test_the_report_shows_the_model_times_its_stages_and_asks_for_the_top(scanned):
+    out_dir, report = scanned
+    assert {"Measuring depth", "Writing the results"} <= report.seconds.keys()
+    assert any("top was not seen" in line for line in report.filming.advice)
+    links = re.findall(r'(?:src|href)="([^,"]*)', (out_dir / "report.html").read_text("utf-8"))
+    assert links == ["data:image/jpeg;base64"] * 4
 
 
 def test_live_quality_has_vertex_colours_and_an_import_has_no_coverage(lap, tmp_path):

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from app.errors import MeshpilotError
 from app.formats.record import LOG_FILE, Recorder
 from app.formats.regions import circle_region
 from app.formats.report import Report
+from app.geometry.geodesy import Origin, Takeoff
 from app.geometry.pose import Pose
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.sparse_map import MAP_FILE, SparseMap
@@ -63,9 +65,9 @@ class Field:
         self.out, self.events = out, []
         self.flies, self.tracker_dies = True, False
 
-    def scan(self):
+    def scan(self, job=JOB):
         self.events.clear()
-        return scan.scan(JOB, self.out, self.open_drone, self)
+        return scan.scan(job, self.out, self.open_drone, self)
 
     def confirm_checklist(self):
         self.events.append("checklist")
@@ -89,8 +91,9 @@ class Field:
             Node.RECORDER: partial(Recorder, record_dir),
         }
 
-    def write_results(self, sparse, out_dir, *, complete, warnings, **_):
+    def write_results(self, sparse, out_dir, *, complete, warnings, progress, closed, **_):
         self.events.append("results")
+        self.origin, self.closed, self.stages = sparse.origin, closed, list(progress.seconds())
         report = Report("complete" if complete else "partial", frames=sparse.frames, warnings=tuple(warnings))
         report.save(out_dir)
         return report
@@ -116,6 +119,24 @@ def test_a_second_run_makes_the_results_again_without_flying(field, map_lost):
     if map_lost:
         shutil.rmtree(field.out / "map")
     assert field.scan() == first and field.events == ["results"] and field.record() == record
+
+
+def test_a_flown_job_can_be_closed_and_placed_afterwards(field):
+    field.scan()
+    assert (field.origin, field.closed, field.stages) == (None, False, ["Flying", "Adjusting the map"])
+    field.scan(replace(JOB, closed=True, takeoff=Takeoff(100, 14, 30)))
+    assert (field.origin, field.closed, field.events) == (Origin(100, 14, 30), True, ["results"])
+
+
+def test_a_second_run_that_fails_keeps_the_first_ones_report(field, monkeypatch):
+    def full(*_, **__):
+        raise OSError("No space left on device")
+
+    first = field.scan()
+    monkeypatch.setattr(results, "write_results", full)
+    with pytest.raises(MeshpilotError, match="No space"):
+        field.scan()
+    assert Report.load(field.out) == first
 
 
 def test_a_flight_that_was_killed_aloft_is_finished_as_partial(field):

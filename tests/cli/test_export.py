@@ -1,0 +1,45 @@
+import signal
+import sys
+
+import pytest
+
+from app.cli.main import main
+from tests.depth.scenes import Scene, ring, sparse_map
+from tests.missions.letter import write_result
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["meshpilot", "export", *map(str, arguments)])
+        return main(), *capsys.readouterr()
+
+    handler = signal.getsignal(signal.SIGTERM)
+    yield run
+    signal.signal(signal.SIGTERM, handler)
+
+
+def names(folder):
+    return {path.name for path in folder.iterdir() if not path.name.startswith(".")}
+
+
+def test_every_format_is_written_unless_some_are_named(run, tmp_path):
+    (map_dir := write_result(tmp_path, scale_source=None) / "map").mkdir()
+    sparse_map(Scene().film(map_dir, ring(2, turn_rad=0.3))).save(map_dir)
+    status, said, _ = run(tmp_path)
+    meshes = {f"mesh.{suffix}" for suffix in ("glb", "obj", "mtl", "jpg", "ply", "stl")}
+    assert names(tmp_path / "exports") == {*meshes, "cloud.las", "colmap"}
+    assert status == 0 and "no scale" in said and "metres" not in said
+
+
+@pytest.mark.parametrize("formats", ["--format STL las", "--format stl --format las --format stl"])
+def test_several_formats_can_be_named(run, tmp_path, formats):
+    status, said, _ = run(write_result(tmp_path / "result"), *formats.split(), "--out", tmp_path / "new" / "out")
+    assert names(tmp_path / "new" / "out") == {"mesh.stl", "cloud.las"}
+    assert status == 0 and "in metres" in said
+
+
+@pytest.mark.parametrize(("arguments", "words"), [([], "not a folder"), (["--format", "fbx"], "colmap")])
+def test_bad_input_gets_one_line_and_no_folder(run, tmp_path, arguments, words):
+    status, _, complaint = run(tmp_path / "missing", *arguments)
+    assert status == 2 and words in complaint and complaint.count("\n") == 1 and not names(tmp_path)
