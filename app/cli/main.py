@@ -15,6 +15,7 @@ _COMMANDS = {
     "reconstruct": "Make a mesh from a video or a folder of photos.",
     "export": "Write a result in another tool's format.",
     "calibrate": "Make a camera.json from pictures of a chessboard.",
+    "marker": "Write a printable marker that gives a model its scale.",
     "sim": "Run a simulated Tello on loopback.",
     "train": "Train a network of models/.",
     "figures": "Draw the planner's figures.",

@@ -4,27 +4,28 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stderr
+from contextlib import contextmanager, nullcontext, redirect_stderr
 from pathlib import Path
-from typing import Any, Literal
 
 import click
 
-from app.errors import MeshpilotError
+from app.cli.lengths import marker_size_m, model_length, true_length_m
+from app.cli.progress import progress_bars
+from app.errors import BadInput, MeshpilotError
 from app.formats.exports import MESH_FILE
-from app.formats.report import REPORT_PAGE
-from app.messages import JobProgress
-from app.missions.imports import reconstruct
+from app.formats.report import REPORT_PAGE, Report
+from app.missions.imports import ImportOptions, Quality, reconstruct
+from app.missions.scale_clues import ScaleOptions
+from app.slam.placing.clues import CameraDistance, ModelDistance
 
 _PATH = click.Path(path_type=Path, readable=False)
 _WARNINGS_SHOWN = 8
-_BAR_STEPS = 1000
 _STDERR = 2
 
 
 @click.command("reconstruct")
 @click.argument("source", metavar="INPUT", type=_PATH)
-@click.option("--out", required=True, type=_PATH, metavar="DIR", help="A new folder, or this same job's to finish.")
+@click.option("--out", required=True, type=_PATH, metavar="DIR", help="A new folder, or this same job's.")
 @click.option("--camera", type=_PATH, metavar="FILE", help="A camera.json. Left out, it is found from the pictures.")
 @click.option(
     "--quality",
@@ -33,47 +34,63 @@ _STDERR = 2
     show_default=True,
     help="The quick mesh that a flight shows, or a finer one with a texture.",
 )
-def command(source: Path, out: Path, camera: Path | None, quality: Literal["live", "final"]) -> None:
-    """Make a mesh from INPUT, a video or a folder of photos."""
+@click.option("--closed", is_flag=True, help="Make the mesh watertight, with the filled faces marked.")
+@click.option("--no-crop", is_flag=True, help="Keep the target's surroundings.")
+@click.option("--telemetry", type=_PATH, metavar="FILE", help="The video's CSV log, DJI .SRT or flight record.")
+@click.option(
+    "--marker-size", type=marker_size_m, metavar="LENGTH", help="The side of a printed ArUco marker, such as 15cm."
+)
+@click.option(
+    "--distance",
+    type=(model_length, true_length_m),
+    metavar="ON_MESH TRUE",
+    help="One length as a viewer's ruler shows it on the mesh, and as it really is: 1.37 2.5m.",
+)
+@click.option(
+    "--camera-distance",
+    type=(str, str, true_length_m),
+    metavar="NAME NAME TRUE",
+    help="Two photos, or frame numbers, and how far apart they were taken: a.jpg b.jpg 2m.",
+)
+def command(
+    source: Path,
+    out: Path,
+    camera: Path | None,
+    quality: Quality,
+    closed: bool,
+    no_crop: bool,
+    telemetry: Path | None,
+    marker_size: float | None,
+    distance: tuple[float, float] | None,
+    camera_distance: tuple[str, str, float] | None,
+) -> None:
+    """Make a mesh from INPUT, a video or a folder of photos.
+
+    GPS in the photos, and a .SRT or a telemetry log beside the video, give the scale by themselves. On a finished
+    job, other options make the results again without tracking again.
+    """
+    if distance and camera_distance:
+        raise BadInput("--distance and --camera-distance would each set the scale. Give one of them.")
+    known = ModelDistance(*distance) if distance else CameraDistance(*camera_distance) if camera_distance else None
+    options = ImportOptions(camera, quality, closed, not no_crop, ScaleOptions(telemetry, marker_size, known))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with nullcontext() if "--debug" in sys.argv else _native_logs_hidden(), closing(_Bars()) as bars:
-            report = reconstruct(source, out, camera, quality, bars.show)
-            bars.advance_to(1.0)
+        with nullcontext() if "--debug" in sys.argv else _native_logs_hidden(), progress_bars() as progress:
+            report = reconstruct(source, out, options, progress)
     except KeyboardInterrupt:
         raise MeshpilotError("Interrupted. Run the same command to resume.") from None
+    _summarise(report, out)
+
+
+def _summarise(report: Report, out: Path) -> None:
     click.echo(f"The model is {report.status}: {report.frames_placed:,} of {report.frames:,} frames placed.")
     for warning in report.warnings[:_WARNINGS_SHOWN]:
         click.echo(f"  {warning}")
     if more := report.warnings[_WARNINGS_SHOWN:]:
         click.echo(f"  The report has {len(more)} more.")
+    if report.size_m:
+        click.echo(f"Size:   {' x '.join(f'{side_m:.2f}' for side_m in report.size_m)} m, by {report.scale_source}")
     click.echo(f"Mesh:   {click.format_filename(out / MESH_FILE)}\nReport: {click.format_filename(out / REPORT_PAGE)}")
-
-
-class _Bars:
-    """A bar for each stage, on a terminal only."""
-
-    def __init__(self) -> None:
-        self._open = ExitStack()
-        self._stage: str | None = None
-        self._bar: Any = None  # Click keeps the type private.
-
-    def show(self, progress: JobProgress) -> None:
-        if not sys.stderr.isatty():
-            return
-        if progress.stage != self._stage:
-            self.advance_to(1.0)
-            self._open.close()
-            bar = click.progressbar(length=_BAR_STEPS, label=f"{progress.stage:<22}", width=30, file=sys.stderr)
-            self._stage, self._bar = progress.stage, self._open.enter_context(bar)
-        self.advance_to(progress.share)
-
-    def advance_to(self, share: float) -> None:
-        if self._bar is not None:
-            self._bar.update(max(0, int(share * _BAR_STEPS) - self._bar.pos))
-
-    def close(self) -> None:
-        self._open.close()
 
 
 @contextmanager

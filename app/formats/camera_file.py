@@ -3,12 +3,13 @@
 import json
 import math
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from app.errors import BadInput
+from app.errors import BadInput, MeshpilotError
 from app.geometry.camera import Camera
 
 _NUMBERS = ("width", "height", "fx", "fy", "cx", "cy")
@@ -37,6 +38,15 @@ def read_camera(path: Path) -> Camera:
         ) from error
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not a camera file: {error}. Write it like {_EXAMPLE}.") from error
+
+
+def camera_json(camera: Camera) -> bytes:
+    """Never a file that `read_camera` would refuse."""
+    try:
+        return f"{json.dumps({'version': _VERSION, **asdict(_checked(camera))}, indent=2)}\n".encode()
+    except ValueError as error:
+        mend = "Take more views, with the board tilted and in the corners; fisheye lenses are not supported."
+        raise MeshpilotError(f"The calibration is not that of a real camera. {mend}") from error
 
 
 def fit_camera(camera: Camera, width: int, height: int, quarter_turns: int = 0) -> Camera:

@@ -1,7 +1,7 @@
 """A finished map: what a tracker, or the photo matcher, hands to meshing."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from app.errors import BadInput
 from app.geometry.camera import Camera
 from app.geometry.geodesy import Origin
-from app.geometry.pose import Pose
+from app.geometry.pose import Pose, Similarity
 from app.messages import Keyframe, ScaleSource
 
 MAP_FILE = "map.npz"
@@ -27,7 +27,20 @@ class SparseMap:
     scale_doubt: float | None = None  # One standard deviation, as a share of any length.
     origin: Origin | None = None  # Where the model lies on the Earth, if that is known.
 
-    def save(self, folder: Path) -> None:
+    def moved(self, new_from_old: Similarity) -> "SparseMap":
+        keyframes = tuple(
+            replace(
+                keyframe,
+                mission_from_camera=new_from_old.move(keyframe.mission_from_camera),
+                landmarks_camera=new_from_old.scale * keyframe.landmarks_camera,
+                scale=new_from_old.scale * keyframe.scale,
+            )
+            for keyframe in self.keyframes
+        )
+        frame_poses = {name: new_from_old.move(pose) for name, pose in self.frame_poses.items()}
+        return replace(self, keyframes=keyframes, frame_poses=frame_poses)
+
+    def save(self, folder: Path, name: str = MAP_FILE) -> None:
         """Writes the map beside its keyframes' pictures, which must already be in `folder`."""
         index = {
             "version": _VERSION,
@@ -50,7 +63,7 @@ class SparseMap:
                 for keyframe in self.keyframes
             ],
         }
-        unfinished = folder / f"unfinished-{MAP_FILE}"
+        unfinished = folder / f"unfinished-{name}"
         np.savez(
             unfinished,
             index=json.dumps(index),
@@ -58,11 +71,11 @@ class SparseMap:
             landmark_ids=np.concatenate([keyframe.landmark_ids for keyframe in self.keyframes]),
             landmarks_camera=np.concatenate([keyframe.landmarks_camera for keyframe in self.keyframes]),
         )
-        unfinished.replace(folder / MAP_FILE)
+        unfinished.replace(folder / name)
 
     @classmethod
-    def load(cls, folder: Path) -> "SparseMap":
-        with np.load(folder / MAP_FILE) as stored:
+    def load(cls, folder: Path, name: str = MAP_FILE) -> "SparseMap":
+        with np.load(folder / name) as stored:
             index = json.loads(str(stored["index"]))
             if index["version"] > _VERSION:
                 raise BadInput(f"{folder} was written by a newer meshpilot. Upgrade to open it.")

@@ -1,54 +1,123 @@
 """The Import mission: a video or a folder of photos becomes a result folder."""
 
+import json
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from app.capture.footage import Footage, fingerprint, read_footage
 from app.capture.video import Video
-from app.errors import MeshpilotError
+from app.errors import BadInput, MeshpilotError
+from app.formats.atomic import write_atomically
 from app.formats.camera_file import fit_camera, read_camera
 from app.formats.exports import CLOUD_FILE, MESH_FILE, POSES_FILE
 from app.formats.mission_folder import MissionFolder, claim
 from app.formats.report import Report
 from app.geometry.camera import Camera
-from app.mapping.sparse_map import MAP_FILE, SparseMap
+from app.mapping.sparse_map import SparseMap
 from app.messages import JobProgress
-from app.slam.photo_cameras import given_cameras
-from app.slam.photos import place_photos
-from app.slam.upright import upright
+from app.missions.scale_clues import ScaleOptions, gather_clues
+from app.slam.placing.clues import Clues, ModelDistance
+
+# The tracker, COLMAP and the mesher are imported where they are needed: each takes seconds to load.
 
 Progress = Callable[[JobProgress], None]
 Quality = Literal["live", "final"]
 
 _COMPLETE_SHARE = 0.8  # Of the frames. With fewer placed, the model is partial.
+_TRACKED_FILE = "tracked.npz"  # The map before it has a scale, an up or a place.
+_RECIPE_FILE = "recipe.json"
+_VERSION = 1
 
 
-def reconstruct(source: Path, out_dir: Path, camera_file: Path | None, quality: Quality, progress: Progress) -> Report:
-    """Bad input is refused before `out_dir` is touched. Any later failure leaves a `failed` report there."""
-    camera = read_camera(camera_file) if camera_file else None
+@dataclass(frozen=True)
+class ImportOptions:
+    """The footage and the camera make the job. With any other option changed, its results are made again."""
+
+    camera_file: Path | None = None
+    quality: Quality = "final"
+    closed: bool = False
+    crop: bool = True
+    scale: ScaleOptions = field(default_factory=ScaleOptions)
+
+
+def reconstruct(source: Path, out_dir: Path, options: ImportOptions, progress: Progress) -> Report:
+    """Bad input is refused before `out_dir` is touched. A later failure leaves the earlier results, or a report."""
+    if options.closed and options.quality == "live":
+        raise BadInput("Only the final mesh can be closed. Leave out --closed or --quality live.")
+    camera = read_camera(options.camera_file) if options.camera_file else None
     footage = read_footage(source)
     camera = camera and _fitted(camera, footage)
-    job = {"kind": "import", "footage": fingerprint(footage), "camera": camera and asdict(camera), "quality": quality}
+    clues = gather_clues(footage, options.scale)
+    recipe = _recipe(options, clues)
+    job = {"kind": "import", "footage": fingerprint(footage), "camera": camera and asdict(camera)}
     with claim(out_dir, job) as folder:
-        earlier = _earlier_result(out_dir)
-        if earlier and earlier.status == "complete":
+        earlier, earlier_recipe = _earlier_result(out_dir), _earlier_recipe(folder)
+        if earlier and earlier.status == "complete" and earlier_recipe == recipe:
             return earlier
+        if earlier and earlier_recipe:
+            _check_measured_mesh(recipe, earlier_recipe, out_dir)
         try:
-            return _build(footage, camera, folder, quality, progress)
+            sparse = _placed(_tracked(footage, camera, folder, progress), clues, progress)
+            _save_recipe(folder, {**(earlier_recipe or recipe), "finished": False})
+            report = _write(sparse, folder, options, progress)
+            _save_recipe(folder, recipe)
         except (Exception, KeyboardInterrupt) as error:
             if not earlier:
                 _report_failure(out_dir, error, footage)
             raise
+        return report
 
 
 def _fitted(camera: Camera, footage: Footage) -> Camera:
     if isinstance(footage, Video):
         return fit_camera(camera, footage.width, footage.height, footage.quarter_turns)
+    from app.slam.photo_cameras import given_cameras
+
     given_cameras(footage.photos, camera)  # Only to refuse it now. Photos may differ in size, so each is fitted later.
     return camera
+
+
+def _recipe(options: ImportOptions, clues: Clues) -> dict[str, Any]:
+    """All that the results depend on besides the job."""
+    measured = clues.distance if isinstance(clues.distance, ModelDistance) else None
+    return {
+        "version": _VERSION,
+        "finished": True,
+        "mesh": {"quality": options.quality, "closed": options.closed, "crop": options.crop},
+        "scale": {
+            "files": list(clues.digests),
+            "stated": clues.stated,
+            "marker_size_m": clues.marker_size_m,
+            "camera_distance": asdict(clues.distance) if clues.distance and not measured else None,
+        },
+        "on_model": measured and measured.on_model,
+        "true_m": measured and measured.true_m,
+    }
+
+
+def _earlier_recipe(folder: MissionFolder) -> dict[str, Any] | None:
+    with suppress(FileNotFoundError, ValueError):
+        recipe = json.loads((folder.map_dir / _RECIPE_FILE).read_bytes())
+        if isinstance(recipe, dict) and recipe.get("version") == _VERSION:
+            return recipe
+    return None
+
+
+def _save_recipe(folder: MissionFolder, recipe: dict[str, Any]) -> None:
+    write_atomically(folder.map_dir / _RECIPE_FILE, json.dumps(recipe, indent=2).encode())
+
+
+def _check_measured_mesh(recipe: dict[str, Any], earlier: dict[str, Any], out_dir: Path) -> None:
+    """A length read off a mesh of another size would give a wrong scale, and nothing would show it."""
+    same_mesh = earlier.get("scale") == recipe["scale"] and earlier.get("on_model") in (None, recipe["on_model"])
+    if recipe["on_model"] and not same_mesh:
+        raise BadInput(
+            f"The mesh in {out_dir} was scaled in another way, so it is not the one that --distance refers to. "
+            "Run this command without --distance, measure that mesh, and then add it."
+        )
 
 
 def _earlier_result(out_dir: Path) -> Report | None:
@@ -66,30 +135,42 @@ def _report_failure(out_dir: Path, error: BaseException, footage: Footage) -> No
         Report("failed", frames=frames, warnings=(reason,)).save(out_dir)
 
 
-def _build(
-    footage: Footage, camera: Camera | None, folder: MissionFolder, quality: Quality, progress: Progress
-) -> Report:
-    if not (folder.map_dir / MAP_FILE).exists():
+def _tracked(footage: Footage, camera: Camera | None, folder: MissionFolder, progress: Progress) -> SparseMap:
+    if not (folder.map_dir / _TRACKED_FILE).exists():
         if isinstance(footage, Video):
             from app.missions.video_tracking import track_video
 
             found = track_video(footage, folder.map_dir, camera, progress)
         else:
+            from app.slam.photos import place_photos
+
             found = place_photos(footage, folder.map_dir, camera, progress)
-        upright(found).save(folder.map_dir)
-    sparse = SparseMap.load(folder.map_dir)
+        found.save(folder.map_dir, _TRACKED_FILE)
+    return SparseMap.load(folder.map_dir, _TRACKED_FILE)
+
+
+def _placed(sparse: SparseMap, clues: Clues, progress: Progress) -> SparseMap:
+    from app.slam.placing.placement import place
+
+    return place(sparse, clues, progress)
+
+
+def _write(sparse: SparseMap, folder: MissionFolder, options: ImportOptions, progress: Progress) -> Report:
+    from app.missions.results import write_results
+
     placed = len(sparse.frame_poses)
     complete = placed >= _COMPLETE_SHARE * sparse.frames
     gap = f"Only {placed:,} of {sparse.frames:,} frames were placed, and what only the others show is missing."
-    # Imported late, as is the tracker: Open3D and Numba take seconds to load, and bad input should not wait for that.
-    from app.missions.results import write_results
-
-    return write_results(
+    report = write_results(
         sparse,
         folder.root,
-        quality=quality,
+        quality=options.quality,
         plan=None,
         complete=complete,
         warnings=() if complete else (gap,),
         progress=progress,
+        closed=options.closed,
+        crop=options.crop,
     )
+    sparse.save(folder.map_dir)  # Not sooner, so that an interrupted run leaves earlier results with their own map.
+    return report

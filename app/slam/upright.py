@@ -1,6 +1,7 @@
 """Stands up a map that has no gravity and no scale."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,50 +21,78 @@ _STEEP_RAD = np.radians(60)
 _GIMBAL_STEADINESS_RAD = np.radians(1)
 _MIN_RETURN_SHARE = 0.1
 _MIN_FLOOR_SHARE = 0.08
-_HELD, _GROUND = "how the camera was held", "the largest flat surface"
+# Each kind of guess, with its usual error.
+_HELD = math.radians(3), "how the camera was held"
+_HELD_ONE_WAY = math.radians(15), "how the camera was held"
+_GROUND = math.radians(3), "the largest flat surface"
+_NO_SCALE = "The model has no scale: its lengths are in arbitrary units."
 
 
-def upright(sparse: SparseMap) -> SparseMap:
+@dataclass(frozen=True, eq=False)
+class Up:
+    direction: Floats  # In the map.
+    doubt_rad: float
+    guessed_from: str | None  # None when it was measured.
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (f"Which way is up is a guess, from {self.guessed_from}.",) if self.guessed_from else ()
+
+
+def upright(sparse: SparseMap, up: Up | None = None) -> SparseMap:
     """Turns z up, centres the scene on the origin with its foot near z = 0, and gives it a handy size."""
-    points = _landmarks(sparse)
-    depth = float(np.median(np.concatenate([keyframe.landmarks_camera[:, 2] for keyframe in sparse.keyframes])))
+    up = up or guess_up(sparse)
+    moved = sparse.moved(standing(sparse, level_axes(sparse, up), handy_scale(sparse)))
+    return replace(moved, warnings=(*sparse.warnings, _NO_SCALE, *up.warnings))
+
+
+def guess_up(sparse: SparseMap) -> Up:
     rotations = np.array([keyframe.mission_from_camera.rotation for keyframe in sparse.keyframes])
     centres = np.array([keyframe.mission_from_camera.translation for keyframe in sparse.keyframes])
-    up, clue = _find_up(rotations, centres, points, _PLANE_THICKNESS * depth)
-    rotation = _axes(up, rotations[0])
-    turned = points @ rotation.T
-    origin = np.array([*np.median(turned[:, :2], axis=0), np.percentile(turned[:, 2], 3)])
-    scale = _VIEWING_DISTANCE / depth
-    upright_from_map = Similarity(scale, rotation, -scale * origin)
-    keyframes = tuple(
-        replace(
-            keyframe,
-            mission_from_camera=upright_from_map.move(keyframe.mission_from_camera),
-            landmarks_camera=scale * keyframe.landmarks_camera,
-            scale=scale * keyframe.scale,
-        )
-        for keyframe in sparse.keyframes
+    direction, (doubt_rad, clue) = _find_up(
+        rotations, centres, landmarks(sparse), _PLANE_THICKNESS * usual_depth(sparse)
     )
-    return replace(
-        sparse,
-        keyframes=keyframes,
-        frame_poses={name: upright_from_map.move(pose) for name, pose in sparse.frame_poses.items()},
-        warnings=(
-            *sparse.warnings,
-            "The model has no scale: its lengths are in arbitrary units.",
-            f"Which way is up is a guess, from {clue}.",
-        ),
+    return Up(direction, doubt_rad, clue)
+
+
+def looking_ahead(sparse: SparseMap) -> Up:
+    """Up, if the camera was held about level."""
+    tops = [-keyframe.mission_from_camera.rotation[:, 1] for keyframe in sparse.keyframes]
+    return Up(_unit(np.mean(tops, axis=0)), *_HELD_ONE_WAY)
+
+
+def level_axes(sparse: SparseMap, up: Up) -> Floats:
+    """Rows are the mission's axes in the map. As in a flight, x is where the first camera faces."""
+    right, _, forward = sparse.keyframes[0].mission_from_camera.rotation.T
+    z = up.direction
+    ahead = _unit(np.cross(z, right)) if abs(z @ right) < 0.9 else _square_to(z, forward)
+    return np.array([ahead, np.cross(z, ahead), z])
+
+
+def standing(sparse: SparseMap, axes: Floats, scale: float) -> Similarity:
+    """The `mission_from_map` that puts the origin under the middle of the scene, at its foot."""
+    turned = landmarks(sparse) @ axes.T
+    return Similarity(
+        scale, axes, -scale * np.array([*np.median(turned[:, :2], axis=0), np.percentile(turned[:, 2], 3)])
     )
 
 
-def _landmarks(sparse: SparseMap) -> Floats:
+def handy_scale(sparse: SparseMap) -> float:
+    return _VIEWING_DISTANCE / usual_depth(sparse)
+
+
+def usual_depth(sparse: SparseMap) -> float:
+    return float(np.median(np.concatenate([keyframe.landmarks_camera[:, 2] for keyframe in sparse.keyframes])))
+
+
+def landmarks(sparse: SparseMap) -> Floats:
     ids = np.concatenate([keyframe.landmark_ids for keyframe in sparse.keyframes])
     points = np.vstack([keyframe.mission_from_camera.apply(keyframe.landmarks_camera) for keyframe in sparse.keyframes])
     _, once = np.unique(ids, return_index=True)
     return points[once[:: len(once) // _MAX_POINTS + 1]]
 
 
-def _find_up(rotations: Floats, centres: Floats, points: Floats, thickness: float) -> tuple[Floats, str]:
+def _find_up(rotations: Floats, centres: Floats, points: Floats, thickness: float) -> tuple[Floats, tuple[float, str]]:
     """People and gimbals keep the picture's rows level, so up is square to every camera's right axis."""
     rights, tops, backs = rotations[:, :, 0], -rotations[:, :, 1], -rotations[:, :, 2]
     normal = _dominant_normal(points, centres, thickness)
@@ -81,7 +110,7 @@ def _find_up(rotations: Floats, centres: Floats, points: Floats, thickness: floa
         return _unit(leaning[outward].mean(axis=0) + leaning[~outward].mean(axis=0)), _HELD
     top = tops.mean(axis=0)
     if normal is None or abs(normal @ right) > np.sin(_MAX_ROLL_RAD):
-        return _unit(top), _HELD
+        return _unit(top), _HELD_ONE_WAY
     pitch_rad = np.arctan2(backs @ normal, tops @ normal)  # How far down each looks, if the surface is ground.
     if -_MAX_ROLL_RAD < np.median(pitch_rad) < _STEEP_RAD:
         return normal, _GROUND
@@ -89,7 +118,7 @@ def _find_up(rotations: Floats, centres: Floats, points: Floats, thickness: floa
     steady = np.std(pitch_rad) < _GIMBAL_STEADINESS_RAD
     if steady and not _has_floor(points @ _square_to(normal, top), thickness):
         return _square_to(right, normal), _GROUND
-    return _unit(top), _HELD
+    return _unit(top), _HELD_ONE_WAY
 
 
 def _has_floor(heights: Floats, thickness: float) -> bool:
@@ -118,10 +147,3 @@ def _dominant_normal(points: Floats, centres: Floats, thickness: float) -> Float
         return None
     normal = np.linalg.eigh(np.cov(flat.T))[1][:, 0]
     return normal * np.copysign(1.0, normal @ (centres.mean(axis=0) - flat.mean(axis=0)))
-
-
-def _axes(up: Floats, first_rotation: Floats) -> Floats:
-    """As in a flight, x is where the first camera faces."""
-    right, _, forward = first_rotation.T
-    ahead = _unit(np.cross(up, right)) if abs(up @ right) < 0.9 else _square_to(up, forward)
-    return np.array([ahead, np.cross(up, ahead), up])

@@ -5,11 +5,14 @@ import numpy as np
 import pytest
 import trimesh
 
-from app.errors import BadInput
+from app.errors import BadInput, MeshpilotError
 from app.formats.exports import GLTF_FROM_MISSION, read_poses
 from app.formats.report import Report
 from app.geometry.pose import Similarity
-from app.missions.imports import reconstruct
+from app.mapping.sparse_map import SparseMap
+from app.missions.imports import ImportOptions, reconstruct
+from app.missions.scale_clues import ScaleOptions
+from app.slam.placing.clues import CameraDistance, ModelDistance
 from tests.capture.footage import CAMERA, arc, flag, render, write_photo, write_photos, write_video
 
 
@@ -19,9 +22,9 @@ def camera_file(tmp_path):
     return tmp_path / "camera.json"
 
 
-def run(source, out, camera_file=None):
-    stages = []
-    return reconstruct(source, out, camera_file, "live", lambda progress: stages.append(progress.stage)), stages
+def run(source, out, camera_file=None, **scale):
+    stages, options = [], ImportOptions(camera_file, "live", scale=ScaleOptions(**scale))
+    return reconstruct(source, out, options, lambda progress: stages.append(progress.stage)), stages
 
 
 def assert_is_the_corner(out, truth):
@@ -90,3 +93,37 @@ def test_bad_input_leaves_no_folder(tmp_path, camera_file, name, cause):
     with pytest.raises(BadInput, match=cause):
         run(tmp_path / name, tmp_path / "out", camera_file)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_known_distance_scales_a_finished_job_and_never_leaves_a_stale_result(tmp_path, camera_file):
+    truth, out = write_photos(tmp_path / "in", arc(6, 30)), tmp_path / "out"
+    first, *_, last = truth
+
+    def span(poses):
+        return float(np.linalg.norm(poses[first].translation - poses[last].translation))
+
+    unscaled, _ = run(tmp_path / "in", out, camera_file)
+    with pytest.raises(MeshpilotError, match="No marker was found"):
+        run(tmp_path / "in", out, camera_file, marker_size_m=0.15)
+    assert run(tmp_path / "in", out, camera_file) == (unscaled, [])
+
+    distance = ModelDistance(span(read_poses(out / "poses.txt")), span(truth))
+    scaled, stages = run(tmp_path / "in", out, camera_file, distance=distance)
+    assert (scaled.scale_source, "Matching photos" in stages) == ("distance", False)
+    assert span(read_poses(out / "poses.txt")) == pytest.approx(span(truth))
+    assert span(SparseMap.load(out / "map").frame_poses) == pytest.approx(span(truth))
+    assert_is_the_corner(out, truth)
+    assert run(tmp_path / "in", out, camera_file, distance=distance) == (scaled, [])
+    with pytest.raises(BadInput, match="scaled in another way"):
+        run(tmp_path / "in", out, camera_file, distance=ModelDistance(1.0, 1.0))
+
+    run(tmp_path / "in", out, camera_file, distance=CameraDistance(first, last, 2 * span(truth)))
+    assert span(read_poses(out / "poses.txt")) == pytest.approx(2 * span(truth))
+
+
+def test_a_real_tellos_climb_is_scaled_by_the_log_beside_it(tmp_path, shared_data):
+    folder = shared_data("tello_picam_climb")
+    report, _ = run(folder / "video.mp4", tmp_path, folder / "camera.json")
+    heights_m = [pose.translation[2] for pose in read_poses(tmp_path / "poses.txt").values()]
+    assert report.scale_source == "odometry"
+    assert heights_m[-1] - heights_m[0] == pytest.approx(0.5, abs=0.07)
