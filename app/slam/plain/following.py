@@ -30,12 +30,13 @@ def look_for_lines(frame: Wireframe, view: View, others: Sequence[View], reach_p
     lines, sightings = np.unique(np.concatenate([other.known_lines() for other in others]), return_counts=True)
     pixels, depths = frame.seen_from(view.pose, ends_of(lines))
     sure = (frame.doubts[ends_of(lines)] < SURE_DEPTH).all(axis=1) & (depths > 0).all(axis=1) & (sightings > 1)
-    # Where two lines stand for one edge, the one seen more often takes it.
+    often = sightings >= np.median(sightings[sure] if sure.any() else 0)
     taken = np.zeros(len(view.lines), dtype=bool)
-    for chosen in (sure & (sightings >= np.median(sightings[sure] if sure.any() else 0)), sure):
-        chosen = chosen & ~np.isin(lines, view.lines[taken])
-        vacant = np.flatnonzero(~taken)
-        found, segments = match_segments(samples_of(pixels[chosen]), view.sketch.segments[vacant], reach_px).T
+    # Where two lines stand for one edge, the one seen more often takes it. Last come the edges whose darker side has
+    # changed, as when a face turns out of sight and the floor shows instead.
+    for wanted, expected in ((sure & often, pixels), (sure, pixels), (sure, pixels[:, ::-1])):
+        chosen, vacant = wanted & ~np.isin(lines, view.lines[taken]), np.flatnonzero(~taken)
+        found, segments = match_segments(samples_of(expected[chosen]), view.sketch.segments[vacant], reach_px).T
         view.lines[np.isin(view.lines, lines[chosen][found])] = NO_LINE
         view.lines[vacant[segments]] = lines[chosen][found]
         taken[vacant[segments]] = True

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -17,9 +18,10 @@ from app.slam.plain.wireframe import NO_LINE, View, Wireframe, ends_of
 
 USEFUL_DEPTH = 0.15  # The doubt of a point that helps to place a view.
 _FIRST_MOVES = 0.5 * np.vstack([np.eye(3), -np.eye(3)])  # Each way that the camera may have gone, in depths.
-_FEWEST_FOLLOWED, _FEWEST_MEASURED = 4, 6
-_LEAST_AGREEING_SHARE = 0.5
+_FEWEST_FOLLOWED, _FEWEST_MEASURED = 4, 5
+_LEAST_AGREEING_SHARE, _NEARLY_ALL = 0.5, 0.8
 _CORNER_AS_PX = 10.0
+_MOST_SURPRISE = 0.35  # In depths. Farther from where it was expected, a view has taken one side for another.
 _MOST_MISSES = 3
 _FREE_VIEWS, _NEAR_VIEWS, _SPREAD_VIEWS = 4, 10, 12
 _VIEWS_AT_ONCE = 150
@@ -41,8 +43,10 @@ def start(camera: Camera, sketches: Sequence[tuple[int, Sketch]]) -> Wireframe |
         add_landmarks(frame, view)
         frame.views.append(view)
     _, frame = min((_solved(frame, step / len(sketches)) for step in _FIRST_MOVES), key=lambda trial: trial[0])
-    for view in frame.views:
-        look_for_lines(frame, view, frame.views, 3.0)
+    for reach_px in (10.0, 6.0, 3.0):
+        for view in frame.views:
+            look_for_lines(frame, view, frame.views, reach_px)
+        frame.adjust(frame.views[:1], frame.views[1:], rounds=15, slack_px=reach_px / 3)
     adjust_all(frame, None)
     if not all(_is_placed(frame, view, followed_px / len(sketches)) for view in frame.views):
         return None
@@ -62,15 +66,15 @@ def grow(
     misses, adjusted_views = 0, len(frame.views)
     for index, sketch in sketches:
         on_view(index)
-        view = follow(last, index, sketch)
-        if not _place(frame, view):
+        view = _place(frame, follow(last, index, sketch), _expected_centre(frame, last, index))
+        if view is None:
             misses += 1
             if misses == _MOST_MISSES:
                 return
             continue
         frame.views.append(view)
         recent = frame.views[-_FREE_VIEWS:]
-        frame.adjust([other for other in _context(frame, view) if other not in recent], recent, rounds=6)
+        frame.adjust([other for other in _context(frame, view) if other not in recent], recent, rounds=4)
         if len(frame.views) >= _READJUST_AT_GROWTH * adjusted_views:
             adjust_all(frame, lens)
             adjusted_views = len(frame.views)
@@ -108,33 +112,62 @@ def _solved(unsolved: Wireframe, step: Floats) -> tuple[float, Wireframe]:
         fresh = ids[~known[ids]]
         frame.axes[fresh], frame.origins[fresh], known[fresh] = view.pose.rotation, view.pose.translation, True
     for slack_px in (10.0, 3.0):
-        frame.adjust(frame.views[:1], frame.views[1:], rounds=15, slack_px=slack_px)
+        frame.adjust(frame.views[:1], frame.views[1:], rounds=10, slack_px=slack_px)
     cost = frame.adjust(frame.views[:1], frame.views[1:], rounds=15)
     return cost, frame
 
 
 def _aimed(frame: Wireframe, view: View, centre: Floats, known: Mask) -> Pose:
     """The pose at `centre` that best faces the `known` points."""
-    ids = np.append(ends_of(view.lines), view.corner_ids)
-    rays = frame.camera.rays(np.vstack([*view.sketch.segments, view.corners]))[known[ids]]
+    ids = np.append(ends_of(view.known_lines()), view.corner_ids)
+    rays = frame.camera.rays(np.vstack([*view.sketch.segments[view.lines != NO_LINE], view.corners]))[known[ids]]
     return Pose(Rotation.align_vectors(frame.positions(ids[known[ids]]) - centre, rays)[0].as_matrix(), centre)
 
 
-def _place(frame: Wireframe, view: View) -> bool:
-    if len(view.known_lines()) + len(view.corners) < _FEWEST_FOLLOWED:
-        return False
-    followed_px, context = _evidence_px(view), _context(frame, view)
+def _expected_centre(frame: Wireframe, last: View, index: int) -> Floats:
+    earlier = min((view for view in frame.views if view is not last), key=lambda view: abs(view.index - last.index))
+    steps = (index - last.index) / (last.index - earlier.index)
+    return last.pose.translation + steps * (last.pose.translation - earlier.pose.translation)
+
+
+def _place(frame: Wireframe, followed: View, centre: Floats) -> View | None:
+    """From the `centre` that is expected, and unless that explains nearly all, from the last pose too."""
+    if len(followed.known_lines()) + len(followed.corners) < _FEWEST_FOLLOWED:
+        return None
+    followed_px = _evidence_px(followed)
+    expected = _aimed(frame, followed, centre, np.ones(len(frame.doubts), dtype=bool))
+    view = _searched(frame, followed, expected, (6.0,))
+    if _borne_out_px(frame, view) < _NEARLY_ALL * followed_px:
+        other = _searched(frame, followed, followed.pose, (50.0, 12.0, 3.0))
+        view = max(view, other, key=lambda each: _borne_out_px(frame, each))
+    depth = np.median(frame.seen_from(followed.pose, frame.point_ids(followed))[1])
+    if np.linalg.norm(view.pose.translation - centre) > _MOST_SURPRISE * depth:
+        return None
     before = frame.coordinates.copy(), frame.doubts.copy()
-    for slack_px in (50.0, 12.0, 3.0):
-        frame.adjust(context, [view], rounds=4, slack_px=slack_px)
-    for reach_px in (6.0, 3.0):
-        look_for_lines(frame, view, _nearest(frame, view), reach_px)
-        frame.adjust(context, [view], rounds=4, slack_px=reach_px / 3)
+    frame.adjust(_context(frame, view), [view], rounds=4)
     frame.forget_wrong(view)
     if _is_placed(frame, view, followed_px):
-        return True
+        return view
     frame.coordinates, frame.doubts = before
-    return False
+    return None
+
+
+def _searched(frame: Wireframe, followed: View, guess: Pose, slacks_px: Iterable[float]) -> View:
+    """Placed by what the flow brought, then by the lines found round that pose. Flow errs where a face turns away."""
+    view = replace(followed, pose=guess, lines=followed.lines.copy())
+    for slack_px in slacks_px:
+        frame.locate(view, slack_px)
+    for reach_px in (10.0, 4.0):
+        look_for_lines(frame, view, _nearest(frame, view), reach_px)
+        frame.locate(view, reach_px / 4)
+    return view
+
+
+def _borne_out_px(frame: Wireframe, view: View) -> float:
+    """How much of what was measured before the view bears out."""
+    sizes_px = np.append(lengths_px(view.sketch.segments[view.lines != NO_LINE]), [_CORNER_AS_PX] * len(view.corners))
+    useful = frame.doubts[np.append(view.known_lines(), view.corner_ids)] < USEFUL_DEPTH
+    return float(sizes_px * useful @ (1 / (1 + np.concatenate(frame.errors_px(view)) ** 2 / 4)))
 
 
 def _is_placed(frame: Wireframe, view: View, followed_px: float) -> bool:

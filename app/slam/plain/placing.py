@@ -17,6 +17,7 @@ from app.slam.plain.wireframe import View, Wireframe
 _WORKING_SIDE_PX = 640
 _FIRST_VIEWS = (6, 16)  # The second is for short steps.
 _MOST_STARTS = 10
+_MIN_PLACED_SHARE = 0.5  # A shorter run may be chance, since one side of a plain thing looks like another.
 _MIN_USUAL_PARALLAX_DEG = 4.0
 _STAGE = "Following edges"
 
@@ -61,6 +62,7 @@ def _longest_run(
     camera: Camera, sketches: Sequence[Sketch], lens: LensPrior | None, on_view: Callable[[int], None]
 ) -> Wireframe | None:
     numbered, runs, reached = list(enumerate(sketches)), list[Wireframe](), 0
+    fewest = _MIN_PLACED_SHARE * len(sketches)
     for first in range(0, len(sketches), max(3, -(-len(sketches) // _MOST_STARTS))):
         if first < reached:
             continue
@@ -69,11 +71,15 @@ def _longest_run(
         frame = next(filter(None, (growth.start(camera, window) for window in windows)), None)
         if frame is None:
             continue
+        started = len(frame.views)
         growth.grow(frame, frame.views[-1], numbered[frame.views[-1].index + 1 :], lens, on_view)
         reached = frame.views[-1].index + 1
-        growth.grow(frame, frame.views[0], numbered[:first][::-1], lens, lambda _: None)
+        if len(frame.views) >= 2 * started:  # The first views had the least to go by, so they are placed anew.
+            del frame.views[:started]
+            growth.adjust_all(frame, lens)
+        growth.grow(frame, frame.views[0], numbered[: frame.views[0].index][::-1], lens, lambda _: None)
         growth.finish(frame, lens)
-        if _usual_parallax_deg(frame) >= _MIN_USUAL_PARALLAX_DEG:
+        if len(frame.views) >= fewest and _usual_parallax_deg(frame) >= _MIN_USUAL_PARALLAX_DEG:
             runs.append(frame)
     return max(runs, key=lambda frame: len(frame.views), default=None)
 

@@ -15,9 +15,11 @@ from app.slam.plain.segments import axes_of, junctions, lengths_px
 from app.slam.plain.sketch import Sketch
 
 NO_LINE = -1
-WRONG_PX = 2.5
+_WRONG_PX = 2.5
 _TRUSTED_LENGTH_PX = 100.0  # Shorter segments count for less.
 _JUNCTION_WEIGHT, _CORNER_WEIGHT = 0.6, 0.6
+_USUAL_PARALLAX_PX = 30.0
+_LOCATING_ROUNDS = 5
 _NEAREST, _FARTHEST = 1e3, 1e-2  # Inverse depths, where the first view's usual depth is 1.
 
 
@@ -98,10 +100,10 @@ class Wireframe:
         across = np.abs(np.einsum("nea,na->ne", offsets, axes_of(lines)[:, 0])).max(axis=1)
         return across, np.linalg.norm(self.seen_from(view.pose, view.corner_ids)[0] - view.corners, axis=1)
 
-    def forget_wrong(self, view: View, limit_px: float = WRONG_PX) -> None:
+    def forget_wrong(self, view: View) -> None:
         line_errors_px, corner_errors_px = self.errors_px(view)
-        view.lines[view.lines != NO_LINE] = np.where(line_errors_px < limit_px, view.known_lines(), NO_LINE)
-        right = corner_errors_px < limit_px
+        view.lines[view.lines != NO_LINE] = np.where(line_errors_px < _WRONG_PX, view.known_lines(), NO_LINE)
+        right = corner_errors_px < _WRONG_PX
         view.corner_ids, view.corners = view.corner_ids[right], view.corners[right]
 
     def adjust(
@@ -127,18 +129,7 @@ class Wireframe:
         weights = weights[order]
         # Nothing else keeps a point from sliding along its line.
         weights[firsts, 1] = weights[firsts, 0, ::-1] * (-1, 1)
-        bundle = _WeightedBundle(
-            self.camera,
-            np.array([view.pose.rotation for view in views]),
-            np.array([view.pose.translation for view in views]),
-            np.arange(len(views)) >= len(held),
-            Points(self.axes[ids], self.origins[ids], self.coordinates[ids]),
-            self.coordinates[ids, 2].clip(0.2, _NEAREST),
-            pose_of[order],
-            point_of,
-            pixels[order],
-            weights,
-        )
+        bundle = self._bundle(views, len(held), ids, pose_of[order], point_of, pixels[order], weights)
         solution = adjust(bundle, rounds, lens)
         adjusted = solution.bundle
         self.camera, self.coordinates[ids] = adjusted.camera, adjusted.points.coordinates
@@ -146,6 +137,33 @@ class Wireframe:
         for view, rotation, centre in zip(views, adjusted.rotations, adjusted.centres, strict=True):
             view.pose = Pose(rotation, centre)
         return solution.cost
+
+    def locate(self, view: View, slack_px: float) -> None:
+        """Moves the view alone. Each landmark counts as far as its depth is known."""
+        ids, pixels, weights = self._observations(view)
+        weights /= np.hypot(1, _USUAL_PARALLAX_PX * self.doubts[ids])[:, None, None]
+        rows = np.arange(len(ids))
+        for _ in range(_LOCATING_ROUNDS):
+            residuals, slopes = self._bundle([view], 0, ids, 0 * rows, rows, pixels, weights).linearise()
+            trust = 1 / np.hypot(slack_px, np.linalg.norm(residuals, axis=1, keepdims=True))
+            step = np.linalg.lstsq((slopes[..., :6] * trust[..., None]).reshape(-1, 6), -(residuals * trust).ravel())[0]
+            view.pose = view.pose @ Pose.from_turn(step[:3], step[3:])
+
+    def _bundle(
+        self, views: list[View], held: int, ids: Ints, pose_of: Ints, point_of: Ints, pixels: Floats, weights: Floats
+    ) -> _WeightedBundle:
+        return _WeightedBundle(
+            self.camera,
+            np.array([view.pose.rotation for view in views]),
+            np.array([view.pose.translation for view in views]),
+            np.arange(len(views)) >= held,
+            Points(self.axes[ids], self.origins[ids], self.coordinates[ids]),
+            self.coordinates[ids, 2].clip(0.2, _NEAREST),
+            pose_of,
+            point_of,
+            pixels,
+            weights,
+        )
 
     def _observations(self, view: View) -> tuple[Ints, Floats, Floats]:
         """Ids, pixels and weights. A line's point is observed at its foot on the segment's own line."""
