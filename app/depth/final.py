@@ -1,50 +1,108 @@
 """Confirmed depth maps for a finished map, measured on every core."""
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
 
+import numpy as np
+
+from app.depth.completion import completed
 from app.depth.consistency import confirmed
-from app.depth.interface import Stereo
+from app.depth.plain import guess_plain
 from app.depth.selection import choose_sources, depth_range, has_landmarks, nearest_views, spread_views
 from app.depth.sweep import SweepStereo
+from app.mapping.depth_store import DepthStore
 from app.mapping.views import DepthMap, load_view
 from app.messages import Keyframe
 
-FINAL_STEREO = SweepStereo(halvings=2, max_planes=128, refinements=7)
+_PLAIN_WITNESSES = 20
+_STEREO_SHARE = 0.85  # Of the time.
 
-_PIXELS = 800 * 600
-_SOURCES = 4
-_WITNESSES = 16
-_VOTES = 2
-_TOLERANCE_PX, _MAX_TOLERANCE = 5.0, 0.015  # A long lens measures depth more finely.
-_FEWEST_MAPS, _MOST_MAPS = 64, 160  # 1.2 MB each.
-_KEYFRAMES_PER_MAP = 4
-_MAX_THREADS = 8
+
+@dataclass(frozen=True)
+class DepthOptions:
+    stereo: SweepStereo
+    pixels: int  # Of the pictures that are matched. Depth maps are half as wide.
+    most_pixels: int  # A set with fewer keyframes than `maps` spends what it saves on larger pictures, up to this.
+    sources: int
+    maps: int  # At least, if there are so many keyframes. More are measured until
+    max_gap_rad: float  # every keyframe sees the scene this nearly as a measured one does.
+    witnesses: int
+    votes: int
+    tolerance_px: float  # Over the focal length, as a long lens measures depth more finely,
+    max_tolerance: float  # but no more than this share of the depth.
+    plain_walls: bool
+
+
+LIVE_DEPTH = DepthOptions(
+    SweepStereo(),
+    pixels=416 * 312,
+    most_pixels=416 * 312,
+    sources=3,
+    maps=40,
+    max_gap_rad=0.3,
+    witnesses=4,
+    votes=1,
+    tolerance_px=10.0,
+    max_tolerance=0.025,
+    plain_walls=False,
+)
+FINAL_DEPTH = DepthOptions(
+    SweepStereo(halvings=2, max_planes=128, refinements=7),
+    pixels=800 * 600,
+    most_pixels=1600 * 1200,
+    sources=4,
+    maps=56,
+    max_gap_rad=0.2,
+    witnesses=16,
+    votes=2,
+    tolerance_px=5.0,
+    max_tolerance=0.015,
+    plain_walls=True,
+)
 
 
 def measure_all(
-    keyframes: Sequence[Keyframe], stereo: Stereo, progress: Callable[[float], None]
-) -> dict[Keyframe, DepthMap]:
-    """Depth for a spread of the keyframes. Those with no parallax get none."""
+    keyframes: Sequence[Keyframe], options: DepthOptions, folder: Path, progress: Callable[[float], None]
+) -> DepthStore:
+    """Depth for a spread of the keyframes, kept in `folder`. Maps that are there already are not measured again."""
     usable = [keyframe for keyframe in keyframes if has_landmarks(keyframe)]
-    references = spread_views(usable, min(max(len(usable) // _KEYFRAMES_PER_MAP, _FEWEST_MAPS), _MOST_MAPS))
-    raw: dict[Keyframe, DepthMap] = {}
+    references = spread_views(usable, options.maps, options.max_gap_rad)
+    pixels = int(np.clip(options.pixels * options.maps / max(len(usable), 1) / 2, options.pixels, options.most_pixels))
+    raw, agreed, guessed, whole = (
+        DepthStore(folder, stage, references) for stage in ("raw", "confirmed", "guessed", "completed")
+    )
 
-    def measure(reference: Keyframe) -> DepthMap | None:
-        sources = [load_view(source, _PIXELS) for source in choose_sources(reference, usable, _SOURCES)]
-        return (
-            stereo.measure(load_view(reference, _PIXELS), sources, depth_range(reference)).halved() if sources else None
-        )
+    def measure(reference: Keyframe) -> DepthMap:
+        view = load_view(reference, pixels)
+        sources = [load_view(source, pixels) for source in choose_sources(reference, usable, options.sources)]
+        if not sources:
+            return DepthMap(view, np.zeros(view.image.shape[:2], np.float32)).halved()
+        return options.stereo.measure(view, sources, depth_range(reference)).halved()
+
+    def tolerance(measured: DepthMap) -> float:
+        return min(options.tolerance_px / measured.view.camera.fx, options.max_tolerance)
 
     def confirm(reference: Keyframe) -> DepthMap:
-        witnesses = [raw[other] for other in nearest_views(reference, list(raw), _WITNESSES)]
-        tolerance = min(_TOLERANCE_PX / raw[reference].view.camera.fx, _MAX_TOLERANCE)
-        return confirmed(raw[reference], witnesses, _VOTES, tolerance)
+        own, witnesses = raw[reference], nearest_views(reference, references, options.witnesses)
+        return confirmed(own, [raw[other] for other in witnesses], options.votes, tolerance(own))
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
-        for count, (reference, measured) in enumerate(zip(references, pool.map(measure, references), strict=True)):
-            progress(count / len(references))
-            if measured is not None:
-                raw[reference] = measured
-        return dict(zip(raw, pool.map(confirm, raw), strict=True))
+    def guess(reference: Keyframe) -> DepthMap:
+        own = agreed[reference]
+        return guess_plain(own, tolerance(own))
+
+    def complete(reference: Keyframe) -> DepthMap:
+        own, witnesses = agreed[reference], nearest_views(reference, references, _PLAIN_WITNESSES)
+        others = ((agreed[other], guessed[other]) for other in witnesses)
+        return completed(own, guessed[reference], others, tolerance(own))
+
+    checks = [(agreed, confirm), *([(guessed, guess), (whole, complete)] if options.plain_walls else [])]
+    raw.fill(measure, _part(progress, 0.0, _STEREO_SHARE))
+    share = (1 - _STEREO_SHARE) / len(checks)
+    for count, (store, check) in enumerate(checks):
+        store.fill(check, _part(progress, _STEREO_SHARE + count * share, share))
+    return checks[-1][0]
+
+
+def _part(progress: Callable[[float], None], start: float, length: float) -> Callable[[float], None]:
+    return lambda share: progress(start + length * share)

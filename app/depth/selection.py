@@ -51,14 +51,14 @@ def nearest_views(keyframe: Keyframe, others: Sequence[Keyframe], count: int) ->
     return [others[row] for row in np.argsort(changes, kind="stable")[:count]]
 
 
-def spread_views(keyframes: Sequence[Keyframe], count: int) -> list[Keyframe]:
-    """At most `count` keyframes that are as unlike each other as can be, in their given order."""
+def spread_views(keyframes: Sequence[Keyframe], count: int, max_gap_rad: float) -> list[Keyframe]:
+    """Keyframes as unlike each other as can be, in their given order: `count`, and more while a gap is wider."""
     if len(keyframes) <= count:
         return list(keyframes)
     viewpoints = _viewpoints(keyframes, float(np.median([typical_depth(keyframe) for keyframe in keyframes])))
     gaps = np.full(len(keyframes), np.inf)
     chosen = set()
-    for _ in range(count):
+    while gaps.max() > (0 if len(chosen) < count else max_gap_rad):
         row = int(np.argmax(gaps))
         chosen.add(row)
         gaps = np.minimum(gaps, np.linalg.norm(viewpoints - viewpoints[row], axis=1))

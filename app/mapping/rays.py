@@ -10,6 +10,7 @@ from app.geometry.arrays import Floats
 def ray_caster(mesh: trimesh.Trimesh) -> o3d.t.geometry.RaycastingScene:
     caster = o3d.t.geometry.RaycastingScene()
     caster.add_triangles(np.array(mesh.vertices, np.float32), np.array(mesh.faces, np.uint32))
+    caster.test_occlusions(rays(np.zeros((1, 3)), np.ones(3)))  # Builds its tree now, so that threads may share it.
     return caster
 
 

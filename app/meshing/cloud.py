@@ -12,6 +12,7 @@ import shapely
 
 from app.geometry.arrays import Floats, Image, Mask
 from app.mapping.cells import cell_means, cell_owners
+from app.mapping.threads import on_all_cores
 from app.mapping.views import DepthMap
 
 _MERGE_EVERY_POINTS = 2_000_000
@@ -73,11 +74,10 @@ class Cloud:
 def merge(maps: Iterable[DepthMap], spacing: float, bounds: shapely.Polygon | None) -> Cloud:
     """One point for each cell of `spacing`, or for a larger cell if there would be millions."""
     parts = [Cloud(np.empty((0, 10), np.float32), np.empty(0, np.float32), spacing)]
-    for measured in maps:
-        part = _oriented_points(measured)
-        if bounds is not None:
-            part = part.where(shapely.contains_xy(bounds, part.points[:, :2]))
-        parts.append(part.thinned(spacing))
+    shapely.prepare(bounds)
+    for part in on_all_cores(lambda measured: _oriented_points(measured).thinned(spacing), maps):
+        # A prepared polygon must stay with one thread.
+        parts.append(part if bounds is None else part.where(shapely.contains_xy(bounds, part.points[:, :2])))
         if sum(map(len, parts[1:])) > _MERGE_EVERY_POINTS:
             parts = [_joined(parts).at_most(_MERGE_EVERY_POINTS)]
     cloud = _joined(parts)

@@ -1,5 +1,6 @@
-"""Open3D's Poisson reconstruction as a program of its own, because it can crash or hang."""
+"""Open3D's Poisson reconstruction as a program: a cloud on its standard input, a mesh in the named file."""
 
+import io
 import math
 import sys
 
@@ -10,8 +11,8 @@ _MIN_MARGIN = 1.1
 _MIN_DEPTH = 5
 
 
-def main(cloud_file: str, mesh_file: str) -> None:
-    with np.load(cloud_file) as given:
+def main(mesh_file: str) -> None:
+    with np.load(io.BytesIO(sys.stdin.buffer.read())) as given:
         points, normals, cell = given["points"].astype(float), given["normals"].astype(float), float(given["cell"])
     centre = points.mean(axis=0)
     # The solver works in single precision, so it is given the cloud round its centre, in cells.

@@ -1,6 +1,6 @@
 """How well each picture shows each triangle, and which one it should be painted from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -10,13 +10,19 @@ from scipy.sparse import coo_array, csr_array
 
 from app.geometry.arrays import Floats, Ints, Mask
 from app.mapping.rays import ray_caster, rays
-from app.mapping.views import View
+from app.mapping.threads import on_all_cores
+from app.mapping.views import DepthMap, View
+from app.messages import Keyframe
 
 BLACK_LEVEL = 8  # Added before taking a logarithm, so that noise in the shadows counts for little.
 _HIDDEN_QUALITY = 1e-4  # A hidden triangle still beats one that is out of the picture.
 _OWN_SURFACE_PX = 3.0  # Whatever lies this near to a triangle does not hide it.
 _MIN_FACING = 0.25  # A cosine. What was only ever seen edge-on is a curtain drawn across a gap.
 _BORDER_SHARE = 0.1
+_REACH = 1.2  # Of the furthest depth that a view measured.
+_UNMEASURED_QUALITY = 0.2  # A view with no depth for a triangle may show the sky there,
+_COVERED_QUALITY, _COVERED_DEPTH = 0.01, 0.93  # and one with a nearer depth shows something that the mesh lacks.
+_VIEWS_AT_ONCE = 16
 _EXPOSURE_DAMPING = 0.06  # Without it, glare on one side of every picture adds up along a row of them.
 _ODD_COLOUR = 0.35  # In the logarithm. A view that is off by this much probably shows sky or a passer-by.
 _SPREAD_ROUNDS = 20
@@ -34,28 +40,28 @@ class Sighting:
     log_colours: Floats
 
 
-def sight(mesh: trimesh.Trimesh, views: Sequence[View]) -> list[Sighting]:
+def sight(mesh: trimesh.Trimesh, maps: Mapping[Keyframe, DepthMap]) -> Iterator[Sighting]:
     caster = ray_caster(mesh)
-    centres = np.asarray(mesh.triangles_center)
+    vertices, corners = np.array(mesh.vertices), np.array(mesh.faces).T.copy()
+    centres = np.array(mesh.triangles_center)
     normals = np.asarray(mesh.vertex_normals)[mesh.faces].mean(axis=1)
-    sightings = []
-    for view in views:
-        faces, pixels, depths = _faces_inside(mesh, view)
-        to_camera = view.mission_from_camera.translation - centres[faces]
-        facing = np.sum(normals[faces] * to_camera, axis=1) / np.linalg.norm(to_camera, axis=1)
+
+    def look(measured: DepthMap) -> Sighting:
+        view, eye = measured.view, measured.view.mission_from_camera.translation
+        faces = np.flatnonzero(_in_picture(vertices, view, _REACH * measured.depth.max())[corners].all(axis=0))
+        local = view.mission_from_camera.inverse().apply(centres[faces])
+        pixels, to_camera = view.camera.project(local).astype(np.float32), eye - centres[faces]
+        facing = np.einsum("ij,ij->i", normals[faces], to_camera) / np.linalg.norm(to_camera, axis=1)
         clear = facing > _MIN_FACING
-        hits = caster.test_occlusions(
-            rays(centres[faces[clear]], to_camera[clear]), tnear=_OWN_SURFACE_PX / view.camera.fx, tfar=1.0
-        )
-        clear[clear] = ~hits.numpy()
-        size = np.array([view.camera.width, view.camera.height])
-        inset = np.minimum(pixels + 1, size - pixels).min(axis=1) / (_BORDER_SHARE * size.min())
-        quality = np.where(clear, facing**2, 0) * np.minimum(inset, 1) + _HIDDEN_QUALITY * (facing + 1.5)
+        sights = rays(centres[faces[clear]], to_camera[clear])
+        clear[clear] = ~caster.test_occlusions(sights, tnear=_OWN_SURFACE_PX / view.camera.fx, tfar=1.0).numpy()
+        quality = np.where(clear, facing**2, 0) * _trust(measured, pixels, local[:, 2])
+        quality = (quality + _HIDDEN_QUALITY * (facing + 1.5)) * (view.camera.fx / local[:, 2]) ** 2
         across, down = pixels.round().astype(int).T
         log_colours = np.log(cv2.blur(view.image, (3, 3))[down, across] + np.float32(BLACK_LEVEL))
-        quality *= (view.camera.fx / depths) ** 2
-        sightings.append(Sighting(faces, pixels.astype(np.float32), clear, quality.astype(np.float32), log_colours))
-    return sightings
+        return Sighting(faces.astype(np.int32), pixels, clear, quality.astype(np.float32), log_colours)
+
+    return on_all_cores(look, maps.values())
 
 
 def colour_errors(sightings: Sequence[Sighting], face_count: int) -> tuple[Floats, list[Floats]]:
@@ -82,29 +88,47 @@ def colour_errors(sightings: Sequence[Sighting], face_count: int) -> tuple[Float
 
 
 def choose_views(mesh: trimesh.Trimesh, sightings: Sequence[Sighting], errors: Sequence[Floats]) -> Ints:
-    """A view for each face, in large patches; -1 for a face that lies in no picture."""
-    scores = np.zeros((len(mesh.faces), len(sightings)), np.float32)
-    for view, (sighting, error) in enumerate(zip(sightings, errors, strict=True)):
-        scores[sighting.faces, view] = sighting.quality / (1 + np.sum(error**2, axis=1) / _ODD_COLOUR**2) ** 2
-    best = scores.max(axis=1, keepdims=True)
-    scores /= np.maximum(best, 1e-30)
-    allowed = scores > _MIN_SCORE
+    """A view for each face, in large patches. Every face must lie in some picture."""
+    merits = [
+        sighting.quality / (1 + np.sum(error**2, axis=1) / _ODD_COLOUR**2) ** 2
+        for sighting, error in zip(sightings, errors, strict=True)
+    ]
+    best = np.zeros(len(mesh.faces), np.float32)
+    for sighting, merit in zip(sightings, merits, strict=True):
+        best[sighting.faces] = np.maximum(best[sighting.faces], merit)
     # Faces are averaged by way of their vertices.
     corners = csr_array(mesh.faces_sparse, dtype=np.float32)
     to_vertices = csr_array(corners / np.maximum(corners.sum(axis=1), 1)[:, None], dtype=np.float32)
     to_faces = csr_array(corners.T / 3, dtype=np.float32)
-    between_vertices, spread = to_vertices @ to_faces, to_vertices @ scores
-    for _ in range(_SPREAD_ROUNDS):
-        spread = between_vertices @ spread
-    return np.where(best[:, 0] > 0, np.argmax(to_faces @ spread * allowed, axis=1), -1)
+    between_vertices = to_vertices @ to_faces
+
+    def best_of_batch(first: int) -> tuple[Ints, Floats]:
+        scores = np.zeros((len(best), _VIEWS_AT_ONCE), np.float32)
+        for view in range(first, min(first + _VIEWS_AT_ONCE, len(sightings))):
+            scores[sightings[view].faces, view - first] = merits[view] / best[sightings[view].faces]
+        spread = to_vertices @ scores
+        for _ in range(_SPREAD_ROUNDS):
+            spread = between_vertices @ spread
+        spread = to_faces @ spread * (scores > _MIN_SCORE)
+        return first + spread.argmax(axis=1), spread.max(axis=1)
+
+    chosen, highest = np.zeros(len(best), int), np.zeros_like(best)
+    for views, scores in on_all_cores(best_of_batch, range(0, len(sightings), _VIEWS_AT_ONCE)):
+        chosen, highest = np.where(scores > highest, views, chosen), np.maximum(scores, highest)
+    return chosen
 
 
-def _faces_inside(mesh: trimesh.Trimesh, view: View) -> tuple[Ints, Floats, Floats]:
-    """Those wholly in the picture, with the pixel and the depth of their centres."""
-    points = view.mission_from_camera.inverse().apply(np.asarray(mesh.vertices))
-    inside = points[:, 2] > 0
-    inside[inside] = view.camera.contains(view.camera.project(points[inside]))
-    first, second, third = np.asarray(mesh.faces).T
-    faces = np.flatnonzero(inside[first] & inside[second] & inside[third])
-    centres = (points[first[faces]] + points[second[faces]] + points[third[faces]]) / 3
-    return faces, view.camera.project(centres), centres[:, 2]
+def _in_picture(points: Floats, view: View, reach: float) -> Mask:
+    local = view.mission_from_camera.inverse().apply(points)
+    inside = (local[:, 2] > 0) & (local[:, 2] < reach)
+    inside[inside] = view.camera.contains(view.camera.project(local[inside]))
+    return inside
+
+
+def _trust(measured: DepthMap, pixels: Floats, depths: Floats) -> Floats:
+    """From 0 to 1: less near the picture's border, and where the view's own depth does not bear a triangle out."""
+    (across, down), (height, width) = pixels.T, measured.depth.shape
+    inset = np.minimum(np.minimum(across + 1, width - across), np.minimum(down + 1, height - down))
+    found = measured.depth[down.round().astype(int), across.round().astype(int)]
+    borne_out = np.select([found == 0, found < _COVERED_DEPTH * depths], [_UNMEASURED_QUALITY, _COVERED_QUALITY], 1.0)
+    return borne_out * np.minimum(inset / (_BORDER_SHARE * min(height, width)), 1)

@@ -1,113 +1,96 @@
-"""From an oriented cloud to a light mesh of what was seen, and of nothing else."""
+"""From an oriented cloud to a light mesh of what was seen, and if asked of what closes it."""
 
-import subprocess
-import sys
-import tempfile
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping
 
 import numpy as np
 import open3d as o3d
+import shapely
 import trimesh
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
+from trimesh.geometry import faces_to_edges
 
-from app.errors import MeshpilotError
-from app.geometry.arrays import Ints, Mask
-from app.mapping.views import View
+from app.geometry.arrays import Mask
+from app.mapping.views import DepthMap
+from app.meshing.closing import sealed
 from app.meshing.cloud import Cloud
+from app.meshing.pieces import not_floating, vertex_pieces, with_faces
+from app.meshing.poisson import Solver
 from app.meshing.sightings import sight
+from app.messages import Keyframe
 
-_MAX_POINTS = 240_000
+_POINTS, _MOST_POINTS = 240_000, 960_000
+_POINTS_PER_MAP = 2_400  # A long walk has more surface to describe.
+_TRIANGLES_PER_POINT = 0.5
 _CELL_SPACINGS = 1.5
-_DEADLINE_S = 600.0
 _SUPPORT_CELLS = 1.2  # A vertex further than this from every point was not measured.
 _SUPPORT_PIXELS = 1.5
 _HOLE_SUPPORTS = 5.0  # A hole stays filled if all of it is this near to its rim.
 _CREVICE_CELLS = 3.0  # An unseen patch that lies this near to seen faces is a crevice or a ridge, and stays.
-_MIN_PIECE_SHARE = 0.005  # Of the largest piece's triangles.
-_MIN_PIECE_TRIANGLES = 100
-_MAX_TRIANGLES = 120_000
+_CLOSING_CELLS = 4.0  # How far beyond the cloud a closed surface may reach.
 
 
-class PoissonFailed(MeshpilotError):
-    pass
-
-
-def build_surface(cloud: Cloud, views: Sequence[View]) -> trimesh.Trimesh:
-    """Faces the cameras. It may be empty."""
-    cloud = cloud.at_most(_MAX_POINTS)
+def build_surface(
+    cloud: Cloud, maps: Mapping[Keyframe, DepthMap], solve: Solver, closed: bool
+) -> tuple[trimesh.Trimesh, Mask]:
+    """A mesh that faces the cameras, and which of its faces were measured: perhaps none. If `closed`, watertight."""
+    budget = int(np.clip(_POINTS_PER_MAP * len(maps), _POINTS, _MOST_POINTS))
+    cloud = cloud.at_most(budget)
     cell = cloud.spacing * _CELL_SPACINGS
-    closed = _poisson(cloud.where(np.linalg.norm(cloud.normals, axis=1) > 0.5), cell)
-    mesh = without_floaters(_trimmed(closed, cloud, cell))
-    return without_floaters(_seen_only(_decimated(mesh), views, cell)) if len(mesh.faces) else mesh
+    solved = solve(cloud.where(np.linalg.norm(cloud.normals, axis=1) > 0.5), cell)
+    supported = not_floating(solved, _supported(solved, cloud, cell))
+    if not supported.any():
+        return solved, supported
+    wanted = supported | _within(solved, cloud, _CLOSING_CELLS * cell) if closed else supported
+    triangles = min(_TRIANGLES_PER_POINT * budget / supported.sum(), 0.5) * wanted.sum()
+    mesh = _decimated(with_faces(solved, wanted), round(triangles))
+    measured = np.ones(len(mesh.faces), dtype=bool)
+    if closed:
+        measured = supported[wanted][KDTree(solved.triangles_center[wanted]).query(mesh.triangles_center)[1]]
+    measured[measured] = _seen(with_faces(mesh, measured), maps, cell)
+    measured = not_floating(mesh, measured)
+    return sealed(mesh, measured, cell) if closed and measured.any() else (mesh, measured)
 
 
-def without_floaters(mesh: trimesh.Trimesh) -> trimesh.Trimesh:
-    pieces = _pieces(mesh.faces, len(mesh.vertices))[mesh.faces[:, 0]]
-    sizes = np.bincount(pieces, minlength=1)
-    return with_faces(mesh, sizes[pieces] >= max(_MIN_PIECE_SHARE * sizes.max(), _MIN_PIECE_TRIANGLES))
-
-
-def with_faces(mesh: trimesh.Trimesh, kept: Mask) -> trimesh.Trimesh:
-    used, faces = np.unique(mesh.faces[kept], return_inverse=True)
-    colours = mesh.visual.vertex_colors[used] if mesh.visual.kind == "vertex" else None  # type: ignore[union-attr]
-    return trimesh.Trimesh(mesh.vertices[used], faces.reshape(-1, 3), vertex_colors=colours, process=False)
-
-
-def _poisson(cloud: Cloud, cell: float) -> trimesh.Trimesh:
-    with tempfile.TemporaryDirectory(prefix="meshpilot-") as folder:
-        cloud_file, mesh_file = Path(folder, "cloud.npz"), Path(folder, "mesh.npz")
-        np.savez(cloud_file, points=cloud.points, normals=cloud.normals, cell=cell)
-        command = [sys.executable, "-m", "app.meshing.poisson_worker", str(cloud_file), str(mesh_file)]
-        try:
-            subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, timeout=_DEADLINE_S, check=True)
-            with np.load(mesh_file) as solved:
-                return trimesh.Trimesh(solved["vertices"], solved["triangles"], process=False)
-        except (subprocess.SubprocessError, FileNotFoundError) as error:
-            raise PoissonFailed("The Poisson solver crashed or hung.") from error
-
-
-def _trimmed(closed: trimesh.Trimesh, cloud: Cloud, cell: float) -> trimesh.Trimesh:
+def _supported(solved: trimesh.Trimesh, cloud: Cloud, cell: float) -> Mask:
     """Poisson closes every opening. Only small holes keep their filling; domes and skirts go whole."""
     supports = np.maximum(_SUPPORT_CELLS * cell, _SUPPORT_PIXELS * cloud.pixel_widths)
-    distances, nearest = KDTree(cloud.points).query(
-        np.nan_to_num(closed.vertices), distance_upper_bound=_HOLE_SUPPORTS * supports.max()
+    distances, nearest = KDTree(cloud.points, balanced_tree=False).query(
+        np.nan_to_num(solved.vertices), distance_upper_bound=_HOLE_SUPPORTS * supports.max(), workers=-1
     )
     gaps = distances / np.append(supports, 1.0)[nearest]
     invented = gaps > 1
-    patches = _pieces(closed.faces, len(gaps), among=invented)
+    edges = faces_to_edges(solved.faces)
+    patches = vertex_pieces(edges[invented[edges].all(axis=1)], len(gaps))
     dropped = invented & np.isin(patches, patches[gaps > _HOLE_SUPPORTS])
-    return with_faces(closed, ~dropped[closed.faces].any(axis=1))
+    return ~dropped[solved.faces].any(axis=1)
 
 
-def _seen_only(mesh: trimesh.Trimesh, views: Sequence[View], cell: float) -> trimesh.Trimesh:
-    """Drops the folds and curtains that lie near measured points but that no camera faced."""
-    unseen = np.ones(len(mesh.faces), dtype=bool)
-    for sighting in sight(mesh, views):
+def _within(solved: trimesh.Trimesh, cloud: Cloud, margin: float) -> Mask:
+    """The faces inside the upright prism that holds the cloud. Beyond it Poisson runs on to the ends of its grid."""
+    outline = shapely.LineString(cloud.points[:, :2]).convex_hull.buffer(margin)
+    heights, vertices = cloud.points[:, 2], np.asarray(solved.vertices)
+    inside = (vertices[:, 2] > heights.min() - margin) & (vertices[:, 2] < heights.max() + margin)
+    return (inside & shapely.contains_xy(outline, vertices[:, :2]))[solved.faces].all(axis=1)
+
+
+def _seen(mesh: trimesh.Trimesh, maps: Mapping[Keyframe, DepthMap], cell: float) -> Mask:
+    """False for the folds and curtains that lie near measured points but that no camera faced."""
+    unseen, pictured = np.ones(len(mesh.faces), dtype=bool), np.zeros(len(mesh.faces), dtype=bool)
+    for sighting in sight(mesh, maps):
         unseen[sighting.faces[sighting.clear]] = False
-    patches = _pieces(mesh.faces[unseen], len(mesh.vertices))[mesh.faces[:, 0]]
+        pictured[sighting.faces] = True
+    patches = vertex_pieces(faces_to_edges(mesh.faces[unseen]), len(mesh.vertices))[mesh.faces[:, 0]]
     centres = np.asarray(mesh.triangles_center)
     gaps = KDTree(centres[~unseen]).query(centres[unseen], distance_upper_bound=_CREVICE_CELLS * cell)[0]
-    return with_faces(mesh, ~(unseen & np.isin(patches, patches[unseen][np.isinf(gaps)])))
+    return pictured & ~(unseen & np.isin(patches, patches[unseen][np.isinf(gaps)]))
 
 
-def _pieces(faces: Ints, vertex_count: int, among: Mask | None = None) -> Ints:
-    """A number for each vertex, shared by those that edges join."""
-    edges = trimesh.geometry.faces_to_edges(faces)
-    if among is not None:
-        edges = edges[among[edges].all(axis=1)]
-    graph = coo_array((np.ones(len(edges), bool), edges.T), shape=(vertex_count, vertex_count))
-    return connected_components(graph, directed=False)[1]
-
-
-def _decimated(mesh: trimesh.Trimesh) -> trimesh.Trimesh:
+def _decimated(mesh: trimesh.Trimesh, triangles: int) -> trimesh.Trimesh:
     # Open3D's thresholds are absolute, so it works on edges of about unit length.
     unit = float(np.sqrt(mesh.area / len(mesh.faces)))
     full = o3d.geometry.TriangleMesh(
         o3d.utility.Vector3dVector(np.array(mesh.vertices) / unit), o3d.utility.Vector3iVector(np.array(mesh.faces))
     )
-    light = full.simplify_quadric_decimation(min(_MAX_TRIANGLES, len(mesh.faces) // 2))
+    light = full.simplify_quadric_decimation(triangles)
     light = trimesh.Trimesh(np.asarray(light.vertices) * unit, np.asarray(light.triangles), process=False)
     return with_faces(light, light.area_faces > 0)

@@ -8,21 +8,20 @@ import cv2
 import numpy as np
 import PIL.Image
 import trimesh
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from trimesh.visual import TextureVisuals
 
 from app.geometry.arrays import Floats, Image, Ints
-from app.geometry.camera import Camera
-from app.mapping.views import View, load_view, undistorted_camera
-from app.meshing.sightings import BLACK_LEVEL, Sighting, choose_views, colour_errors, sight
+from app.mapping.rays import ray_caster
+from app.mapping.threads import on_all_cores
+from app.mapping.views import DepthMap, View, load_view, undistorted_camera
+from app.meshing import retouch
+from app.meshing.pieces import vertex_pieces
+from app.meshing.sightings import choose_views, colour_errors, sight
 from app.messages import Keyframe
 
-_PICTURE_PIXELS = 3_000_000
-_MAX_SIDE = 4096  # Every browser can draw this.
+_FULL_SIZE = 10**9
+_MAX_SIDE = 8192  # Every desktop browser can draw this.
 _PADDING = 2
-_SHADING_CELLS = 40  # Across a picture, for the slow changes of brightness that differ between views.
-_MAX_SHADING = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,29 +33,36 @@ class _Charts:
 
 
 def textured(
-    mesh: trimesh.Trimesh, views: Mapping[Keyframe, View], progress: Callable[[float], None]
+    mesh: trimesh.Trimesh, maps: Mapping[Keyframe, DepthMap], progress: Callable[[float], None]
 ) -> trimesh.Trimesh:
-    """The views are small ones, to choose by. Triangles that lie in no picture are dropped."""
-    keyframes, previews = list(views), list(views.values())
-    sightings = sight(mesh, previews)
-    exposures, errors = colour_errors(sightings, len(mesh.faces))
-    face_views = choose_views(mesh, sightings, errors)
-    charts = _cut(mesh.faces[face_views >= 0], face_views[face_views >= 0])
-    vertices = np.asarray(mesh.vertices)[charts.mesh_vertices]
-    pixels = _project(vertices, charts.views[charts.vertex_charts], keyframes)
+    """Views are chosen and levelled at the depth maps' size. The atlas is cut from the full-size pictures."""
+    keyframes = list(maps)
+    face_views, shadings = _choose(mesh, maps)
+    charts = _cut(mesh.faces, face_views)
+    vertices, vertex_views = np.asarray(mesh.vertices)[charts.mesh_vertices], charts.views[charts.vertex_charts]
+    pixels = _project(vertices, vertex_views, keyframes)
     lows, highs = np.full((len(charts.views), 2), np.inf), np.full((len(charts.views), 2), -np.inf)
     np.minimum.at(lows, charts.vertex_charts, np.floor(pixels))
     np.maximum.at(highs, charts.vertex_charts, pixels)
     shrink, sizes, corners = _pack(highs - lows)
     width, height = (corners + sizes).max(axis=0)
     atlas = np.full((height, width, 3), 128, np.uint8)
-    for view in np.unique(charts.views):
-        progress(view / len(keyframes))
-        picture = load_view(keyframes[view], _PICTURE_PIXELS).image
-        picture = _levelled(picture, previews[view].camera, sightings[view], exposures[view], errors[view])
+    on_seam = np.bincount(charts.mesh_vertices)[charts.mesh_vertices] > 1
+    steps, caster = _seam_steps(charts, vertices, maps, shadings), ray_caster(mesh)
+
+    def paint(view: int) -> int:
+        measured, seam = maps[keyframes[view]], on_seam & (vertex_views == view)
+        seam_pixels = _pixels(vertices[seam], measured.view)
+        gains = retouch.across_seams(measured.view, shadings[view], seam_pixels, steps[seam])
+        picture = retouch.without_sky(load_view(keyframes[view], _FULL_SIZE).image, measured, caster)
+        picture = retouch.levelled(picture, gains)
         for chart in np.flatnonzero(charts.views == view):
             (left, top), (across, down) = corners[chart], sizes[chart]
             atlas[top : top + down, left : left + across] = _cutting(picture, lows[chart], shrink, (across, down))
+        return view
+
+    for view in on_all_cores(paint, np.unique(charts.views).tolist()):
+        progress(view / len(keyframes))
     texels = (pixels - lows[charts.vertex_charts]) * shrink + corners[charts.vertex_charts] + _PADDING + 0.5
     uv = np.column_stack([texels[:, 0] / width, 1 - texels[:, 1] / height])
     return trimesh.Trimesh(
@@ -68,14 +74,39 @@ def textured(
     )
 
 
+def _choose(mesh: trimesh.Trimesh, maps: Mapping[Keyframe, DepthMap]) -> tuple[Ints, list[Floats]]:
+    """A view for each face, and each view's shading."""
+    sightings = list(sight(mesh, maps))
+    exposures, errors = colour_errors(sightings, len(mesh.faces))
+    shadings = [
+        retouch.shading(measured.view, sighting, exposure, error)
+        for measured, sighting, exposure, error in zip(maps.values(), sightings, exposures, errors, strict=True)
+    ]
+    return choose_views(mesh, sightings, errors), shadings
+
+
+def _seam_steps(
+    charts: _Charts, vertices: Floats, maps: Mapping[Keyframe, DepthMap], shadings: Sequence[Floats]
+) -> Floats:
+    """For each vertex, from its log colour in its own chart to the mean of all the charts that meet there."""
+    colours, vertex_views = np.zeros((len(vertices), 3)), charts.views[charts.vertex_charts]
+    for view, measured in enumerate(maps.values()):
+        own = vertex_views == view
+        colours[own] = retouch.log_colours(measured.view, shadings[view], _pixels(vertices[own], measured.view))
+    sums = np.column_stack([np.bincount(charts.mesh_vertices, channel) for channel in colours.T])
+    return (sums / np.bincount(charts.mesh_vertices)[:, None])[charts.mesh_vertices] - colours
+
+
+def _pixels(points: Floats, view: View) -> Floats:
+    return view.camera.project(view.mission_from_camera.inverse().apply(points))
+
+
 def _cut(faces: Ints, face_views: Ints) -> _Charts:
     view_count = face_views.max() + 1
     pairs, corners = np.unique(faces * view_count + face_views[:, None], return_inverse=True)
     split_faces = corners.reshape(-1, 3)
-    edges = trimesh.geometry.faces_to_edges(split_faces)
-    graph = coo_array((np.ones(len(edges), bool), edges.T), shape=(len(pairs), len(pairs)))
-    chart_count, vertex_charts = connected_components(graph, directed=False)
-    views = np.empty(chart_count, int)
+    vertex_charts = vertex_pieces(trimesh.geometry.faces_to_edges(split_faces), len(pairs))
+    views = np.empty(vertex_charts.max() + 1, int)
     views[vertex_charts] = pairs % view_count
     return _Charts(split_faces, pairs // view_count, vertex_charts, views)
 
@@ -84,7 +115,7 @@ def _project(vertices: Floats, vertex_views: Ints, keyframes: Sequence[Keyframe]
     pixels = np.empty((len(vertices), 2))
     for view, keyframe in enumerate(keyframes):
         own = vertex_views == view
-        camera = undistorted_camera(keyframe.camera, _PICTURE_PIXELS)
+        camera = undistorted_camera(keyframe.camera, _FULL_SIZE)
         pixels[own] = camera.project(keyframe.mission_from_camera.inverse().apply(vertices[own]))
     return pixels
 
@@ -110,15 +141,3 @@ def _pack(extents: Floats) -> tuple[float, Ints, Ints]:
 def _cutting(picture: Image, low: Floats, shrink: float, size: tuple[int, int]) -> Image:
     chart_from_picture = np.column_stack([np.eye(2) * shrink, _PADDING - low * shrink])
     return np.asarray(cv2.warpAffine(picture, chart_from_picture, size, borderMode=cv2.BORDER_REPLICATE), np.uint8)
-
-
-def _levelled(picture: Image, preview: Camera, sighting: Sighting, exposure: Floats, errors: Floats) -> Image:
-    """Takes out the exposure, and the vignetting and glare that the other views lack, so that seams do not show."""
-    across, down = ((sighting.pixels + 0.5) / (preview.width, preview.height) * _SHADING_CELLS).astype(int).T
-    weighted = np.column_stack([np.clip(errors, -_MAX_SHADING, _MAX_SHADING), sighting.clear])
-    sums = np.zeros((_SHADING_CELLS, _SHADING_CELLS, 4))
-    np.add.at(sums, (down, across), weighted)
-    blurred = cv2.GaussianBlur(sums, (0, 0), 1.5)
-    gains = np.exp(-exposure - blurred[..., :3] / (blurred[..., 3:] + 0.1)).astype(np.float32)
-    levelled = (picture + np.float32(BLACK_LEVEL)) * cv2.resize(gains, picture.shape[1::-1]) - np.float32(BLACK_LEVEL)
-    return np.clip(levelled + 0.5, 0, 255).astype(np.uint8)

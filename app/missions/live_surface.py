@@ -47,7 +47,7 @@ class LiveSurface:
     def add(self, keyframe_id: int) -> bool:
         """Measures and fuses a keyframe that `depths` knows. False if that added nothing."""
         confirmed_ids = self.depths.measure(keyframe_id)
-        self._fuse(confirmed_ids)
+        self._fuse_measured(confirmed_ids)
         return bool(confirmed_ids)
 
     def start_rebuild_if_moved(self) -> None:
@@ -62,7 +62,7 @@ class LiveSurface:
         self._batch = max(_MIN_REBUILD_BATCH, -(-len(self._backlog) // _REBUILD_ROUNDS))
 
     def continue_rebuild(self) -> None:
-        self._fuse([self._backlog.popleft() for _ in range(min(self._batch, len(self._backlog)))])
+        self._fuse_measured([self._backlog.popleft() for _ in range(min(self._batch, len(self._backlog)))])
 
     def refresh_chunks(self) -> list[MeshChunk]:
         """Brings `chunks` up to date, and gives those that changed or went."""
@@ -77,15 +77,17 @@ class LiveSurface:
         self.chunks = {key: chunk for key, chunk in (self.chunks | fresh).items() if len(chunk.triangles)}
         return changed
 
-    def _fuse(self, keyframe_ids: Iterable[int]) -> None:
+    def fuse(self, keyframe: Keyframe, measured: DepthMap) -> None:
+        if self._volume is None:
+            self._volume = Volume(_VOXEL_PIXELS * typical_depth(keyframe) / measured.view.camera.fx)
+        self._volume.integrate(self._wanted_points(keyframe, measured), measured)
+        self._fused_as[keyframe.id] = keyframe
+
+    def _fuse_measured(self, keyframe_ids: Iterable[int]) -> None:
         for keyframe_id in keyframe_ids:
-            keyframe, measured = self.depths.keyframe(keyframe_id), self.depths.depth_map(keyframe_id)
-            if measured is None:
-                continue
-            if self._volume is None:
-                self._volume = Volume(_VOXEL_PIXELS * typical_depth(keyframe) / measured.view.camera.fx)
-            self._volume.integrate(self._wanted_points(keyframe, measured), measured)
-            self._fused_as[keyframe_id] = keyframe
+            measured = self.depths.depth_map(keyframe_id)
+            if measured is not None:
+                self.fuse(self.depths.keyframe(keyframe_id), measured)
 
     def _wanted_points(self, keyframe: Keyframe, measured: DepthMap) -> Floats:
         points = measured.points_camera()[::2, ::2].reshape(-1, 3)

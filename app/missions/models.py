@@ -1,6 +1,6 @@
 """A finished map becomes a mesh and a cloud, at live or at final quality."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -9,17 +9,20 @@ import numpy as np
 import shapely
 import trimesh
 
-from app.depth.final import FINAL_STEREO, measure_all
+from app.depth.final import FINAL_DEPTH, LIVE_DEPTH, measure_all
 from app.depth.selection import typical_depth
-from app.depth.sweep import SweepStereo
 from app.errors import MeshpilotError
 from app.geometry.arrays import Floats, Image, Mask
 from app.geometry.scan_plan import REGION_ERROR_M, ScanPlan
 from app.mapping.cells import thinned
+from app.mapping.depth_store import depth_folder
 from app.mapping.sparse_map import SparseMap
 from app.mapping.views import DepthMap
-from app.meshing.cloud import Cloud, merge
-from app.meshing.surface import build_surface, with_faces, without_floaters
+from app.meshing.cloud import merge
+from app.meshing.pieces import not_floating, with_faces
+from app.meshing.poisson import poisson_solver
+from app.meshing.subject import subject_outline
+from app.meshing.surface import build_surface
 from app.meshing.texture import textured
 from app.messages import JobProgress, Keyframe
 from app.missions.live_surface import LiveSurface
@@ -33,6 +36,10 @@ _BELOW_GROUND_M = 0.5
 _REACH_DEPTHS = 3.0  # Of a keyframe's typical depth. What lies beyond is backdrop.
 _SPACING_PIXELS = 1.2
 _MIN_POINTS = 500
+_SUBJECT_POINTS = 150_000
+_MIN_CROPPED_SHARE = 0.02  # Of the pixels. Less is not worth a crop.
+_CROPPED = "The model was cropped to the thing that the cameras look at. Use --no-crop to keep its surroundings."
+_OVERFLOWED = "The scene outgrew the live model, so its last part is missing. Use --quality final."
 _NO_SURFACE = "No surface could be measured. Move the camera sideways round a well-lit subject that has some texture."
 
 Progress = Callable[[JobProgress], None]
@@ -49,11 +56,13 @@ class Model:
 
 
 def live_model(sparse: SparseMap, plan: ScanPlan | None, progress: Progress, *, crop: bool = True) -> Model:
-    surface = LiveSurface(SweepStereo(), plan.region_m.buffer(_SURROUNDINGS_M) if plan else None)
-    keyframe_ids = surface.depths.update(sparse.keyframes)
-    for count, keyframe_id in enumerate(keyframe_ids):
-        progress(JobProgress("Measuring depth", count / len(keyframe_ids)))
-        surface.add(keyframe_id)
+    surface = LiveSurface(LIVE_DEPTH.stereo, plan.region_m.buffer(_SURROUNDINGS_M) if plan and crop else None)
+    with depth_folder(None, sparse.keyframes, LIVE_DEPTH) as folder:
+        maps = measure_all(sparse.keyframes, LIVE_DEPTH, folder, _stage(progress, "Measuring depth"))
+        subject = _subject(maps) if crop and not plan else None
+        for count, (keyframe, measured) in enumerate(maps.items()):
+            progress(JobProgress("Building the surface", count / len(maps)))
+            surface.fuse(keyframe, measured)
     pieces = [
         trimesh.Trimesh(chunk.vertices_m, chunk.triangles, vertex_colors=chunk.colours, process=False)
         for chunk in surface.refresh_chunks()
@@ -63,10 +72,11 @@ def live_model(sparse: SparseMap, plan: ScanPlan | None, progress: Progress, *, 
     mesh = cast(trimesh.Trimesh, trimesh.util.concatenate(pieces))
     mesh.merge_vertices()
     target_m, near_target = _find_target(np.asarray(mesh.vertices), plan)
-    mesh = _not_empty(without_floaters(with_faces(mesh, np.all(near_target[mesh.faces], axis=1))))
-    warnings = ("The scene outgrew the live model, so its last part is missing. Use --quality final.",)
+    wanted = shapely.contains_xy(subject, mesh.vertices[:, :2]) if subject else near_target | (not crop)
+    mesh = _not_empty(with_faces(mesh, not_floating(mesh, wanted[mesh.faces].all(axis=1))))
+    warnings = (_OVERFLOWED,) * surface.overflowed + (_CROPPED,) * bool(subject)
     colours = mesh.visual.vertex_colors[:, :3]  # type: ignore[union-attr]
-    return Model(mesh, np.asarray(mesh.vertices), colours, target_m, warnings if surface.overflowed else ())
+    return Model(mesh, np.asarray(mesh.vertices), colours, target_m, warnings)
 
 
 def final_model(
@@ -78,30 +88,51 @@ def final_model(
     crop: bool = True,
     cache_dir: Path | None = None,
 ) -> Model:
-    maps = measure_all(sparse.keyframes, FINAL_STEREO, lambda share: progress(JobProgress("Measuring depth", share)))
-    progress(JobProgress("Merging points", 0.0))
-    cloud = _merged(maps, plan)
-    target_m, near_target = _find_target(cloud.points, plan)
-    cloud = cloud.where(near_target)
-    if len(cloud) < _MIN_POINTS:
-        raise MeshpilotError(_NO_SURFACE)
-    previews = {keyframe: measured.view for keyframe, measured in maps.items()}
-    progress(JobProgress("Building the surface", 0.0))
-    mesh = _not_empty(build_surface(cloud, list(previews.values())))
-    mesh = textured(mesh, previews, lambda share: progress(JobProgress("Texturing", share)))
-    return Model(mesh, cloud.points, cloud.colours, target_m)
+    """Depth maps wait in `cache_dir` until the model is made, so that another try need not measure them again."""
+    with depth_folder(cache_dir, sparse.keyframes, FINAL_DEPTH) as folder, poisson_solver() as solve:
+        maps = measure_all(sparse.keyframes, FINAL_DEPTH, folder, _stage(progress, "Measuring depth"))
+        progress(JobProgress("Merging points", 0.0))
+        subject = _subject(maps) if crop and not plan else None
+        bounds = plan.region_m.buffer(_SURROUNDINGS_M) if plan and crop else subject
+        cloud = merge(_without_backdrop(maps), _SPACING_PIXELS * _pixel_width(maps), bounds)
+        target_m, near_target = _find_target(cloud.points, plan)
+        cloud = cloud.where(near_target) if crop else cloud
+        if len(cloud) < _MIN_POINTS:
+            raise MeshpilotError(_NO_SURFACE)
+        progress(JobProgress("Building the surface", 0.0))
+        surface, measured = build_surface(cloud, maps, solve, closed)
+        mesh = textured(_not_empty(with_faces(surface, measured)), maps, _stage(progress, "Texturing"))
+    filled = with_faces(surface, ~measured) if closed and not measured.all() else None
+    return Model(mesh, cloud.points, cloud.colours, target_m, (_CROPPED,) * bool(subject), filled)
 
 
-def _merged(maps: dict[Keyframe, DepthMap], plan: ScanPlan | None) -> Cloud:
+def _stage(progress: Progress, name: str) -> Callable[[float], None]:
+    return lambda share: progress(JobProgress(name, share))
+
+
+def _without_backdrop(maps: Mapping[Keyframe, DepthMap]) -> Iterator[DepthMap]:
+    for keyframe, measured in maps.items():
+        yield DepthMap(measured.view, measured.depth * (measured.depth < _REACH_DEPTHS * typical_depth(keyframe)))
+
+
+def _pixel_width(maps: Mapping[Keyframe, DepthMap]) -> float:
     if not maps:
         raise MeshpilotError(_NO_SURFACE)
-    pixel_width = np.median([typical_depth(keyframe) / each.view.camera.fx for keyframe, each in maps.items()])
-    nearby = (
-        DepthMap(each.view, each.depth * (each.depth < _REACH_DEPTHS * typical_depth(keyframe)))
-        for keyframe, each in maps.items()
-    )
-    bounds_m = plan.region_m.buffer(_SURROUNDINGS_M) if plan else None
-    return merge(nearby, _SPACING_PIXELS * float(pixel_width), bounds_m)
+    return float(np.median([typical_depth(keyframe) / each.view.camera.fx for keyframe, each in maps.items()]))
+
+
+def _subject(maps: Mapping[Keyframe, DepthMap]) -> shapely.Polygon | None:
+    """What to keep of an import, seen from above. None if that is everything."""
+    if not maps:
+        return None
+    samples = []
+    for measured in _without_backdrop(maps):
+        step = 1 + int(np.sqrt(measured.depth.size * len(maps) / _SUBJECT_POINTS))
+        points = measured.points_camera()[::step, ::step]
+        samples.append(measured.view.mission_from_camera.apply(points[points[..., 2] > 0]))
+    points = np.vstack(samples)
+    outline = subject_outline(points, list(maps))
+    return outline if outline and np.mean(~shapely.contains_xy(outline, points[:, :2])) > _MIN_CROPPED_SHARE else None
 
 
 def _find_target(points: Floats, plan: ScanPlan | None) -> tuple[Floats | None, Mask]:

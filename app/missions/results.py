@@ -12,7 +12,7 @@ from app.formats.report import Report
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.coverage import coverage
 from app.mapping.sparse_map import SparseMap
-from app.meshing.surface import PoissonFailed
+from app.meshing.poisson import PoissonFailed
 from app.messages import JobProgress, vector3
 from app.missions.advice import judge_filming
 from app.missions.models import Model, Progress, final_model, live_model

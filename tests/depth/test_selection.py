@@ -38,7 +38,7 @@ def test_a_keyframe_that_shares_no_landmarks_is_no_source():
 
 def test_spread_views_skip_a_hover():
     keyframes = keyframes_at(0, 0.001, 0.002, 0.003, 1, 2)
-    assert [keyframe.id for keyframe in spread_views(keyframes, 3)] == [0, 4, 5]
+    assert [keyframe.id for keyframe in spread_views(keyframes, 3, math.inf)] == [0, 4, 5]
 
 
 def test_the_most_redundant_keyframe_has_a_twin():

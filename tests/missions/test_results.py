@@ -10,7 +10,7 @@ from app.errors import MeshpilotError
 from app.formats.exports import GLTF_FROM_MISSION, read_poses
 from app.formats.report import Report
 from app.geometry.scan_plan import ScanPlan
-from app.meshing import surface
+from app.meshing import poisson
 from app.missions.results import write_results
 from tests.depth.scenes import CENTRE, Scene, pose_at, ring, sparse_map
 
@@ -94,7 +94,7 @@ def test_live_quality_has_vertex_colours_and_an_import_has_no_coverage(lap, tmp_
 
 
 def test_a_hung_solver_leaves_the_live_model_and_says_so(lap, tmp_path, monkeypatch):
-    monkeypatch.setattr(surface, "_DEADLINE_S", 0.01)
+    monkeypatch.setattr(poisson, "_DEADLINE_S", 0.01)
     report = write(lap[:4], tmp_path, "final", PLAN)
     assert (report.status, report.quality) == ("partial", "live")
     assert "Poisson" in report.warnings[0]
