@@ -29,13 +29,11 @@ class Table:
         column = self.names.index(name)
         cells = {line: row[column] if column < len(row) else "" for line, row in self.rows.items()}
         cells = {line: cell.strip().lstrip("'").replace("\N{MINUS SIGN}", "-") for line, cell in cells.items()}
-        # 1,234 is a thousand only among neighbours that say so: those of three digits or fewer have no decimals.
-        marked = [cell for cell in cells.values() if re.fullmatch(r"[-+]?\d+[,.][\d,.]+", cell)]
-        grouped = all(map(_GROUPED.fullmatch, marked)) and any(_shows_grouping(cell, cells) for cell in marked[-1:])
+        separator = _thousands_separator(list(cells.values()))
         values = []
         for line, cell in cells.items():
             try:
-                values.append(_number(_ungrouped(cell) if grouped else cell))
+                values.append(_number(cell.replace(separator, "")))
             except ValueError:
                 raise BadInput(f'Line {line} of {self.path} has "{cell[:30]}" as {name}. Write a number.') from None
         return np.where(np.isfinite(values), values, np.nan)
@@ -73,13 +71,15 @@ def _names(cells: list[str]) -> tuple[str, ...]:
     return tuple("_".join(re.findall(r"[^\W_]+", cell.lower())) for cell in cells)
 
 
-def _shows_grouping(cell: str, cells: dict[int, str]) -> bool:
-    many_marks = len(re.findall(r"[,.]", cell)) > 1
-    return many_marks or any(re.fullmatch(r"[-+]?[1-9]\d\d", other) for other in cells.values())
-
-
-def _ungrouped(cell: str) -> str:
-    return cell.replace(found[1], "") if (found := _GROUPED.fullmatch(cell)) else cell
+def _thousands_separator(cells: list[str]) -> str:
+    """Empty unless the column shows one: 1,234.5 and 1.234.567 do, and 1,234 does only beside the likes of 987."""
+    marked = [cell for cell in cells if "," in cell or "." in cell]
+    grouped = [found for cell in marked if (found := _GROUPED.fullmatch(cell))]
+    for found in grouped:
+        if len(re.findall(r"[,.]", found.string)) > 1:
+            return found[1]
+    beside_hundreds = any(re.fullmatch(r"[-+]?[1-9]\d\d", cell) for cell in cells)
+    return grouped[0][1] if grouped and len(grouped) == len(marked) and beside_hundreds else ""
 
 
 def _number(cell: str) -> float:

@@ -4,7 +4,8 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, redirect_stderr
+from contextlib import contextmanager, nullcontext, redirect_stderr, suppress
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -73,6 +74,9 @@ def command(
         raise BadInput("--distance and --camera-distance would each set the scale. Give one of them.")
     known = ModelDistance(*distance) if distance else CameraDistance(*camera_distance) if camera_distance else None
     options = ImportOptions(camera, quality, closed, not no_crop, ScaleOptions(telemetry, marker_size, known))
+    with suppress(OSError):  # The job names an unreadable path.
+        if source.is_dir():
+            import_module("pycolmap")  # Photos need it, and loading it any later would take SIGTERM from us.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with nullcontext() if "--debug" in sys.argv else _native_logs_hidden(), progress_bars() as progress:
@@ -88,8 +92,11 @@ def _summarise(report: Report, out: Path) -> None:
         click.echo(f"  {warning}")
     if more := report.warnings[_WARNINGS_SHOWN:]:
         click.echo(f"  The report has {len(more)} more.")
-    if report.size_m:
-        click.echo(f"Size:   {' x '.join(f'{side_m:.2f}' for side_m in report.size_m)} m, by {report.scale_source}")
+    if report.size_m and report.scale_doubt:
+        sides = " x ".join(f"{side_m:.2f}" for side_m in report.size_m)
+        click.echo(f"Size:   {sides} m +/- {report.scale_doubt:.1%}, by {report.scale_source}")
+    if origin := report.origin:
+        click.echo(f"Origin: latitude {origin.latitude_deg:.7f}, longitude {origin.longitude_deg:.7f}; x east, y north")
     click.echo(f"Mesh:   {click.format_filename(out / MESH_FILE)}\nReport: {click.format_filename(out / REPORT_PAGE)}")
 
 

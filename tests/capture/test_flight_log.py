@@ -26,6 +26,7 @@ def read(tmp_path, header, row):
         ('"time_ms"\t"altitude(feet)"', lambda n: f"{5000 + 100 * n}\t{n / 4 / 0.3048}"),
         ("timestamp,h,tof", lambda n: f"{1589373400219 + 100 * n},{25 * n},6553"),
         ("datetime,height_mm", lambda n: f'2024-01-02T23:59:{10 + n / 10}Z,"{250 * n:,}"'),
+        ("time_s,height_m", lambda n: f'"{999.5 + n / 10:,.3f}",{n / 4:.3f}'),
         ("t,height_m", lambda n: f"{(11 - n) / 10},{(11 - n) / 4}"),
     ],
 )

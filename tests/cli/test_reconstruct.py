@@ -7,7 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from app.cli.reconstruct import command
 from app.formats.report import Report
 from tests.capture.footage import CAMERA, arc, pan, render, write_photos, write_video
 
@@ -51,3 +53,24 @@ def test_an_interrupted_job_ends_cleanly_and_resumes(tmp_path):
     assert Report.load(tmp_path / "out").status == "failed"
     assert ending(start(*arguments)) == (0, [])
     assert Report.load(tmp_path / "out").status == "complete"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--marker-size", "15"], "Write 15cm"),
+        (["--marker-size", "15m"], "Check the unit"),
+        (["--distance", "0", "2m"], "more than zero"),
+        (["--distance", "1", "2m", "--camera-distance", "0", "1", "2m"], "Give one of them"),
+        (["--closed", "--quality", "live"], "Only the final mesh"),
+    ],
+)
+def test_a_doubtful_option_is_refused(tmp_path, options, cause):
+    result = CliRunner().invoke(command, [str(tmp_path), "--out", str(tmp_path / "out"), *options])
+    assert cause in f"{result.output}{result.exception}"
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_command_starts_without_the_heavy_libraries():
+    code = "import sys, app.cli.reconstruct; print({'pycolmap', 'open3d', 'numba'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2], text=True) == "set()\n"

@@ -1,7 +1,7 @@
 """Fits the camera's path to GPS fixes."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +11,10 @@ from app.capture.fixes import Fix
 from app.geometry.arrays import Floats, Mask
 from app.geometry.geodesy import Origin, Takeoff
 from app.geometry.pose import Pose, Similarity
+from app.slam.placing.gps_path import east_north_m, steadier_heights_m
 from app.slam.placing.scale import NoScale, Scale, independent_samples
 from app.slam.upright import Up
 
-_EAST_DEG = 90.0
 _Z = np.array([0.0, 0.0, 1.0])
 _FEWEST_FIXES = 3
 _CELLS_ALONG_PATH = 100
@@ -25,6 +25,7 @@ _NEVER_AN_OUTLIER_M = 1.5
 _USUAL_SCATTER_M = 1.5  # Counts as one more sample, since a few fixes can agree by luck.
 _DRIFT_M = 0.2  # The part of a receiver's wandering that looks just like another scale, so that no fit reveals it.
 _DRIFT_IN_STATED_ERROR = 0.25
+_DRIFT_IN_SCATTERS = 0.6
 _VERTICAL_DRIFT_RATIO = 3.0  # Of satellite altitude. A barometer drifts no more than the position.
 _LEAST_SPREAD_IN_SCATTERS = 3.0
 _MAX_DOUBT = 0.1
@@ -52,7 +53,7 @@ class Georeference:
         anchor = mission_from_map.apply(self.anchor)
         longitude_deg, latitude_deg = self.reference.to_earth((self.anchor_m - anchor[:2])[None])[0].tolist()
         altitude_m = None if self.anchor_altitude_m is None else self.anchor_altitude_m - float(anchor[2])
-        return Origin(longitude_deg, latitude_deg, _EAST_DEG, altitude_m)
+        return Origin(longitude_deg, latitude_deg, self.reference.heading_deg, altitude_m)
 
 
 def fit_gps(centres: Floats, fixes: Sequence[Fix], up: Up) -> Georeference:
@@ -60,33 +61,22 @@ def fit_gps(centres: Floats, fixes: Sequence[Fix], up: Up) -> Georeference:
     if len(fixes) < _FEWEST_FIXES or len(rows := _spread_out(centres)) < _FEWEST_FIXES:
         raise NoScale(f"Fewer than {_FEWEST_FIXES} of the placed pictures have a GPS position.")
     centres, fixes = centres[rows], [fixes[row] for row in rows]
-    lon_lat_deg = np.array([(fix.longitude_deg, fix.latitude_deg) for fix in fixes])
-    reference = _middle(lon_lat_deg)
-    heights_m, barometric = _heights_m(centres, fixes)
-    places_m = np.column_stack([reference.to_mission(lon_lat_deg), heights_m])
+    reference, level_m = east_north_m(fixes)
+    heights_m, barometric = steadier_heights_m(centres, fixes)
+    places_m = np.column_stack([level_m, heights_m])
     rough, kept = _consensus(centres, places_m, up)
     centres, places_m, fixes = centres[kept], places_m[kept], [fixes[row] for row in np.flatnonzero(kept)]
-    anchor = centres.mean(axis=0)
-    misfits_m = places_m - rough.apply(centres)
-    level = np.abs(misfits_m[:, 2]) <= _outlier_limit_m(np.abs(misfits_m[:, 2]))
+    anchor, misfits_m = centres.mean(axis=0), places_m - rough.apply(centres)
     spread_m = float(np.sqrt(np.var(rough.apply(centres)[:, :2], axis=0).sum()))
-    if (rough.rotation @ up.direction)[2] < -0.5 and spread_m > _scatter_m(misfits_m[:, :2]):
-        raise Mirrored("The GPS positions are a mirror image of the camera's path.")
-    weak = NoScale(
-        f"The GPS positions are too rough for so short a path: they spread by {spread_m:.1f} m, "
-        f"and stray from it by {np.sqrt(np.mean(misfits_m[:, :2] ** 2)):.1f} m."
-    )
-    if spread_m < _LEAST_SPREAD_IN_SCATTERS * _scatter_m(misfits_m[:, :2]):
-        raise weak
-    stated_m = [fix.error_m for fix in fixes if fix.error_m]
-    drift_m = _DRIFT_IN_STATED_ERROR * float(np.median(stated_m)) if stated_m else _DRIFT_M
-    weights = np.zeros_like(places_m)
-    weights[:, :2] = _weight(misfits_m[:, :2], drift_m)
-    if level.any():
-        weights[level, 2] = _weight(misfits_m[level, 2:], drift_m * (1 if barometric else _VERTICAL_DRIFT_RATIO))
+    scatter_m = _scatter_m(misfits_m[:, :2])
+    if (rough.rotation @ up.direction)[2] < -0.5 and spread_m > scatter_m:
+        raise Mirrored("The positions are a mirror image of the camera's path.")
+    if spread_m < _LEAST_SPREAD_IN_SCATTERS * scatter_m:
+        raise _too_rough(places_m, misfits_m)
+    weights = _weights(misfits_m, fixes, barometric=barometric)
     fit, scale_doubt, found_up = _refined(rough, centres, np.nan_to_num(places_m), weights, up)
     if not scale_doubt <= _MAX_DOUBT:
-        raise weak
+        raise _too_rough(places_m, misfits_m)
     rises_m = (fit.apply(centres) - fit.apply(anchor))[:, 2]
     altitudes_m = [
         fix.altitude_m - rise for fix, rise in zip(fixes, rises_m, strict=True) if fix.altitude_m is not None
@@ -104,57 +94,11 @@ def fit_gps(centres: Floats, fixes: Sequence[Fix], up: Up) -> Georeference:
     )
 
 
-def in_step(times_s: Floats, centres: Floats, fixes: Mapping[float, Fix]) -> tuple[Floats, list[Fix]]:
-    """The camera's position at each fix of a video. A fix that is noted once a second may be a second early or late."""
-    stamps_s = np.array(list(fixes))[:: len(fixes) // (4 * _MOST_FIXES) + 1]
-    after = np.searchsorted(times_s, stamps_s).clip(1, len(times_s) - 1)
-    stamps_s = stamps_s[np.maximum(np.abs(times_s[after] - stamps_s), np.abs(stamps_s - times_s[after - 1])) <= 1.0]
-    chosen = [fixes[stamp_s] for stamp_s in stamps_s.tolist()]
-    lags_s = np.linspace(-1.0, 1.0, 21)
-    paths = [np.column_stack([np.interp(stamps_s + lag_s, times_s, axis) for axis in centres.T]) for lag_s in lags_s]
-    if len(chosen) < 4 * _FEWEST_FIXES:
-        return paths[len(paths) // 2], chosen
-    lon_lat_deg = np.array([(fix.longitude_deg, fix.latitude_deg) for fix in chosen])
-    places_m = _middle(lon_lat_deg).to_mission(lon_lat_deg)
-    away_m = np.linalg.norm(places_m, axis=1)
-    near = away_m <= 10 * np.percentile(away_m, 80)
-    misfits_m = np.array([_unexplained_m(path[near], places_m[near]) for path in paths])
-    return paths[int(np.argmin(misfits_m * (1 + 0.2 * np.abs(lags_s))))], chosen
-
-
-def _unexplained_m(centres: Floats, values_m: Floats) -> float:
-    terms = np.column_stack([centres, np.ones(len(centres))])
-    return float(np.mean(np.abs(values_m - terms @ np.linalg.lstsq(terms, values_m)[0])))
-
-
 def _spread_out(centres: Floats) -> list[int]:
     """One row for each small cell that the path crosses, so that a long hover cannot outvote the flight."""
     cell = np.ptp(centres, axis=0).max() / _CELLS_ALONG_PATH + 1e-30
     rows = np.sort(np.unique(np.round(centres / cell), axis=0, return_index=True)[1])
     return rows[:: len(rows) // _MOST_FIXES + 1].tolist()
-
-
-def _middle(lon_lat_deg: Floats) -> Takeoff:
-    """The most central fix. Directions are compared, not degrees, which jump at the 180th meridian."""
-    longitude, latitude = np.radians(lon_lat_deg).T
-    normals = np.column_stack(
-        [np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude)]
-    )
-    longitude_deg, latitude_deg = lon_lat_deg[np.linalg.norm(normals - np.median(normals, axis=0), axis=1).argmin()]
-    return Takeoff(float(longitude_deg), float(latitude_deg), _EAST_DEG)
-
-
-def _heights_m(centres: Floats, fixes: Sequence[Fix]) -> tuple[Floats, bool]:
-    """And whether they are barometric. Those are the steadier, unless they count from different take-offs."""
-    heights_m, altitudes_m = np.array([(fix.height_m, fix.altitude_m) for fix in fixes], dtype=float).T
-    known = np.isfinite(heights_m) & np.isfinite(altitudes_m)
-    barometric = np.isfinite(heights_m).mean() > 0.5
-    if barometric and known.sum() > 2 * _FEWEST_FIXES and np.ptp(altitudes_m[known]) > 0:
-        barometric = (
-            _unexplained_m(centres[known], heights_m[known])
-            <= 2 * _unexplained_m(centres[known], altitudes_m[known]) + 0.1
-        )
-    return (heights_m if barometric else altitudes_m), bool(barometric)
 
 
 def _consensus(centres: Floats, places_m: Floats, up: Up) -> tuple[Similarity, Mask]:
@@ -208,9 +152,31 @@ def _scatter_m(misfits_m: Floats) -> float:
     )
 
 
+def _too_rough(places_m: Floats, misfits_m: Floats) -> NoScale:
+    span_m, stray_m = np.linalg.norm(np.ptp(places_m[:, :2], axis=0)), np.linalg.norm(misfits_m[:, :2], axis=1).mean()
+    return NoScale(
+        f"The positions span {span_m:.1f} m and miss the camera's path by {stray_m:.1f} m: too rough a ruler."
+    )
+
+
+def _weights(misfits_m: Floats, fixes: Sequence[Fix], *, barometric: bool) -> Floats:
+    """For each coordinate of each fix. A barometer means a drone, whose other sensors steady its GPS."""
+    stated_m = [fix.error_m for fix in fixes if fix.error_m]
+    drift_m = _DRIFT_IN_STATED_ERROR * float(np.median(stated_m)) if stated_m else _DRIFT_M
+    if not barometric:
+        drift_m = max(drift_m, _DRIFT_IN_SCATTERS * _scatter_m(misfits_m[:, :2]))
+    weights = np.zeros_like(misfits_m)
+    weights[:, :2] = _weight(misfits_m[:, :2], drift_m)
+    if (level := np.abs(misfits_m[:, 2]) <= _outlier_limit_m(np.abs(misfits_m[:, 2]))).any():
+        weights[level, 2] = _weight(misfits_m[level, 2:], drift_m * (1 if barometric else _VERTICAL_DRIFT_RATIO))
+    return weights
+
+
 def _weight(misfits_m: Floats, drift_m: float) -> float:
     """Such that all the fixes together claim no more than they know."""
-    together_m = math.hypot(_scatter_m(misfits_m) / math.sqrt(independent_samples(misfits_m)), drift_m)
+    samples = independent_samples(misfits_m)
+    hidden = 1 + 1 / samples  # The slower the wandering, the more of it the fit takes for the path.
+    together_m = math.hypot(hidden * _scatter_m(misfits_m) / math.sqrt(samples), drift_m)
     return 1 / (together_m * math.sqrt(len(misfits_m)))
 
 

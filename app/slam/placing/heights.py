@@ -22,6 +22,7 @@ _MOST_OFFSETS = 12_000
 _LEAST_OVERLAP = 0.6
 _LEAST_TURN_RAD = math.radians(25)
 _MAX_YAW_MISFIT_RAD = math.radians(8)
+_YAW_DRIFT = 0.08  # Of the turn.
 _LEAST_CLIMB_M = 0.25
 _MAX_UNEXPLAINED = 0.3
 _RIVAL_MISFIT_RATIO = 1.3
@@ -29,6 +30,7 @@ _SENSOR_DOUBT: dict[ScaleSource, float] = {"range": 0.02, "odometry": 0.05}
 _MAX_HEIGHT_IN_DEPTHS = 3.0
 _FLOOR_IN_RANGES = 0.04  # Half of its thickness.
 _LEAST_ON_FLOOR = 0.15  # Of the landmarks.
+_MAX_RANGE_MISFIT = 0.06
 _MAX_DOUBT = 0.15
 
 
@@ -121,13 +123,14 @@ def _overlapping(readings: Floats) -> np.ndarray:
 def _by_yaw(log: FlightLog, path: _Path, moments_s: Floats) -> Floats:
     """Each row is one way to lay the frames on the log. If the drone turned, only those in which both turn alike."""
     seen_rad, known = np.unwrap([camera_yaw_rad(pose) for pose in path.poses]), np.isfinite(log.yaw_rad)
-    if np.ptp(seen_rad) < _LEAST_TURN_RAD or known.sum() < _FEWEST_FRAMES:
+    if np.ptp(seen_rad) < _LEAST_TURN_RAD or len(np.unique(log.yaw_rad[known])) < _FEWEST_FRAMES:
         return moments_s
     logged_rad = _sampled(log.times_s[known], np.unwrap(log.yaw_rad[known]), moments_s)
     rows = _overlapping(logged_rad)
     misfits_rad = np.minimum(*(np.nanstd(logged_rad[rows] + sign * seen_rad, axis=1) for sign in (1, -1)))
-    if not len(rows) or misfits_rad.min() > min(_MAX_YAW_MISFIT_RAD + 0.03 * np.std(seen_rad), np.std(seen_rad) / 2):
-        return moments_s
+    limit_rad = min(_MAX_YAW_MISFIT_RAD + _YAW_DRIFT * np.std(seen_rad), np.std(seen_rad) / 2)
+    if not len(rows) or misfits_rad.min() > limit_rad:
+        raise NoScale("The log's yaw does not turn with the camera.")
     return moments_s[rows[misfits_rad <= _RIVAL_MISFIT_RATIO * misfits_rad.min() + math.radians(1)]]
 
 
@@ -213,6 +216,8 @@ def _fit_ground(ranges_m: Floats, path: _Path, points: Floats, climb: _Climb | N
     if climb and abs(math.log(fit.mission_from_map.scale)) > 3 * math.hypot(climb.scale.doubt, fit.scale_doubt):
         return None
     # A range that does not follow the camera's height is another flight's, or is over something else.
-    misfit = float(np.nanmedian(np.abs(floors_m - np.nanmedian(floors_m)))) / reach_m
-    doubt = math.hypot(fit.scale_doubt, np.std(np.log(usual_m)), _SENSOR_DOUBT["range"], 2 * misfit)
+    misfit = float(np.nanpercentile(np.abs(floors_m - np.nanmedian(floors_m)), 80)) / reach_m
+    if climb is None and misfit > _MAX_RANGE_MISFIT:
+        return None
+    doubt = math.hypot(fit.scale_doubt, np.std(np.log(usual_m)), _SENSOR_DOUBT["range"], misfit)
     return Scale("range", rough * fit.mission_from_map.scale, doubt)

@@ -53,16 +53,12 @@ class _Square:
 
 def fit_marker(sparse: SparseMap, size_m: float, up: Up, progress: Callable[[JobProgress], None]) -> tuple[Scale, Up]:
     """`size_m` is the side of the black square. Several markers must all have that size."""
-    sightings = _find(sparse.keyframes, progress)
-    squares = [square for seen in sightings if (square := _measure(seen))]
+    squares = [square for sightings in _find(sparse.keyframes, progress) if (square := _measure(sightings))]
     if not squares:
-        views = max(map(len, sightings), default=0)
-        seen = (
-            f"A marker shows in {views} of the keyframes, too few or too small to measure"
-            if views
-            else "No marker was found"
+        raise NoScale(
+            "No marker was found that could be measured. "
+            "Film it lying still, from several sides, sharp, whole and at least 30 pixels wide."
         )
-        raise NoScale(f"{seen}. Film it lying still, from several sides, sharp and at least 30 pixels wide.")
     sides, weights = np.array([(square.side, square.doubt**-2) for square in squares]).T
     side = float(np.average(sides, weights=weights))
     if np.any(np.abs(sides / side - 1) > np.maximum(_SAME_SIZE, 3 / np.sqrt(weights))):

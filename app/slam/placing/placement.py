@@ -13,7 +13,8 @@ from app.mapping.sparse_map import SparseMap
 from app.messages import JobProgress
 from app.slam.placing.clues import Clues
 from app.slam.placing.distance import fit_distance
-from app.slam.placing.gps import Georeference, Mirrored, fit_gps, in_step
+from app.slam.placing.gps import Georeference, Mirrored, fit_gps
+from app.slam.placing.gps_path import in_step
 from app.slam.placing.heights import fit_heights, fit_log
 from app.slam.placing.marker import fit_marker
 from app.slam.placing.scale import NoScale, Scale
@@ -33,7 +34,8 @@ def place(sparse: SparseMap, clues: Clues, progress: Callable[[JobProgress], Non
         with _noting_failure("GPS", notes, stated=clues.stated == "track" and not scale):
             georeference = _fit_either_order(centres, fixes, up, labelled=not clues.track or clues.track.labelled)
             scale, up = georeference.scale, georeference.up
-    if clues.log and (clues.stated == "log" or not (clues.stated or georeference or clues.marker_size_m)):
+    outranked = clues.stated != "log" and (clues.stated or georeference or clues.marker_size_m)
+    if clues.log and not outranked:
         with _noting_failure("The telemetry log", notes, stated=clues.stated == "log"):
             scale, up = fit_log(sparse, clues.log, up)
     if clues.marker_size_m:

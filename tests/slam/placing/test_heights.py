@@ -45,6 +45,8 @@ def test_level_flight_needs_a_range_and_ground_in_view():
     assert result.scale_source == "range"
     assert scale_error(result) < 0.02
     assert placed(tracked(poses, yard(4, ground=False)), log=log).scale_source is None
+    another_flight = tracked(orbit(4, np.full(300, 1.5), turn_rad=2), yard(4))
+    assert "yaw does not turn" in placed(another_flight, log=log).warnings[0]
 
 
 def test_a_climb_past_a_wall_stands_the_model_up():
