@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.sparse.linalg import spsolve
 from scipy.spatial.transform import Rotation
 
 from app.geometry.arrays import Floats, Ints, Mask
@@ -15,7 +14,6 @@ from app.geometry.pose import Pose
 from app.slam.bundle_kernels import linearise, point_systems, pose_system, reduced_system
 
 _ROBUST_PX = 1.0  # Errors beyond this count for less and less.
-_DENSE_BLOCKS = 400  # Up to here a dense factorisation is the faster one.
 _LOCATING_PX = (30.0, 6.0, 2.0, 1.0, 1.0)  # The same, round by round, for a pose that starts far off.
 _BARELY_DAMPED, _BARELY_HELD = 1 + 1e-6 * np.eye(6), 1e-9 * np.eye(6)
 _SETTLED = 1e-4  # The share by which a round must lower the cost.
@@ -194,15 +192,17 @@ class _Solver:
     def _solve(self, blocks: Floats, right: Floats, damping: float) -> Floats:
         rows, columns = self._pairs
         own = rows == columns
-        blocks[own] = (blocks[own] * (1 + damping * np.eye(6)) + 1e-6 * np.eye(6)) / 2
-        upper = sparse.bsr_array((blocks, columns, np.searchsorted(rows, np.arange(len(right) + 1))))
-        if len(right) > _DENSE_BLOCKS:
-            return spsolve((upper + upper.T).tocsc(), right.ravel(), "MMD_AT_PLUS_A").reshape(-1, 6)
-        dense = upper.toarray()
+        blocks[own] = blocks[own] * (1 + damping * np.eye(6)) + 1e-6 * np.eye(6)
+        dense = sparse.bsr_array((blocks, columns, np.searchsorted(rows, np.arange(len(right) + 1)))).toarray()
         try:
-            return linalg.cho_solve(linalg.cho_factor(dense + dense.T), right.ravel()).reshape(-1, 6)
+            return linalg.cho_solve(_factorised(dense), right.ravel(), check_finite=False).reshape(-1, 6)
         except linalg.LinAlgError:  # Rounding, where nothing holds a pose; more damping cures it.
             return np.zeros_like(right)
+
+
+def _factorised(upper: Floats) -> tuple[Floats, bool]:
+    """Transposed, it is in LAPACK's order and needs no copy."""
+    return linalg.cho_factor(upper.T, lower=True, overwrite_a=True, check_finite=False)
 
 
 def _squares(residuals: Floats) -> Floats:

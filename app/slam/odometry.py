@@ -87,6 +87,10 @@ class Odometry:
         self.inverse_depth /= new_from_old.scale
         self._motion = Pose(self._motion.rotation, self._motion.translation * new_from_old.scale)
 
+    def older_views(self) -> list[View]:
+        recent = set(self.recent)
+        return [view for view in self._world.segment(self.segment) if view not in recent]
+
     def take_up(self, known: Tracks) -> None:
         """Follows these landmarks too, which were recognised in the present picture."""
         self.tracks = known + self.tracks[~np.isin(self.tracks.ids, known.ids)]
@@ -148,7 +152,7 @@ class Odometry:
 
     def _revisited_views(self) -> list[View]:
         """Older views from about here that are tied to the present tracks, so that no drift lies between."""
-        old = [view for view in self._world.segment(self.segment) if view not in self.recent]
+        old = self.older_views()
         nearest = np.argsort(separations(self.pose, self.inverse_depth, old), kind="stable")[: self._options.revisited]
         return [old[row] for row in nearest if np.isin(old[row].ids, self.tracks.ids).sum() >= 8]
 

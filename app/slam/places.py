@@ -52,7 +52,7 @@ class Places:
     def close_loop(self, odometry: Odometry, picture: Picture) -> bool:
         """Called when `picture` has just become a view. Takes out the drift since its place was last seen."""
         views = self._world.segment(odometry.segment)
-        here, old = views[-1], [view for view in views if view not in odometry.recent]
+        here, old = views[-1], odometry.older_views()
         if not old or not odometry.has_depth:
             return False
         apart = separations(here.pose, odometry.inverse_depth, old)

@@ -13,16 +13,24 @@ from app.slam.tracks import Tracks
 
 _NEIGHBOURS = 12
 _THREADS = 2
+_STRETCH = 500
 
 
-def adjust_all(world: LandmarkMap, views: Sequence[View], lens: LensPrior | None, rounds: int) -> float:
-    """Returns the mean reprojection error in pixels."""
-    selection = world.select(views[1:], views[:1])
-    if selection is None:
-        return 0.0
-    solution = adjust(selection.bundle, rounds, lens)
-    world.accept(selection, solution)
-    return float(np.mean(np.minimum(solution.errors_px, OUTLIER_PX)))
+def adjust_all(
+    world: LandmarkMap, views: Sequence[View], lens: LensPrior | None, rounds: int, stretch: int = _STRETCH
+) -> float:
+    """Returns the mean reprojection error in pixels.
+
+    A long map is adjusted a stretch at a time against the rest, which keeps time linear and memory
+    flat. Its loops are closed already. The lens is free in the first stretch only.
+    """
+    errors_px = []
+    for start in range(1, len(views), stretch):
+        if selection := world.select(views[start : start + stretch], [*views[:start], *views[start + stretch :]]):
+            solution = adjust(selection.bundle, rounds, lens if start == 1 else None)
+            world.accept(selection, solution)
+            errors_px.append(np.minimum(solution.errors_px, OUTLIER_PX).mean())
+    return float(np.mean(errors_px or [0.0]))
 
 
 def refine(world: LandmarkMap, pictures: Pictures, views: Sequence[View], lens: LensPrior | None) -> float:
@@ -38,9 +46,10 @@ def refine(world: LandmarkMap, pictures: Pictures, views: Sequence[View], lens: 
         unseen = np.setdiff1d(np.concatenate(ids), view.ids)
         return refind(world, pictures.load(view.index).grey, view.pose, unseen, np.empty((0, 2)), reach_px=2)
 
-    adjust_all(world, views, lens, rounds=15 if lens else 8)
+    rounds = 12 if lens else 5
+    adjust_all(world, views, lens, rounds, stretch=_STRETCH * 3 // 4)  # So that the two passes have different seams.
     with ThreadPoolExecutor(_THREADS) as pool:
         found = list(pool.map(revisit, range(0, len(views), 2)))
     for view, tracks in zip(views[::2], found, strict=True):
         view.see(tracks.ids, tracks.pixels)
-    return adjust_all(world, views, lens, rounds=15 if lens else 8)
+    return adjust_all(world, views, lens, rounds)

@@ -8,7 +8,6 @@ from scipy.spatial.transform import Rotation
 
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, Similarity, level_camera
-from app.slam import bundle as solver
 from app.slam.bundle import Bundle, LensPrior, Points, adjust, locate
 
 CAMERA = Camera(960, 720, 900.0, 900.0, 479.5, 359.5, (-0.05, 0.08, 0.0, 0.0, 0.0))
@@ -48,9 +47,7 @@ def noisy_arc(camera):
     return bundle, np.array([pose.translation for pose in poses])
 
 
-@pytest.mark.parametrize("dense_blocks", [400, 0])
-def test_adjustment_finds_the_cameras_among_outliers(monkeypatch, dense_blocks):
-    monkeypatch.setattr(solver, "_DENSE_BLOCKS", dense_blocks)
+def test_adjustment_finds_the_cameras_among_outliers():
     bundle, true_m = noisy_arc(CAMERA)
     solution = adjust(bundle, rounds=30)
     centres = solution.bundle.centres

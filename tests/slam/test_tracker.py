@@ -5,9 +5,10 @@ from app.capture.video import read_video
 from app.errors import MeshpilotError
 from app.formats.camera_file import read_camera
 from app.formats.exports import read_poses
-from app.geometry.pose import level_camera
+from app.geometry.pose import Pose, level_camera
 from app.messages import Frame
 from app.sim.render.video import film
+from app.slam.refinement import adjust_all
 from app.slam.tracker import Tracker
 from benchmarks.measures import score_trajectory
 
@@ -75,6 +76,18 @@ def test_two_stretches_become_one_map_when_the_second_reaches_the_first(arc, tmp
     sparse = track([Frame(str(at), at / 15, frame.image) for at, frame in enumerate(cut)], camera, tmp_path)
     assert len(sparse.frame_poses) >= len(cut) - 2
     assert score_trajectory(sparse.frame_poses, {str(at): true[f.name] for at, f in enumerate(cut)}).error < 0.005
+
+
+def test_a_map_adjusted_a_stretch_at_a_time_is_as_good(arc, tmp_path):
+    frames, camera, true = arc
+    tracker = Tracker(tmp_path, camera)
+    for frame in frames[:35]:
+        tracker.track(frame)
+    views = tracker.world.views
+    for view in views[2::3]:
+        view.pose = view.pose @ Pose.from_turn((0.001, 0, 0), (0.001, 0, 0))
+    assert adjust_all(tracker.world, views, None, rounds=6, stretch=4) < 0.5
+    assert score_trajectory({view.name: view.pose for view in views}, true).error < 0.001
 
 
 def test_a_turn_alone_gives_no_map(arc, tmp_path):
