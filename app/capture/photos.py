@@ -37,6 +37,7 @@ _LITTER_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Informat
 _MIN_SIDE_PX = 64
 _WORKING_SIDE_PX = 2400
 _QUARTER_TURNS = {3: 2, 6: 3, 8: 1}  # By EXIF orientation.
+_LENS_TAGS = (Tag.Make, Tag.Model, Tag.FocalLength, Tag.FocalLengthIn35mmFilm, Tag.DigitalZoomRatio)
 _MM_IN_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}  # By EXIF resolution unit.
 _DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)
 
@@ -61,6 +62,8 @@ class Photo:
     def load(self) -> Image:
         try:
             with PIL.Image.open(self.path, formats=_FORMATS) as stored:
+                shrink = max(self.width, self.height) / max(stored.size)
+                stored.draft(None, (round(stored.width * shrink), round(stored.height * shrink)))  # Quicker if huge.
                 picture = _as_rgb(ImageOps.exif_transpose(stored))
         except _DECODING_ERRORS as error:
             raise UnusablePhoto("it is damaged or cut off") from error
@@ -160,7 +163,7 @@ def _read_header(path: Path, name: str) -> Photo:
     except _DECODING_ERRORS as error:
         raise UnusablePhoto("it is empty, damaged or not a photo") from error
     shrink = min(1.0, _WORKING_SIDE_PX / max(width, height))
-    lens = [tags.get(tag) for tag in (Tag.Make, Tag.Model, Tag.FocalLength, Tag.FocalLengthIn35mmFilm)]
+    lens = [tags.get(tag) for tag in _LENS_TAGS]
     size = round(width * shrink), round(height * shrink)
     if min(size) < _MIN_SIDE_PX:
         raise UnusablePhoto(f"it is only {width}x{height} pixels")

@@ -15,6 +15,7 @@ _CONTRAST = 0.01  # Low, so that plain things get features too.
 _CELLS_ALONG = 12
 _DESCRIPTOR_GAIN = 512  # Spreads a unit descriptor over bytes.
 _RATIO = 0.8
+_ROWS_IN_CACHE = 256
 _NEXT_IN_ORDER = 3
 _MOST_ALIKE = 10
 _WORDS = 32
@@ -57,16 +58,25 @@ def _best_spread(keypoints: Sequence[cv2.KeyPoint], side_px: int) -> list[cv2.Ke
 
 
 def match_features(first: Features, second: Features) -> Ints:
-    """Pairs of indices, M x 2, that are each other's nearest and clearly nearer than the runner-up."""
+    """Pairs of indices, M x 2 and one to one, where the nearest is clearly nearer than the runner-up."""
     if min(len(first.pixels), len(second.pixels)) < 2:
         return np.zeros((0, 2), np.uint32)
-    cosines = first.unit_descriptors() @ second.unit_descriptors().T
+    sought, among = first.unit_descriptors(), np.ascontiguousarray(second.unit_descriptors().T)
+    blocks = [
+        _two_best(sought[start : start + _ROWS_IN_CACHE] @ among) for start in range(0, len(sought), _ROWS_IN_CACHE)
+    ]
+    nearest, best, runner_up = map(np.concatenate, zip(*blocks, strict=True))
+    by_likeness = np.argsort(-best, kind="stable")
+    rows = by_likeness[np.unique(nearest[by_likeness], return_index=True)[1]]
+    rows = rows[1 - best[rows] < _RATIO**2 * (1 - runner_up[rows])]
+    return np.column_stack([rows, nearest[rows]]).astype(np.uint32)
+
+
+def _two_best(cosines: Floats) -> tuple[Ints, Floats, Floats]:
     rows, nearest = np.arange(len(cosines)), cosines.argmax(axis=1)
     best = cosines[rows, nearest]
-    mutual = best >= cosines.max(axis=0)[nearest]
     cosines[rows, nearest] = -1
-    distinct = 1 - best < _RATIO**2 * (1 - cosines.max(axis=1))
-    return np.column_stack([rows, nearest])[mutual & distinct].astype(np.uint32)
+    return nearest, best, cosines.max(axis=1)
 
 
 def choose_pairs(features: Sequence[Features]) -> list[tuple[int, int]]:

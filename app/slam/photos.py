@@ -22,7 +22,7 @@ from app.geometry.camera import Camera
 from app.geometry.pose import Pose
 from app.mapping.sparse_map import SparseMap
 from app.messages import JobProgress, Keyframe
-from app.slam.photo_cameras import HALF_PIXEL, colmap_cameras, from_colmap
+from app.slam.photo_cameras import HALF_PIXEL, colmap_cameras, from_colmap, with_full_lenses
 from app.slam.photo_matching import Features, choose_pairs, detect_features, match_features
 
 Progress = Callable[[JobProgress], None]
@@ -31,6 +31,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _SEED = 0
+_NEVER = 10**9
 _MAX_THREADS = 4  # Each needs half a gigabyte to find features.
 _MIN_MATCHES = 15
 _MIN_PLACED_SHARE, _ENOUGH_PLACED_SHARE = 0.1, 0.8
@@ -82,13 +83,16 @@ def _place(views: list[_View], cameras: list[pycolmap.Camera], calibrated: set[i
 def _by_features(
     views: list[_View], cameras: list[pycolmap.Camera], calibrated: set[int], progress: Progress
 ) -> Placed:
+    free = [camera for camera in cameras if camera.camera_id not in calibrated]
     with TemporaryDirectory(prefix="meshpilot-") as scratch:
         database_path = Path(scratch, "matches.db")
         with pycolmap.Database.open(database_path) as database:
             _store_views(database, views, cameras)
             _store_matches(database, views, cameras, progress)
         model = _largest_model(database_path, len(views), calibrated, progress, refine_focal=True)
-        if _focal_is_adrift(model, cameras, calibrated):
+        if not _looks_one_way(model):
+            model = with_full_lenses(model, calibrated)
+        elif free and all(camera.has_prior_focal_length for camera in free):
             model = _largest_model(database_path, len(views), calibrated, progress, refine_focal=False)
     return _keyframes(model, views), model.compute_mean_reprojection_error()
 
@@ -173,10 +177,13 @@ def _largest_model(
         extract_colors=False,
         constant_cameras=calibrated,
         ba_refine_focal_length=refine_focal,
+        max_extra_param=5.0,  # A long lens has a large term for a small bend.
         min_model_size=MIN_PHOTOS,
         max_num_models=5,
         ba_global_frames_ratio=1.4,
         ba_global_points_ratio=1.4,
+        ba_global_frames_freq=_NEVER,  # Adjusting everything at a fixed interval would take quadratic time.
+        ba_global_points_freq=_NEVER,
         ba_global_max_refinements=2,
         ba_global_function_tolerance=1e-6,
         ba_local_max_refinements=1,
@@ -198,12 +205,10 @@ def _largest_model(
     return model
 
 
-def _focal_is_adrift(model: pycolmap.Reconstruction, cameras: list[pycolmap.Camera], calibrated: set[int]) -> bool:
-    """Photos that all look one way, as on a survey, cannot tell focal length from depth. EXIF then knows better."""
-    free = [camera for camera in cameras if camera.camera_id not in calibrated]
+def _looks_one_way(model: pycolmap.Reconstruction) -> bool:
+    """Such photos, as of a survey, cannot tell focal length from depth. EXIF then knows better."""
     axes = np.array([model.image(image_id).viewing_direction() for image_id in model.reg_image_ids()])
-    one_way = np.linalg.norm(axes.mean(axis=0)) > np.cos(np.radians(_ONE_WAY_DEG))
-    return bool(free and one_way and all(camera.has_prior_focal_length for camera in free))
+    return bool(np.linalg.norm(axes.mean(axis=0)) > np.cos(np.radians(_ONE_WAY_DEG)))
 
 
 def _keyframes(model: pycolmap.Reconstruction, views: list[_View]) -> tuple[Keyframe, ...]:
@@ -233,7 +238,8 @@ def _well_measured(model: pycolmap.Reconstruction, centres: dict[int, Floats]) -
     for landmark_id, point in model.points3D.items():
         rays = point.xyz - np.array([centres[element.image_id] for element in point.track.elements])
         rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-        parallaxes_deg.append(np.degrees(np.arccos((rays @ rays.T).min().clip(-1, 1))))
+        outermost = rays[(rays @ rays[0]).argmin()]
+        parallaxes_deg.append(np.degrees(np.arccos((rays @ outermost).min().clip(-1, 1))))
         if point.error <= _MAX_LANDMARK_ERROR_PX and parallaxes_deg[-1] >= _MIN_PARALLAX_DEG:
             landmarks[landmark_id] = point.xyz.copy()
     # COLMAP bends a free lens until a pan seems to have a little parallax.

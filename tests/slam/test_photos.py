@@ -11,7 +11,7 @@ from app.geometry.camera import Camera
 from app.geometry.pose import Similarity, level_camera
 from app.slam.photo_matching import Features, choose_pairs, detect_features
 from app.slam.photos import place_photos
-from tests.capture.footage import CAMERA, arc, pan, write_photo, write_photos
+from tests.capture.footage import CAMERA, arc, pan, render, write_photo, write_photos
 
 
 def place(folder, camera):
@@ -89,3 +89,21 @@ def test_pairs_grow_with_the_set_and_find_look_alikes_far_apart():
     pairs = choose_pairs([Features(np.zeros((60, 2)), place) for place in [*places, *places]])
     assert len(pairs) <= 13 * 200
     assert {(index, index + 100) for index in range(100)} <= set(pairs)
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_three_cameras_in_one_folder_each_get_their_own_lens(tmp_path, given):
+    kinds = [
+        (Camera.centred(320, 240, 296), 32),
+        (Camera.centred(400, 300, 462), 40),
+        (Camera.centred(300, 400, 324), 28),
+    ]
+    truth, focal_px = {}, {}
+    for index, pose in enumerate(arc(12, 60)):
+        name, (camera, film_mm) = f"{index}{('.jpg', '.HEIC', '.tif')[index % 3]}", kinds[index % 3]
+        write_photo(tmp_path / "in" / name, render([pose], camera)[0], 1, {Tag.FocalLengthIn35mmFilm: film_mm})
+        truth[name], focal_px[name] = pose, camera.fx
+    sparse = place(tmp_path, kinds[0][0] if given else None)
+    assert {each.name: each.camera.fx for each in sparse.keyframes} == pytest.approx(focal_px, rel=0.02)
+    assert truth_from_map(sparse, truth)[1] < 0.03
+    assert any("zoom of 8 photos" in warning for warning in sparse.warnings) == given

@@ -22,7 +22,7 @@ _FEWEST_FOLLOWED, _FEWEST_MEASURED = 4, 5
 _LEAST_AGREEING_SHARE, _NEARLY_ALL = 0.5, 0.8
 _CORNER_AS_PX = 10.0
 _MOST_SURPRISE = 0.35  # In depths. Farther from where it was expected, a view has taken one side for another.
-_MOST_MISSES = 3
+_MOST_MISSES = 2  # Across a wider gap, edges are easily taken for their neighbours.
 _FREE_VIEWS, _NEAR_VIEWS, _SPREAD_VIEWS = 4, 10, 12
 _VIEWS_AT_ONCE = 150
 _READJUST_AT_GROWTH = 1.3
@@ -62,7 +62,7 @@ def grow(
     lens: LensPrior | None,
     on_view: Callable[[int], None],
 ) -> None:
-    """Goes on from `last` until several pictures in a row cannot be placed."""
+    """Goes on from `last` until two pictures in a row cannot be placed."""
     misses, adjusted_views = 0, len(frame.views)
     for index, sketch in sketches:
         on_view(index)
