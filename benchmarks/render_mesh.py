@@ -1,7 +1,7 @@
 """Draws a result folder's mesh into one PNG: python -m benchmarks.render_mesh RESULT_DIR PICTURE.png
 
 The columns are three of the mesh's own cameras and two views from outside. The top row shows colour. The bottom row
-shows bare shape, with the backs of faces in blue.
+shows bare shape, with the backs of faces in amber.
 """
 
 import argparse
@@ -11,46 +11,21 @@ import numpy as np
 import PIL.Image
 import trimesh
 
-from app.formats.exports import GLTF_FROM_MISSION, MESH_FILE, POSES_FILE, read_poses
-from app.geometry.arrays import Floats, Image, Ints
+from app.formats.exports import MESH_FILE, POSES_FILE, read_mesh, read_poses
+from app.geometry.arrays import Image
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, camera_yaw_rad, level_camera
-from app.mapping.rays import ray_caster, rays
+from app.missions.painter import Painter
 
 _SIDE_PX = 400
-_BACKGROUND = (40, 0, 60)
 
 
-class Painter:
-    def __init__(self, mesh_file: Path) -> None:
-        self.mesh = next(iter(trimesh.load_scene(mesh_file, process=False).geometry.values()))
-        self.mesh.vertices = self.mesh.vertices @ GLTF_FROM_MISSION
-        self._caster = ray_caster(self.mesh)
-
-    def draw(self, camera: Camera, mission_from_camera: Pose) -> tuple[Image, Image]:
-        """The mesh in colour, and bare."""
-        pixels = np.dstack(np.meshgrid(np.arange(camera.width), np.arange(camera.height)))
-        directions = camera.rays(pixels.astype(float)) @ mission_from_camera.rotation.T
-        hits = self._caster.cast_rays(rays(mission_from_camera.translation, directions))
-        hit = np.isfinite(hits["t_hit"].numpy())
-        corners = self.mesh.faces[hits["primitive_ids"].numpy()[hit]]
-        later = hits["primitive_uvs"].numpy()[hit]
-        shares = np.column_stack([1 - later.sum(axis=1), later])[..., None]
-        facing = -np.sum(hits["primitive_normals"].numpy()[hit] * trimesh.util.unitize(directions[hit]), axis=1)
-        coloured, bare = np.full((2, *hit.shape, 3), _BACKGROUND, np.uint8)
-        coloured[hit] = self._colours(corners, shares)
-        bare[hit] = np.where(facing[:, None] > 0, (235, 235, 225), (90, 130, 255)) * (
-            0.15 + 0.85 * abs(facing[:, None])
-        )
-        return coloured, bare
-
-    def _colours(self, corners: Ints, shares: Floats) -> Floats | Image:
-        visual = self.mesh.visual
-        if visual.material.baseColorTexture is None:
-            linear = np.sum(visual.vertex_attributes["color"][corners, :3] * shares, axis=1)
-            return 255 * np.clip(linear, 0, 1) ** (1 / 2.2)
-        uv = np.sum(visual.uv[corners] * shares, axis=1)
-        return trimesh.visual.color.uv_to_color(uv, visual.material.baseColorTexture)[:, :3]
+def draw(painter: Painter, camera: Camera, mission_from_camera: Pose) -> Image:
+    """The mesh in colour, and below that bare."""
+    directions = camera.rays(np.dstack(np.meshgrid(np.arange(camera.width), np.arange(camera.height))))
+    directions /= np.linalg.norm(directions, axis=-1, keepdims=True)
+    hits = painter.cast(mission_from_camera.translation, directions @ mission_from_camera.rotation.T)
+    return np.vstack([painter.coloured(hits), painter.bare(hits)])
 
 
 def viewpoints(mesh: trimesh.Trimesh, own: list[Pose]) -> list[tuple[Camera, Pose]]:
@@ -71,9 +46,9 @@ def main() -> None:
     parser.add_argument("result_dir", type=Path)
     parser.add_argument("picture", type=Path)
     options = parser.parse_args()
-    painter = Painter(options.result_dir / MESH_FILE)
+    painter = Painter(*read_mesh(options.result_dir / MESH_FILE))
     own = list(read_poses(options.result_dir / POSES_FILE).values())
-    columns = [np.vstack(painter.draw(camera, pose)) for camera, pose in viewpoints(painter.mesh, own)]
+    columns = [draw(painter, camera, pose) for camera, pose in viewpoints(painter.mesh, own)]
     PIL.Image.fromarray(np.hstack(columns)).save(options.picture)
 
 

@@ -18,6 +18,7 @@ _TRIALS, _TRIAL_POINTS = 150, 400
 _MIN_OUTLINE_SHARE = 0.3  # Of the patch's outline, that must lie on a plane,
 _MIN_FRAMED_SHARE = 0.62  # and of the outline of what that plane fills. Two edges of a square are not enough.
 _BLACK, _BURNT_OUT = 20, 248  # Such a patch shows nothing, and may as well be a gap.
+_MIN_FILLED_SHARE = 0.5  # Of a patch that runs out of the picture. With less it is backdrop.
 _MIN_BACKDROP_SHARE = 5e-3
 _BACKDROP_LEVELS = 8
 
@@ -34,8 +35,11 @@ def guess_plain(measured: DepthMap, tolerance: float) -> DepthMap:
         window = tuple(slice(max(side.start - _RIM_PX - 1, 0), side.stop + _RIM_PX + 1) for side in box)
         patch = patches[window] == label
         colour = np.median(image[window][patch][::7], axis=0)
-        planes = _planes(patch, depth[window], tolerance)
-        if planes.any() and colour.max() > _BLACK and colour.min() < _BURNT_OUT:
+        if colour.max() < _BLACK or colour.min() > _BURNT_OUT:
+            continue
+        like_sky = patch[0].any() and colour[2] >= max(colour[0], np.median(image[::4, ::4]))
+        planes = np.zeros_like(depth[window]) if like_sky else _planes(patch, depth[window], tolerance)
+        if np.mean(planes[patch] > 0) > (_MIN_FILLED_SHARE if _meets_border(patch) else 0):
             filled.append((window, colour, planes))
         elif _meets_border(patch) and unknown[label] > _MIN_BACKDROP_SHARE * depth.size:
             backdrop[window] |= patch

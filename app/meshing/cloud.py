@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -74,10 +75,15 @@ class Cloud:
 def merge(maps: Iterable[DepthMap], spacing: float, bounds: shapely.Polygon | None) -> Cloud:
     """One point for each cell of `spacing`, or for a larger cell if there would be millions."""
     parts = [Cloud(np.empty((0, 10), np.float32), np.empty(0, np.float32), spacing)]
-    shapely.prepare(bounds)
-    for part in on_all_cores(lambda measured: _oriented_points(measured).thinned(spacing), maps):
-        # A prepared polygon must stay with one thread.
-        parts.append(part if bounds is None else part.where(shapely.contains_xy(bounds, part.points[:, :2])))
+
+    def points_of(measured: DepthMap) -> Cloud:
+        part = _oriented_points(measured)
+        if bounds is not None:  # Shapely prepares the polygon, which threads must then not share.
+            part = part.where(shapely.contains_xy(copy.copy(bounds), part.points[:, :2]))
+        return part.thinned(spacing)
+
+    for part in on_all_cores(points_of, maps):
+        parts.append(part)
         if sum(map(len, parts[1:])) > _MERGE_EVERY_POINTS:
             parts = [_joined(parts).at_most(_MERGE_EVERY_POINTS)]
     cloud = _joined(parts)

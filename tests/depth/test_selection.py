@@ -41,6 +41,13 @@ def test_spread_views_skip_a_hover():
     assert [keyframe.id for keyframe in spread_views(keyframes, 3, math.inf)] == [0, 4, 5]
 
 
+def test_a_long_walk_gets_as_many_views_as_it_needs():
+    keyframes = keyframes_at(*np.arange(0, 200, 0.25))
+    chosen_m = [keyframe.mission_from_camera.translation[1] for keyframe in spread_views(keyframes, 10, 0.2)]
+    assert np.diff(chosen_m).max() < 2 * 0.2 * 4.5
+    assert len(chosen_m) < 300
+
+
 def test_the_most_redundant_keyframe_has_a_twin():
     assert most_redundant(keyframes_at(0, 1, 1.01, 2)).id in (1, 2)
 
