@@ -71,17 +71,14 @@ def _from_csv(path: Path, frame_times_s: Floats) -> FlightLog:
         raise BadInput(f"{path} is not a telemetry log. It needs a header with a column named frame or time_s.")
     if len(table.rows) < _FEWEST_ROWS:
         raise BadInput(f"{path} has fewer than {_FEWEST_ROWS} rows. Give the log of the whole flight.")
-    if frames := _columns(table, _FRAME):
-        indices = table.numbers(frames[0].string)
-        times_s = np.interp(indices, np.arange(len(frame_times_s)), frame_times_s, left=np.nan, right=np.nan)
-    else:
-        times_s = _clock_s(table)
+    frames = _columns(table, _FRAME)
+    times_s = _frames_s(table.numbers(frames[0].string), frame_times_s) if frames else _clock_s(table)
     order = np.argsort(times_s, kind="stable")[: np.isfinite(times_s).sum()]
     range_m, height_m = _lengths_m(table, _RANGE), _lengths_m(table, _HEIGHT)
     nearest_m, furthest_m = _TELLO_RANGE_M if "tof" in " ".join(table.names) else (1e-3, math.inf)
     range_m[(range_m < nearest_m) | (range_m > furthest_m)] = np.nan
-    readings = (each[order] for each in (times_s, range_m, height_m, _yaw_rad(table)))
-    return FlightLog(*readings, frame_times_s=frame_times_s, shares_clock=bool(frames))  # type: ignore[misc]
+    yaw_rad = _yaw_rad(table)[order]
+    return FlightLog(times_s[order], range_m[order], height_m[order], yaw_rad, frame_times_s, shares_clock=bool(frames))
 
 
 def _columns(table: Table, pattern: re.Pattern[str]) -> list[re.Match[str]]:
@@ -103,6 +100,10 @@ def _yaw_rad(table: Table) -> Floats:
     for column in _columns(table, _YAW):
         return table.numbers(column.string) * (1.0 if column[1] == "rad" else math.pi / 180)
     return np.full(len(table.rows), np.nan)
+
+
+def _frames_s(indices: Floats, frame_times_s: Floats) -> Floats:
+    return np.interp(indices, np.arange(len(frame_times_s)), frame_times_s, left=np.nan, right=np.nan)
 
 
 def _clock_s(table: Table) -> Floats:

@@ -45,6 +45,7 @@ def calibrate(source: Path, board: Board | None, progress: Progress) -> Calibrat
         )
     if missed := len(greys) - len(found):
         notes.append(f"The whole board was not found in {missed} of {len(greys)} pictures.")
+    progress(JobProgress("Fitting the camera", 0.0))
     height, width = pictures[0].shape
     calibration = calibrate_camera(found, board, (width, height))
     return replace(calibration, warnings=(*notes, *calibration.warnings))

@@ -16,7 +16,7 @@ from app.slam.chessboard import Board
 FEWEST_VIEWS = 5
 _MOST_VIEWS = 30
 _FEWEST_VIEWS_OF_A_BENT_BOARD = 8
-_MOST_VIEWS_OF_A_BENT_BOARD = 15
+_MOST_VIEWS_OF_A_BENT_BOARD = 12
 _MOST_CORNERS_OF_A_BENT_BOARD = 120  # Each adds three unknowns. Boards with more are seldom home-made.
 _WORTH_MORE_UNKNOWNS = 0.7  # Of the error. Those that explain less only fit noise.
 _SAME_VIEW_IN_SIDES = 0.02

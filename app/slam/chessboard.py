@@ -31,7 +31,7 @@ def guess_board(greys: Iterable[Image]) -> Board | None:
 def find_corners(grey: Image, board: Board) -> Floats | None:
     """Pixels, row by row along the longer side."""
     small = _small(grey)
-    found, corners = cv2.findChessboardCornersSB(small, board, cv2.CALIB_CB_NORMALIZE_IMAGE)
+    found, corners = cv2.findChessboardCornersSB(small, board, flags=cv2.CALIB_CB_NORMALIZE_IMAGE)
     if not found:
         found, corners = cv2.findChessboardCorners(
             small, board, None, cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_FAST_CHECK

@@ -25,7 +25,7 @@ _NEVER_AN_OUTLIER_M = 1.5
 _USUAL_SCATTER_M = 1.5  # Counts as one more sample, since a few fixes can agree by luck.
 _DRIFT_M = 0.2  # The part of a receiver's wandering that looks just like another scale, so that no fit reveals it.
 _DRIFT_IN_STATED_ERROR = 0.25
-_DRIFT_IN_SCATTERS = 0.6
+_DRIFT_IN_SCATTERS = 1.7
 _VERTICAL_DRIFT_RATIO = 3.0  # Of satellite altitude. A barometer drifts no more than the position.
 _LEAST_SPREAD_IN_SCATTERS = 3.0
 _MAX_DOUBT = 0.1
@@ -163,8 +163,9 @@ def _weights(misfits_m: Floats, fixes: Sequence[Fix], *, barometric: bool) -> Fl
     """For each coordinate of each fix. A barometer means a drone, whose other sensors steady its GPS."""
     stated_m = [fix.error_m for fix in fixes if fix.error_m]
     drift_m = _DRIFT_IN_STATED_ERROR * float(np.median(stated_m)) if stated_m else _DRIFT_M
-    if not barometric:
-        drift_m = max(drift_m, _DRIFT_IN_SCATTERS * _scatter_m(misfits_m[:, :2]))
+    if not barometric:  # The slower the wandering, the more of it the fit takes for the path.
+        slowness = 1 / math.sqrt(independent_samples(misfits_m[:, :2]))
+        drift_m = max(drift_m, _DRIFT_IN_SCATTERS * slowness * _scatter_m(misfits_m[:, :2]))
     weights = np.zeros_like(misfits_m)
     weights[:, :2] = _weight(misfits_m[:, :2], drift_m)
     if (level := np.abs(misfits_m[:, 2]) <= _outlier_limit_m(np.abs(misfits_m[:, 2]))).any():
@@ -174,9 +175,7 @@ def _weights(misfits_m: Floats, fixes: Sequence[Fix], *, barometric: bool) -> Fl
 
 def _weight(misfits_m: Floats, drift_m: float) -> float:
     """Such that all the fixes together claim no more than they know."""
-    samples = independent_samples(misfits_m)
-    hidden = 1 + 1 / samples  # The slower the wandering, the more of it the fit takes for the path.
-    together_m = math.hypot(hidden * _scatter_m(misfits_m) / math.sqrt(samples), drift_m)
+    together_m = math.hypot(_scatter_m(misfits_m) / math.sqrt(independent_samples(misfits_m)), drift_m)
     return 1 / (together_m * math.sqrt(len(misfits_m)))
 
 

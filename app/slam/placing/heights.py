@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.capture.flight_log import FlightLog
-from app.geometry.arrays import Floats
+from app.geometry.arrays import Floats, Ints
 from app.geometry.pose import Pose, Similarity, camera_yaw_rad
 from app.mapping.sparse_map import SparseMap
 from app.messages import ScaleSource
@@ -111,11 +111,13 @@ def _sampled(times_s: Floats, values: Floats, moments_s: Floats) -> Floats:
     if len(values) < 2:
         return np.full(moments_s.shape, np.nan)
     steps_s = np.diff(times_s)
-    in_gap = (steps_s > max(0.5, 2 * np.median(steps_s)))[np.searchsorted(times_s, moments_s).clip(1, len(steps_s)) - 1]
+    in_gap = (steps_s > max(0.5, 2 * float(np.median(steps_s))))[
+        np.searchsorted(times_s, moments_s).clip(1, len(steps_s)) - 1
+    ]
     return np.where(in_gap, np.nan, np.interp(moments_s, times_s, values, left=np.nan, right=np.nan))
 
 
-def _overlapping(readings: Floats) -> np.ndarray:
+def _overlapping(readings: Floats) -> Ints:
     counts = np.isfinite(readings).sum(axis=1)
     return np.flatnonzero(counts >= max(_FEWEST_FRAMES, _LEAST_OVERLAP * counts.max()))
 
@@ -127,8 +129,9 @@ def _by_yaw(log: FlightLog, path: _Path, moments_s: Floats) -> Floats:
         return moments_s
     logged_rad = _sampled(log.times_s[known], np.unwrap(log.yaw_rad[known]), moments_s)
     rows = _overlapping(logged_rad)
-    misfits_rad = np.minimum(*(np.nanstd(logged_rad[rows] + sign * seen_rad, axis=1) for sign in (1, -1)))
-    limit_rad = min(_MAX_YAW_MISFIT_RAD + _YAW_DRIFT * np.std(seen_rad), np.std(seen_rad) / 2)
+    misfits_rad = np.min([np.nanstd(logged_rad[rows] + sign * seen_rad, axis=1) for sign in (1, -1)], axis=0)
+    turn_rad = float(np.std(seen_rad))
+    limit_rad = min(_MAX_YAW_MISFIT_RAD + _YAW_DRIFT * turn_rad, turn_rad / 2)
     if not len(rows) or misfits_rad.min() > limit_rad:
         raise NoScale("The log's yaw does not turn with the camera.")
     return moments_s[rows[misfits_rad <= _RIVAL_MISFIT_RATIO * misfits_rad.min() + math.radians(1)]]
@@ -189,7 +192,7 @@ def _robust_slope(terms: Floats, values_m: Floats, start: Floats, up_doubt_rad: 
         covariance = np.linalg.inv(terms.T * weights @ terms + stiffness * np.diag([1, 1, 1e-9, 0]))
         solution = covariance @ terms.T @ (weights * values_m)
     slope = solution[:3]
-    return slope, math.sqrt(abs(slope @ covariance[:3, :3] @ slope)) / (slope @ slope + 1e-30), scatter_m
+    return slope, math.sqrt(abs(slope @ covariance[:3, :3] @ slope)) / float(slope @ slope + 1e-30), scatter_m
 
 
 def _fit_ground(ranges_m: Floats, path: _Path, points: Floats, climb: _Climb | None) -> Scale | None:
