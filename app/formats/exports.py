@@ -35,7 +35,7 @@ def write_mesh(path: Path, mesh: trimesh.Trimesh, filled: trimesh.Trimesh | None
         surface.visual = TextureVisuals(material=material)
         # Linear colours band in the 8 bits that trimesh gives them, so they go as an attribute of floats.
         surface.vertex_attributes["_LINEAR"] = _linear(mesh.visual.vertex_colors[:, :3])  # type: ignore[union-attr]
-    parts = {SURFACE: surface}
+    parts: dict[str, Any] = {SURFACE: surface}
     if filled is not None and len(filled.faces):
         parts[FILLED] = _in_gltf_axes(filled)
         parts[FILLED].visual = TextureVisuals(material=_matt(FILLED, _linear(np.array(FILLED_RGB, np.uint8))))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -98,7 +97,7 @@ def _sharpness(report: Report) -> Check | None:
     return Check(
         "Blur",
         _light(share <= GOOD_BLURRED_SHARE, share <= 0.6),
-        f"{math.ceil(share * 100)} % of sampled keyframes",
+        f"{share * 100:.0f} % of sampled keyframes",
         f"at most {GOOD_BLURRED_SHARE * 100:.0f} %",
         "Move and turn more slowly, or film in more light.",
     )
@@ -134,7 +133,7 @@ def _filled(report: Report) -> Check | None:
     return Check(
         "Filled surface",
         _light(share <= 0.5, share <= 0.75),  # The underside is always filled, and may be nearly half.
-        f"{math.ceil(share * 100)} % of the area",
+        f"{share * 100:.0f} % of the area",
         "at most 50 %",
         "The plain grey-blue faces are a guess. Film those parts before you measure them.",
     )
@@ -149,7 +148,8 @@ def _scale(report: Report) -> Check:
     return Check(
         "Scale",
         "good" if doubt is None else _light(doubt <= 0.03, doubt <= 0.1),
-        f"From {_SCALE_SOURCES[report.scale_source]}" + ("" if doubt is None else f", ±{doubt * 100:.1f} %"),
+        f"From {_SCALE_SOURCES[report.scale_source]}"
+        + (", error not estimated" if doubt is None else f", ±{doubt * 100:.1f} %"),
         threshold,
         "Compare with a known length before you measure.",
     )

@@ -21,7 +21,7 @@ def blur_px(path: Path) -> float:
         shrink = min(1.0, _SIDE_PX / max(picture.size))
         size = (math.ceil(picture.width * shrink), math.ceil(picture.height * shrink))
         picture.draft("L", size)  # A JPEG decodes much faster to a smaller size.
-        grey = cv2.resize(np.asarray(picture.convert("L"), np.float32), size, interpolation=cv2.INTER_AREA)
+        grey = cv2.resize(np.asarray(picture.convert("L")), size, interpolation=cv2.INTER_AREA).astype(np.float32)
     return max(_blur_along_px(grey, down, across) for down, across in ((1, 0), (0, 1), (1, 1), (1, -1)))
 
 

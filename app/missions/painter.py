@@ -1,6 +1,7 @@
 """Draws a model by casting rays, so that no graphics driver is needed."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import trimesh
@@ -62,9 +63,10 @@ class Painter:
         return _on_background(hits, np.where(hits.facing[:, None] < 0, _BACK_RGB, fronts) * _shade(hits))
 
     def _colours(self, corners: Ints, shares: Floats) -> Floats:
+        visual: Any = self.mesh.visual
         if self._atlas is None:
-            return np.einsum("nc,nci->ni", shares, self.mesh.visual.vertex_colors[corners, :3])  # type: ignore[union-attr]
-        across, up = np.einsum("nc,nci->in", shares, np.asarray(self.mesh.visual.uv)[corners])  # type: ignore[union-attr]
+            return np.einsum("nc,nci->ni", shares, visual.vertex_colors[corners, :3])
+        across, up = np.einsum("nc,nci->in", shares, np.asarray(visual.uv)[corners])
         height, width = self._atlas.shape[:2]
         rows, columns = ((1 - up) * height).astype(int), (across * width).astype(int)
         return self._atlas[rows.clip(0, height - 1), columns.clip(0, width - 1), :3]

@@ -31,7 +31,8 @@ _LOOK_PX = 16
 def plan_of(sparse: SparseMap, painter: Painter) -> Plan:
     bulk = np.percentile(_outline(painter), [1, 99], axis=0)
     eyes = [pose.translation for pose in sparse.frame_poses.values()]
-    return Plan.around(np.vstack([_outline(painter).clip(*bulk), eyes]), sparse.origin and sparse.origin.heading_deg)
+    heading_deg = sparse.origin.heading_deg if sparse.origin else None
+    return Plan.around(np.vstack([_outline(painter).clip(*bulk), eyes]), heading_deg)
 
 
 def draw_pictures(sparse: SparseMap, painter: Painter, plan: Plan) -> Pictures:

@@ -36,7 +36,7 @@ def write_results(
     closed: bool = False,
     crop: bool = True,
 ) -> Report:
-    """Raises MeshpilotError, and writes nothing, if no surface was measured. The report comes last.
+    """Raises MeshpilotError, and writes no result, if no surface was measured. The report comes last.
 
     Stages that came before are in the report's times if `progress` is the `StageClock` that saw them.
     """

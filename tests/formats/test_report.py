@@ -49,7 +49,13 @@ def test_the_lights_follow_the_values():
 
 def test_the_page_gives_the_origin_the_doubt_the_advice_and_the_times():
     page = render_page(REPORT)
-    for words in ("Latitude 14.0000000°, longitude 100.0000000°", "by hand", "±1.2 %", "Film &lt;b&gt;.jpg", "3.5 s"):
+    for words in (
+        "Latitude 14.0000000°, longitude 100.0000000°",
+        "by hand",
+        "±1.2\u00a0%",
+        "Film &lt;b&gt;.jpg",
+        "3.5 s",
+    ):
         assert words in page
 
 

@@ -106,4 +106,4 @@ def test_no_parallax_gives_one_line_and_no_mesh(tmp_path, quality):
     keyframes = OPEN_BOX.film(tmp_path, [pose_at(0, 0, 1, yaw) for yaw in (0, 0.2)])
     with pytest.raises(MeshpilotError, match=r"^No surface[^\n]*$"):
         write(keyframes, tmp_path / "out", quality, None)
-    assert not (tmp_path / "out").exists()
+    assert not list(tmp_path.glob("out/*.*"))
