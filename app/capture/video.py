@@ -14,6 +14,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from app.errors import BadInput
+from app.geometry.arrays import Floats
 from app.messages import Frame
 
 MAX_DURATION_S = 3600.0
@@ -57,6 +58,17 @@ class Video:
                 image = picture.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
                 yield Frame(str(index), stamp_s, np.ascontiguousarray(np.rot90(image, self.quarter_turns), np.uint8))
             self.damaged |= index + 1 < 0.9 * stream.frames
+
+    def times_s(self) -> Floats:
+        """When each frame was filmed, by index and from the first. It reads the packets and decodes none."""
+        with _open(self.path) as container:
+            stream = _largest_stream(container, self.path)
+            ticks = [packet.pts for packet in _packets(container, stream) if not packet.is_discard]
+            stamps_s = np.array(ticks, dtype=float) * float(stream.time_base or 0)
+        # A raw stream has no times, and joined recordings restart theirs.
+        if np.isnan(stamps_s).any() or np.any(np.diff(stamps_s) < -1.0):
+            return np.arange(len(stamps_s)) / self.rate_hz
+        return np.sort(stamps_s) - stamps_s.min()
 
 
 def read_video(path: Path) -> Video:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from app.capture.flight_log import read_flight_log
 from app.capture.footage import Footage
-from app.capture.frame_times import frame_times_s
 from app.capture.photo_gps import read_photo_fixes
 from app.capture.sidecars import find_beside
 from app.capture.srt import read_srt
@@ -34,7 +33,7 @@ def gather_clues(footage: Footage, options: ScaleOptions) -> Clues:
         return replace(clues, photo_fixes=read_photo_fixes(footage.photos))
     found = [path for path in _sidecars(footage.path) if not _same_kind(path, options.telemetry)]
     if found or options.telemetry:
-        clues = replace(clues, frame_times_s=frame_times_s(footage))
+        clues = replace(clues, frame_times_s=footage.times_s())
     for path in found:
         try:
             clues = _with_file(clues, path)

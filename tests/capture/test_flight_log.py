@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from app.capture.flight_log import read_flight_log
-from app.capture.frame_times import frame_times_s
 from app.capture.video import read_video
 from app.errors import BadInput
 from app.formats.record import Recorder
@@ -74,4 +73,4 @@ def test_our_own_record_brings_its_frames_times(tmp_path):
 def test_frame_times_are_those_of_the_decoded_frames(tmp_path, name):
     times_ms = None if name == "a.h264" else [0, 30, 60, 200, 230, 700, 730, 760]
     video = read_video(write_video(tmp_path / name, [flag(20 * n) for n in range(8)], times_ms=times_ms))
-    assert np.allclose(frame_times_s(video), [frame.stamp_s for frame in video])
+    assert np.allclose(video.times_s(), [frame.stamp_s for frame in video])
