@@ -14,7 +14,7 @@ from app.geometry.pose import Pose
 from app.slam.bundle_kernels import linearise, point_systems, pose_system, reduced_system
 
 _ROBUST_PX = 1.0  # Errors beyond this count for less and less.
-_LOCATING_PX = (30.0, 6.0, 2.0, 1.0, 1.0)  # The same, round by round, for a pose that starts far off.
+_LOCATING_PX = (20.0, 4.0, 1.5, 1.0)  # The same, round by round, for a pose that starts far off.
 _BARELY_DAMPED, _BARELY_HELD = 1 + 1e-6 * np.eye(6), 1e-9 * np.eye(6)
 _SETTLED = 1e-4  # The share by which a round must lower the cost.
 

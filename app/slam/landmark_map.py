@@ -95,8 +95,10 @@ class LandmarkMap:
         return ids
 
     def points(self, ids: Ints) -> Points:
-        anchors, rows = np.unique(self.landmarks["anchor"][ids], return_inverse=True)
-        rotations, centres = _stack([self.views[anchor] for anchor in anchors])
+        anchors = self.landmarks["anchor"][ids]
+        used = np.bincount(anchors) > 0
+        rotations, centres = _stack([self.views[anchor] for anchor in np.flatnonzero(used).tolist()])
+        rows = (np.cumsum(used) - 1)[anchors]
         return Points(rotations[rows], centres[rows], self.landmarks["coordinates"][ids])
 
     def measured(self, ids: Ints) -> Mask:

@@ -17,17 +17,17 @@ from app.slam.pictures import Picture, Pictures, thumbnail
 from app.slam.recognition import refind
 from app.slam.tracks import Tracks, new_corners
 
-_KEPT_PER_FRAME = 150  # Tracks remembered for placing an ordinary frame again.
+_KEPT_PER_FRAME = 120  # Tracks remembered for placing an ordinary frame again.
 _EASY_SHARE = 0.7  # Of the tracks. When quick flow keeps fewer, a wider search is tried.
 _FIRST_DEPTH_VIEWS = 12
 
 
 @dataclass(frozen=True)
 class OdometryOptions:
-    window: int = 8  # The newest views, which each adjustment moves.
-    recent: int = 24  # The last views, whose landmarks are looked for again,
+    window: int = 6  # The newest views, which each adjustment moves.
+    recent: int = 18  # The last views, whose landmarks are looked for again,
     revisited: int = 6  # as are those of so many older views from about the same place.
-    baseline_share: float = 0.05  # A keyframe comes after moving this share of the scene's depth,
+    baseline_share: float = 0.07  # A keyframe comes after moving this share of the scene's depth,
     surviving_share: float = 0.7  # or when only this share of the tracks is left.
     fewest_tracks: int = 15  # With fewer, tracking is lost.
 
@@ -130,7 +130,7 @@ class Odometry:
     def _needs_renewal(self) -> bool:
         moved = np.linalg.norm(self._offset().translation - self._renewed_at) * self.recent[-1].scale
         # Until there is depth the pose is a guess, and close views keep it from going far wrong.
-        far = moved * self.inverse_depth > self._options.baseline_share * (1.0 if self.has_depth else 0.4)
+        far = moved * self.inverse_depth > self._options.baseline_share * (1.0 if self.has_depth else 0.3)
         return bool(far or len(self.tracks) < self._options.surviving_share * self._renewed_tracks)
 
     def _renew(self, frame: Frame) -> None:
@@ -163,7 +163,7 @@ class Odometry:
         apart = separations(self.pose, self.inverse_depth, views)
         view = views[int(apart.argmin())]
         enough = max(6 * self._options.fewest_tracks, 0.7 * self._world.measured(view.ids).sum())
-        near = apart.min() < 1.5 * self._options.baseline_share
+        near = apart.min() < 1.2 * self._options.baseline_share
         return view if near and self._world.measured(self.tracks.ids).sum() >= enough else None
 
     def _add_view(self, frame: Frame, revisited: list[View]) -> None:
@@ -193,4 +193,4 @@ class Odometry:
             self.has_depth = find_first_depth(self._world, views[-min(self._fresh_views, _FIRST_DEPTH_VIEWS) :])
         held = max(1, len(views) - min(self._options.window, self._fresh_views))
         if held < len(views) and (selection := self._world.select(views[held:], views[:held])):
-            self._world.accept(selection, adjust(selection.bundle, rounds=3))
+            self._world.accept(selection, adjust(selection.bundle, rounds=2 if self.has_depth else 4))

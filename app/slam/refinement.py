@@ -14,6 +14,7 @@ from app.slam.tracks import Tracks
 _NEIGHBOURS = 12
 _THREADS = 2
 _STRETCH = 500
+_SMALL_MAP = 120  # Views. A small map has few ties, and more care costs little.
 
 
 def adjust_all(
@@ -46,10 +47,11 @@ def refine(world: LandmarkMap, pictures: Pictures, views: Sequence[View], lens: 
         unseen = np.setdiff1d(np.concatenate(ids), view.ids)
         return refind(world, pictures.load(view.index).grey, view.pose, unseen, np.empty((0, 2)), reach_px=2)
 
-    rounds = 12 if lens else 5
+    is_small = len(views) <= _SMALL_MAP
+    rounds, stride = 12 if lens or is_small else 5, 1 if is_small else 2
     adjust_all(world, views, lens, rounds, stretch=_STRETCH * 3 // 4)  # So that the two passes have different seams.
     with ThreadPoolExecutor(_THREADS) as pool:
-        found = list(pool.map(revisit, range(0, len(views), 2)))
-    for view, tracks in zip(views[::2], found, strict=True):
+        found = list(pool.map(revisit, range(0, len(views), stride)))
+    for view, tracks in zip(views[::stride], found, strict=True):
         view.see(tracks.ids, tracks.pixels)
     return adjust_all(world, views, lens, rounds)
