@@ -59,7 +59,8 @@ class Plan:
 class Pictures:
     plan: Plan
     from_above: bytes  # A JPEG of the plan's size.
-    track: str  # This and the next two are SVG paths over it.
+    track: str  # This and the next three are SVG paths over it.
+    dots: str
     looks: str
     lost: str
     start: str  # "x y"

@@ -11,7 +11,7 @@ import PIL.Image
 from app.formats.report_plan import Pictures, Plan, svg_path
 from app.geometry.arrays import Floats, Image
 from app.geometry.camera import Camera
-from app.geometry.pose import Pose, camera_yaw_rad, level_camera
+from app.geometry.pose import Pose, camera_yaw_rad, level_camera, wrap_rad
 from app.mapping.sparse_map import SparseMap
 from app.messages import Keyframe
 from app.missions.advice import frame_numbers, long_gap
@@ -19,6 +19,7 @@ from app.missions.painter import Hits, Painter
 
 _CAMERA = Camera.centred(560, 420, focal_px=700.0)
 _WIDE_CAMERA = Camera.centred(560, 420, focal_px=330.0)
+_LEAST_TURN_RAD = math.radians(45)  # Between the two views.
 _MOST_BACKS = 0.3
 _TILTS_RAD = (math.radians(22), math.radians(55))
 _OUTLINE_POINTS = 3000
@@ -42,7 +43,8 @@ def draw_pictures(sparse: SparseMap, painter: Painter, plan: Plan) -> Pictures:
     return Pictures(
         plan,
         _jpeg(_from_above(painter, plan)),
-        track=svg_path(np.vstack([stretch[::step], stretch[-1]]) for stretch in stretches),
+        track=svg_path(np.vstack([stretch[::step], stretch[-1]]) for stretch in stretches if len(stretch) > 1),
+        dots=svg_path(stretch[[0, 0]] for stretch in stretches if len(stretch) == 1),
         looks=svg_path(_look(pose, plan) for pose in poses[:: len(poses) // _LOOKS + 1]),
         lost=svg_path(np.array([one[-1], other[0]]) for one, other in pairwise(stretches) if frame_numbers(sparse)),
         start="{:.1f} {:.1f}".format(*stretches[0][0]),
@@ -72,17 +74,20 @@ def _from_above(painter: Painter, plan: Plan) -> Image:
 
 
 def _views(sparse: SparseMap, painter: Painter, plan: Plan) -> tuple[tuple[str, bytes], ...]:
-    picks = (sparse.keyframes[int(share * len(sparse.keyframes))] for share in (0.25, 0.75))
-    views = [_view_like(keyframe, painter, plan) for keyframe in picks]
+    picks = [sparse.keyframes[int(share * len(sparse.keyframes))] for share in (0.25, 0.75)]
+    first_rad, second_rad = (camera_yaw_rad(keyframe.mission_from_camera) for keyframe in picks)
+    if abs(turn_rad := wrap_rad(second_rad - first_rad)) < _LEAST_TURN_RAD:
+        second_rad = first_rad + math.copysign(_LEAST_TURN_RAD, turn_rad)
+    views = [_view_like(picks[0], first_rad, painter, plan), _view_like(picks[1], second_rad, painter, plan)]
     bare = ("The same, bare. Amber is the back of the surface, seen through an opening.", painter.bare(views[-1][1]))
     pictures = [*((caption, painter.coloured(hits)) for caption, hits in views), bare]
     return tuple((caption, _jpeg(picture)) for caption, picture in pictures)
 
 
-def _view_like(keyframe: Keyframe, painter: Painter, plan: Plan) -> tuple[str, Hits]:
+def _view_like(keyframe: Keyframe, yaw_rad: float, painter: Painter, plan: Plan) -> tuple[str, Hits]:
     """The whole model from the keyframe's side. A room, whose outside is all backs, is shown from within."""
     own = keyframe.mission_from_camera
-    yaw_rad, tilt_rad = camera_yaw_rad(own), float(np.clip(-np.arcsin(own.rotation[2, 2].clip(-1, 1)), *_TILTS_RAD))
+    tilt_rad = float(np.clip(-np.arcsin(own.rotation[2, 2].clip(-1, 1)), *_TILTS_RAD))
     hits = _cast(painter, _CAMERA, _framing(_outline(painter), level_camera(np.zeros(3), yaw_rad, tilt_rad).rotation))
     if np.count_nonzero(hits.facing < 0) <= _MOST_BACKS * len(hits.facing):
         return f"From {plan.side(yaw_rad + math.pi)}.", hits
