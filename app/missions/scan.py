@@ -158,14 +158,15 @@ def _make_results(
     from app.missions.results import write_results  # Slow to load, so not before it is needed.
 
     sparse = SparseMap.load(folder.map_dir)
-    if takeoff := job.takeoff:
+    in_metres = sparse.scale_source is not None  # If not, the map is in no mission frame, and the region means nothing.
+    if in_metres and (takeoff := job.takeoff):
         sparse = replace(sparse, origin=Origin(takeoff.longitude_deg, takeoff.latitude_deg, takeoff.heading_deg))
     return write_results(
         sparse,
         folder.root,
         quality=job.quality,
-        plan=job.plan,
-        complete=outcome.ended.completed,
+        plan=job.plan if in_metres else None,
+        complete=outcome.ended.completed and in_metres,
         warnings=warnings,
         progress=stages,
         closed=job.closed,

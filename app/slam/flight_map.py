@@ -21,7 +21,8 @@ _REFIT_EVERY_VIEWS = 6
 _WORTH_CORRECTING = 0.03  # A change of scale, or a turn in radians. Each correction costs the mapper a rebuild.
 _WORTH_REBUILDING_M = 0.05
 _LEAST_TURN_RAD = np.radians(25)
-_REVISED_VIEWS = 9
+_REVISED_VIEWS = 7
+_NO_GROUND = "Little ground was seen, so the scale rests on the opening climb alone. Check one known length."
 
 
 class FlightMap:
@@ -57,13 +58,7 @@ class FlightMap:
         fit = self._fit(self._segment)
         self._tracker.move(self._segment, fit.mission_from_map)
         sparse = self._tracker.sparse_map(self._segment, error_px, self._scale_source)
-        if fit.scale_doubt is None:
-            warning = "Little ground was seen, so the scale rests on the opening climb alone. Check one known length."
-        elif fit.scale_doubt > _WORTH_CORRECTING:
-            warning = f"The ground is uneven, so lengths may be {fit.scale_doubt:.0%} off. Check one known length."
-        else:
-            return sparse
-        return replace(sparse, warnings=(warning,))
+        return replace(sparse, scale_doubt=fit.scale_doubt, warnings=(_NO_GROUND,) if fit.scale_doubt is None else ())
 
     def _find_first_scale(self, segment: int) -> None:
         """The climb as the video shows it, against the climb as the drone measured it."""
