@@ -67,15 +67,16 @@ def place_photos(photo_set: PhotoSet, map_dir: Path, camera: Camera | None, prog
 
 
 def _place(views: list[_View], cameras: list[pycolmap.Camera], calibrated: set[int], progress: Progress) -> Placed:
-    """By features, and where those leave many photos out, by edges. The one that places more is kept."""
+    """By features, and where those leave many photos out, by edges. Edges are less exact, so must do clearly better."""
     failure = None
     try:
         placed = _by_features(views, cameras, calibrated, progress)
     except MeshpilotError as error:
         placed, failure = ((), 0.0), error
     if len(placed[0]) < _ENOUGH_PLACED_SHARE * len(views):
-        placed = max(placed, _by_edges(views, cameras, calibrated, progress), key=lambda each: len(each[0]))
-    if failure and len(placed[0]) < max(MIN_PHOTOS, _MIN_PLACED_SHARE * len(views)):
+        second = _by_edges(views, cameras, calibrated, progress)
+        placed = second if len(placed[0]) < _ENOUGH_PLACED_SHARE * len(second[0]) else placed
+    if failure and not placed[0]:
         raise failure
     return placed
 

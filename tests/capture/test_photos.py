@@ -101,3 +101,10 @@ def test_a_huge_photo_is_refused(folder, side):
     PIL.Image.new("1", (side, side)).save(folder / "huge.png", compress_level=1)
     with pytest.raises(BadInput, match="100 megapixels"):
         read_photos(folder)
+
+
+def test_a_large_sideways_photo_comes_out_upright_at_the_working_size(folder):
+    write_photo(folder / "large.jpg", flag().repeat(40, axis=0).repeat(40, axis=1), orientation=6)
+    image = photo_named(folder, "large.jpg").load()
+    assert image.shape == (1800, 2400, 3)
+    assert is_flag(np.asarray(PIL.Image.fromarray(image).resize((128, 96))))

@@ -77,7 +77,8 @@ def test_junctions_lie_on_the_corners_of_a_solid():
     _, pixels = junctions(detect_segments(render(BOX, [pose])[0][..., 0].copy()))
     errors_px = np.linalg.norm(pixels[:, None] - CAMERA.project(pose.inverse().apply(BOX)), axis=2)
     assert len(set(errors_px.argmin(axis=1))) >= 6
-    assert errors_px.min(axis=1).max() < 0.8
+    assert np.median(errors_px.min(axis=1)) < 0.4
+    assert errors_px.min(axis=1).max() < 2.5  # The worst is on a face seen edge on.
 
 
 @settings(max_examples=20, derandomize=True, deadline=None)

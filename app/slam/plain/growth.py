@@ -21,7 +21,7 @@ _FIRST_MOVES = 0.5 * np.vstack([np.eye(3), -np.eye(3)])  # Each way that the cam
 _FEWEST_FOLLOWED, _FEWEST_MEASURED = 4, 5
 _LEAST_AGREEING_SHARE, _NEARLY_ALL = 0.5, 0.8
 _CORNER_AS_PX = 10.0
-_MOST_SURPRISE = 0.35  # In depths. Farther from where it was expected, a view has taken one side for another.
+_MOST_SURPRISE = 0.22  # In depths. Farther from where it was expected, a view has taken one side for another.
 _MOST_MISSES = 2  # Across a wider gap, edges are easily taken for their neighbours.
 _FREE_VIEWS, _NEAR_VIEWS, _SPREAD_VIEWS = 4, 10, 12
 _VIEWS_AT_ONCE = 150
@@ -136,12 +136,15 @@ def _place(frame: Wireframe, followed: View, centre: Floats) -> View | None:
         return None
     followed_px = _evidence_px(followed)
     expected = _aimed(frame, followed, centre, np.ones(len(frame.doubts), dtype=bool))
-    view = _searched(frame, followed, expected, (6.0,))
-    if _borne_out_px(frame, view) < _NEARLY_ALL * followed_px:
-        other = _searched(frame, followed, followed.pose, (50.0, 12.0, 3.0))
-        view = max(view, other, key=lambda each: _borne_out_px(frame, each))
     depth = np.median(frame.seen_from(followed.pose, frame.point_ids(followed))[1])
-    if np.linalg.norm(view.pose.translation - centre) > _MOST_SURPRISE * depth:
+    view, best_px = None, 0.0
+    for guess, slacks_px in ((expected, (6.0,)), (followed.pose, (50.0, 12.0, 3.0))):
+        if best_px < _NEARLY_ALL * followed_px:
+            trial = _searched(frame, followed, guess, slacks_px)
+            near = np.linalg.norm(trial.pose.translation - centre) < _MOST_SURPRISE * depth
+            if near and (borne_out_px := _borne_out_px(frame, trial)) > best_px:
+                view, best_px = trial, borne_out_px
+    if view is None:
         return None
     before = frame.coordinates.copy(), frame.doubts.copy()
     frame.adjust(_context(frame, view), [view], rounds=4)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import PIL.Image
 
 from app.geometry.arrays import Floats, Ints
 from app.geometry.camera import Camera
@@ -49,13 +50,14 @@ def place_by_edges(
 
 
 def _sketch(path: Path, camera: Camera) -> Sketch:
-    grey = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE)
-    grey = cv2.resize(grey, (camera.width, camera.height), interpolation=cv2.INTER_AREA)
+    size = camera.width, camera.height
+    with PIL.Image.open(path) as picture:
+        grey = cv2.resize(np.asarray(picture.convert("L")), size, interpolation=cv2.INTER_AREA)
     if any(camera.dist):
-        size, lens = grey.shape[::-1], np.array(camera.dist)
+        lens = np.array(camera.dist)
         maps = cv2.initUndistortRectifyMap(camera.matrix, lens, None, camera.matrix, size, cv2.CV_32FC1)
         grey = cv2.remap(grey, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return Sketch.of(grey)
+    return Sketch.of(grey.astype(np.uint8))
 
 
 def _longest_run(

@@ -42,7 +42,7 @@ class Flow:
         self._before, self._after = before.tones, after.tones
         search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
         search.setFinestScale(2)
-        self._flow = search.calc(self._before, self._after, None)
+        self._flow = search.calc(self._before, self._after, None)  # type: ignore[call-overload]
 
     def carry(self, pixels: Floats) -> Floats:
         where = [pixels[..., 1], pixels[..., 0]]
