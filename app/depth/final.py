@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,10 @@ from app.depth.plain import guess_plain
 from app.depth.selection import choose_sources, depth_range, has_landmarks, nearest_views, spread_views
 from app.depth.sweep import SweepStereo
 from app.mapping.depth_store import DepthStore
-from app.mapping.views import DepthMap, load_view
+from app.mapping.views import DepthMap, View, load_view, undistorted_camera
 from app.messages import Keyframe
 
+_CACHED_VIEWS = 16
 _PLAIN_WITNESSES = 20
 _STEREO_SHARE = 0.85  # Of the time.
 
@@ -23,7 +25,7 @@ _STEREO_SHARE = 0.85  # Of the time.
 class DepthOptions:
     stereo: SweepStereo
     pixels: int  # Of the pictures that are matched. Depth maps are half as wide.
-    most_pixels: int  # A set with fewer keyframes than `maps` spends what it saves on larger pictures, up to this.
+    most_pixels: int  # A set of few keyframes spends the time that it saves on larger pictures, up to this.
     sources: int
     maps: int  # At least, if there are so many keyframes. More are measured until
     max_gap_rad: float  # every keyframe sees the scene this nearly as a measured one does.
@@ -43,7 +45,7 @@ LIVE_DEPTH = DepthOptions(
     max_gap_rad=0.3,
     witnesses=4,
     votes=1,
-    tolerance_px=10.0,
+    tolerance_px=20.0,
     max_tolerance=0.025,
     plain_walls=False,
 )
@@ -56,7 +58,7 @@ FINAL_DEPTH = DepthOptions(
     max_gap_rad=0.2,
     witnesses=16,
     votes=2,
-    tolerance_px=5.0,
+    tolerance_px=10.0,
     max_tolerance=0.015,
     plain_walls=True,
 )
@@ -65,36 +67,39 @@ FINAL_DEPTH = DepthOptions(
 def measure_all(
     keyframes: Sequence[Keyframe], options: DepthOptions, folder: Path, progress: Callable[[float], None]
 ) -> DepthStore:
-    """Depth for a spread of the keyframes, kept in `folder`. Maps that are there already are not measured again."""
+    """Depth for a spread of the keyframes that have parallax. Maps already in `folder` are not measured again."""
     usable = [keyframe for keyframe in keyframes if has_landmarks(keyframe)]
-    references = spread_views(usable, options.maps, options.max_gap_rad)
+    spread = spread_views(usable, options.maps, options.max_gap_rad)
+    sources = {reference: choose_sources(reference, usable, options.sources) for reference in spread}
+    references = [reference for reference in spread if sources[reference]]
     pixels = int(np.clip(options.pixels * options.maps / max(len(usable), 1) / 2, options.pixels, options.most_pixels))
     raw, agreed, guessed, whole = (
         DepthStore(folder, stage, references) for stage in ("raw", "confirmed", "guessed", "completed")
     )
 
-    def measure(reference: Keyframe) -> DepthMap:
-        view = load_view(reference, pixels)
-        sources = [load_view(source, pixels) for source in choose_sources(reference, usable, options.sources)]
-        if not sources:
-            return DepthMap(view, np.zeros(view.image.shape[:2], np.float32)).halved()
-        return options.stereo.measure(view, sources, depth_range(reference)).halved()
+    @lru_cache(_CACHED_VIEWS)
+    def view_of(keyframe: Keyframe) -> View:
+        return load_view(keyframe, pixels)
 
-    def tolerance(measured: DepthMap) -> float:
-        return min(options.tolerance_px / measured.view.camera.fx, options.max_tolerance)
+    def measure(reference: Keyframe) -> DepthMap:
+        views = [view_of(source) for source in sources[reference]]
+        return options.stereo.measure(view_of(reference), views, depth_range(reference)).halved()
+
+    def tolerance(reference: Keyframe) -> float:
+        focal_px = undistorted_camera(reference.camera, options.pixels).fx
+        return min(options.tolerance_px / focal_px, options.max_tolerance)
 
     def confirm(reference: Keyframe) -> DepthMap:
         own, witnesses = raw[reference], nearest_views(reference, references, options.witnesses)
-        return confirmed(own, [raw[other] for other in witnesses], options.votes, tolerance(own))
+        return confirmed(own, [raw[other] for other in witnesses], options.votes, tolerance(reference))
 
     def guess(reference: Keyframe) -> DepthMap:
-        own = agreed[reference]
-        return guess_plain(own, tolerance(own))
+        return guess_plain(agreed[reference], tolerance(reference))
 
     def complete(reference: Keyframe) -> DepthMap:
         own, witnesses = agreed[reference], nearest_views(reference, references, _PLAIN_WITNESSES)
         others = ((agreed[other], guessed[other]) for other in witnesses)
-        return completed(own, guessed[reference], others, tolerance(own))
+        return completed(own, guessed[reference], others, tolerance(reference))
 
     checks = [(agreed, confirm), *([(guessed, guess), (whole, complete)] if options.plain_walls else [])]
     raw.fill(measure, _part(progress, 0.0, _STEREO_SHARE))

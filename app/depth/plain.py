@@ -63,7 +63,7 @@ def _planes(patch: Mask, depth: Floats, tolerance: float) -> Floats:
     inner = ~_grown(~patch, 1)
     outline, rim = patch & ~inner, _grown(patch, _RIM_PX) & ~inner & (depth > 0)
     guess = np.zeros_like(depth)
-    rows, columns = np.indices(depth.shape)
+    rows, columns = np.mgrid[: depth.shape[0], : depth.shape[1]]
     for _ in range(_PLANES):
         if np.count_nonzero(rim) < _MIN_RIM_POINTS:
             break

@@ -57,7 +57,7 @@ def spread_views(keyframes: Sequence[Keyframe], count: int, max_gap_rad: float) 
         return list(keyframes)
     viewpoints = _viewpoints(keyframes, float(np.median([typical_depth(keyframe) for keyframe in keyframes])))
     gaps = np.full(len(keyframes), np.inf)
-    chosen = set()
+    chosen: set[int] = set()
     while gaps.max() > (0 if len(chosen) < count else max_gap_rad):
         row = int(np.argmax(gaps))
         chosen.add(row)

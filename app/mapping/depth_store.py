@@ -29,9 +29,8 @@ def depth_folder(cache_dir: Path | None, keyframes: Sequence[Keyframe], settings
     folder = cache_dir / f"{_PREFIX}{_VERSION}-{_digest(keyframes, settings)}"
     for stale in set(cache_dir.glob(f"{_PREFIX}*")) - {folder}:
         shutil.rmtree(stale)
-    folder.mkdir(parents=True, exist_ok=True)
     yield folder
-    shutil.rmtree(folder)
+    shutil.rmtree(folder, ignore_errors=True)  # The work is done, and must not be lost to tidying up.
 
 
 class DepthStore(Mapping[Keyframe, DepthMap]):
@@ -69,6 +68,7 @@ class DepthStore(Mapping[Keyframe, DepthMap]):
 
 def _save_once(path: Path, array: np.ndarray) -> None:
     if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
         content = io.BytesIO()
         np.save(content, array)
         write_atomically(path, content.getvalue())

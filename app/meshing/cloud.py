@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import copy
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -17,6 +16,7 @@ from app.mapping.threads import on_all_cores
 from app.mapping.views import DepthMap
 
 _MERGE_EVERY_POINTS = 2_000_000
+_BOUNDS_CELLS = 400
 _MAX_SLOPE = 10.0  # Depth gained for each unit sideways. A steeper step crosses an edge.
 _OUTWEIGHED_SPACINGS = 4.0
 _MIN_WEIGHT_SHARE = 0.2  # Of the weight that is usual nearby.
@@ -75,12 +75,11 @@ class Cloud:
 def merge(maps: Iterable[DepthMap], spacing: float, bounds: shapely.Polygon | None) -> Cloud:
     """One point for each cell of `spacing`, or for a larger cell if there would be millions."""
     parts = [Cloud(np.empty((0, 10), np.float32), np.empty(0, np.float32), spacing)]
+    inside = None if bounds is None else _inside_test(bounds)
 
     def points_of(measured: DepthMap) -> Cloud:
         part = _oriented_points(measured)
-        if bounds is not None:  # Shapely prepares the polygon, which threads must then not share.
-            part = part.where(shapely.contains_xy(copy.copy(bounds), part.points[:, :2]))
-        return part.thinned(spacing)
+        return (part.where(inside(part.points)) if inside else part).thinned(spacing)
 
     for part in on_all_cores(points_of, maps):
         parts.append(part)
@@ -88,6 +87,19 @@ def merge(maps: Iterable[DepthMap], spacing: float, bounds: shapely.Polygon | No
             parts = [_joined(parts).at_most(_MERGE_EVERY_POINTS)]
     cloud = _joined(parts)
     return cloud.without_outweighed() if len(cloud) else cloud
+
+
+def _inside_test(bounds: shapely.Polygon) -> Callable[[Floats], Mask]:
+    """Looks points up in a grid, which is much quicker than asking the polygon about millions."""
+    low, high = np.reshape(bounds.bounds, (2, 2))
+    across, down = np.linspace(low, high, _BOUNDS_CELLS).T
+    grid = np.pad(shapely.contains_xy(bounds, across[:, None], down), 1)
+
+    def inside(points: Floats) -> Mask:
+        cells = (points[:, :2] - low) / (high - low) * (_BOUNDS_CELLS - 1) + 1.5
+        return grid[tuple(np.clip(cells, 0, _BOUNDS_CELLS + 1).astype(int).T)]
+
+    return inside
 
 
 def _joined(parts: Sequence[Cloud]) -> Cloud:

@@ -66,7 +66,7 @@ def _outside(measured: DepthMap, caster: o3d.t.geometry.RaycastingScene) -> Mask
     """Where a view has neither depth nor mesh."""
     camera, pose = measured.view.camera, measured.view.mission_from_camera
     outside = cv2.morphologyEx((measured.depth == 0).astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)) > 0
-    directions = camera.rays(np.argwhere(outside)[:, ::-1]) @ pose.rotation.T
+    directions = camera.rays(np.argwhere(outside)[:, ::-1].astype(float)) @ pose.rotation.T
     if len(directions):
         outside[outside] = ~caster.test_occlusions(rays(pose.translation, directions)).numpy()
     return outside

@@ -1,5 +1,6 @@
 """From an oriented cloud to a light mesh of what was seen, and if asked of what closes it."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -24,7 +25,8 @@ _TRIANGLES_PER_POINT = 0.5
 _CELL_SPACINGS = 1.5
 _SUPPORT_CELLS = 1.2  # A vertex further than this from every point was not measured.
 _SUPPORT_PIXELS = 1.5
-_HOLE_SUPPORTS = 5.0  # A hole stays filled if all of it is this near to its rim.
+_HOLE_SUPPORTS = 5.0  # A hole stays filled if all of it is this near to its rim,
+_HOLE_SHARE = 0.03  # or as near as this share of a picture's side, so that finer depth opens no more holes.
 _CREVICE_CELLS = 3.0  # An unseen patch that lies this near to seen faces is a crevice or a ridge, and stays.
 _CLOSING_CELLS = 4.0  # How far beyond the cloud a closed surface may reach.
 
@@ -37,7 +39,8 @@ def build_surface(
     cloud = cloud.at_most(budget)
     cell = cloud.spacing * _CELL_SPACINGS
     solved = solve(cloud.where(np.linalg.norm(cloud.normals, axis=1) > 0.5), cell)
-    supported = not_floating(solved, _supported(solved, cloud, cell))
+    side_px = math.sqrt(next(iter(maps.values())).depth.size)
+    supported = not_floating(solved, _supported(solved, cloud, cell, side_px))
     if not supported.any():
         return solved, supported
     wanted = supported | _within(solved, cloud, _CLOSING_CELLS * cell) if closed else supported
@@ -51,17 +54,17 @@ def build_surface(
     return sealed(mesh, measured, cell) if closed and measured.any() else (mesh, measured)
 
 
-def _supported(solved: trimesh.Trimesh, cloud: Cloud, cell: float) -> Mask:
+def _supported(solved: trimesh.Trimesh, cloud: Cloud, cell: float, side_px: float) -> Mask:
     """Poisson closes every opening. Only small holes keep their filling; domes and skirts go whole."""
     supports = np.maximum(_SUPPORT_CELLS * cell, _SUPPORT_PIXELS * cloud.pixel_widths)
+    holes = np.maximum(_HOLE_SUPPORTS * supports, _HOLE_SHARE * side_px * np.median(cloud.pixel_widths))
     distances, nearest = KDTree(cloud.points, balanced_tree=False).query(
-        np.nan_to_num(solved.vertices), distance_upper_bound=_HOLE_SUPPORTS * supports.max(), workers=-1
+        np.nan_to_num(solved.vertices), distance_upper_bound=holes.max(), workers=-1
     )
-    gaps = distances / np.append(supports, 1.0)[nearest]
-    invented = gaps > 1
+    invented = distances > np.append(supports, 0)[nearest]
     edges = faces_to_edges(solved.faces)
-    patches = vertex_pieces(edges[invented[edges].all(axis=1)], len(gaps))
-    dropped = invented & np.isin(patches, patches[gaps > _HOLE_SUPPORTS])
+    patches = vertex_pieces(edges[invented[edges].all(axis=1)], len(invented))
+    dropped = invented & np.isin(patches, patches[distances > np.append(holes, 0)[nearest]])
     return ~dropped[solved.faces].any(axis=1)
 
 

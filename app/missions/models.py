@@ -37,7 +37,7 @@ _REACH_DEPTHS = 3.0  # Of a keyframe's typical depth. What lies beyond is backdr
 _SPACING_PIXELS = 1.2
 _MIN_POINTS = 500
 _SUBJECT_POINTS = 150_000
-_MIN_CROPPED_SHARE = 0.02  # Of the pixels. Less is not worth a crop.
+_MIN_CROPPED_SHARE = 0.003  # Of the pixels. Less is not worth a crop.
 _CROPPED = "The model was cropped to the thing that the cameras look at. Use --no-crop to keep its surroundings."
 _OVERFLOWED = "The scene outgrew the live model, so its last part is missing. Use --quality final."
 _NO_SURFACE = "No surface could be measured. Move the camera sideways round a well-lit subject that has some texture."
@@ -73,7 +73,7 @@ def live_model(sparse: SparseMap, plan: ScanPlan | None, progress: Progress, *, 
     mesh.merge_vertices()
     target_m, near_target = _find_target(np.asarray(mesh.vertices), plan)
     wanted = shapely.contains_xy(subject, mesh.vertices[:, :2]) if subject else near_target | (not crop)
-    mesh = _not_empty(with_faces(mesh, not_floating(mesh, wanted[mesh.faces].all(axis=1))))
+    mesh = _not_empty(with_faces(mesh, not_floating(mesh, np.all(wanted[mesh.faces], axis=1))))
     warnings = (_OVERFLOWED,) * surface.overflowed + (_CROPPED,) * bool(subject)
     colours = mesh.visual.vertex_colors[:, :3]  # type: ignore[union-attr]
     return Model(mesh, np.asarray(mesh.vertices), colours, target_m, warnings)

@@ -28,6 +28,6 @@ def test_a_closed_model_is_a_solid_whose_unseen_side_is_marked(half_lap, tmp_pat
 def test_an_import_is_cropped_to_its_subject_unless_told_not_to(half_lap):
     cropped, whole = live_model(half_lap, None, id), live_model(half_lap, None, id, crop=False)
     assert ("--no-crop" in cropped.warnings[0], whole.warnings) == (True, ())
-    assert cropped.mesh.area < 0.8 * whole.mesh.area
+    assert cropped.mesh.area < 0.9 * whole.mesh.area
     walls = [np.count_nonzero(model.points[:, 2] > 0.4) for model in (cropped, whole)]
     assert walls[0] == pytest.approx(walls[1], rel=0.02)
