@@ -14,7 +14,10 @@ _MAX_SHADING = 0.3
 _MAX_SEAM_STEP = 0.25  # In the logarithm. More than that is an edge that two pictures place differently.
 _SEAM_BLUR_PX = 4.0
 _SEAM_DAMPING = 0.004  # Seam vertices for each pixel. Where they are rarer, the correction fades.
-_FRINGE_PX = 3
+_OVERLAP_PX = 8  # The sky's colour is followed this far into the mesh,
+_FRINGE_PX = 3  # and may tint this much more.
+_MIN_SKY_BLUE, _MIN_SKY_BLUE_TO_RED = 130, 0.92
+_SKY_LEVELS = 28.0
 _MIN_SKY_CONTRAST = 40.0
 
 
@@ -46,12 +49,17 @@ def levelled(picture: Image, log_gains: Floats) -> Image:
 
 
 def without_sky(picture: Image, measured: DepthMap, caster: o3d.t.geometry.RaycastingScene) -> Image:
-    """A mesh's outline is a little off. Where it takes in the backdrop, that gets the colour from just inside."""
-    view = measured.view
-    outside = _outside(measured, caster)
-    fringe = cv2.dilate(outside.astype(np.uint8), np.ones((2 * _FRINGE_PX + 1,) * 2, np.uint8)) > 0
-    image = view.image.astype(np.float32)
-    (sky, _), (inner, reached) = _nearby_colour(image, outside), _nearby_colour(image, ~fringe)
+    """A mesh's outline is a little off. Where it takes in the sky, that gets the colour from just inside."""
+    image = measured.view.image.astype(np.float32)
+    outside = _open_sky(measured, caster).astype(np.uint8)
+    if not outside.any():
+        return picture
+    sky = _nearby_colour(image, outside > 0)[0]
+    like_sky = cv2.inRange(cv2.absdiff(image, sky), np.zeros(3), np.full(3, _SKY_LEVELS)) > 0
+    for _ in range(_OVERLAP_PX):
+        outside |= (cv2.dilate(outside, np.ones((3, 3), np.uint8)) > 0) & like_sky
+    fringe = cv2.dilate(outside, np.ones((2 * _FRINGE_PX + 1,) * 2, np.uint8)) > 0
+    inner, reached = _nearby_colour(image, ~fringe)
     rows = np.nonzero(fringe & reached)
     contrast, tint = sky[rows] - inner[rows], image[rows] - inner[rows]
     squared = np.sum(contrast**2, axis=1)
@@ -62,21 +70,25 @@ def without_sky(picture: Image, measured: DepthMap, caster: o3d.t.geometry.Rayca
     return np.asarray(cv2.copyTo(paint, cv2.resize(tinted, size), picture.copy()), dtype=np.uint8)
 
 
-def _outside(measured: DepthMap, caster: o3d.t.geometry.RaycastingScene) -> Mask:
-    """Where a view has neither depth nor mesh."""
-    camera, pose = measured.view.camera, measured.view.mission_from_camera
-    outside = cv2.morphologyEx((measured.depth == 0).astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)) > 0
-    directions = camera.rays(np.argwhere(outside)[:, ::-1].astype(float)) @ pose.rotation.T
+def _open_sky(measured: DepthMap, caster: o3d.t.geometry.RaycastingScene) -> Mask:
+    """Bright, blue or neutral, above the horizon, and with neither depth nor mesh."""
+    view, pose = measured.view, measured.view.mission_from_camera
+    red, _, blue = np.moveaxis(view.image, 2, 0)
+    sky = (measured.depth == 0) & (blue > _MIN_SKY_BLUE) & (blue >= _MIN_SKY_BLUE_TO_RED * red)
+    sky = cv2.morphologyEx(sky.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)) > 0
+    directions = view.camera.rays(np.argwhere(sky)[:, ::-1].astype(float)) @ pose.rotation.T
     if len(directions):
-        outside[outside] = ~caster.test_occlusions(rays(pose.translation, directions)).numpy()
-    return outside
+        sky[sky] = (directions[:, 2] > 0) & ~caster.test_occlusions(rays(pose.translation, directions)).numpy()
+    return sky
 
 
 def _nearby_colour(image: Floats, among: Mask) -> tuple[Floats, Mask]:
-    """The mean of the nearby pixels `among`, and where there are any."""
-    window, weights = (4 * _FRINGE_PX + 1,) * 2, among.astype(np.float32)
-    shares = cv2.blur(weights, window)
-    return cv2.blur(image * weights[..., None], window) / np.maximum(shares, 1e-3)[..., None], shares > 1e-3
+    """The mean of the pixels `among` that are near, mostly of the nearest; and where there are any."""
+    weights = among.astype(np.float32)
+    weighted = cv2.merge([image * weights[..., None], weights])
+    near, far = (cv2.blur(weighted, (2 * reach_px + 1,) * 2) for reach_px in (_FRINGE_PX, _OVERLAP_PX + 2 * _FRINGE_PX))
+    sums = cv2.scaleAdd(near, 100.0, far)
+    return sums[..., :3] / np.maximum(sums[..., 3:], np.float32(1e-3)), sums[..., 3] > 1e-3
 
 
 def _spread(cells: Floats, values: Floats, size: tuple[int, int], blur: float, damping: float) -> Floats:
