@@ -34,7 +34,7 @@ def find_first_depth(world: LandmarkMap, recent: Sequence[View]) -> bool:
     present = adjust(selection.bundle, rounds=12)
     rivals = [
         adjust(_restarted(selection.bundle, motion, inverse_depth), rounds=12)
-        for motion in _motions(*rays, tolerance=1.5 / world.camera.fx)
+        for motion in motions(*rays, world.camera.fx)
     ]
     best = min(rivals, key=lambda solution: solution.cost, default=present)
     world.accept(selection, best if best.cost < _CLEAR_WIN * present.cost else present)
@@ -64,10 +64,10 @@ def _parallax_rad(first_rays: Floats, last_rays: Floats) -> float:
     return float(np.percentile(np.linalg.norm(first - turn.apply(last), axis=1), 67))
 
 
-def _motions(first_rays: Floats, last_rays: Floats, tolerance: float) -> Iterator[Pose]:
+def motions(first_rays: Floats, last_rays: Floats, focal_px: float) -> Iterator[Pose]:
     """Each `first_from_last` that the rays allow, at the scale that makes the middle depth 1."""
     first, last, unit = first_rays[:, :2].copy(), last_rays[:, :2].copy(), np.eye(3)
-    candidates = []
+    candidates, tolerance = [], 1.5 / focal_px
     essential, inliers = cv2.findEssentialMat(first, last, unit, cv2.RANSAC, 0.999, tolerance)
     if essential is not None:
         candidates.append(cv2.recoverPose(essential[:3], first, last, unit, mask=inliers)[1:3])

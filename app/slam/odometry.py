@@ -10,7 +10,7 @@ from app.geometry.arrays import Floats
 from app.geometry.pose import Pose, Similarity
 from app.messages import Frame
 from app.slam.bundle import adjust
-from app.slam.first_depth import find_first_depth
+from app.slam.first_depth import find_first_depth, motions
 from app.slam.landmark_map import OUTLIER_PX, LandmarkMap, Sighting, View, separations
 from app.slam.patches import cut_patches
 from app.slam.pictures import Picture, Pictures, thumbnail
@@ -117,6 +117,13 @@ class Odometry:
         if len(tracks) < self._options.fewest_tracks:
             return self.pose, Tracks()
         pose, errors_px = self._world.locate(guess, tracks.ids, tracks.pixels)
+        if not self.has_depth and np.mean(errors_px < OUTLIER_PX) < _EASY_SHARE:
+            # With every depth a guess, a move can pass for a turn, so the pose needs a start from the pictures alone.
+            rays = self._world.camera.rays(self.tracks[np.isin(self.tracks.ids, tracks.ids)].pixels)
+            for step in motions(rays, self._world.camera.rays(tracks.pixels), self._world.camera.fx):
+                start = self.pose @ Pose(step.rotation, step.translation / self.inverse_depth)
+                rival = self._world.locate(start, tracks.ids, tracks.pixels)
+                pose, errors_px = min((pose, errors_px), rival, key=lambda found: np.log1p(found[1] ** 2).sum())
         # Flow into a blank or unrelated picture goes nowhere, or anywhere, and some of it fits by chance.
         if np.median(errors_px) > 2 * OUTLIER_PX:
             return self.pose, Tracks()
@@ -191,6 +198,7 @@ class Odometry:
         views = [*revisited, *self.recent]
         if not self.has_depth:
             self.has_depth = find_first_depth(self._world, views[-min(self._fresh_views, _FIRST_DEPTH_VIEWS) :])
+        settled = self.has_depth and len(views) > 2 * self._options.window
         held = max(1, len(views) - min(self._options.window, self._fresh_views))
         if held < len(views) and (selection := self._world.select(views[held:], views[:held])):
-            self._world.accept(selection, adjust(selection.bundle, rounds=2 if self.has_depth else 4))
+            self._world.accept(selection, adjust(selection.bundle, rounds=2 if settled else 8))
