@@ -55,7 +55,7 @@ class Video:
                 if picture is None or picture.is_corrupt:
                     self.damaged = True
                     continue
-                image = picture.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
+                image = picture.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA", threads=1)
                 yield Frame(str(index), stamp_s, np.ascontiguousarray(np.rot90(image, self.quarter_turns), np.uint8))
             self.damaged |= index + 1 < 0.9 * stream.frames
 

@@ -19,6 +19,8 @@ from app.slam.tracks import Tracks, new_corners
 
 _KEPT_PER_FRAME = 120  # Tracks remembered for placing an ordinary frame again.
 _EASY_SHARE = 0.7  # Of the tracks. When quick flow keeps fewer, a wider search is tried.
+_CALM_PX, _CALM_SHARE = 16.0, 0.85  # With less flow in a frame, and more tracks kept, frames may be skimmed.
+_MOST_SKIMMED = 2
 _FIRST_DEPTH_VIEWS = 12
 
 
@@ -43,7 +45,9 @@ class Odometry:
         self.has_depth = False
         self.inverse_depth = 1.0  # Of the scene in view.
         self.recent: deque[View] = deque(maxlen=options.recent)
-        self._motion = Pose.identity()  # Between the last two frames.
+        self._velocity: Floats = np.zeros(6)  # The turn and the shift of one frame.
+        self._skimmed = 0  # Frames since `tracks` were last followed.
+        self._is_calm = False
         self._fresh_views = 0  # How many at the end of `recent` were made in a row, and may be moved.
         self._renewed_at: Floats = np.zeros(3)  # Relative to the last recent view.
         self._renewed_tracks = 0
@@ -58,8 +62,8 @@ class Odometry:
         """False if the frame could not be placed. Nothing changes then, so the next frame may be tried."""
         if len(self.tracks) < self._options.fewest_tracks:
             return False
-        guess = self.pose @ self._motion
-        guesses = self._expected_pixels(guess)
+        guess = self._expected_pose()
+        guesses = self._expected_pixels(self.tracks, guess)
         pose, tracks = self._located(guess, self.tracks.followed(self._picture, picture, guesses))
         for start, pixels in ((guess, guesses), (self.pose, self.tracks.pixels)):
             if len(tracks) < _EASY_SHARE * len(self.tracks):
@@ -68,24 +72,34 @@ class Odometry:
         if len(tracks) < max(self._options.fewest_tracks, 0.1 * len(self.tracks)):
             return False
         motion = self.pose.inverse() @ pose
-        # Made a true rotation again, because rounding that is fed back doubles with every frame.
-        self._motion = Pose.from_turn(cv2.Rodrigues(motion.rotation)[0], motion.translation)
+        steps, self._skimmed = self._skimmed + 1, 0
+        self._velocity = np.append(cv2.Rodrigues(motion.rotation)[0], motion.translation) / steps
+        flow_px = np.median(np.linalg.norm(guesses - self.tracks.pixels, axis=1)) / steps
+        self._is_calm = self.has_depth and flow_px < _CALM_PX and len(tracks) > _CALM_SHARE * len(self.tracks)
         self.pose, self.tracks, self._picture = pose, tracks, picture
         if self._needs_renewal():
             self._renew(frame)
         return True
 
+    def skim(self, frame: Frame, picture: Picture) -> Sighting | None:
+        """Places a frame by a few tracks and leaves them where they were. None if it must be followed in full."""
+        if not self._is_calm or self._skimmed >= _MOST_SKIMMED:
+            return None
+        guess, few = self._expected_pose(), _sample(self.tracks)
+        pose, found = self._located(guess, few.followed(self._picture, picture, self._expected_pixels(few, guess)))
+        if len(found) < _CALM_SHARE * len(few):
+            return None
+        self._skimmed += 1
+        return self._sighting(frame, pose, found)
+
     def sighting(self, frame: Frame) -> Sighting:
-        view = self.recent[-1]
-        sample = self.tracks[np.arange(0, len(self.tracks), -(-len(self.tracks) // _KEPT_PER_FRAME) or 1)]
-        ids, pixels = sample.ids.astype(np.int32), sample.pixels.astype(np.float32)
-        return Sighting(frame.name, frame.stamp_s, view, self._offset(), ids, pixels)
+        return self._sighting(frame, self.pose, _sample(self.tracks))
 
     def move(self, new_from_old: Similarity) -> None:
         self._world.move_segment(self.segment, new_from_old)
         self.pose = new_from_old.move(self.pose)
         self.inverse_depth /= new_from_old.scale
-        self._motion = Pose(self._motion.rotation, self._motion.translation * new_from_old.scale)
+        self._velocity[3:] *= new_from_old.scale
 
     def older_views(self) -> list[View]:
         recent = set(self.recent)
@@ -104,10 +118,18 @@ class Odometry:
         else:
             self._add_view(frame, self._revisited_views())
 
-    def _expected_pixels(self, pose: Pose) -> Floats:
+    def _sighting(self, frame: Frame, pose: Pose, tracks: Tracks) -> Sighting:
+        ids, pixels = tracks.ids.astype(np.int32), tracks.pixels.astype(np.float32)
+        return Sighting(frame.name, frame.stamp_s, self.recent[-1], self._offset(pose), ids, pixels)
+
+    def _expected_pose(self) -> Pose:
+        step = self._velocity * (self._skimmed + 1)
+        return self.pose @ Pose.from_turn(step[:3], step[3:])
+
+    def _expected_pixels(self, tracks: Tracks, pose: Pose) -> Floats:
         camera = self._world.camera.without_distortion()
-        points = camera.rays(self.tracks.pixels)
-        inverse_depths = self._world.inverse_depths(self.tracks.ids, self.pose)[:, None]
+        points = camera.rays(tracks.pixels)
+        inverse_depths = self._world.inverse_depths(tracks.ids, self.pose)[:, None]
         step = self.pose.inverse() @ pose
         points = (points - inverse_depths * step.translation) @ step.rotation
         points[:, 2] = points[:, 2].clip(0.1)
@@ -129,13 +151,13 @@ class Odometry:
             return self.pose, Tracks()
         return pose, tracks[errors_px < 2 * OUTLIER_PX]
 
-    def _offset(self) -> Pose:
+    def _offset(self, pose: Pose) -> Pose:
         view = self.recent[-1]
-        offset = view.pose.inverse() @ self.pose
+        offset = view.pose.inverse() @ pose
         return Pose(offset.rotation, offset.translation / view.scale)
 
     def _needs_renewal(self) -> bool:
-        moved = np.linalg.norm(self._offset().translation - self._renewed_at) * self.recent[-1].scale
+        moved = np.linalg.norm(self._offset(self.pose).translation - self._renewed_at) * self.recent[-1].scale
         # Until there is depth the pose is a guess, and close views keep it from going far wrong.
         far = moved * self.inverse_depth > self._options.baseline_share * (1.0 if self.has_depth else 0.3)
         return bool(far or len(self.tracks) < self._options.surviving_share * self._renewed_tracks)
@@ -153,7 +175,11 @@ class Odometry:
                 self.recent.remove(same)
             self.recent.append(same)
             self.pose = world.locate(self.pose, self.tracks.ids, self.tracks.pixels)[0]
-            self._fresh_views, self._renewed_at, self._renewed_tracks = 0, self._offset().translation, len(self.tracks)
+            self._fresh_views, self._renewed_at, self._renewed_tracks = (
+                0,
+                self._offset(self.pose).translation,
+                len(self.tracks),
+            )
         else:
             self._add_view(frame, revisited)
 
@@ -202,3 +228,7 @@ class Odometry:
         held = max(1, len(views) - min(self._options.window, self._fresh_views))
         if held < len(views) and (selection := self._world.select(views[held:], views[:held])):
             self._world.accept(selection, adjust(selection.bundle, rounds=2 if settled else 8))
+
+
+def _sample(tracks: Tracks) -> Tracks:
+    return tracks[np.arange(0, len(tracks), -(-len(tracks) // _KEPT_PER_FRAME) or 1)]

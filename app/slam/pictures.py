@@ -22,15 +22,12 @@ class Picture:
     def __init__(self, image: Image) -> None:
         size = working_size(image.shape[1], image.shape[0])
         self._sharp = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
+        self.half: Image = np.asarray(cv2.pyrDown(self._sharp))
 
     @cached_property
     def grey(self) -> Image:
         """A little blur takes out sensor noise, and lets patches be interpolated."""
         return np.asarray(cv2.GaussianBlur(self._sharp, (3, 3), 0.7))
-
-    @cached_property
-    def half(self) -> Image:
-        return np.asarray(cv2.pyrDown(self._sharp))
 
 
 def thumbnail(picture: Picture) -> Floats:

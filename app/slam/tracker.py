@@ -43,11 +43,20 @@ class Tracker:
         self.sightings: list[Sighting] = []
         self.adjustments = 0  # How often the whole map has been adjusted or joined.
 
-    def track(self, frame: Frame) -> bool:
+    def skim(self, frame: Frame, picture: Picture) -> bool:
+        """Places a frame of calm footage at a third of the cost, but gives no pose now. If False, `track` it."""
+        self._check_size(frame)
+        sighting = self.odometry.skim(frame, picture) if self.odometry else None
+        if sighting:
+            self._frames += 1
+            self.sightings.append(sighting)
+        return sighting is not None
+
+    def track(self, frame: Frame, picture: Picture | None = None) -> bool:
         """Whether the frame was placed. If so, `odometry` has its pose and segment."""
         self._check_size(frame)
         self._frames += 1
-        picture, view_count = Picture(frame.image), len(self.world.views)
+        picture, view_count = picture or Picture(frame.image), len(self.world.views)
         odometry = self._follow(frame, picture)
         if odometry is None:
             return False
