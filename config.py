@@ -19,4 +19,4 @@ class Settings(BaseSettings):
     tile_attribution: str = ""  # The credit that the tiles' provider asks for, as plain text.
 
     ceiling_m: float = Field(default=6.0, ge=1.5, le=30.0)  # A Tello holds its position well up to 6 m.
-    reserve_pct: float = Field(default=25.0, ge=15.0, le=90.0)  # The drone turns for home with this much left.
+    reserve_pct: float = Field(default=25.0, ge=15.0, le=90.0)  # To be left when the drone lands.

@@ -2,11 +2,11 @@
 
 import atexit
 
-from app.settings import Settings
+from app.settings import load_settings
 from app.station.station import Station
 from app.web.factory import create_app
 
-station = Station(Settings())
+station = Station(load_settings())
 application = create_app(station)
 
 atexit.register(station.close)

@@ -2,8 +2,11 @@
 
 import importlib.util
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from pydantic import ValidationError
+
+from app.errors import BadInput
 from app.resources import resource_path
 
 if TYPE_CHECKING:
@@ -14,4 +17,12 @@ else:
     _spec.loader.exec_module(_config)
     Settings = _config.Settings
 
-__all__ = ["Settings"]
+__all__ = ["Settings", "load_settings"]
+
+
+def load_settings(**options: Any) -> Settings:
+    try:
+        return Settings(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise BadInput(f"MESHPILOT_{str(fault['loc'][0]).upper()}: {fault['msg']}. Change or unset it.") from error

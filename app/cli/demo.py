@@ -11,11 +11,12 @@ import shapely
 from shapely.geometry import mapping
 
 from app.cli import scan
-from app.cli.serve import data_dir_option, load_settings, run_station
+from app.cli.serve import data_dir_option, run_station
 from app.errors import BadInput
 from app.formats.regions import circle_region
 from app.geometry.geodesy import Takeoff
 from app.geometry.scan_plan import DEFAULT_STANDOFF_M
+from app.settings import load_settings
 from app.station.scan_request import ScanRequest
 from app.station.station import Station
 from app.web.server import listen

@@ -21,7 +21,7 @@ from app.geometry.geodesy import Takeoff
 from app.geometry.scan_plan import DEFAULT_STANDOFF_M, ScanPlan
 from app.missions.scan import scan
 from app.missions.scan_job import ScanJob
-from app.settings import Settings
+from app.settings import load_settings
 
 _PATH = click.Path(path_type=Path)
 
@@ -69,7 +69,7 @@ def command(
 ) -> None:
     """Fly round a target and make its mesh. Ctrl-C lands the drone and keeps what was captured."""
     drone = parse_drone_url(url)
-    settings = Settings()
+    settings = load_settings()
     region_m, takeoff = _region(region, target)
     plan = ScanPlan(region_m, standoff, height, settings.ceiling_m, settings.reserve_pct)
     job = ScanJob(url, plan, StepMode(steps), planner, planner_weights, seed or 0, stepped, quality, closed, takeoff)

@@ -7,15 +7,12 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import click
-from pydantic import ValidationError
 
 from app.cli.flight_console import FlightConsole
-from app.errors import BadInput
 from app.runtime.signals import catching_signals
-from app.settings import Settings
+from app.settings import Settings, load_settings
 from app.station.flight import Flight
 from app.station.station import Station
 from app.web.guard import is_loopback
@@ -36,14 +33,6 @@ def command(host: str | None, port: int | None, data_dir: Path | None) -> int:
     """Start the control station. Ctrl-C lands a flying drone, then stops the station."""
     settings = load_settings(host=host or None, port=port, data_dir=data_dir)
     return run_station(listen(settings.host, settings.port), settings)
-
-
-def load_settings(**options: Any) -> Settings:
-    try:
-        return Settings(**{name: value for name, value in options.items() if value is not None})
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise BadInput(f"MESHPILOT_{str(fault['loc'][0]).upper()}: {fault['msg']}. Change or unset it.") from error
 
 
 def run_station(

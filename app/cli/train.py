@@ -7,7 +7,7 @@ import click
 
 from app.errors import MeshpilotError
 from app.resources import resource_path
-from app.settings import Settings
+from app.settings import load_settings
 from app.training.recipe import PAPER_RECIPE, EpsilonDecay, Recipe
 
 
@@ -70,4 +70,4 @@ def ddqn(paper: bool, out_dir: Path | None, steps: int | None, epsilon_decay: st
 def _default_out_dir() -> Path:
     models = resource_path("models")
     in_checkout = (models.parent / "pyproject.toml").is_file()
-    return models if in_checkout else Settings().data_dir / "models"
+    return models if in_checkout else load_settings().data_dir / "models"

@@ -21,7 +21,7 @@ GOOD_BLURRED_SHARE = 0.2
 
 _SCALE_SOURCES = {
     "range": "the drone's downward range finder",
-    "odometry": "the drone's own speed readings",
+    "odometry": "the drone's own height readings",
     "gps": "GPS",
     "marker": "a marker of known size",
     "distance": "a distance that you gave",

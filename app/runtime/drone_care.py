@@ -12,7 +12,7 @@ from app.drones.tello_link import TelloLink, resolve
 from app.drones.urls import TelloAddress
 from app.errors import MeshpilotError
 from app.runtime.clock import LiveClock
-from app.settings import Settings
+from app.settings import load_settings
 
 _TICK_S = 0.02
 _RESCUE_HANDSHAKE_S = 1.0  # A drone in mid-move may not finish a handshake, and takes `land` without one.
@@ -20,7 +20,7 @@ _RESCUE_HANDSHAKE_S = 1.0  # A drone in mid-move may not finish a handshake, and
 
 @contextmanager
 def drone_lock(address: TelloAddress) -> Iterator[None]:
-    folder = Settings().data_dir / "locks"
+    folder = load_settings().data_dir / "locks"
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / f"{resolve(address.host)}-{address.port}.lock", blocking=False)
     try:

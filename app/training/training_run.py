@@ -41,7 +41,7 @@ def run_training(recipe: Recipe, out_dir: Path, report: Callable[[Validated], No
     for checkpoint in train(recipe):
         checked.append(validate(checkpoint.weights, checkpoint.steps))
         report(checked[-1])
-        # The paper's learner never settles and runs for hours, so its best weights so far are kept as it goes.
+        # The paper's learner never settles and runs long, so its best weights so far are kept as it goes.
         if recipe.variant is Variant.PAPER:
             kept = min(checked, key=lambda each: (each.failures, each.rms_error_m))
         elif checkpoint.steps >= recipe.steps:
