@@ -11,6 +11,7 @@ from app.mapping.sparse_map import SparseMap
 from app.messages import Frame, MapUpdate, Message, PoseEstimate, ScaleSource
 from app.slam.landmark_map import Sighting
 from app.slam.metric import Evidence, MetricFit, fit_mission_frame, nominal_up
+from app.slam.odometry import Odometry
 from app.slam.telemetry_log import TelemetryLog, match
 from app.slam.tracker import Tracker
 from app.slam.upright import upright
@@ -21,6 +22,7 @@ _REFIT_EVERY_VIEWS = 6
 _WORTH_CORRECTING = 0.03  # A change of scale, or a turn in radians. Each correction costs the mapper a rebuild.
 _WORTH_REBUILDING_M = 0.05
 _LEAST_TURN_RAD = np.radians(25)
+_UNSCALED_M = 0.4
 _REVISED_VIEWS = 7
 _NO_GROUND = "Little ground was seen, so the scale rests on the opening climb alone. Check one known length."
 
@@ -43,7 +45,7 @@ class FlightMap:
         if self._segment is None and odometry.has_depth and frame.stamp_s >= self._next_try_s:
             self._next_try_s = frame.stamp_s + 0.3
             self._find_first_scale(odometry.segment)
-        if odometry.segment != self._segment:
+        if odometry.segment != self._segment or _has_moved_unscaled(odometry):
             return []
         news: list[Message] = []
         if len(self._tracker.world.views) > self._view_count or self._tracker.adjustments > self._adjustments:
@@ -132,3 +134,9 @@ class FlightMap:
                 self._tilt_down_rad,
             )
         )
+
+
+def _has_moved_unscaled(odometry: Odometry) -> bool:
+    """After a turn that left no known depth in view, distances are a guess. To the pilot that is lost tracking."""
+    since = odometry.unscaled_since
+    return since is not None and bool(np.linalg.norm(odometry.pose.translation - since.pose.translation) > _UNSCALED_M)

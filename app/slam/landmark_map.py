@@ -94,6 +94,10 @@ class LandmarkMap:
         view.see(ids, pixels)
         return ids
 
+    def forget_views_from(self, index: int) -> None:
+        del self.views[index:]
+        self.landmarks = self.landmarks[: np.searchsorted(self.landmarks["anchor"], index)]
+
     def points(self, ids: Ints) -> Points:
         anchors = self.landmarks["anchor"][ids]
         used = np.bincount(anchors) > 0

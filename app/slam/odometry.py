@@ -21,6 +21,7 @@ _KEPT_PER_FRAME = 120  # Tracks remembered for placing an ordinary frame again.
 _EASY_SHARE = 0.7  # Of the tracks. When quick flow keeps fewer, a wider search is tried.
 _CALM_PX, _CALM_SHARE = 16.0, 0.85  # With less flow in a frame, and more tracks kept, frames may be skimmed.
 _MOST_SKIMMED = 2
+_FEWEST_FOR_SCALE = 5
 _FIRST_DEPTH_VIEWS = 12
 
 
@@ -43,11 +44,12 @@ class Odometry:
         self.pose = Pose.identity()
         self.tracks = Tracks()
         self.has_depth = False
+        self.unscaled_since: View | None = None  # Set while no depth in view ties the scale to that before this view.
         self.inverse_depth = 1.0  # Of the scene in view.
         self.recent: deque[View] = deque(maxlen=options.recent)
         self._velocity: Floats = np.zeros(6)  # The turn and the shift of one frame.
         self._skimmed = 0  # Frames since `tracks` were last followed.
-        self._is_calm = False
+        self._is_calm = self._had_depth = False
         self._fresh_views = 0  # How many at the end of `recent` were made in a row, and may be moved.
         self._renewed_at: Floats = np.zeros(3)  # Relative to the last recent view.
         self._renewed_tracks = 0
@@ -59,7 +61,7 @@ class Odometry:
         return True
 
     def follow(self, frame: Frame, picture: Picture) -> bool:
-        """False if the frame could not be placed. Nothing changes then, so the next frame may be tried."""
+        """False if the frame could not be placed. The tracks stay as they were, so the next frame may be tried."""
         if len(self.tracks) < self._options.fewest_tracks:
             return False
         guess = self._expected_pose()
@@ -70,6 +72,7 @@ class Odometry:
                 careful = self._located(start, self.tracks.followed_with_care(self._picture, picture, pixels))
                 pose, tracks = max((pose, tracks), careful, key=lambda found: len(found[1]))
         if len(tracks) < max(self._options.fewest_tracks, 0.1 * len(self.tracks)):
+            self._skimmed, self._is_calm = min(self._skimmed + 1, 2 * _MOST_SKIMMED), False
             return False
         motion = self.pose.inverse() @ pose
         steps, self._skimmed = self._skimmed + 1, 0
@@ -108,7 +111,7 @@ class Odometry:
     def take_up(self, known: Tracks) -> None:
         """Follows these landmarks too, which were recognised in the present picture."""
         self.tracks = known + self.tracks[~np.isin(self.tracks.ids, known.ids)]
-        self.has_depth = True
+        self.has_depth, self.unscaled_since = True, None
         self.inverse_depth = float(np.median(self._world.inverse_depths(known.ids, self.pose)))
 
     def keep(self, frame: Frame) -> None:
@@ -211,6 +214,7 @@ class Odometry:
         self.pose, tracks = view.pose, tracks[np.isin(tracks.ids, view.ids)]
 
         measured = tracks[world.measured(tracks.ids)]
+        self._watch_scale(view, measured)
         if len(measured) < self._options.fewest_tracks:
             self.has_depth = False
         elif self.has_depth:
@@ -219,6 +223,15 @@ class Odometry:
         ids = world.add_landmarks(view, corners.astype(float), cut_patches(picture.grey, corners), self.inverse_depth)
         self.tracks = tracks + Tracks(ids, corners.astype(float), np.tile(np.eye(2), (len(ids), 1, 1)))
         self._renewed_at, self._renewed_tracks = np.zeros(3), len(self.tracks)
+
+    def _watch_scale(self, view: View, measured: Tracks) -> None:
+        if self.unscaled_since:
+            older = self._world.landmarks["anchor"][measured.ids] < self.unscaled_since.index - 1
+            if older.sum() >= self._options.fewest_tracks:
+                self.unscaled_since = None
+        elif self._had_depth and len(measured) < _FEWEST_FOR_SCALE:
+            self.unscaled_since = view
+        self._had_depth |= self.has_depth
 
     def _adjust_window(self, revisited: list[View]) -> None:
         views = [*revisited, *self.recent]

@@ -13,7 +13,7 @@ _LONGEST_SIDE_PX = 1280
 
 def working_size(width: int, height: int) -> tuple[int, int]:
     shrink = -(-max(width, height) // _LONGEST_SIDE_PX)
-    return width // shrink, height // shrink
+    return max(1, width // shrink), max(1, height // shrink)
 
 
 class Picture:

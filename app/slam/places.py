@@ -1,5 +1,7 @@
 """Notices when the camera is back at a known place: to join the map after a loss, or to close a loop."""
 
+from itertools import islice
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -31,8 +33,9 @@ class Places:
         if not others:
             return False
         alike = np.argsort(-np.array([view.thumbnail for view in others]) @ thumbnail(picture))
-        ranked = dict.fromkeys(others[row] for row in (*alike[:2], -1, *alike[2:20]))
-        known = self._recogniser.recognise(picture, [view for view in ranked if self._is_mapped(view)][:4])
+        most_alike = islice(filter(self._is_mapped, (others[row] for row in alike)), 3)
+        last_seen = islice(filter(self._is_mapped, reversed(others)), 1)
+        known = self._recogniser.recognise(picture, list(dict.fromkeys([*most_alike, *last_seen])))
         if known is None:
             return False
         own, other = odometry.segment, known.view.segment

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 
-from app.slam.bundle import LensPrior, adjust
+from app.slam.bundle import Bundle, LensPrior, Points, Solution, adjust
 from app.slam.landmark_map import OUTLIER_PX, LandmarkMap, View, separations
 from app.slam.pictures import Pictures
 from app.slam.recognition import refind
@@ -29,9 +30,19 @@ def adjust_all(
     for start in range(1, len(views), stretch):
         if selection := world.select(views[start : start + stretch], [*views[:start], *views[start + stretch :]]):
             solution = adjust(selection.bundle, rounds, lens if start == 1 else None)
-            world.accept(selection, solution)
+            world.accept(selection, _same_size(selection.bundle, solution) if len(views) <= stretch + 1 else solution)
             errors_px.append(np.minimum(solution.errors_px, OUTLIER_PX).mean())
     return float(np.mean(errors_px or [0.0]))
+
+
+def _same_size(before: Bundle, solution: Solution) -> Solution:
+    """One held view does not hold the scale, and a flight's may have no other source than its first climb."""
+    after, first = solution.bundle, before.centres[0]
+    scale = (np.linalg.norm(before.centres - first) + 1e-12) / (np.linalg.norm(after.centres - first) + 1e-12)
+    points = after.points
+    points = Points(points.axes, first + scale * (points.origins - first), points.coordinates / (1, 1, scale))
+    resized = replace(after, centres=first + scale * (after.centres - first), points=points)
+    return replace(solution, bundle=resized, inverse_depth_sigmas=solution.inverse_depth_sigmas / scale)
 
 
 def refine(world: LandmarkMap, pictures: Pictures, views: Sequence[View], lens: LensPrior | None) -> float:

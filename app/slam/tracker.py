@@ -20,7 +20,8 @@ from app.slam.refinement import adjust_all, refine
 
 _CALIBRATE_AT_VIEWS = (12, 24, 48, 96)
 _FRAMES_OF_GRACE = 3  # A blurred or blank frame or two need not end the tracks.
-_SEARCHING_FRAMES = 100  # After a loss. Later, known places are looked for at keyframes only.
+_SEARCHING_FRAMES = 100  # After a loss in an import. Later, known places are looked for at keyframes only.
+_FEWEST_VIEWS = 3  # A segment with fewer can have no depth.
 _LOOP_SEARCH_EVERY_VIEWS = 3
 _LEAST_PARALLAX_RAD = np.radians(0.45)
 _NO_PARALLAX = (
@@ -36,7 +37,7 @@ class Tracker:
         self._options = OdometryOptions()
         self._size = (0, 0)
         self._lens: LensPrior | None = None
-        self._frames = self._misses = self._frames_astray = 0
+        self._frames = self._misses = self._frames_astray = self._calibrated_on = 0
         self.world = LandmarkMap(Camera.centred(1, 1, 1.0))
         self.places = Places(self.world, self._pictures)
         self.odometry: Odometry | None = None
@@ -62,8 +63,8 @@ class Tracker:
             return False
         made_view = len(self.world.views) > view_count
         self._frames_astray += 1
-        just_lost = self._frames_astray < _SEARCHING_FRAMES and self._frames_astray % 4 == 1
-        if made_view or just_lost:
+        is_astray = self._frames_astray < _SEARCHING_FRAMES or self.places.fixed_segment not in (None, odometry.segment)
+        if made_view or (is_astray and self._frames_astray % 4 == 1):
             self.adjustments += self.places.rejoin(odometry, frame, picture)
         if made_view and len(self.world.views) % _LOOP_SEARCH_EVERY_VIEWS == 0:
             self.adjustments += self.places.close_loop(odometry, picture)
@@ -86,20 +87,19 @@ class Tracker:
 
     def finish(self) -> SparseMap:
         """The longest stretch of the footage that holds together, adjusted as a whole. It has no scale."""
-        with_depth = {view.segment for view in self.world.views if self.world.measured(view.ids).any()}
         lengths = Counter(sighting.view.segment for sighting in self.sightings)
         if not lengths:
             raise MeshpilotError("The pictures show nothing to follow. Film a textured subject in good light.")
-        if not with_depth:
+        segment = next((number for number, _ in lengths.most_common() if self._has_parallax(number)), None)
+        if segment is None:
             raise MeshpilotError(_NO_PARALLAX)
-        segment = max(with_depth, key=lambda number: lengths[number])
         return self.sparse_map(segment, self.refine(segment), scale_source=None)
 
     def refine(self, segment: int) -> float:
         """Closes loops and adjusts everything. Returns the mean reprojection error in pixels."""
         views = self.world.segment(segment)
         error_px = refine(self.world, self._pictures, views, self._lens)
-        if usual_parallax_rad(self.world, views) < _LEAST_PARALLAX_RAD:
+        if not self._has_parallax(segment):  # Asked again, since a wrong lens can pass a turn off as parallax.
             raise MeshpilotError(_NO_PARALLAX)
         return error_px * self._size[0] / self.world.camera.width
 
@@ -109,6 +109,11 @@ class Tracker:
         }
         keyframes = tuple(self.keyframe(view) for view in self.world.segment(segment))
         return SparseMap(keyframes, poses, self._frames, scale_source, error_px)
+
+    def _has_parallax(self, segment: int) -> bool:
+        views = self.world.segment(segment)
+        is_measured = any(self.world.measured(view.ids).any() for view in views)
+        return is_measured and usual_parallax_rad(self.world, views) >= _LEAST_PARALLAX_RAD
 
     def _check_size(self, frame: Frame) -> None:
         size = frame.image.shape[1], frame.image.shape[0]
@@ -131,15 +136,25 @@ class Tracker:
         self._misses += 1
         if self.odometry and self._misses < _FRAMES_OF_GRACE:
             return None
+        if self.odometry and len(self.world.views) - self.odometry.segment < _FEWEST_VIEWS:
+            self._forget(self.odometry.segment)
         fresh = Odometry(self.world, self._pictures, self._options, picture)
         if not fresh.start(frame):
             return None
         self.odometry, self._misses, self._frames_astray = fresh, 0, 0
         return fresh
 
+    def _forget(self, segment: int) -> None:
+        """Drops the newest segment. Water or static starts one every few frames, and they must not pile up."""
+        while self.sightings and self.sightings[-1].view.index >= segment:
+            self.sightings.pop()
+        self.world.forget_views_from(segment)
+        self.odometry = None
+
     def _calibrate(self, odometry: Odometry) -> None:
         views = self.world.segment(odometry.segment)
-        if len(views) in _CALIBRATE_AT_VIEWS:
+        if len(views) in _CALIBRATE_AT_VIEWS and len(views) > self._calibrated_on:
+            self._calibrated_on = len(views)
             adjust_all(self.world, views, self._lens, rounds=max(5, 200 // len(views)))
             odometry.pose = views[-1].pose
             self.adjustments += 1

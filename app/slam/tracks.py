@@ -8,12 +8,13 @@ import cv2
 import numpy as np
 
 from app.geometry.arrays import Floats, Image, Ints, Mask
-from app.slam.patches import MARGIN_PX, find_patches
+from app.slam.patches import MARGIN_PX, cut_patches, find_patches
 from app.slam.pictures import Picture
 
 _CELLS = 520  # At most one track starts in each cell of a grid, so that they spread over the picture.
 _FAINTEST_CORNER = 6e-5  # Below this, a corner is sensor noise.
 _ROUND_TRIP_PX = 1.0
+_SPOT_CHECKS = 12
 _SURE_MATCH, _POOR_MATCH = 0.8, 0.55
 _CREEP_PX = 3.0
 _MOST_STRETCH = 1.9
@@ -38,14 +39,26 @@ class Tracks:
     def followed(self, before: Picture, after: Picture, guesses: Floats) -> Tracks:
         """By quick optical flow on the halved pictures. The pose and the patches catch its mistakes."""
         pixels, found = _flow(before.half, after.half, self.pixels / 2, guesses / 2, window_px=8, levels=2)
-        return Tracks(self.ids, 2 * pixels, self.warps)[found]
+        return self[found]._moved_to(2 * pixels[found], before, after)
 
     def followed_with_care(self, before: Picture, after: Picture, guesses: Floats) -> Tracks:
         """Those that a wider search carries into `after`, and back to where they were."""
         pixels, found = _flow(before.grey, after.grey, self.pixels, guesses, window_px=16, levels=4)
         back, returned = _flow(after.grey, before.grey, pixels, self.pixels, window_px=16, levels=0)
-        closed = np.linalg.norm(back - self.pixels, axis=1) < _ROUND_TRIP_PX
-        return Tracks(self.ids, pixels, self.warps)[found & returned & closed]
+        kept = found & returned & (np.linalg.norm(back - self.pixels, axis=1) < _ROUND_TRIP_PX)
+        return self[kept]._moved_to(pixels[kept], before, after)
+
+    def _moved_to(self, pixels: Floats, before: Picture, after: Picture) -> Tracks:
+        """None at all if a spot check fails: flow into an unrelated picture stays near its guess, and fits a pose."""
+        starts, last = self.pixels / 2, np.array(before.half.shape[::-1]) - MARGIN_PX - 1
+        rows = np.flatnonzero(np.all((starts > MARGIN_PX) & (starts < last), axis=1))
+        rows = rows[:: len(rows) // _SPOT_CHECKS + 1]
+        if not len(rows):
+            return Tracks()
+        corners = starts[rows].round().astype(np.int64)
+        guesses, upright = pixels[rows] / 2 + corners - starts[rows], np.tile(np.eye(2), (len(rows), 1, 1))
+        scores = find_patches(after.half, cut_patches(before.half, corners), guesses, upright)[2]
+        return Tracks(self.ids, pixels, self.warps) if np.median(scores) > _POOR_MATCH else Tracks()
 
     def anchored(self, grey: Image, patches: Image) -> Tracks:
         """Moves each track back onto its first patch, and drops those that no longer look like it."""

@@ -90,6 +90,33 @@ def test_a_map_adjusted_a_stretch_at_a_time_is_as_good(arc, tmp_path):
     assert score_trajectory({view.name: view.pose for view in views}, true).error < 0.001
 
 
+def test_a_long_still_shot_does_not_hide_a_short_good_one(arc, tmp_path):
+    frames, camera, _ = arc
+    cut = [frames[55]] * 60 + frames[:30]
+    sparse = track([Frame(str(at), at / 15, frame.image) for at, frame in enumerate(cut)], camera, tmp_path)
+    assert {str(at) for at in range(63, 90)} <= set(sparse.frame_poses)
+
+
+def test_static_leaves_nothing_behind(tmp_path):
+    rng, tracker = np.random.default_rng(0), Tracker(tmp_path, None)
+    for index in range(60):
+        tracker.track(Frame(str(index), index / 30, rng.integers(0, 255, (240, 320, 3), dtype=np.uint8)))
+    assert len(tracker.world.views) <= 2
+    assert len(list(tmp_path.rglob("*.jpg"))) <= 2
+    with pytest.raises(MeshpilotError):
+        tracker.finish()
+
+
+def test_the_scale_is_in_doubt_only_while_a_turn_has_no_known_depth_in_view(arc, tmp_path):
+    frames, camera, _ = arc
+    tracker, in_doubt = Tracker(tmp_path, camera), []
+    for frame in frames:
+        tracker.track(frame)
+        in_doubt.append(tracker.odometry.unscaled_since is not None)
+    assert in_doubt[55]
+    assert not any(in_doubt[:35] + in_doubt[80:])
+
+
 def test_a_turn_alone_gives_no_map(arc, tmp_path):
     frames, camera, _ = arc
     with pytest.raises(MeshpilotError, match="turning on the spot"):
