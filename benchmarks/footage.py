@@ -51,7 +51,7 @@ class Outcome:
 
     @property
     def time_ratio(self) -> float | None:
-        return self.colmap and self.ours.cost.seconds / self.colmap.cost.seconds
+        return self.ours.cost.seconds / self.colmap.cost.seconds if self.colmap else None
 
 
 def measure(name: str, folder: Path, film: Film | None, work: Path, with_camera: bool, with_colmap: bool) -> Outcome:
@@ -71,7 +71,7 @@ def measure(name: str, folder: Path, film: Film | None, work: Path, with_camera:
         placed = read_poses(out_dir / POSES_FILE)
         true_from_placed = fit_poses(placed, read_poses(folder / "truth" / POSES_FILE))
         triangles_m = true_from_placed.apply(read_triangles(out_dir / MESH_FILE))
-        surface = film and score_surface(triangles_m, film.scene())
+        surface = score_surface(triangles_m, film.scene()) if film else None
         if (folder / "truth" / "depth").is_dir():
             poses = {name: true_from_placed.move(pose) for name, pose in placed.items()}
             depth = depth_error(triangles_m, poses, read_camera(camera_file), folder / "truth" / "depth")
@@ -92,11 +92,11 @@ def _cameras_row(outcome: Outcome) -> str:
 
 def _surface_row(outcome: Outcome) -> str:
     score = outcome.surface
-    shares = [cell(score and getattr(score, name), ".3f") for name in ("precision", "recall", "f_score")]
+    shares = [cell(getattr(score, name, None), ".3f") for name in ("precision", "recall", "f_score")]
     stages = ", ".join(
         f"{stage.lower()} {seconds:.0f}" for stage, seconds in outcome.report.seconds.items() if seconds >= 0.5
     )
-    errors = cell(score and score.invented, ".1%"), cell(outcome.depth_error, ".1%")
+    errors = cell(score.invented if score else None, ".1%"), cell(outcome.depth_error, ".1%")
     return table_row(f"`{outcome.name}`", *shares, *errors, stages)
 
 
@@ -110,7 +110,7 @@ def _surface_row(outcome: Outcome) -> str:
 def main(names: tuple[str, ...], data: Path, films: Path, keep: Path | None, camera: bool, colmap: bool) -> None:
     """Prints two Markdown tables: cameras and cost, then surfaces and stages."""
     figures = "Placed | Error | Seconds | Peak GB"
-    click.echo(table_head(f"Set | {figures} | COLMAP: {figures.lower()} | Time ratio"))
+    click.echo(table_head(f"Set | {figures} | COLMAP: {figures} | Time ratio"))
     outcomes = []
     with TemporaryDirectory(prefix="meshpilot-") as scratch:
         for name in names or SETS:
