@@ -126,6 +126,8 @@ class Tracker:
                 self._lens = LensPrior(camera, focal_share=0.04, centre_share=0.02)
             elif not self._given:
                 self._lens = LensPrior(camera, focal_share=0.6, centre_share=0.012)
+            elif not any(camera.dist):  # No real lens has none, so it was not measured.
+                self._lens = LensPrior(camera, focal_share=0.001, centre_share=0.0002, distortion=0.1)
         elif size != self._size:
             raise BadInput(f"The picture changes size at frame {frame.name}. Cut the video there and use one part.")
 
