@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from pathlib import Path
 from typing import Literal, Protocol
 
-from app.geometry.arrays import Floats, Image, Ints, Mask
+from app.geometry.arrays import Floats, Image, Ints
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
 
@@ -168,23 +168,49 @@ class MeshChunk(Message):
 
 
 @dataclass(frozen=True, eq=False)
-class SurfaceCloud(LatestWins):
-    """All surface measured so far, ground included, thinned to about one point in 8 cm."""
+class SpaceMap(LatestWins):
+    """Free, occupied and unknown space, as upright columns. Column (i, j) starts at `origin_m + cell_m * (i, j)`.
+
+    Free space counts from the ground up, so wherever the drone may fly it may also land. Each array holds a z.
+    """
 
     stamp_s: float
     correction: int
-    points_m: Floats
+    origin_m: Floats  # x and y
+    cell_m: float
+    ground_m: Floats  # Measured, or carried over from nearby.
+    free_to_m: Floats  # Minus infinity where it is unknown. Infinity where nothing can be overhead.
+    occupied_from_m: Floats  # The lowest thing that stands clear of the ground, or infinity.
+    occupied_to_m: Floats  # The highest, or minus infinity.
+
+
+class Grade(IntEnum):
+    UNSEEN = 0
+    WEAK = 1
+    GOOD = 2
 
 
 @dataclass(frozen=True, eq=False)
-class OccupancyGrid(LatestWins):
-    """Cell (i, j, k) starts at `origin_m + cell_m * (i, j, k)`. A cell that is not occupied may be unseen."""
+class Coverage(LatestWins):
+    """The target's surface as small patches, with a guess at those that nothing has measured yet."""
 
     stamp_s: float
     correction: int
-    origin_m: Floats
-    cell_m: float
-    occupied: Mask
+    points_m: Floats  # N x 3
+    normals: Floats  # N x 3, towards the open side.
+    areas_m2: Floats
+    grades: Ints  # A `Grade` each.
+    share: float  # Of the whole surface, what the model would hold if the flight ended now.
+    top_seen: bool  # Free space was seen above the target, so its height is known.
+    views: Floats  # M x 4: position and yaw of each depth map so far, earlier flights included.
+
+
+@dataclass(frozen=True, eq=False)
+class TargetLock(LatestWins):
+    """The thing that is really there, as far as it has been seen. The drone neither flies nor lands over it."""
+
+    outline_m: Floats  # N x 2
+    height_m: float
 
 
 # From the planner.
@@ -193,32 +219,25 @@ class OccupancyGrid(LatestWins):
 @dataclass(frozen=True)
 class Waypoint:
     position_m: Vector3
-    yaw_rad: float  # The heading to hold on the way there.
+    yaw_rad: float
 
 
 @dataclass(frozen=True)
 class Proposal(LatestWins):
-    """A short path. The pilot decides whether to fly it."""
+    """A short path from `FlightStatus.goal`. The pilot decides whether to fly it. With no waypoint it asks to hover."""
 
     filmed_s: float  # Of the pose that it starts from.
     expires_s: float
     waypoints: tuple[Waypoint, ...]
     progress: float  # The share of the plan flown, 0 to 1.
+    smooth: bool = False  # A path to follow without stopping. If not, its first waypoint is one turn and one move.
     done: bool = False
     problem: str | None = None  # Why there is no way on, in one line.
-    step: int = 0  # The `FlightStatus.step` that it follows on from.
-    lapping: bool = False  # False on the way to the target.
-    action: int | None = None  # The first that the policy took for this move.
+    step: int = 0  # The `FlightStatus.step` that it follows on from. A smooth path outlasts it.
+    doing: str = ""  # For the operator, in a few words.
+    lapping: bool = False  # On a ring.
+    action: int | None = None  # The first that the policy took for this path.
     distance_m: float | None = None  # To the target, as the distance module measured it.
-    keep_out_m: tuple[tuple[float, float], ...] = ()  # The target's outline: no flying or landing over it.
-
-
-@dataclass(frozen=True, eq=False)
-class TargetLock(LatestWins):
-    """The thing that is really there, as far as it has been seen."""
-
-    outline_m: Floats  # N x 2
-    height_m: float
 
 
 # Between the pilot and the operator.
@@ -263,8 +282,9 @@ class FlightStatus(LatestWins):
     pose_age_s: float | None
     position_m: Vector3 | None
     yaw_rad: float | None
-    step: int = 0  # Goes up whenever `goal` changes, so that an overtaken proposal is known.
-    goal: Waypoint | None = None  # Where the drone will next be at rest. The planner plans on from there.
+    step: int = 0  # Goes up when a move is begun or given up, so that an overtaken proposal is known.
+    goal: Waypoint | None = None  # The planner plans on from here: a move's end, or a moment ahead on the sticks.
+    moving: bool = False
 
 
 @dataclass(frozen=True)

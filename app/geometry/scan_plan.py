@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from shapely import Point, Polygon
 
-REGION_ERROR_M = 2.0  # A region placed by hand may miss the target by this much.
+REGION_ERROR_M = 3.0  # A region placed by hand may miss the target by this much: 1.5 m, and 15 degrees at 6 m.
+TAKEOFF_CIRCLE_M = 2.0  # The radius that the user confirms is clear.
 DEFAULT_STANDOFF_M = 3.0
-_FENCE_SLACK_M = 1.0
+_FENCE_SLACK_M = 0.5
 
 
 @dataclass(frozen=True)
@@ -21,4 +22,4 @@ class ScanPlan:
     def fence_m(self) -> Polygon:
         """The drone stays inside: room for the lap, and the way to it from take-off."""
         lap = self.region_m.buffer(self.standoff_m + REGION_ERROR_M + _FENCE_SLACK_M)
-        return lap.union(Point(0, 0).buffer(REGION_ERROR_M)).convex_hull
+        return lap.union(Point(0, 0).buffer(TAKEOFF_CIRCLE_M + _FENCE_SLACK_M)).convex_hull

@@ -20,14 +20,13 @@ ROUTES: dict[tuple[Node, Node], tuple[type[m.Message], ...]] = {
     (Node.PILOT, Node.RECORDER): (m.VideoPacket, m.Telemetry, m.CommandLogged, m.MappingStarted, m.FlightEnded),
     (Node.PILOT, Node.OPERATOR): (m.FlightStatus, m.CommandLogged, m.FlightEnded),
     (Node.TRACKER, Node.PILOT): (m.PoseEstimate,),
-    (Node.TRACKER, Node.PLANNER): (m.PoseEstimate,),
     (Node.TRACKER, Node.MAPPER): (m.MapUpdate,),
     (Node.TRACKER, Node.OPERATOR): (m.PoseEstimate, m.Preview, m.MapSaved),
-    (Node.MAPPER, Node.PILOT): (m.OccupancyGrid,),
-    (Node.MAPPER, Node.PLANNER): (m.SurfaceCloud,),
-    (Node.MAPPER, Node.OPERATOR): (m.MeshChunk,),
+    (Node.MAPPER, Node.PILOT): (m.SpaceMap, m.TargetLock),
+    (Node.MAPPER, Node.PLANNER): (m.SpaceMap, m.TargetLock, m.Coverage),
+    (Node.MAPPER, Node.OPERATOR): (m.MeshChunk, m.TargetLock, m.Coverage),
     (Node.PLANNER, Node.PILOT): (m.Proposal,),
-    (Node.PLANNER, Node.OPERATOR): (m.Proposal, m.TargetLock),
+    (Node.PLANNER, Node.OPERATOR): (m.Proposal,),
     (Node.OPERATOR, Node.PILOT): (m.OperatorOrder,),
 }
 

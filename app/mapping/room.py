@@ -1,0 +1,147 @@
+"""How much room there is to fly, and the way through it. The planner and the pilot ask the same questions."""
+
+import math
+from functools import cache
+
+import cv2
+import numpy as np
+import shapely
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from app.geometry.arrays import Floats, Ints, Mask
+from app.geometry.paths import resampled
+from app.messages import SpaceMap
+
+HEADROOM_M = 0.6
+_LEVEL_M = 0.2
+_FENCE_GIVE_M = 0.3  # The fence is not solid, so it needs less clearance than a wall.
+_ESCAPE_M = 1.6  # From too near something, a way may stay that near for so far.
+_COMFORT_M = 0.7  # Beyond the clearance. A way keeps this much more where it costs little.
+_UNKNOWN_COST = 1.4
+_STEPS = np.array([(0, 1), (1, -1), (1, 0), (1, 1)])
+
+
+class Room:
+    """Positions are N x 3. Distances are level, to the nearest column that is no good up to the drone's headroom."""
+
+    def __init__(self, space: SpaceMap, fence_m: shapely.Polygon, *keep_out_m: shapely.Geometry) -> None:
+        self.space = space
+        shape = space.free_to_m.shape
+        self.centres_m = space.origin_m + space.cell_m * (np.moveaxis(np.indices(shape), 0, -1) + 0.5)
+        self._barred = ~self._covered_by(fence_m.buffer(_FENCE_GIVE_M))
+        for area_m in keep_out_m:
+            self._barred |= self._covered_by(area_m)
+        self._barred[[0, -1]] = self._barred[:, [0, -1]] = True
+        self._fields: dict[tuple[int, bool], Floats] = {}
+
+    def free_m(self, positions_m: Floats) -> Floats:
+        """To anything that has not been seen to be free."""
+        return self._distances_m(positions_m, hopeful=False)
+
+    def unblocked_m(self, positions_m: Floats) -> Floats:
+        """To anything known to be in the way. Unknown space does not count, so this is for planning alone."""
+        return self._distances_m(positions_m, hopeful=True)
+
+    def ground_m(self, positions_m: Floats) -> Floats:
+        return self.space.ground_m[self._columns(positions_m)]
+
+    def unknown(self, height_m: float) -> Mask:
+        """The columns that might be free at this height, and are not known to be."""
+        level = _levels(np.array(height_m)).item()
+        return self._closed(level, hopeful=False) & ~self._closed(level, hopeful=True)
+
+    def way(self, start_m: Floats, end_m: Floats, clearance_m: float, *, hopeful: bool = False) -> Floats | None:
+        """A short way as corners, its height changing evenly. A `hopeful` one may cross unknown space."""
+        level = _levels(np.array(max(start_m[2], end_m[2]))).item()
+        costs = self._costs(start_m, level, clearance_m, hopeful)
+        first, last = (int(np.ravel_multi_index(self._columns(at_m), costs.shape)) for at_m in (start_m, end_m))
+        before = dijkstra(_graph(costs), directed=False, indices=first, return_predecessors=True)[1]
+        if before[last] < 0 and last != first:
+            return None
+        nodes = [last]
+        while nodes[-1] != first:
+            nodes.append(before[nodes[-1]])
+        between_m = self.centres_m.reshape(-1, 2)[nodes[-2:0:-1]]
+        corners_m = self._pulled_tight(np.vstack([start_m[:2], between_m, end_m[:2]]), costs)
+        along_m = np.cumsum([0, *np.linalg.norm(np.diff(corners_m, axis=0), axis=1) + 1e-9])
+        return np.column_stack([corners_m, np.interp(along_m, [0, along_m[-1]], [start_m[2], end_m[2]])])
+
+    def ways_m(self, start_m: Floats, ends_m: Floats, clearance_m: float) -> Floats:
+        """About how far it is to each end, hopefully, at the start's height. Infinite where there is no way."""
+        costs = self._costs(start_m, _levels(start_m[2:]).item(), clearance_m, hopeful=True)
+        first = int(np.ravel_multi_index(self._columns(start_m), costs.shape))
+        lengths = dijkstra(_graph(costs), directed=False, indices=first).reshape(costs.shape)
+        return lengths[self._columns(ends_m)] * self.space.cell_m
+
+    def _costs(self, start_m: Floats, level: int, clearance_m: float, hopeful: bool) -> Floats:
+        room_m = self._field_m(level, hopeful)
+        start = self._columns(start_m)
+        escaping = np.linalg.norm(self.centres_m - start_m[:2], axis=-1) < _ESCAPE_M
+        passable = (room_m >= clearance_m) | (escaping & (room_m >= room_m[start]))
+        costs = 1 + np.clip(1 - (room_m - clearance_m) / _COMFORT_M, 0, None) ** 2
+        if hopeful:
+            costs = costs * np.where(self._field_m(level, hopeful=False) < clearance_m, _UNKNOWN_COST, 1.0)
+        return np.where(passable, costs, np.inf)
+
+    def _pulled_tight(self, points_m: Floats, costs: Floats) -> Floats:
+        """Leaves out each corner that a straight line passes at no greater cost."""
+        along = costs[self._columns(points_m)]
+        kept = [0]
+        while (first := kept[-1]) < len(points_m) - 1:
+            last = len(points_m) - 1
+            while last > first + 1:
+                line = costs[self._columns(resampled(points_m[[first, last]], self.space.cell_m / 2))]
+                if line.mean() <= along[first : last + 1].mean() + 0.05:
+                    break
+                last -= max(1, (last - first) // 4)
+            kept.append(last)
+        return points_m[kept]
+
+    def _distances_m(self, positions_m: Floats, hopeful: bool) -> Floats:
+        levels, (across, along) = _levels(positions_m[..., 2]), self._columns(positions_m)
+        distances_m = np.zeros(levels.shape, np.float32)
+        for level in np.unique(levels).tolist():
+            chosen = levels == level
+            distances_m[chosen] = self._field_m(level, hopeful)[across[chosen], along[chosen]]
+        return distances_m
+
+    def _field_m(self, level: int, hopeful: bool) -> Floats:
+        if (level, hopeful) not in self._fields:
+            is_open = (~self._closed(level, hopeful)).astype(np.uint8)
+            cells = cv2.distanceTransform(is_open, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+            self._fields[level, hopeful] = np.maximum(cells - 0.5, 0) * self.space.cell_m
+        return self._fields[level, hopeful]
+
+    def _closed(self, level: int, hopeful: bool) -> Mask:
+        top_m = level * _LEVEL_M + HEADROOM_M
+        blocked = self._barred | (self.space.occupied_from_m < top_m)
+        return blocked if hopeful else blocked | (self.space.free_to_m < top_m)
+
+    def _columns(self, positions_m: Floats) -> tuple[Ints, Ints]:
+        """What lies outside the map falls on its rim, which is barred."""
+        cells = np.floor((positions_m[..., :2] - self.space.origin_m) / self.space.cell_m).astype(int)
+        cells = np.clip(cells, 0, np.array(self._barred.shape) - 1)
+        return cells[..., 0], cells[..., 1]
+
+    def _covered_by(self, area_m: shapely.Geometry) -> Mask:
+        shapely.prepare(area_m)
+        return shapely.contains_xy(area_m, self.centres_m[..., 0], self.centres_m[..., 1])
+
+
+def _levels(heights_m: Floats) -> Ints:
+    return np.round(heights_m / _LEVEL_M).astype(int)
+
+
+def _graph(costs: Floats) -> csr_array:
+    starts, ends, lengths = _edges(costs.shape)
+    weights = lengths * (costs.ravel()[starts] + costs.ravel()[ends]) / 2
+    usable = np.isfinite(weights)
+    return csr_array((weights[usable], (starts[usable], ends[usable])), shape=(costs.size, costs.size))
+
+
+@cache
+def _edges(shape: tuple[int, int]) -> tuple[Ints, Ints, Floats]:
+    inner = np.arange(math.prod(shape), dtype=np.int32).reshape(shape)[:-1, 1:-1].reshape(-1, 1)
+    ends = inner + (_STEPS @ (shape[1], 1)).astype(np.int32)
+    return np.repeat(inner, len(_STEPS)), ends.ravel(), np.tile(np.hypot(*_STEPS.T), len(inner))

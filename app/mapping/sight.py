@@ -1,0 +1,17 @@
+"""What one picture tells of the space in front of it."""
+
+from dataclasses import dataclass
+
+from app.geometry.arrays import Floats
+from app.geometry.camera import Camera
+from app.geometry.pose import Pose
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """Both maps are float32, of the camera's size, and measured along its axis. 0 is unknown."""
+
+    camera: Camera  # Has no distortion.
+    mission_from_camera: Pose
+    depth_m: Floats  # To a surface that another view confirms.
+    clear_m: Floats  # Nothing is nearer than this. Sky and far things have it, though they have no depth.
