@@ -14,6 +14,7 @@ CRUISE_MPS = 0.7  # Faster blurs the picture; slower spends the battery.
 
 
 class StepMode(StrEnum):
+    SMOOTH = "smooth"  # On the sticks where that is safe, and as `go` elsewhere.
     GO = "go"  # Turn to the waypoint's heading, then one move in any direction.
     PAPER = "paper"  # Turn until the waypoint lies to the right, fly right, turn to its heading.
 
@@ -24,7 +25,7 @@ def manoeuvres(
     """Turns are whole degrees and never zero. A move too short for the drone is left out, a long one is split."""
     offset_m = np.subtract(waypoint.position_m, position_m)
     length_m = math.hypot(offset_m[0], offset_m[1])
-    if mode is StepMode.GO:
+    if mode is not StepMode.PAPER:
         turn_rad = _whole_turn_rad(yaw_rad, waypoint.yaw_rad)
         return [*_turns(turn_rad), *_moves(turned(offset_m, -yaw_rad - turn_rad), capabilities)]
 

@@ -10,14 +10,26 @@ from app.flight.safety import Action, Limits
 from app.flight.sortie import Sortie
 from app.flight.vitals import Vitals
 from app.geometry.scan_plan import ScanPlan
-from app.messages import FlightEnded, FlightStatus, Message, OperatorOrder, Phase, Telemetry, vector3
+from app.messages import (
+    FlightEnded,
+    FlightStatus,
+    Message,
+    OperatorOrder,
+    Phase,
+    SpaceMap,
+    TargetLock,
+    Telemetry,
+    vector3,
+)
 
 _STATUS_EVERY_S = 0.2
 _STREAMS_WAIT_S = 15.0
 
 
 class Pilot:
-    def __init__(self, drone: Drone, plan: ScanPlan, steps: StepMode = StepMode.GO) -> None:
+    def __init__(self, drone: Drone, plan: ScanPlan, steps: StepMode = StepMode.SMOOTH, resumed: bool = False) -> None:
+        self._resumed = resumed
+        self._early: dict[type, Message] = {}
         self._drone = drone
         self._plan = plan
         self._steps = steps
@@ -57,6 +69,8 @@ class Pilot:
             self._flew = True
         if self._sortie is not None:
             self._sortie.note(message)
+        elif isinstance(message, SpaceMap | TargetLock):
+            self._early[type(message)] = message
 
     def _enter(self, phase: Phase, detail: str = "") -> None:
         self._phase, self._detail = phase, detail
@@ -77,6 +91,8 @@ class Pilot:
             self._waiting_since_s = min(self._waiting_since_s, now_s)
             if now_s - self._waiting_since_s > _STREAMS_WAIT_S:
                 self._enter(Phase.LANDED, missing)
+        elif self._resumed and SpaceMap not in self._early:
+            self._detail = "Loading the old map"
         elif self._orders.hold:
             self._detail, self._waiting_since_s = "Held on the ground", math.inf
         else:
@@ -94,6 +110,8 @@ class Pilot:
             return
         elif self._vitals.airborne and self._drone.failure is None:
             self._sortie = Sortie(self._drone, self._plan, self._steps, self._vitals, self._takeoff, now_s)
+            for message in self._early.values():
+                self._sortie.note(message)
             self._enter(Phase.CLIMBING)
         else:
             self._land(self._drone.failure or "The drone did not take off. Check its propellers and battery", now_s)
@@ -135,6 +153,7 @@ class Pilot:
             yaw_rad=sortie.navigator.yaw_rad if sortie else None,
             step=step,
             goal=sortie.goal(now_s) if sortie and flying else None,
+            moving=sortie is not None and sortie.helm.goal is not None,
         )
         if self._phase is not Phase.LANDED:
             return [self._status]

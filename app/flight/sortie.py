@@ -16,14 +16,14 @@ from app.flight.vitals import Vitals
 from app.flight.way_home import WayHome
 from app.geometry.pose import wrap_rad
 from app.geometry.scan_plan import ScanPlan
-from app.messages import Message, OccupancyGrid, Phase, PoseEstimate, Proposal, Telemetry, Waypoint, vector3
+from app.messages import Message, Phase, PoseEstimate, Proposal, SpaceMap, TargetLock, Telemetry, Waypoint, vector3
 
 _UNMAPPED_M = 4.5  # Flown since the last grid. A hovering drone gets no new grids, so age is not counted in seconds.
 _HOME_M = 0.3
 _HOME_TRIES = 3
 _TURN_BACK_AFTER_S = 4.0
 _TURN_BACK_RAD = math.radians(5)
-_LAP_CLOSED = "The lap is closed"
+_COMPLETE = "The scan is complete"
 _NO_SCALE = "The climb gave no scale. Take off in good light, over textured ground, facing something within 10 m"
 _NO_MAP = "No surface was mapped after the climb. Take off nearer the target, in good light"
 
@@ -57,7 +57,7 @@ class Sortie:
 
     @property
     def completed(self) -> bool:
-        return self._finished == _LAP_CLOSED
+        return self._finished == _COMPLETE
 
     @property
     def phase(self) -> Phase:
@@ -80,15 +80,14 @@ class Sortie:
                 self.navigator.hear(message)
             case PoseEstimate():
                 self.navigator.see(message)
-                self._airspace.pose_correction = message.correction
-            case OccupancyGrid():
+            case SpaceMap():
                 self._airspace.see(message)
                 self._mapped_at_m = self.helm.flown_m
             case Proposal():
                 self._proposal = message
-                if message.keep_out_m:
-                    self._airspace.keep_out_of(message.keep_out_m)
-                    self._look_at_m = np.mean(message.keep_out_m, axis=0)
+            case TargetLock():
+                self._airspace.keep_out_of(message)
+                self._look_at_m = np.mean(message.outline_m, axis=0)
 
     def fly(self, orders: Orders, now_s: float) -> list[Message]:
         """Leaves `decision` at LAND when the flight is over; the pilot then lands."""
@@ -117,7 +116,11 @@ class Sortie:
             self._waiting_for = "Poses come too late. Close other programs, and keep the laptop near the drone"
         elif action is Action.RETURN:
             self._step_home(now_s)
-        elif self._scanning or (self._opening.climbed and self._usable_proposal(now_s)):
+        elif self._scanning or (
+            self._opening.climbed
+            and (first := self._usable_proposal(now_s))
+            and (first.waypoints or first.done or first.problem)
+        ):
             self._scanning = True
             self._step_round(now_s)
         else:
@@ -129,7 +132,7 @@ class Sortie:
 
     def _usable_proposal(self, now_s: float) -> Proposal | None:
         proposal = self._proposal
-        if proposal is None or proposal.step != self.helm.step or now_s > proposal.expires_s:
+        if proposal is None or (proposal.step != self.helm.step and not proposal.smooth) or now_s > proposal.expires_s:
             return None
         return proposal
 
@@ -142,14 +145,30 @@ class Sortie:
         self.progress = proposal.progress
         if proposal.lapping:
             self._way_home.lap_begins()
-        if proposal.done or proposal.problem or not proposal.waypoints:
-            self._scan_ended = _LAP_CLOSED if proposal.done else proposal.problem or "The planner has no way on"
+        if proposal.done or proposal.problem:
+            self._scan_ended = _COMPLETE if proposal.done else proposal.problem
+        elif not proposal.waypoints:
+            self._waiting_for = "The planner is waiting for the map"
         elif self.helm.flown_m - self._mapped_at_m > _UNMAPPED_M:
             self._waiting_for = "The map has stopped growing"
+        elif proposal.smooth:
+            self._waiting_for = self.helm.fly_to(self._chord_end(proposal, now_s), now_s) or ""
         else:
             # Flying sideways to the target would take it out of view, so the paper's steps are for the lap alone.
             mode = self._steps if proposal.lapping else StepMode.GO
             self._waiting_for = self.helm.fly_to(proposal.waypoints[0], now_s, mode) or ""
+
+    def _chord_end(self, proposal: Proposal, now_s: float) -> Waypoint:
+        position_m = self.navigator.position_m(now_s)
+        points_m = np.array([each.position_m for each in proposal.waypoints])
+        first = int(np.linalg.norm(points_m[:12] - position_m, axis=1).argmin())
+        best = proposal.waypoints[min(first + 1, len(points_m) - 1)]
+        for waypoint in proposal.waypoints[first + 2 : first + 11]:
+            if abs(wrap_rad(waypoint.yaw_rad - self.navigator.yaw_rad)) > math.radians(33):
+                break
+            if self._airspace.objection(position_m, np.array(waypoint.position_m)) is None:
+                best = waypoint
+        return best
 
     def _step_home(self, now_s: float) -> None:
         position_m = self.navigator.position_m(now_s)
