@@ -1,9 +1,17 @@
-"""What only a person can check before a flight."""
+"""What only a person can check before a flight. The drone presumes each of these, and cannot see if one is false."""
+
+from app.geometry.scan_plan import TAKEOFF_CIRCLE_M
 
 CHECKLIST = (
-    "No people or animals are near the flight, and none can wander in.",
+    f"Nothing stands within {TAKEOFF_CIRCLE_M:g} m of the take-off point, on any side.",
+    "Nothing hangs overhead anywhere inside the fence: no branch, cable or roof.",
+    "There are no wires, glass, netting or twigs inside the fence. One camera cannot see them.",
+    "No people or animals are inside the fence, and none can wander in.",
     "The air is still: a Tello cannot hold its place in wind.",
-    "Nothing hangs overhead, such as branches, wires or a roof.",
-    "The ring round the target, and the way to it, are clear.",
     "The light is good and the ground is not plain, shiny or water.",
+)
+RESUME_CHECKLIST = (
+    "A full battery is in the drone, and its Wi-Fi is joined again.",
+    "The drone is back on its take-off point, facing the target as it did at first.",
+    *CHECKLIST,
 )
