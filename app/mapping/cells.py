@@ -1,10 +1,8 @@
 """Points sorted into cubic cells."""
 
 import numpy as np
-from scipy import ndimage
 
-from app.geometry.arrays import Floats, Ints, Mask
-from app.messages import OccupancyGrid
+from app.geometry.arrays import Floats, Ints
 
 _BITS = 21
 _HALF_RANGE = 1 << (_BITS - 1)
@@ -39,26 +37,3 @@ def cell_means(points: Floats, values: Floats, weights: Floats, cell: float) -> 
 
 def thinned(points: Floats, cell: float) -> Floats:
     return cell_means(points, points, np.ones(len(points)), cell)[0]
-
-
-def occupancy(points_m: Floats, cell_m: float, stamp_s: float, correction: int) -> OccupancyGrid:
-    origin, shape, cells = _grid(points_m, cell_m)
-    occupied = np.zeros(shape, dtype=bool)
-    occupied[cells] = True
-    return OccupancyGrid(stamp_s, correction, origin, cell_m, occupied)
-
-
-def in_clumps(points: Floats, cell: float, min_points: int) -> Mask:
-    """False for floaters: points whose cells join up with too few others."""
-    _, shape, cells = _grid(points, cell)
-    occupied = np.zeros(shape, dtype=bool)
-    occupied[cells] = True
-    clumps = ndimage.label(occupied, np.ones((3, 3, 3)))[0][cells]
-    return np.bincount(clumps)[clumps] >= min_points
-
-
-def _grid(points: Floats, cell: float) -> tuple[Floats, tuple[int, ...], tuple[Ints, ...]]:
-    cells = cells_of(points, cell)
-    lowest = cells.min(axis=0) if len(cells) else np.zeros(3, np.int32)
-    cells = cells - lowest
-    return lowest * cell, tuple(cells.max(axis=0, initial=0) + 1), tuple(cells.T)

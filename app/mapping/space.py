@@ -1,0 +1,71 @@
+"""Free, occupied and unknown space, as voxels round the fence."""
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.geometry.arrays import Floats
+from app.geometry.scan_plan import ScanPlan
+from app.mapping.sight import Sight
+from app.mapping.space_columns import ColumnReader
+from app.mapping.space_evidence import carve, strike
+from app.mapping.space_ground import BLOCK_CELLS, find_ground_m
+from app.messages import SpaceMap
+
+BEYOND_FENCE_M = 1.5  # What stands just outside the fence can still be hit.
+_CELL_M = 0.2
+_OVER_CEILING_M = 1.6
+_MAX_FALL = 0.18  # The ground may slope away by 10 degrees,
+_MAX_DROP_M = 6.0  # down to this.
+
+
+class State(IntEnum):
+    UNKNOWN = 0
+    FREE = 1
+    OCCUPIED = 2
+
+
+class Space:
+    """Voxel (i, j, k) starts at `origin_m + cell_m * (i, j, k)`."""
+
+    def __init__(self, plan: ScanPlan) -> None:
+        self.cell_m = _CELL_M
+        bounds_m = np.reshape(plan.fence_m.buffer(BEYOND_FENCE_M).bounds, (2, 2))
+        drop_m = min(_MAX_FALL * float(np.abs(bounds_m).max()), _MAX_DROP_M)
+        self.origin_m: Floats = np.floor(np.append(bounds_m[0], -drop_m) / _CELL_M) * _CELL_M
+        cells = (np.append(bounds_m[1], plan.ceiling_m + _OVER_CEILING_M) - self.origin_m) / _CELL_M
+        multiples = np.array([BLOCK_CELLS, BLOCK_CELLS, 1])
+        shape = tuple((np.ceil(cells / multiples).astype(int) * multiples).tolist())
+        self._evidence, self._heights_m = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+        self._reader = ColumnReader(plan, self.origin_m, _CELL_M, shape[:2])
+        self._ground_m: Floats | None = None
+
+    def add(self, sight: Sight) -> None:
+        camera, pose = sight.camera, sight.mission_from_camera
+        if not np.isfinite(pose.matrix).all():
+            return
+        eye_m, rotation = pose.translation - self.origin_m, np.array(pose.rotation, float, order="C")
+        lens = np.array([camera.fx, camera.fy, camera.cx, camera.cy], float)
+        depth_m = np.array(sight.depth_m, np.float32, order="C")
+        clear_m = np.fmax(sight.clear_m, 0, dtype=np.float32, order="C")
+        np.minimum(clear_m, depth_m, out=clear_m, where=depth_m > 0)
+        carve(self._evidence, _CELL_M, eye_m, rotation, lens, clear_m)
+        strike(self._evidence, self._heights_m, _CELL_M, eye_m, rotation, lens, depth_m)
+        self._ground_m = None
+
+    def states(self) -> NDArray[np.uint8]:
+        """A `State` for each voxel, as seen, with nothing presumed. The ground is occupied too."""
+        occupied, free = (self._evidence > 0).view(np.uint8), (self._evidence < 0).view(np.uint8)
+        return occupied * np.uint8(State.OCCUPIED) + free * np.uint8(State.FREE)
+
+    def ground_m(self) -> Floats:
+        """The z of the ground in each column, measured or carried over from nearby."""
+        if self._ground_m is None:
+            self._ground_m = find_ground_m(self._evidence, self._heights_m, self.origin_m, _CELL_M)
+        return self._ground_m
+
+    def columns(self, stamp_s: float, correction: int) -> SpaceMap:
+        ground_m = self.ground_m()
+        heights_m = self._reader.read(self._evidence, self._heights_m, ground_m)
+        return SpaceMap(stamp_s, correction, self.origin_m[:2], _CELL_M, ground_m, *heights_m)
