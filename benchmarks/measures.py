@@ -107,7 +107,7 @@ def score_surface(triangles_m: Floats, scene: Scene) -> SurfaceScore:
 
 def depth_error(triangles_m: Floats, poses: Mapping[str, Pose], camera: Camera, depth_dir: Path) -> float | None:
     """The median relative error of the mesh's depth from each of `poses` that has a true depth map, in millimetres."""
-    caster, errors = _caster(triangles_m), []
+    caster, errors = ray_caster(triangles_m), []
     by_stem = {Path(name).stem: pose for name, pose in poses.items()}
     rows, columns = np.mgrid[: camera.height : 4, : camera.width : 4].reshape(2, -1)
     rays = camera.rays(np.column_stack([columns, rows]))
@@ -132,10 +132,10 @@ def score_flight(truth: Truth) -> FlightScore:
     )
 
 
-def visible_points_m(scene: Scene) -> Floats:
+def visible_points_m(scene: Scene, most: int = _MOST_SAMPLES) -> Floats:
     """Points spread evenly over the part of the target that shows from somewhere on a dome round it."""
-    points_m = _sample(scene.target_triangles_m)
-    caster, seen = _caster(scene.target_triangles_m), np.zeros(len(points_m), bool)
+    points_m = _sample(scene.target_triangles_m, most)
+    caster, seen = ray_caster(scene.target_triangles_m), np.zeros(len(points_m), bool)
     for viewpoint_m in _dome_m(scene):
         sights_m = points_m[~seen] - viewpoint_m
         rays = np.hstack([np.broadcast_to(viewpoint_m, sights_m.shape), sights_m]).astype(np.float32, order="C")
@@ -149,7 +149,7 @@ def distances_m(points_m: Floats, triangles_m: Floats) -> Floats:
     if not len(points_m) or not len(triangles_m):
         return np.full(len(points_m), np.inf)
     return (
-        _caster(triangles_m)
+        ray_caster(triangles_m)
         .compute_distance(o3d.core.Tensor.from_numpy(points_m.astype(np.float32, order="C")))
         .numpy()
     )
@@ -162,14 +162,12 @@ def _paired_positions(placed: Mapping[str, Pose], true: Mapping[str, Pose]) -> t
     return np.array([placed[name].translation for name in names]), np.array([true[name].translation for name in names])
 
 
-def _sample(triangles_m: Floats) -> Floats:
+def _sample(triangles_m: Floats, most: int = _MOST_SAMPLES) -> Floats:
     """Evenly by area, and only above the ground."""
     if not len(triangles_m):
         return np.empty((0, 3))
     mesh = trimesh.Trimesh(**trimesh.triangles.to_kwargs(triangles_m), process=False)
-    points_m = trimesh.sample.sample_surface(mesh, min(math.ceil(mesh.area * _SAMPLES_PER_M2), _MOST_SAMPLES), seed=0)[
-        0
-    ]
+    points_m = trimesh.sample.sample_surface(mesh, min(math.ceil(mesh.area * _SAMPLES_PER_M2), most), seed=0)[0]
     return points_m[points_m[:, 2] >= ABOVE_GROUND_M]
 
 
@@ -192,7 +190,7 @@ def _dome_m(scene: Scene) -> Floats:
     return np.append(scene.centre_m, _LOWEST_VIEW_M) + radius_m * directions
 
 
-def _caster(triangles_m: Floats) -> o3d.t.geometry.RaycastingScene:
+def ray_caster(triangles_m: Floats) -> o3d.t.geometry.RaycastingScene:
     """Triangles with no area have no nearest point, and are left out."""
     corners_m = triangles_m[trimesh.triangles.area(triangles_m) > 1e-10].reshape(-1, 3).astype(np.float32)
     faces = np.arange(len(corners_m), dtype=np.uint32).reshape(-1, 3)

@@ -13,6 +13,8 @@ import psutil
 from app.formats.report import Report
 
 ROOT = Path(__file__).resolve().parents[1]
+RESULTS = ROOT / "build" / "benchmarks"
+SHARED_SCENES = ROOT.parent / "shared" / "data" / "scenes"
 FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 
 
@@ -42,6 +44,12 @@ def reconstruct(source: Path, out_dir: Path, *options: str | Path) -> tuple[Repo
     if report is None or (report.status == "failed" and report.warnings[0].startswith("Unexpected")):
         raise click.ClickException(f"meshpilot crashed on {source}. Run it with --debug.")
     return report, cost
+
+
+def scene_path(name: str) -> str:
+    """A shared GLB scene may be named by its stem."""
+    shared = SHARED_SCENES / f"{name}.glb"
+    return str(shared) if shared.is_file() else name
 
 
 def table_row(*cells: str) -> str:

@@ -1,0 +1,1 @@
+"""Flights with the real pilot, planner and simulator, and spoilt truth in place of video, tracker and stereo."""

@@ -1,0 +1,108 @@
+"""A flight that is over: what was said, and what really happened."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import shapely
+
+from app.geometry.arrays import Floats
+from app.geometry.scan_plan import ScanPlan
+from app.messages import CommandLogged, Coverage, FlightEnded, FlightStatus, Message, Phase
+from app.sim.truth import Truth
+from benchmarks.measures import distances_m, score_flight
+from benchmarks.no_video.stereo import Measurement, StandInStereo
+from benchmarks.no_video.surface import Progress, score_progress
+from benchmarks.no_video.tracker import StandInTracker
+
+Kind = TypeVar("Kind", bound=Message)
+
+
+@dataclass(frozen=True, eq=False)
+class Flight:
+    truth: Truth
+    plan: ScanPlan
+    timed: list[tuple[float, Message]]  # All that any stage said, and when.
+    tracker: StandInTracker
+    stereo: StandInStereo
+    measurements: list[Measurement]
+    earlier: "Flight | None" = None  # On the battery before.
+
+    @property
+    def said(self) -> list[Message]:
+        return [message for _, message in self.timed]
+
+    def all(self, kind: type[Kind]) -> list[Kind]:
+        return [message for _, message in self.timed if isinstance(message, kind)]
+
+    @property
+    def ended(self) -> FlightEnded:
+        return self.all(FlightEnded)[0]
+
+    @property
+    def reason(self) -> str:
+        return next((ended.reason for ended in self.all(FlightEnded)), "It never ended.")
+
+    @property
+    def commands(self) -> list[CommandLogged]:
+        return [logged for logged in self.all(CommandLogged) if logged.direction == "sent"]
+
+    def first_s(self, phase: Phase) -> float | None:
+        return next((status.stamp_s for status in self.all(FlightStatus) if status.phase is phase), None)
+
+    @property
+    def takeoff_s(self) -> float:
+        return self.truth.takeoff_s or 0.0
+
+    @property
+    def flight_s(self) -> float:
+        """From take-off to touchdown."""
+        return (self.truth.landed_s or self.truth.track[-1][0]) - self.truth.takeoff_s if self.truth.takeoff_s else 0.0
+
+    @property
+    def earlier_s(self) -> float:
+        return self.earlier.earlier_s + self.earlier.flight_s if self.earlier else 0.0
+
+    @property
+    def home_miss_m(self) -> float:
+        return math.dist(self.truth.track[0][1:3], self.truth.track[-1][1:3])
+
+    @property
+    def laps(self) -> float:
+        return score_flight(self.truth).laps
+
+    @cached_property
+    def clearance_m(self) -> float:
+        """From the drone's centre to anything but the ground."""
+        return float(distances_m(self.truth.path_m, self.truth.scene.triangles_m).min())
+
+    @property
+    def outside_fence_m(self) -> float:
+        return float(shapely.distance(self.plan.fence_m, shapely.points(self.truth.path_m[:, :2])).max())
+
+    @cached_property
+    def progress(self) -> Progress:
+        times_s = self.earlier.progress.times_s.tolist() if self.earlier else []
+        start_s = self.takeoff_s - self.earlier_s
+        times_s += [each.keyframe.exposed_s - start_s for each in self.measurements[len(times_s) :]]
+        return score_progress(self.truth.scene, self.stereo, self.measurements, times_s)
+
+    @property
+    def f_score(self) -> float:
+        return float(self.progress.f_score[-1]) if self.measurements else 0.0
+
+    @property
+    def recall(self) -> float:
+        return float(self.progress.recall[-1]) if self.measurements else 0.0
+
+    @property
+    def reported(self) -> Floats:
+        """N x 2: the time in the air, and the coverage that the operator was told."""
+        start_s = self.takeoff_s - self.earlier_s
+        return np.array([(each.stamp_s - start_s, each.share) for each in self.all(Coverage)]).reshape(-1, 2)
+
+    @property
+    def coverage(self) -> float | None:
+        return float(self.reported[-1, 1]) if len(self.reported) else None

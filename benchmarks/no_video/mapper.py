@@ -1,0 +1,53 @@
+"""A stand-in for the mapper: the real `Lookout`, fed by the stand-in for stereo."""
+
+from collections.abc import Sequence
+
+from app.geometry.scan_plan import ScanPlan
+from app.messages import Message
+from app.missions.lookout import Lookout
+from benchmarks.no_video.stereo import Measurement, StandInStereo
+from benchmarks.no_video.tracker import StandInTracker
+
+_DEPTH_PERIOD_S = 0.35
+_PUBLISH_PERIOD_S = 1.0
+_REBUILD_S_PER_MAP = 0.015
+
+
+class StandInMapper:
+    def __init__(
+        self, plan: ScanPlan, tracker: StandInTracker, stereo: StandInStereo, earlier: Sequence[Measurement] = ()
+    ) -> None:
+        self.measurements = list(earlier)
+        self._plan, self._tracker, self._stereo = plan, tracker, stereo
+        self._taken = len(tracker.keyframes)
+        self._next_depth_s = self._next_publish_s = 0.0
+        self._rebuild(0.0)
+
+    def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
+        tracker = self._tracker
+        if tracker.correction != self._correction:
+            self._rebuild(now_s)
+        if tracker.has_scale and self._taken < len(tracker.keyframes) and now_s >= self._next_depth_s:
+            self._measure_next(now_s)
+        if now_s < self._next_publish_s or not self.measurements:
+            return []
+        self._next_publish_s = now_s + _PUBLISH_PERIOD_S
+        return self._lookout.report(now_s, self._correction)
+
+    def _measure_next(self, now_s: float) -> None:
+        keyframes = self._tracker.keyframes
+        measurement = self._stereo.measure(keyframes[self._taken], keyframes)
+        self._taken += 1
+        if measurement:
+            self._next_depth_s = now_s + _DEPTH_PERIOD_S
+            self.measurements.append(measurement)
+            self._add(measurement)
+
+    def _rebuild(self, now_s: float) -> None:
+        self._lookout, self._correction = Lookout(self._plan), self._tracker.correction
+        self._next_publish_s = now_s + _REBUILD_S_PER_MAP * len(self.measurements)
+        for measurement in self.measurements:
+            self._add(measurement)
+
+    def _add(self, measurement: Measurement) -> None:
+        self._lookout.add(measurement.sight(self._stereo.camera, self._tracker.mission_from_true))

@@ -1,0 +1,22 @@
+"""The region that a user would draw round a scene's target."""
+
+import math
+
+import shapely
+from shapely.affinity import rotate, translate
+
+from app.sim.scenes.scene import Scene
+from app.sim.unit import random_stream
+
+MOST_SHIFT_M = 1.5
+MOST_TURN_DEG = 15.0
+_MARGIN_M = 0.3
+
+
+def drawn_region_m(scene: Scene, error: float = 1.0) -> shapely.Polygon:
+    """A rectangle, as misplaced as the take-off point and its heading were on the map. `error` scales that."""
+    rng = random_stream(scene.seed, "region")
+    shift_m, bearing_rad = error * MOST_SHIFT_M * math.sqrt(rng.uniform()), rng.uniform(0, math.tau)
+    true_m = shapely.oriented_envelope(scene.outline_m).buffer(_MARGIN_M, join_style="mitre")
+    turned_m = rotate(true_m, error * rng.uniform(-MOST_TURN_DEG, MOST_TURN_DEG), origin=(0, 0))
+    return translate(turned_m, shift_m * math.cos(bearing_rad), shift_m * math.sin(bearing_rad))
