@@ -33,7 +33,15 @@ class Room:
         for area_m in keep_out_m:
             self._barred |= self._covered_by(area_m)
         self._barred[[0, -1]] = self._barred[:, [0, -1]] = True
+        self._distrusted = np.zeros(shape, bool)
         self._fields: dict[tuple[int, bool], Floats] = {}
+
+    def distrust(self, places_m: Floats, radius_m: float) -> None:
+        """No hopeful way crosses the unknown space near these N x 2 places."""
+        marks = np.ones(self._barred.shape, np.uint8)
+        marks[self._columns(places_m)] = 0
+        self._distrusted |= cv2.distanceTransform(marks, cv2.DIST_L2, 3) * self.space.cell_m <= radius_m
+        self._fields.clear()
 
     def free_m(self, positions_m: Floats) -> Floats:
         """To anything that has not been seen to be free."""
@@ -116,7 +124,8 @@ class Room:
     def _closed(self, level: int, hopeful: bool) -> Mask:
         top_m = level * _LEVEL_M + HEADROOM_M
         blocked = self._barred | (self.space.occupied_from_m < top_m)
-        return blocked if hopeful else blocked | (self.space.free_to_m < top_m)
+        unknown = self.space.free_to_m < top_m
+        return blocked | (unknown & self._distrusted if hopeful else unknown)
 
     def _columns(self, positions_m: Floats) -> tuple[Ints, Ints]:
         """What lies outside the map falls on its rim, which is barred."""

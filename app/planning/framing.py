@@ -1,71 +1,49 @@
-"""Keeps the target in the picture of a camera that cannot tilt: how high to fly, and which way to face."""
+"""Which way to face: at the target, and far enough ahead to see the path before it is flown."""
 
 import math
 
 import numpy as np
 
 from app.geometry.arrays import Floats
+from app.geometry.paths import lengths_along_m
 from app.geometry.pose import wrap_rad
+from app.planning.known import CLEARANCE_M, Known
+from app.planning.router import Route
 
 LARGEST_TURN_RAD = math.radians(33)  # The tracker needs its views to overlap.
+IN_VIEW_RAD = math.radians(14)  # Off the camera's axis, with room for what lies beside the spot.
 
-SEES_BELOW, _SEES_ABOVE = 0.66, 0.17  # Metres on a wall, for each metre of distance.
-_HALF_VIEW_RAD = math.radians(27)
-_LOWEST_RING_M = 1.5
-_UNDER_CEILING_M = 0.6
-_NEARBY_M = 2.0  # Surface this much further than the nearest has little say in the heading.
-_GLANCE_RAD = math.radians(7)
-_LOOK_AHEAD_RAD = math.radians(30)
-_LOOK_PAST_END_RAD = math.radians(60)
-_IN_VIEW_RAD = math.radians(16)  # Of the picture's width, the least that the known target must fill.
-_SCOUT_M = 2.5
+_TURN_RAD_PER_M = math.radians(40)
+_UNSEEN_AHEAD_M = (2.5, 5.0, 8.0, 12.0)
+_LEADS_RAD = np.radians((90, 55, 25, 12))  # The nearer the unknown, the less the target matters.
+_STRETCH = 5  # Points of the path past the last free one.
 
 
-def ring_height_m(target_height_m: float, standoff_m: float, ceiling_m: float) -> float:
-    """As high as still shows the target's foot, which shows most of its top. A taller one is seen about its middle."""
-    foot_in_view_m = (SEES_BELOW + 0.04) * standoff_m  # The lowest 12 cm count as ground anyway.
-    centred_m = target_height_m / 2 + (SEES_BELOW - _SEES_ABOVE) / 2 * standoff_m
-    return min(max(_LOWEST_RING_M, foot_in_view_m, centred_m), ceiling_m - _UNDER_CEILING_M)
+def unseen_on_m(known: Known, route: Route) -> Floats:
+    """The N x 2 unknown columns that end the route's free part."""
+    stretch_m = route.points_m[route.free : route.free + _STRETCH]
+    if not len(stretch_m):
+        return np.empty((0, 2))
+    columns_m = known.room.centres_m[known.room.unknown(stretch_m[0, 2])]
+    distances_m = np.abs((columns_m @ [1, 1j])[:, None] - stretch_m[:, :2] @ [1, 1j])
+    return columns_m[distances_m.min(axis=1) < CLEARANCE_M]
 
 
-def bearing_rad(offset_m: Floats) -> float:
-    return math.atan2(offset_m[1], offset_m[0])
+def headings_rad(known: Known, route: Route, aside_rad: float, yaw_rad: float) -> Floats:
+    """One for each free point of the route, starting from this yaw."""
+    points_m = route.points_m[: route.free]
+    along_m = lengths_along_m(points_m)
+    wanted_rad = known.bearings_rad(points_m) + aside_rad
+    if len(unseen_m := unseen_on_m(known, route)):
+        off_rad = np.angle((unseen_m.mean(axis=0) - points_m[:, :2]) @ [1, 1j] * np.exp(-1j * wanted_rad))
+        # By the time the drone is further on, this look will have shown more.
+        most_rad = np.interp(along_m[-1] - np.minimum(along_m, 1.0), _UNSEEN_AHEAD_M, _LEADS_RAD)
+        wanted_rad += np.sign(off_rad) * np.clip(np.abs(off_rad) - IN_VIEW_RAD, 0, most_rad)
+    yaws_rad = [yaw_rad]
+    for heading_rad, step_m in zip(wanted_rad[1:], np.diff(along_m), strict=True):
+        yaws_rad.append(limited_rad(yaws_rad[-1], heading_rad, _TURN_RAD_PER_M * step_m))
+    return np.array(yaws_rad)
 
 
-def bulk_bearing_rad(target_m: Floats, position_m: Floats) -> float:
-    """Towards the nearby surface as a whole. The nearest point alone jumps about, and may be a thin drawbar."""
-    offsets_m = target_m - position_m
-    distances_m = np.linalg.norm(offsets_m, axis=1) + 1e-6
-    return bearing_rad((_nearness(distances_m) / distances_m) @ offsets_m)
-
-
-def lap_heading_rad(target_m: Floats, start_m: Floats, end_m: Floats, outline_ends: bool) -> float:
-    """Faces the target, turned towards the travel: a little always, and much where the way on is not plain."""
-    middle_m = (start_m + end_m) / 2
-    bulk_rad = bulk_bearing_rad(target_m, middle_m)
-    look_rad = _LOOK_AHEAD_RAD if _runs_on(target_m, start_m, end_m) else _GLANCE_RAD
-    look_rad = _LOOK_PAST_END_RAD if outline_ends else look_rad
-    # The lap is counter-clockwise, so looking ahead turns right, and the target leaves by the picture's left edge.
-    most_rad = min(_room_to_turn_right_rad(target_m, position_m, bulk_rad) for position_m in (start_m, end_m))
-    return wrap_rad(bulk_rad - min(look_rad, max(most_rad, 0.0)))
-
-
-def limited_rad(yaw_rad: float, wanted_rad: float) -> float:
-    return wrap_rad(yaw_rad + min(max(wrap_rad(wanted_rad - yaw_rad), -LARGEST_TURN_RAD), LARGEST_TURN_RAD))
-
-
-def _nearness(distances_m: Floats) -> Floats:
-    return np.exp(-(((distances_m - distances_m.min()) / _NEARBY_M) ** 2))
-
-
-def _runs_on(target_m: Floats, start_m: Floats, end_m: Floats) -> bool:
-    """The surface goes on ahead without falling away, so it may yet turn across the path."""
-    travel = (end_m - start_m) / np.linalg.norm(end_m - start_m)
-    here_m, ahead_m = (np.linalg.norm(target_m - at_m, axis=1).min() for at_m in (end_m, end_m + _SCOUT_M * travel))
-    return bool(ahead_m < here_m + 0.15)
-
-
-def _room_to_turn_right_rad(target_m: Floats, position_m: Floats, bulk_rad: float) -> float:
-    offsets_m = target_m - position_m
-    bearings_rad = (np.arctan2(offsets_m[:, 1], offsets_m[:, 0]) - bulk_rad + math.pi) % math.tau - math.pi
-    return _HALF_VIEW_RAD - _IN_VIEW_RAD - float(np.quantile(bearings_rad, 0.02))
+def limited_rad(yaw_rad: float, wanted_rad: float, most_rad: float = LARGEST_TURN_RAD) -> float:
+    return wrap_rad(yaw_rad + min(max(wrap_rad(wanted_rad - yaw_rad), -most_rad), most_rad))

@@ -1,207 +1,132 @@
-"""Proposes the next move of a scan: towards the region, then round the target as the policy leads."""
+"""The planner stage: flies a pattern's legs through the space that has been seen to be free."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import shapely
-from shapely import Point
 
 from app.geometry.arrays import Floats
-from app.geometry.pose import wrap_rad
-from app.geometry.scan_plan import REGION_ERROR_M, ScanPlan
-from app.messages import FlightStatus, Message, Phase, PoseEstimate, Proposal, SurfaceCloud, TargetLock, Waypoint
-from app.planning.framing import bearing_rad, bulk_bearing_rad, lap_heading_rad, limited_rad, ring_height_m
-from app.planning.lap import Lap
-from app.planning.policy import Policy, PolicyStep
-from app.planning.shadow import Views
-from app.planning.surroundings import Surroundings
+from app.geometry.scan_plan import ScanPlan
+from app.messages import Coverage, FlightStatus, Message, Phase, Proposal, SpaceMap, TargetLock, Waypoint, vector3
+from app.planning.course import Course, Leg, NoWayOn
+from app.planning.framing import headings_rad, unseen_on_m
+from app.planning.known import Known
+from app.planning.looks import Looks
+from app.planning.patterns import Pattern
+from app.planning.policy import Policy
+from app.planning.router import Route, route
+from app.planning.tours import tour_for
 
-_REPEAT_S = 1.0
+_PERIOD_S = 0.6
 _VALID_S = 4.0
-_MOVE_M = 1.5
-_LONGEST_MOVE_M = 1.8
-_WARY_MOVE_M = 1.0  # Along a presumed wall, so that the cloud can catch up.
-_MOVE_PER_STANDOFF = 0.5  # Nearer in, a move sweeps the target across the picture sooner.
-_SHORTEST_MOVE_M = 0.4
-_RISE_M = 0.5  # In one move.
-_ROLLOUT_STEPS = 5
-_CHORD_ERROR_M = 0.3
-_OFF_TARGET_RAD = math.radians(15)  # With more than this still to turn, the drone turns again before it moves.
-_OPEN_END_M = 0.7  # Every corner hides a little ground. More than this may be wall.
-_ARRIVED_M = 0.8  # Beyond the stand-off.
-_WEAVE_RAD = math.radians(25)  # Flying straight at a thing gives it no parallax.
-_SEARCH_M = (0.7, -1.4, 1.4, -1.4, 0.7)  # To the left, one after the other.
-_DETOURS_RAD = tuple(math.radians(side * angle) for angle in range(15, 121, 15) for side in (-1, 1))
-_APPROACH_SLACK_STEPS = 15
+_WORTH_FLYING_M = 0.7
+_BARRED_S = 1.5  # A stray obstacle may be gone from the next map.
+_NO_HEADWAY_S = 45.0
+_HEADWAY_M = 5.0
+_SEARCHED = 0.4  # Of a ring round the region.
 _NO_TARGET = "Nothing was found in or near the region. Check the take-off point and its heading on the map"
-_BLOCKED = "Something blocks the way, or the target reaches the fence. Draw a wider region, or use a smaller stand-off"
 
 
 class ScanPlanner:
-    """It plans from where the present move will end, so that the next is ready when the drone gets there."""
+    """It plans from where the drone is about to be, so that the next path is ready when the drone gets there."""
 
-    def __init__(self, plan: ScanPlan, policy: Policy) -> None:
+    def __init__(self, plan: ScanPlan, policy: Policy, pattern: Pattern = Pattern.ADAPTIVE) -> None:
         self._plan = plan
-        self._policy = policy
-        self._centre_m = np.array(plan.region_m.representative_point().coords[0])
-        self._move_m = max(min(_MOVE_M, _MOVE_PER_STANDOFF * plan.standoff_m), 2 * _SHORTEST_MOVE_M)
+        self._tour = tour_for(pattern, policy)
+        self._looks = Looks()
         self._status: FlightStatus | None = None
-        self._cloud: SurfaceCloud | None = None  # Not yet looked at.
-        self._surroundings: Surroundings | None = None
-        self._views = Views()
-        self._lap: Lap | None = None
-        self._planned_step = -1
-        self._planned_s = -math.inf
-        self._approach_steps = 0
-        self._search_steps = 0
-        self._searching = False
+        self._space: SpaceMap | None = None
+        self._lock: TargetLock | None = None
+        self._coverage: Coverage | None = None
+        self._known: Known | None = None
+        self._leg: Leg | None = None
+        self._last = Proposal(-math.inf, -math.inf, (), 0.0, step=-1)
+        self._moved_s = self._unbarred_s = self._headway_s = -math.inf
+        self._headway_m = np.full(3, np.inf)
+        self._headway_progress = 0.0
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
         for message in inbox:
-            if isinstance(message, FlightStatus):
-                self._status = message
-            elif isinstance(message, SurfaceCloud):
-                self._cloud = message
-            elif isinstance(message, PoseEstimate):
-                self._views.add(message)
-        status = self._status
-        if status is None or status.goal is None or status.phase not in (Phase.CLIMBING, Phase.SCANNING):
+            self._note(message, now_s)
+        status, last = self._status, self._last
+        if status is None or status.goal is None or self._space is None:
             return []
-        new_step = status.step != self._planned_step
-        if not (new_step or self._cloud or now_s - self._planned_s >= _REPEAT_S):
+        if status.phase not in (Phase.CLIMBING, Phase.SCANNING):
+            self._unbarred_s = self._headway_s = now_s
             return []
-        said = self._look()
-        if self._surroundings is None:
+        if status.step == last.step and now_s < last.expires_s - _VALID_S + _PERIOD_S:
             return []
-        if new_step and status.phase is Phase.SCANNING:
-            self._search_steps += self._searching
-            self._approach_steps += not self._searching
-        self._planned_step, self._planned_s = status.step, now_s
-        seen = self._surroundings
+        if status.step != last.step and last.waypoints and not last.smooth:
+            self._looks.begun()
+        if self._known is None:
+            self._known = Known(self._plan, self._space, self._lock, self._coverage)
+            self._looks.tell(self._known)
         blank = Proposal(
-            filmed_s=status.stamp_s - (status.pose_age_s or 0.0),
-            expires_s=now_s + _VALID_S,
-            waypoints=(),
-            progress=self._lap.progress if self._lap else 0.0,
-            step=status.step,
-            keep_out_m=tuple((x, y) for x, y in shapely.get_coordinates(seen.outline_m).tolist()),
+            status.stamp_s - (status.pose_age_s or 0.0), now_s + _VALID_S, (), last.progress, step=status.step
         )
-        return [*said, self._propose(blank, seen, status.goal, new_step)]
-
-    def _look(self) -> list[Message]:
-        cloud, self._cloud = self._cloud, None
-        if cloud is None or not len(cloud.points_m):
-            return []
-        seen = Surroundings(cloud.points_m, self._plan, self._views.mapped_by(cloud.stamp_s))
-        if self._lap is not None and not seen.locked:
-            return []  # A cloud that is being rebuilt. The last one is better than none.
-        self._surroundings = seen
-        return [TargetLock(shapely.get_coordinates(seen.outline_m)[:-1], seen.height_m)] if seen.locked else []
-
-    def _propose(self, blank: Proposal, seen: Surroundings, start: Waypoint, new_step: bool) -> Proposal:
-        start_m = np.array(start.position_m[:2])
-        self._searching = False
-        if self._lap is None:
-            gap_m = math.dist(start_m, seen.nearest_m(start_m)) - self._plan.standoff_m if seen.locked else math.inf
-            if gap_m > _ARRIVED_M:
-                return self._approach(blank, seen, start, gap_m)
-            self._lap = Lap(self._plan.standoff_m)
-        self._lap.reach(start_m, instead_of_last=not new_step)
-        self._lap.measure(seen.nearest_m(seen.target_m.mean(axis=0)))
-        blank = replace(blank, progress=self._lap.progress, lapping=True)
-        if self._lap.closed:
-            return replace(blank, done=True)
-        if self._lap.stuck:
-            return replace(blank, problem=_BLOCKED)
-        return self._go_round(blank, seen, start, self._lap)
-
-    def _approach(self, blank: Proposal, seen: Surroundings, start: Waypoint, gap_m: float) -> Proposal:
-        start_m = np.array(start.position_m[:2])
-        if self._approach_steps > _APPROACH_SLACK_STEPS + 2 * np.linalg.norm(self._centre_m) / _MOVE_M:
-            return replace(blank, problem=_BLOCKED)
-        if seen.locked:
-            sight_rad = bulk_bearing_rad(seen.target_m, start_m)
-            course_rad = bearing_rad(seen.nearest_m(start_m) - start_m)
+        if last.done or last.problem:
+            self._last = replace(blank, done=last.done, problem=last.problem)
         else:
-            sight_rad = course_rad = bearing_rad(self._centre_m - start_m)
-            gap_m = self._room_ahead_m(seen, start_m, course_rad)
-        if gap_m < _SHORTEST_MOVE_M:
-            return self._search(blank, seen, start, sight_rad)
-        if gap_m > 1.5 * _MOVE_M:
-            course_rad += _WEAVE_RAD * (-1) ** self._approach_steps
-        return self._moving(blank, seen, start, _along(course_rad, min(gap_m, _MOVE_M)), sight_rad)
+            try:
+                self._last = self._propose(blank, self._known, status.goal, now_s)
+            except NoWayOn as error:
+                self._last = replace(blank, problem=str(error))
+        return [self._last]
 
-    def _room_ahead_m(self, seen: Surroundings, start_m: Floats, course_rad: float) -> float:
-        """With no target in the cloud, it could be anywhere in or near the region where the ground is unseen."""
-        keep_off_m = REGION_ERROR_M + max(self._plan.standoff_m - 1, 1.5)
-        room_m = self._plan.region_m.distance(Point(start_m)) - keep_off_m
-        ahead_m = np.array([start_m + _along(course_rad, _MOVE_M + self._plan.standoff_m + on_m) for on_m in (0, 1)])
-        if math.dist(start_m, self._centre_m) > _MOVE_M + self._plan.standoff_m and seen.ground_seen(ahead_m).all():
-            return max(room_m, _MOVE_M)
-        return room_m
+    def _note(self, message: Message, now_s: float) -> None:
+        match message:
+            case FlightStatus():
+                self._status = message
+                self._moved_s = now_s if message.moving else self._moved_s
+            case SpaceMap():
+                self._space, self._known = message, None
+            case TargetLock():
+                self._lock, self._known = message, None
+            case Coverage():
+                self._coverage, self._known = message, None
 
-    def _search(self, blank: Proposal, seen: Surroundings, start: Waypoint, sight_rad: float) -> Proposal:
-        self._searching = True
-        if self._search_steps >= len(_SEARCH_M):
-            return replace(blank, problem=_NO_TARGET)
-        return self._moving(
-            blank, seen, start, _along(sight_rad + math.pi / 2, _SEARCH_M[self._search_steps]), sight_rad
-        )
+    def _propose(self, blank: Proposal, known: Known, start: Waypoint, now_s: float) -> Proposal:
+        at_m = np.array(start.position_m)
+        while self._leg is None or (course := self._leg.course(known, at_m)) is None:
+            if self._leg is not None and known.coverage is None:
+                raise NoWayOn(_NO_TARGET)
+            self._leg = self._tour.next_leg(known, at_m)
+            self._unbarred_s = self._headway_s = now_s
+            self._headway_progress = 0.0
+            if self._leg is None:
+                return replace(blank, progress=1.0, done=True)
+        if known.coverage is None and self._leg.progress > _SEARCHED:
+            raise NoWayOn(_NO_TARGET)
+        way = route(known.room, at_m, course.points_m)
+        if self._is_stuck(self._leg, way, at_m, now_s):
+            self._leg.blocked()
+            self._unbarred_s = self._headway_s = now_s
+        progress = max(blank.progress, self._tour.progress(self._leg.progress))
+        return self._along(replace(blank, progress=progress), known, course, way, start, now_s)
 
-    def _go_round(self, blank: Proposal, seen: Surroundings, start: Waypoint, lap: Lap) -> Proposal:
-        start_m = np.array(start.position_m[:2])
-        travel = lap.travel
-        if travel is None:
-            travel = _along(bulk_bearing_rad(seen.target_m, start_m) - math.pi / 2, 1.0)
-        ends_m = start_m, start_m + self._move_m * travel
-        onward_m, round_corner_m = zip(*(seen.presumed_walls_m(at_m, travel) for at_m in ends_m), strict=True)
-        outline_m = np.vstack([seen.followed_m(start.position_m[2]), *onward_m, *round_corner_m])
-        steps = self._roll_out(outline_m, start_m, lap.standoff_m)
-        if not steps:
-            return replace(blank, problem="The planner's policy gave no step. Try --planner geometric")
-        offset_m = np.sum([step.offset_m for step in steps], axis=0)
-        outline_ends = any(len(wall_m) and math.dist(wall_m[0], wall_m[-1]) > _OPEN_END_M for wall_m in onward_m)
-        longest_m = _WARY_MOVE_M if outline_ends else _LONGEST_MOVE_M
-        offset_m *= longest_m / max(longest_m, float(np.linalg.norm(offset_m)))
-        yaw_rad = lap_heading_rad(np.vstack([seen.target_m, seen.shadow_m]), start_m, start_m + offset_m, outline_ends)
-        blank = replace(blank, action=steps[0].action, distance_m=steps[0].distance_m)
-        return self._moving(blank, seen, start, offset_m, yaw_rad)
+    def _is_stuck(self, leg: Leg, way: Route, at_m: Floats, now_s: float) -> bool:
+        if not (way.barred and way.free == len(way.points_m) and way.free_m < _WORTH_FLYING_M):
+            self._unbarred_s = now_s
+        if leg.progress > self._headway_progress + 0.01 or math.dist(at_m, self._headway_m) > _HEADWAY_M:
+            self._headway_s, self._headway_m, self._headway_progress = now_s, at_m, leg.progress
+        return now_s - self._unbarred_s > _BARRED_S or now_s - self._headway_s > _NO_HEADWAY_S
 
-    def _roll_out(self, outline_m: Floats, start_m: Floats, standoff_m: float) -> list[PolicyStep]:
-        """As many of the policy's steps as one straight move can stand for."""
-        steps: list[PolicyStep] = []
-        path_m = [start_m]
-        while len(steps) < _ROLLOUT_STEPS and math.dist(start_m, path_m[-1]) < self._move_m - 0.2:
-            step = self._policy.step(outline_m, path_m[-1], standoff_m)
-            if step is None or not 0 < np.linalg.norm(step.offset_m) < math.inf:
-                break
-            path_m.append(path_m[-1] + step.offset_m)
-            bend_m = shapely.distance(shapely.LineString([start_m, path_m[-1]]), shapely.points(path_m)).max()
-            if len(steps) >= 2 and bend_m > _CHORD_ERROR_M:
-                break
-            steps.append(step)
-        return steps
-
-    def _moving(
-        self, blank: Proposal, seen: Surroundings, start: Waypoint, offset_m: Floats, yaw_rad: float
+    def _along(
+        self, blank: Proposal, known: Known, course: Course, way: Route, start: Waypoint, now_s: float
     ) -> Proposal:
-        """The wanted move, or the nearest to it that is clear, at the ring's height."""
-        held_rad = limited_rad(start.yaw_rad, yaw_rad)
-        if abs(wrap_rad(yaw_rad - held_rad)) > _OFF_TARGET_RAD:
-            return replace(blank, waypoints=(Waypoint(start.position_m, held_rad),))
-        start_m = np.array(start.position_m)
-        ring_m = ring_height_m(seen.height_m, self._plan.standoff_m, self._plan.ceiling_m)
-        rise_m = min(max(ring_m - start_m[2], -_RISE_M), _RISE_M)
-        course_rad, length_m = bearing_rad(offset_m), max(float(np.linalg.norm(offset_m)), _SHORTEST_MOVE_M)
-        for detour_rad in (0.0, *_DETOURS_RAD):
-            x, y = (start_m[:2] + _along(course_rad + detour_rad, length_m)).tolist()
-            for z in (float(start_m[2] + rise_m), float(start_m[2])):
-                if seen.is_clear(start_m, np.array([x, y, z])):
-                    return replace(blank, waypoints=(Waypoint((x, y, z), held_rad),))
-        return replace(blank, problem=_BLOCKED)
-
-
-def _along(course_rad: float, length_m: float) -> Floats:
-    return length_m * np.array([math.cos(course_rad), math.sin(course_rad)])
+        if way.free_m >= _WORTH_FLYING_M or (way.free == len(way.points_m) and not way.barred):
+            yaws_rad = headings_rad(known, way, course.aside_rad, start.yaw_rad).tolist()
+            return replace(
+                blank,
+                waypoints=tuple(map(Waypoint, map(vector3, way.points_m[: way.free]), yaws_rad)),
+                smooth=True,
+                doing=course.doing,
+                lapping=course.lapping,
+                action=course.action,
+                distance_m=course.distance_m,
+            )
+        if not len(unseen_m := unseen_on_m(known, way)):
+            return replace(blank, doing="Finding another way")
+        look = self._looks.at(known, unseen_m, start, float(way.points_m[way.free, 2]), now_s - self._moved_s)
+        return replace(blank, waypoints=(look,) if look else (), doing="Looking ahead")

@@ -1,0 +1,72 @@
+"""Stops to look at unknown space that is too near to be seen in passing."""
+
+import math
+
+import numpy as np
+
+from app.geometry.arrays import Floats
+from app.geometry.pose import wrap_rad
+from app.messages import Waypoint
+from app.planning.framing import IN_VIEW_RAD, limited_rad
+from app.planning.known import CLEARANCE_M, LOWEST_M, Known
+
+_SAME_SPOT_M = 1.5
+_MOVES_FACING = 2  # One down and one up.
+_MOST_MOVES = 8  # Enough to turn right round.
+_BOB_M = 0.7
+_LONGEST_BOB_M = 2.0
+_HIGH_M = 2.1
+_OVER_PATH_M = 0.5
+_SHORTEST_MOVE_M = 0.3
+_MAPPING_S = 2.5  # From a move's end until the map has what it showed.
+_GIVEN_UP_RADIUS_M = 0.8
+
+
+class Looks:
+    """A turn gives no parallax, so each look also sinks or climbs. Low views free the foot of a column."""
+
+    def __init__(self) -> None:
+        self._spot_m = np.full(2, np.inf)
+        self._moves = self._moves_facing = 0
+        self._offered_facing = False
+        self._given_up_m = np.empty((0, 2))
+
+    def tell(self, known: Known) -> None:
+        if len(self._given_up_m):
+            known.room.distrust(self._given_up_m, _GIVEN_UP_RADIUS_M)
+
+    def begun(self) -> None:
+        """The pilot has taken up the last move offered."""
+        self._moves += 1
+        self._moves_facing += self._offered_facing
+
+    def at(self, known: Known, unseen_m: Floats, start: Waypoint, path_z_m: float, rested_s: float) -> Waypoint | None:
+        """The next move. None means to wait: for the map, or, once the spot is given up, for a way round it."""
+        spot_m = unseen_m.mean(axis=0)
+        if math.dist(spot_m, self._spot_m) > _SAME_SPOT_M:
+            self._spot_m, self._moves, self._moves_facing = spot_m, 0, 0
+        if self._moves_facing >= _MOVES_FACING or self._moves >= _MOST_MOVES:
+            if rested_s > _MAPPING_S:
+                self._given_up_m = np.vstack([self._given_up_m, unseen_m])
+                self._spot_m = np.full(2, np.inf)
+                self.tell(known)
+            return None
+        x_m, y_m, _ = start.position_m
+        bearing_rad = math.atan2(spot_m[1] - y_m, spot_m[0] - x_m)
+        yaw_rad = limited_rad(start.yaw_rad, bearing_rad)
+        self._offered_facing = abs(wrap_rad(bearing_rad - yaw_rad)) < IN_VIEW_RAD
+        z_m = _other_height_m(known, np.array(start.position_m), path_z_m, self._offered_facing)
+        return Waypoint((x_m, y_m, z_m), yaw_rad)
+
+
+def _other_height_m(known: Known, at_m: Floats, path_z_m: float, facing: bool) -> float:
+    ground_m = float(known.room.ground_m(at_m))
+    low_m, high_m = known.flyable_heights_m(
+        at_m, np.array([ground_m + LOWEST_M, max(ground_m + _HIGH_M, path_z_m + _OVER_PATH_M)])
+    )
+    heights_m = np.arange(at_m[2], high_m, 0.1)
+    rooms_m = known.room.free_m(np.column_stack([np.tile(at_m[:2], (len(heights_m), 1)), heights_m]))
+    high_m = heights_m[rooms_m >= min(rooms_m.max(initial=0), CLEARANCE_M)].max(initial=at_m[2])
+    rise_m = max(high_m - at_m[2], low_m - at_m[2], key=abs)
+    most_m = _LONGEST_BOB_M if facing else _BOB_M
+    return float(at_m[2] + (np.clip(rise_m, -most_m, most_m) if abs(rise_m) > _SHORTEST_MOVE_M else 0.0))

@@ -1,0 +1,127 @@
+"""Chooses the pass that would add most surface for each second of battery.
+
+Stereo needs motion, so a view is a stretch of a contour round the target, flown at one height.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.geometry.arrays import Floats, Ints
+from app.messages import Coverage, Grade
+from app.planning.known import CLEARANCE_M, LOWEST_M, Known
+from app.planning.rings import SEES_BELOW
+from app.planning.visibility import Patches, Sightlines
+
+LEAST_GAIN_PER_S = 0.001  # Of the whole surface. A battery at this rate would add a quarter.
+
+_SPEED_MPS = 0.6
+_CLIMB_MPS = 0.5
+_CHANGE_S = 4.0  # To stop, turn and start.
+_WAY_HOME_WEIGHT = 0.5  # Only the last pass pays for its way home.
+_SPACING_M = 0.5
+_LENGTHS = (4, 8, 14, 22, 34, 50, 80)  # In samples.
+_NEAREST_M = CLEARANCE_M + 0.55
+_ASIDES_RAD = np.radians((0, -35, 35))
+_WORTH = {Grade.UNSEEN: 1.0, Grade.WEAK: 0.5, Grade.GOOD: 0.0}
+_PATCHES = 200
+_VIEWS_TO_MEASURE = 3.0
+_PATIENCE_VIEWS = 4.0  # A patch that this many good views did not mend is plain, or is not there.
+_BANNED_M = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Pass:
+    points_m: Floats
+    aside_rad: float
+    gain_per_s: float
+
+
+class NextViews:
+    def __init__(self) -> None:
+        self._flown = np.empty((0, 4))  # The mapper's list of views is some seconds old.
+        self._banned_m = np.empty((0, 3))
+
+    def flown(self, known: Known, chosen: Pass) -> None:
+        yaws_rad = known.bearings_rad(chosen.points_m) + chosen.aside_rad
+        self._flown = np.vstack([self._flown, np.column_stack([chosen.points_m, yaws_rad])])
+
+    def failed(self, chosen: Pass) -> None:
+        self._banned_m = np.vstack([self._banned_m, chosen.points_m])
+
+    def best(self, known: Known, at_m: Floats) -> Pass | None:
+        """None when no pass is worth its time."""
+        if known.coverage is None:
+            return None
+        patches, gains = self._wanted(known, known.coverage)
+        if gains.sum() < LEAST_GAIN_PER_S * _CHANGE_S:
+            return None
+        contours_m = list(_contours_m(known))
+        ends_m, splits = np.vstack([at_m, *contours_m]), np.cumsum([1, *map(len, contours_m)])[:-1]
+        there_s = known.room.ways_m(at_m, ends_m, CLEARANCE_M) / _SPEED_MPS
+        there_s = np.hypot(there_s, (ends_m[:, 2] - at_m[2]) / _CLIMB_MPS) + _CHANGE_S
+        home_m = known.room.ways_m(np.array([0.0, 0.0, at_m[2]]), ends_m, CLEARANCE_M)
+        home_m = np.where(np.isfinite(home_m), home_m, np.linalg.norm(ends_m[:, :2], axis=1))
+        back_s = _WAY_HOME_WEIGHT * (home_m - home_m[0]) / _SPEED_MPS
+        passes = (
+            found
+            for parts in zip(contours_m, np.split(there_s, splits)[1:], np.split(back_s, splits)[1:], strict=True)
+            for found in self._passes(known, patches, gains, *parts)
+        )
+        best = max(passes, key=lambda found: found.gain_per_s, default=None)
+        return best if best and best.gain_per_s >= LEAST_GAIN_PER_S else None
+
+    def _wanted(self, known: Known, coverage: Coverage) -> tuple[Patches, Floats]:
+        """A sample of the patches that are not good, each with the share of the surface that it may add."""
+        worth = np.array([_WORTH[grade] for grade in Grade])[coverage.grades]
+        shares = np.cumsum(worth * coverage.areas_m2 / coverage.areas_m2.sum())
+        drawn = np.searchsorted(shares, (np.arange(_PATCHES) + 0.5) / _PATCHES * shares[-1])
+        chosen, counts = np.unique(drawn, return_counts=True)
+        patches = Patches(coverage.points_m[chosen], coverage.normals[chosen])
+        views = np.vstack([coverage.views, self._flown])
+        tries = Sightlines(known.room.space, patches, views[:, :3], known.plan.standoff_m).quality(views[:, 3])
+        return patches, counts * shares[-1] / _PATCHES * np.exp(-(tries**2).sum(axis=0) / _PATIENCE_VIEWS)
+
+    def _passes(
+        self, known: Known, patches: Patches, gains: Floats, contour_m: Floats, there_s: Floats, back_s: Floats
+    ) -> Iterator[Pass]:
+        """The best stretch of one contour, for each heading and length."""
+        usable = (known.room.unblocked_m(contour_m) >= CLEARANCE_M) & np.isfinite(there_s)
+        usable &= np.linalg.norm(contour_m[:, None] - self._banned_m, axis=-1).min(axis=1, initial=np.inf) > _BANNED_M
+        count = len(contour_m)
+        sightlines = Sightlines(known.room.space, patches, contour_m, known.plan.standoff_m)
+        bearings_rad = known.bearings_rad(contour_m)
+        unusable = _running(~usable)
+        for aside_rad in _ASIDES_RAD:
+            seen = _running(sightlines.quality(bearings_rad + aside_rad))
+            for length in sorted({min(length, count) for length in _LENGTHS}):
+                firsts: Ints = np.flatnonzero(unusable[length : length + count] == unusable[:count])
+                if not len(firsts):
+                    break
+                lasts = (firsts + length - 1) % count
+                gained = np.minimum((seen[firsts + length] - seen[firsts]) / _VIEWS_TO_MEASURE, 1) @ gains
+                ends_s = np.array([there_s[firsts] + back_s[lasts], there_s[lasts] + back_s[firsts]])
+                rates = gained / (np.maximum(ends_s, _CHANGE_S) + length * _SPACING_M / _SPEED_MPS)
+                backwards, index = np.unravel_index(rates.argmax(), rates.shape)
+                points_m = contour_m[(firsts[index] + np.arange(length)) % count]
+                yield Pass(points_m[::-1] if backwards else points_m, float(aside_rad), float(rates.max()))
+
+
+def _contours_m(known: Known) -> Iterator[Floats]:
+    """Low for undersides, level with the top, and as high as still shows the near edge of the roof, or the far."""
+    standoff_m = max(known.plan.standoff_m, _NEAREST_M)
+    for distance_m in np.linspace(_NEAREST_M, standoff_m, 1 + min(math.ceil(standoff_m - _NEAREST_M), 2)):
+        places_m = known.contour_m(distance_m, _SPACING_M)
+        over_edge_m = known.top_m + SEES_BELOW * distance_m
+        heights_m = [*np.arange(known.foot_m + LOWEST_M, known.top_m + 0.8, 1.0), over_edge_m - 0.5]
+        heights_m += [over_edge_m + 0.1, over_edge_m + 0.8]
+        flyable_m = known.flyable_heights_m(known.pivot_m, np.array(heights_m))
+        for height_m in np.unique(np.round(flyable_m, 1)):
+            yield np.column_stack([places_m, known.flyable_heights_m(places_m, height_m)])
+
+
+def _running(values: Floats) -> Floats:
+    """Sums from the first row, twice round, so that any stretch is one difference."""
+    return np.cumsum(np.concatenate([np.zeros_like(values[:1]), values, values]), axis=0)

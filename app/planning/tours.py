@@ -1,0 +1,158 @@
+"""The legs of each pattern, chosen one at a time from what is known when the last one ends."""
+
+import math
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+import shapely
+
+from app.geometry.arrays import Floats
+from app.planning.course import Leg, NoWayOn
+from app.planning.known import Known
+from app.planning.next_views import NextViews, Pass
+from app.planning.patterns import Pattern
+from app.planning.policy import GeometricPolicy, Policy
+from app.planning.ring import Ring
+from app.planning.rings import SEES_ABOVE, SEES_BELOW, ring_heights_m
+from app.planning.track import Track
+
+_RINGS_SHARE = 0.75  # Of the progress shown.
+_PASSES_EXPECTED = 3
+_SHORTEST_ARC = 0.05
+_RING_GAP_M = 0.6
+_MORE_ABOVE_M = 0.5  # Presumed over a top that has not been seen.
+_BLOCKED = "Something blocks the way, or the target reaches the fence. Draw a wider region, or use a smaller stand-off"
+
+_SURVEY_OVERLAP = 0.6
+_SURVEY_LOWEST_M = 1.5
+_PICTURE_WIDTH = 1.04  # For each metre of distance.
+_SHAPE_SPACING_M = 0.03
+
+
+class Tour(Protocol):
+    def next_leg(self, known: Known, at_m: Floats) -> Leg | None:
+        """None when the scan is done."""
+
+    def progress(self, leg_progress: float) -> float: ...
+
+
+def tour_for(pattern: Pattern, policy: Policy) -> Tour:
+    match pattern:
+        case Pattern.ADAPTIVE:
+            return AdaptiveTour(policy)
+        case Pattern.RING:
+            return Rings(policy, lambda known: _needed_rings_m(known)[:1])
+        case Pattern.STACKED:
+            return Rings(GeometricPolicy(), _layers_m, _circle_m)
+        case Pattern.BOUSTROPHEDON:
+            return Boustrophedon()
+
+
+class Rings:
+    """The heights are chosen again after each ring, which shows more of how tall the target is."""
+
+    def __init__(
+        self,
+        policy: Policy,
+        heights_m: Callable[[Known], list[float]],
+        shape_m: Callable[[Known], Floats] = lambda known: known.outline_m,
+    ) -> None:
+        self._policy, self._heights_m, self._shape_m = policy, heights_m, shape_m
+        self._rings: list[Ring] = []
+        self._height_m = -math.inf
+        self._expected = 1
+
+    def next_leg(self, known: Known, at_m: Floats) -> Leg | None:
+        if self._rings and self._rings[0].progress < _SHORTEST_ARC:
+            raise NoWayOn(_BLOCKED)
+        left_m = [height_m for height_m in self._heights_m(known) if height_m > self._height_m + _RING_GAP_M]
+        if not left_m:
+            return None
+        self._height_m, self._expected = left_m[0], len(self._rings) + len(left_m)
+        name = f"Ring {len(self._rings) + 1}, {self._height_m:.1f} m up"
+        self._rings.append(Ring(self._policy, self._height_m, name, self._shape_m))
+        return self._rings[-1]
+
+    def progress(self, leg_progress: float) -> float:
+        return (len(self._rings) - 1 + leg_progress) / self._expected
+
+
+class AdaptiveTour:
+    def __init__(self, policy: Policy) -> None:
+        self._rings = Rings(policy, _needed_rings_m)
+        self._views = NextViews()
+        self._last: tuple[Pass, Track] | None = None
+        self._passes = 0
+
+    def next_leg(self, known: Known, at_m: Floats) -> Leg | None:
+        if self._last is None:
+            if ring := self._rings.next_leg(known, at_m):
+                return ring
+        elif self._last[1].given_up:
+            self._views.failed(self._last[0])
+        else:
+            self._views.flown(known, self._last[0])
+        best = self._views.best(known, at_m)
+        if best is None:
+            return None
+        self._last = best, Track(best.points_m, "Going back for what was missed", best.aside_rad)
+        self._passes += 1
+        return self._last[1]
+
+    def progress(self, leg_progress: float) -> float:
+        if not self._passes:
+            return _RINGS_SHARE * self._rings.progress(leg_progress)
+        return 1 - (1 - _RINGS_SHARE) * math.exp(-(self._passes - 1 + leg_progress) / _PASSES_EXPECTED)
+
+
+class Boustrophedon:
+    """Up one column and down the next, round the box that holds the target."""
+
+    def __init__(self) -> None:
+        self._begun = False
+
+    def next_leg(self, known: Known, at_m: Floats) -> Leg | None:
+        if self._begun:
+            return None
+        self._begun = True
+        standoff_m = known.plan.standoff_m
+        rim_m = shapely.orient_polygons(shapely.oriented_envelope(_hull_m(known)).buffer(standoff_m)).exterior
+        columns = math.ceil(rim_m.length / ((1 - _SURVEY_OVERLAP) * _PICTURE_WIDTH * standoff_m))
+        along_m = (rim_m.project(shapely.Point(at_m[:2])) + np.arange(columns) * rim_m.length / columns) % rim_m.length
+        places_m = np.repeat(shapely.get_coordinates(shapely.line_interpolate_point(rim_m, along_m)), 2, axis=0)
+        low_m, *_, high_m = _layers_m(known) * 2
+        heights_m = known.foot_m + np.resize([low_m, high_m, high_m, low_m], len(places_m))
+        corners_m = np.column_stack([places_m, known.flyable_heights_m(places_m, heights_m)])
+        return Track(corners_m, "Sweeping up and down", tries=columns)
+
+    def progress(self, leg_progress: float) -> float:
+        return leg_progress
+
+
+def _height_m(known: Known) -> float:
+    seen_m = known.top_m - known.foot_m
+    if known.coverage is not None and known.coverage.top_seen:
+        return seen_m
+    return max(seen_m + _MORE_ABOVE_M, known.plan.height_m or 0.0)
+
+
+def _needed_rings_m(known: Known) -> list[float]:
+    return ring_heights_m(_height_m(known), known.plan.standoff_m, known.plan.ceiling_m - known.foot_m)
+
+
+def _layers_m(known: Known) -> list[float]:
+    """Evenly overlapping pictures from the foot to one layer over the top, as a structure scan has them."""
+    rise_m = (1 - _SURVEY_OVERLAP) * (SEES_BELOW + SEES_ABOVE) * known.plan.standoff_m
+    heights_m = known.foot_m + np.arange(
+        _SURVEY_LOWEST_M, max(_height_m(known), _SURVEY_LOWEST_M) + 1.5 * rise_m, rise_m
+    )
+    return (np.unique(known.flyable_heights_m(known.pivot_m, heights_m)) - known.foot_m).tolist()
+
+
+def _hull_m(known: Known) -> shapely.Geometry:
+    return shapely.MultiPoint(known.footprint_m).convex_hull.buffer(0.05)
+
+
+def _circle_m(known: Known) -> Floats:
+    return shapely.get_coordinates(shapely.minimum_bounding_circle(_hull_m(known)).segmentize(_SHAPE_SPACING_M))
