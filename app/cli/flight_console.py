@@ -12,11 +12,11 @@ import click
 
 from app.cli.progress import Bars
 from app.errors import BadInput, MeshpilotError
-from app.messages import FlightStatus, JobProgress, Message
+from app.messages import Coverage, FlightStatus, JobProgress, Message, Phase, Proposal
 from app.runtime.outcome import StageFailed
-from app.station.checklist import CHECKLIST
+from app.station.checklist import CHECKLIST, RESUME_CHECKLIST
 
-_PROGRESS_STEPS = 10
+_REMINDER_S = 10.0
 
 
 class FlightConsole:
@@ -27,11 +27,16 @@ class FlightConsole:
         self._writer = ThreadPoolExecutor(max_workers=1)
         self._shown: object = None
         self._bars = Bars()
+        self._coverage: float | None = None
+        self._doing = ""
 
-    def confirm_checklist(self) -> None:
+    def confirm_checklist(self, resumed: bool) -> None:
+        self.say("Before take-off, as --yes confirms:" if self._confirmed else "Before take-off:")
+        for item in RESUME_CHECKLIST if resumed else CHECKLIST:
+            self.say(f"  - {item}")
         if self._confirmed:
             return
-        click.echo("\n".join(["Before take-off:", *(f"  - {item}" for item in CHECKLIST)]))
+        self._writer.submit(lambda: None).result()  # The question must follow all that was said.
         try:
             confirmed = click.confirm("Is all of this so?")
         except click.Abort:
@@ -48,8 +53,13 @@ class FlightConsole:
     def show(self, message: Message) -> None:
         match message:
             case FlightStatus():
-                news = (message.phase, message.detail, int(message.progress * _PROGRESS_STEPS))
-                self._say_if_new(news, _describe(message))
+                detail = message.detail or (self._doing if message.phase is Phase.SCANNING else "")
+                news = (message.phase, detail, message.airborne_s // _REMINDER_S)
+                self._say_if_new(news, _describe(message, self._coverage, detail))
+            case Coverage():
+                self._coverage = message.share
+            case Proposal():
+                self._doing = message.doing or self._doing
             case JobProgress() if sys.stderr.isatty():
                 self._writer.submit(_write, partial(self._bars.show, message), sys.stderr)
             case JobProgress():
@@ -67,10 +77,11 @@ class FlightConsole:
             self.say(line)
 
 
-def _describe(status: FlightStatus) -> str:
+def _describe(status: FlightStatus, coverage: float | None, detail: str) -> str:
     battery = "  -" if status.battery_pct is None else f"{status.battery_pct:3.0f}"
-    doing = f"{status.phase}: {status.detail}" if status.detail else status.phase
-    return f"{status.airborne_s:4.0f} s  battery {battery} %  lap {100 * status.progress:3.0f} %  {doing}"
+    covered = "  -" if coverage is None else f"{100 * coverage:3.0f}"
+    doing = f"{status.phase}: {detail}" if detail else status.phase
+    return f"{status.airborne_s:4.0f} s  battery {battery} %  coverage {covered} %  {doing}"
 
 
 def _write(writing: Callable[[], None], stream: TextIO) -> None:

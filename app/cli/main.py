@@ -12,6 +12,7 @@ _COMMANDS = {
     "demo": "Start the station and scan a simulated shed.",
     "serve": "Start the control station.",
     "scan": "Fly round a target and make its mesh.",
+    "replay": "Make a scan's results again from its record.",
     "reconstruct": "Make a mesh from a video or a folder of photos.",
     "export": "Write a result in another tool's format.",
     "calibrate": "Make a camera.json from pictures of a chessboard.",

@@ -21,7 +21,9 @@ from app.geometry.geodesy import Takeoff
 from app.geometry.scan_plan import DEFAULT_STANDOFF_M, ScanPlan
 from app.missions.scan import scan
 from app.missions.scan_job import ScanJob
+from app.planning.patterns import Pattern
 from app.settings import load_settings
+from app.station.scan_request import chosen_standoff_m
 
 _PATH = click.Path(path_type=Path)
 
@@ -32,7 +34,15 @@ _PATH = click.Path(path_type=Path)
 @click.option("--target", metavar="X,Y,RADIUS", help="A circle in metres: X ahead of the drone, Y to its left.")
 @click.option("--out", required=True, type=_PATH, metavar="DIR", help="A new folder, or this same job's to finish.")
 @click.option("--height", type=float, metavar="M", help="The target's rough height. Left out, it is found in flight.")
-@click.option("--standoff", default=DEFAULT_STANDOFF_M, show_default=True, metavar="M", help="From the target, 1 to 6.")
+@click.option("--standoff", type=float, metavar="M", help=f"From the target, 1 to 6. [default: {DEFAULT_STANDOFF_M:g}]")
+@click.option("--detail", type=float, metavar="MM", help="Millimetres a pixel, in place of --standoff.")
+@click.option(
+    "--pattern",
+    type=click.Choice([pattern.value for pattern in Pattern]),
+    default=Pattern.ADAPTIVE.value,
+    show_default=True,
+    help="Rings and then what they missed, or a fixed pattern to compare with.",
+)
 @click.option("--planner", default="ddqn", show_default=True, metavar="NAME", help="ddqn, geometric or module:Class.")
 @click.option("--planner-weights", type=_PATH, metavar="FILE", help="Weights in place of the planner's own.")
 @click.option(
@@ -56,7 +66,9 @@ def command(
     target: str | None,
     out: Path,
     height: float | None,
-    standoff: float,
+    standoff: float | None,
+    detail: float | None,
+    pattern: str,
     planner: str,
     planner_weights: Path | None,
     steps: str,
@@ -67,12 +79,16 @@ def command(
     truth: Path | None,
     yes: bool,
 ) -> None:
-    """Fly round a target and make its mesh. Ctrl-C lands the drone and keeps what was captured."""
+    """Fly round a target and make its mesh. Ctrl-C lands the drone and keeps what was captured.
+
+    If the scan ends early, fit a charged battery, put the drone back, and run the same command to fly on.
+    """
     drone = parse_drone_url(url)
     settings = load_settings()
     region_m, takeoff = _region(region, target)
-    plan = ScanPlan(region_m, standoff, height, settings.ceiling_m, settings.reserve_pct)
-    job = ScanJob(url, plan, StepMode(steps), planner, planner_weights, seed or 0, stepped, quality, closed, takeoff)
+    plan = ScanPlan(region_m, chosen_standoff_m(standoff, detail), height, settings.ceiling_m, settings.reserve_pct)
+    flying = StepMode(steps), planner, planner_weights, seed or 0, stepped
+    job = ScanJob(url, plan, *flying, quality, closed, takeoff, Pattern(pattern))
     _check_drone(drone, has_simulator_options=stepped or seed is not None or truth is not None)
     with closing(FlightConsole(confirmed=yes)) as console:
         report = scan(job, out, partial(_open_drone, drone, job, truth), console)
@@ -101,8 +117,10 @@ def _check_drone(drone: TelloAddress | SimulatedDrone, has_simulator_options: bo
 
 @contextmanager
 def _open_drone(
-    drone: TelloAddress | SimulatedDrone, job: ScanJob, truth: Path | None
+    drone: TelloAddress | SimulatedDrone, job: ScanJob, truth: Path | None, earlier_flights: int
 ) -> Iterator[TelloAddress | Link]:
+    if truth and earlier_flights:
+        truth = truth.with_stem(f"{truth.stem}-{earlier_flights + 1}")
     if isinstance(drone, TelloAddress):
         yield drone
     elif job.stepped:

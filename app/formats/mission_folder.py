@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ from app.errors import BadInput
 from app.formats.atomic import write_atomically
 
 JOB_FILE = "job.json"
-_LOCK_FILE = ".lock"
+MAP_DIR, RECORD_DIR = "map", "record"
+_LOCK_FILE, _STAGES_LOCK_FILE = ".lock", ".stages-lock"
 _VERSION = 1
 # What the station, a file browser or an interrupted claim may leave in a folder that is otherwise new.
 _HARMLESS = {
@@ -33,11 +35,16 @@ class MissionFolder:
 
     @property
     def map_dir(self) -> Path:
-        return self.root / "map"
+        return self.root / MAP_DIR
 
     @property
     def record_dir(self) -> Path:
-        return self.root / "record"
+        return self.root / RECORD_DIR
+
+    @property
+    def stages_lock(self) -> Path:
+        """For a flight's own processes to hold, since they outlive a killed supervisor while they land and save."""
+        return self.root / _STAGES_LOCK_FILE
 
     def __enter__(self) -> MissionFolder:
         return self
@@ -49,20 +56,35 @@ class MissionFolder:
 def claim(out_dir: Path, job: Mapping[str, Any]) -> MissionFolder:
     """Takes a new or empty folder, or one that this same `job` (JSON values and paths) has used before."""
     description = json.dumps({"version": _VERSION, "job": dict(job)}, indent=2, default=str)
-    lock = FileLock(out_dir / _LOCK_FILE, blocking=False, thread_local=False)
-    try:
+    with _clear_errors(out_dir):
         _check_free(out_dir, description)  # Before the lock, whose file would touch a folder that we refuse.
         out_dir.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
+        folder = reopen(out_dir)
         _check_free(out_dir, description)
-        write_atomically(out_dir / JOB_FILE, description.encode())
-        folder = MissionFolder(out_dir, lock)
+        if not (out_dir / JOB_FILE).exists():
+            write_atomically(out_dir / JOB_FILE, description.encode())
         folder.map_dir.mkdir(exist_ok=True)
+    return folder
+
+
+def reopen(out_dir: Path) -> MissionFolder:
+    """Takes a folder that exists, whichever job it belongs to."""
+    folder = MissionFolder(out_dir, FileLock(out_dir / _LOCK_FILE, blocking=False, thread_local=False))
+    with _clear_errors(out_dir):
+        if folder.stages_lock.exists():
+            FileLock(folder.stages_lock, blocking=False).acquire().lock.release()
+        folder._lock.acquire()
+    return folder
+
+
+@contextmanager
+def _clear_errors(out_dir: Path) -> Iterator[None]:
+    try:
+        yield
     except Timeout:
         raise BadInput(f"Another meshpilot is working in {out_dir}. Wait for it, or choose another --out.") from None
     except OSError as error:
         raise BadInput(f"Cannot write in {out_dir}: {error.strerror}. Choose another --out.") from error
-    return folder
 
 
 def _check_free(out_dir: Path, description: str) -> None:

@@ -1,8 +1,9 @@
 """The flight record: the video as it arrived, and a log of everything with its time. Both only ever grow."""
 
+import io
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -16,6 +17,7 @@ VIDEO_FILE = "video.h264"
 LOG_FILE = "log.jsonl"
 _VERSION = 1
 _SYNC_S = 2.0
+_LATER_FLIGHT, _NUMBER_DIGITS = "flight-", 3
 
 Recorded = VideoPacket | Telemetry | CommandLogged | MappingStarted | FlightEnded
 _KINDS: dict[type, str] = {
@@ -27,17 +29,32 @@ _KINDS: dict[type, str] = {
 _READERS: dict[str, TypeAdapter[Recorded]] = {kind: TypeAdapter(type_) for type_, kind in _KINDS.items()}
 
 
-class Recorder:
-    """The stage that writes a record. It never opens one that exists."""
+def flight_dir(record_dir: Path, number: int) -> Path:
+    """Flights count from 1. Each has the same two files, the first in the record's own folder."""
+    return record_dir if number == 1 else record_dir / f"{_LATER_FLIGHT}{number}"
 
-    def __init__(self, folder: Path) -> None:
+
+def flight_dirs(record_dir: Path) -> list[Path]:
+    """One for each flight up to the last that was begun, even where a user has deleted one."""
+    names = (path.name.removeprefix(_LATER_FLIGHT) for path in record_dir.glob(f"{_LATER_FLIGHT}*"))
+    numbers = [int(name) for name in names if name.isdecimal() and len(name) <= _NUMBER_DIGITS]
+    last = max(numbers, default=int((record_dir / LOG_FILE).exists()))
+    return [flight_dir(record_dir, number) for number in range(1, last + 1)]
+
+
+class Recorder:
+    """The stage that writes one flight's record. It never opens one that exists."""
+
+    def __init__(self, folder: Path, first_picture: int = 0, scan: Mapping[str, Any] | None = None) -> None:
+        """Pictures are numbered on from `first_picture`. `scan` is what a replay must know besides the flight."""
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
+        self._first_picture = first_picture
         self._video_bytes = 0
         self._synced_s = 0.0
         for name in (VIDEO_FILE, LOG_FILE):
             (folder / name).touch(exist_ok=False)
-        self._append(LOG_FILE, _line({"kind": "header", "version": _VERSION}), sync=True)
+        self._append(LOG_FILE, _line({"kind": "header", "version": _VERSION, "scan": scan}), sync=True)
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
         if inbox:
@@ -51,9 +68,9 @@ class Recorder:
     def _entry(self, message: Any) -> dict[str, Any]:
         if not isinstance(message, VideoPacket):
             return {"kind": _KINDS[type(message)], **asdict(message)}
-        offset, size = self._video_bytes, len(message.data)
+        index, offset, size = self._first_picture + message.index, self._video_bytes, len(message.data)
         self._video_bytes += size
-        return {"kind": "picture", "stamp_s": message.stamp_s, "index": message.index, "offset": offset, "size": size}
+        return {"kind": "picture", "stamp_s": message.stamp_s, "index": index, "offset": offset, "size": size}
 
     def _append(self, name: str, data: bytes, sync: bool) -> None:
         try:
@@ -67,19 +84,32 @@ class Recorder:
 
 
 def read_record(folder: Path) -> Iterator[Recorded]:
-    """The messages in the order of their arrival. What a kill or a full disk cut short is left out."""
+    """One flight's messages in the order of their arrival. What a kill or a full disk cut short is left out."""
     if not (folder / LOG_FILE).exists():
         return
-    with (folder / LOG_FILE).open("rb") as log, (folder / VIDEO_FILE).open("rb") as video:
+    with (folder / LOG_FILE).open("rb") as log, _open_video(folder) as video:
         for number, line in enumerate(log, start=1):
             if not line.endswith(b"\n"):
                 return
             try:
                 message = _message(json.loads(line), video, folder)
-            except (ValueError, KeyError, TypeError) as error:
+            except (ValueError, KeyError, TypeError, OverflowError) as error:
                 raise BadInput(f"Line {number} of {folder / LOG_FILE} is damaged. Delete that line.") from error
             if message:
                 yield message
+
+
+def read_scan(folder: Path) -> Any:
+    """What the recorder was given as `scan`, or None."""
+    try:
+        with (folder / LOG_FILE).open("rb") as log:
+            return json.loads(log.readline()).get("scan")
+    except (FileNotFoundError, ValueError, AttributeError):
+        return None
+
+
+def _open_video(folder: Path) -> BinaryIO:
+    return (folder / VIDEO_FILE).open("rb") if (folder / VIDEO_FILE).exists() else io.BytesIO()
 
 
 def _message(entry: dict[str, Any], video: BinaryIO, folder: Path) -> Recorded | None:
@@ -91,7 +121,8 @@ def _message(entry: dict[str, Any], video: BinaryIO, folder: Path) -> Recorded |
         case "picture":
             video.seek(entry["offset"])
             data = video.read(entry["size"])
-            return VideoPacket(entry["stamp_s"], entry["index"], data) if len(data) == entry["size"] else None
+            packet = VideoPacket(float(entry["stamp_s"]), int(entry["index"]), data)
+            return packet if len(data) == entry["size"] else None
     return _READERS[entry["kind"]].validate_python(entry)
 
 

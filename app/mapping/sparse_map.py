@@ -1,5 +1,6 @@
 """A finished map: what a tracker, or the photo matcher, hands to meshing."""
 
+import io
 import json
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from app.errors import BadInput
+from app.formats.atomic import write_atomically
 from app.geometry.camera import Camera
 from app.geometry.geodesy import Origin
 from app.geometry.pose import Pose, Similarity
@@ -63,15 +65,15 @@ class SparseMap:
                 for keyframe in self.keyframes
             ],
         }
-        unfinished = folder / f"unfinished-{name}"
+        content = io.BytesIO()
         np.savez(
-            unfinished,
+            content,
             index=json.dumps(index),
             frame_poses=np.array([pose.matrix for pose in self.frame_poses.values()]),
             landmark_ids=np.concatenate([keyframe.landmark_ids for keyframe in self.keyframes]),
             landmarks_camera=np.concatenate([keyframe.landmarks_camera for keyframe in self.keyframes]),
         )
-        unfinished.replace(folder / name)
+        write_atomically(folder / name, content.getvalue())
 
     @classmethod
     def load(cls, folder: Path, name: str = MAP_FILE) -> "SparseMap":

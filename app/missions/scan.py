@@ -1,9 +1,8 @@
-"""The scan: fly round a target once, then make the results from what was captured."""
+"""The scan: fly round a target, on as many batteries as it takes, and make the results from what was captured."""
 
-import shutil
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -13,35 +12,39 @@ from wakepy import keep
 from app.drones.interface import Link
 from app.drones.tello_link import TelloLink
 from app.drones.urls import TelloAddress, parse_drone_url
-from app.errors import BadInput, MeshpilotError
+from app.errors import MeshpilotError
 from app.formats.mission_folder import MissionFolder, claim
-from app.formats.record import read_record
+from app.formats.record import LOG_FILE, VIDEO_FILE, flight_dir
+from app.formats.record_summary import Summary, summarise
 from app.formats.report import REPORT_FILE, REPORT_PAGE, Report
-from app.geometry.geodesy import Origin
-from app.mapping.sparse_map import MAP_FILE, SparseMap
-from app.messages import FlightEnded, JobProgress, Message, Telemetry, VideoPacket
+from app.messages import Message
+from app.missions.estimate import estimate
+from app.missions.scan_history import can_resume, catch_up, check_disk, past_flights, report_status
 from app.missions.scan_job import ScanJob
-from app.missions.scan_stages import build_tracker, scan_builders
+from app.missions.scan_results import Site, explain, failure, make_results, require_complete
+from app.missions.scan_stages import NextFlight, scan_builders
 from app.missions.stage_clock import StageClock
 from app.planning.policy import load_policy
 from app.runtime.clock import LiveClock
 from app.runtime.desk import Desk, open_desk
 from app.runtime.drone_care import check_answers, drone_lock, rescue
 from app.runtime.outcome import Outcome
-from app.runtime.replay import replay_into_tracker
 from app.runtime.stepped import run_stepped
 from app.runtime.supervisor import run_live
+from app.slam.map_tally import read_tally
 
 FAULTS_FILE = "faults.log"
 _NEEDED_BYTES = 500e6  # A battery's video, its keyframes and the results.
-_CUT_OFF = "The flight's record stops before its landing."
+_SPARE_FILE, _SPARE_BYTES = ".spare", 2**20
+_GO_ON = "To fly on, fit a charged battery, put the drone back on its take-off point and run the same command."
 
-# Gives a Tello's address to fly live, or a link in memory to fly stepped. It is left once the drone is down.
-DroneOpener = Callable[[], AbstractContextManager[TelloAddress | Link]]
+# Given how many flights came before, it gives a Tello's address to fly live, or a link in memory to fly stepped.
+# It is left once the drone is down.
+DroneOpener = Callable[[int], AbstractContextManager[TelloAddress | Link]]
 
 
 class Console(Protocol):
-    def confirm_checklist(self) -> None:
+    def confirm_checklist(self, resumed: bool) -> None:
         """Raises unless the user confirms it."""
 
     def say(self, line: str) -> None: ...
@@ -49,145 +52,118 @@ class Console(Protocol):
     def show(self, message: Message) -> None: ...
 
 
-@dataclass(frozen=True)
-class _Past:
-    """What a record tells of its flight."""
-
-    ended: FlightEnded
-    pictures: int
-
-
 def scan(job: ScanJob, out_dir: Path, open_drone: DroneOpener, console: Console) -> Report:
-    """Flies, unless this job has flown in this folder before. Raises MeshpilotError if it fails or ends early."""
+    """Flies once more, unless this job is complete in this folder. Raises MeshpilotError if it fails or ends early."""
     load_policy(job.planner, job.planner_weights)
-    with claim(out_dir, job.identity) as folder, ExitStack() as stack:
-        past = _read_past(folder)
-        if past.ended.flew:
-            console.say("This job has flown already. Making its results again, without flying.")
-        else:
-            console.confirm_checklist()
-            console.say("Getting ready. The first flight after installing takes a minute or two longer to start.")
-        is_awake = stack.enter_context(keep.running(on_fail="pass")).active
-        if not (is_awake or past.ended.flew) and isinstance(parse_drone_url(job.drone), TelloAddress):
+    with claim(out_dir, job.identity) as folder, keep.running(on_fail="pass") as wakefulness:
+        flights = past_flights(folder.record_dir, mapped=read_tally(folder.map_dir).flights)
+        if flights and not can_resume(folder.root):
+            console.say("This scan is complete. Making its results again, without flying.")
+            flights[-1] = replace(flights[-1], ended=replace(flights[-1].ended, completed=True))
+            with open_desk(folder.root, console.show) as desk:
+                return _finish(job, folder, flights, [], StageClock(desk.show))
+        warnings = _prepare(job, folder, flights, console)
+        if not wakefulness.active and isinstance(parse_drone_url(job.drone), TelloAddress):
             console.say("Warning: this computer cannot be kept awake. Turn off its sleep, or it may drop the drone.")
-        desk = stack.enter_context(open_desk(folder.root, console.show))
-        stages = StageClock(desk.show)
-        outcome = Outcome(past.ended) if past.ended.flew else _fly(job, folder, open_drone, desk, stages)
-        return _finish(job, folder, outcome, stages)
+        with open_desk(folder.root, console.show) as desk:
+            stages, flight = StageClock(desk.show), _next_flight(job, folder, flights)
+            ended, troubles = _fly(job, folder, flight, partial(open_drone, len(flights)), desk, stages)
+            return _finish(job, folder, [*flights, ended], [*troubles, *warnings], stages)
 
 
-def _read_past(folder: MissionFolder) -> _Past:
-    flew, pictures, stamp_s, ended = (folder.map_dir / MAP_FILE).exists(), 0, 0.0, None
-    for message in read_record(folder.record_dir):
-        stamp_s = max(stamp_s, message.stamp_s)
-        pictures += isinstance(message, VideoPacket)
-        flew |= isinstance(message, Telemetry) and message.airborne
-        ended = message if isinstance(message, FlightEnded) else ended
-    return _Past(ended if ended and ended.flew else FlightEnded(stamp_s, flew, False, _CUT_OFF), pictures)
+def _prepare(job: ScanJob, folder: MissionFolder, flights: Sequence[Summary], console: Console) -> list[str]:
+    """The slow part comes before the checklist, because a Tello that waits switched on overheats."""
+    if flights:
+        console.say(f"Flight {len(flights)} ended early. {flights[-1].ended.reason} Flight {len(flights) + 1} goes on.")
+        console.say(f"For the results without another flight, run: meshpilot replay {folder.root}")
+    else:
+        for line in estimate(job.plan).lines():
+            console.say(line)
+    warnings = catch_up(folder.map_dir, flights, console.show)
+    console.confirm_checklist(resumed=bool(flights))
+    console.say("Getting ready. The first flight after installing takes a minute or two longer to start.")
+    return warnings
 
 
-def _fly(job: ScanJob, folder: MissionFolder, open_drone: DroneOpener, desk: Desk, stages: StageClock) -> Outcome:
-    _clear_grounded_attempt(folder)
+def _next_flight(job: ScanJob, folder: MissionFolder, flights: Sequence[Summary]) -> NextFlight:
+    """Clears away a try that stayed on the ground."""
+    record_dir, tally = flight_dir(folder.record_dir, len(flights) + 1), read_tally(folder.map_dir)
+    stale = [record_dir / LOG_FILE, record_dir / VIDEO_FILE]
+    if report_status(folder.root) in (None, "failed"):
+        stale += [folder.root / REPORT_FILE, folder.root / REPORT_PAGE]
+    for path in stale:
+        path.unlink(missing_ok=True)
+    first_picture = max([tally.next_picture, *(flight.next_picture for flight in flights)])
+    return NextFlight(folder.map_dir, record_dir, first_picture, tally.in_metres, Site(job.plan, job.takeoff).to_json())
+
+
+def _fly(
+    job: ScanJob,
+    folder: MissionFolder,
+    flight: NextFlight,
+    open_drone: Callable[[], AbstractContextManager[TelloAddress | Link]],
+    desk: Desk,
+    stages: StageClock,
+) -> tuple[Summary, list[str]]:
+    """Returns the flight and what failed in it. Raises if the drone stayed on the ground."""
     stages.begin("Flying")
-    with ExitStack() as until_down:
+    with ExitStack() as until_saved, ExitStack() as until_down:
         until_down.callback(stages.begin, "Adjusting the map")
         try:
-            _check_disk(folder.root)
+            check_disk(folder.root, _NEEDED_BYTES, "a scan")
+            until_saved.enter_context(_spare_room(folder.root))
             drone = until_down.enter_context(open_drone())
             if isinstance(drone, TelloAddress):
                 until_down.enter_context(drone_lock(drone))
                 check_answers(drone)
         except MeshpilotError as error:
-            raise _failure(folder, str(error)) from error
+            raise failure(folder.root, [str(error)], frames=0) from error
         if isinstance(drone, TelloAddress):
             clock = LiveClock()
-            builders = scan_builders(job, folder.map_dir, folder.record_dir, partial(TelloLink, drone, clock))
+            builders = scan_builders(job, flight, partial(TelloLink, drone, clock))
             desk.expect_flight(until_down.close)
-            return run_live(builders, desk, clock, partial(rescue, drone))
-        link = until_down.enter_context(closing(drone))
-        builders = scan_builders(job, folder.map_dir, folder.record_dir, lambda: link)
-        built = {node: build() for node, build in builders.items()}
-        desk.expect_flight(until_down.close)
-        return run_stepped(built, desk)
-
-
-def _clear_grounded_attempt(folder: MissionFolder) -> None:
-    if folder.record_dir.exists():
-        shutil.rmtree(folder.record_dir)
-    for name in (REPORT_FILE, REPORT_PAGE, FAULTS_FILE):
-        (folder.root / name).unlink(missing_ok=True)
-
-
-def _check_disk(root: Path) -> None:
-    if (free := shutil.disk_usage(root).free) < _NEEDED_BYTES:
-        raise MeshpilotError(
-            f"The disk has {free / 1e6:.0f} MB free, and a scan needs {_NEEDED_BYTES / 1e6:.0f} MB. Free some space."
-        )
-
-
-def _finish(job: ScanJob, folder: MissionFolder, outcome: Outcome, stages: StageClock) -> Report:
-    ended = outcome.ended
-    assert ended is not None
-    warnings = [] if ended.completed else [ended.reason]
-    warnings += [failure.line for failure in outcome.failures.values() if failure.line not in ended.reason]
-    _keep_traces(folder, outcome)
-    if not ended.flew:
-        raise _failure(folder, " ".join(warnings))
-    try:
-        report = _make_results(job, folder, outcome, warnings, stages)
-    except (MeshpilotError, OSError) as error:
-        raise _failure(folder, " ".join([*warnings, str(error)])) from error
-    if not ended.completed:
-        raise MeshpilotError(f"The scan ended early. {ended.reason} What was captured is in {folder.root}.")
-    if report.status != "complete":
-        raise MeshpilotError(f"The lap was flown, but its model is partial. {folder.root / REPORT_PAGE} says why.")
-    return report
-
-
-def _make_results(
-    job: ScanJob, folder: MissionFolder, outcome: Outcome, warnings: Sequence[str], stages: StageClock
-) -> Report:
+            outcome = run_live(builders, desk, clock, partial(rescue, drone), lock_file=folder.stages_lock)
+        else:
+            link = until_down.enter_context(closing(drone))
+            built = {node: build() for node, build in scan_builders(job, flight, lambda: link).items()}
+            desk.expect_flight(until_down.close)
+            outcome = run_stepped(built, desk)
     assert outcome.ended is not None
-    saved = outcome.map_saved
-    if saved is None and not (folder.map_dir / MAP_FILE).exists():
-        stages(JobProgress("Tracking the record", 0.0))
-        saved = replay_into_tracker(folder.record_dir, build_tracker(folder.map_dir), outcome.ended, stages)
-    if saved and saved.problem:
-        raise MeshpilotError(saved.problem)
+    _keep_traces(folder, outcome)
+    flown = replace(summarise(flight.record_dir), ended=outcome.ended)
+    troubles = [each.line for each in outcome.failures.values() if each.line.rstrip(".") not in outcome.ended.reason]
+    if not outcome.ended.flew:
+        raise failure(folder.root, [outcome.ended.reason, *troubles], flown.pictures)
+    return flown, troubles
 
-    from app.missions.results import write_results  # Slow to load, so not before it is needed.
 
-    sparse = SparseMap.load(folder.map_dir)
-    in_metres = sparse.scale_source is not None  # If not, the map is in no mission frame, and the region means nothing.
-    if in_metres and (takeoff := job.takeoff):
-        sparse = replace(sparse, origin=Origin(takeoff.longitude_deg, takeoff.latitude_deg, takeoff.heading_deg))
-    return write_results(
-        sparse,
-        folder.root,
-        quality=job.quality,
-        plan=job.plan if in_metres else None,
-        complete=outcome.ended.completed and in_metres,
-        warnings=warnings,
-        progress=stages,
-        closed=job.closed,
-    )
+@contextmanager
+def _spare_room(root: Path) -> Iterator[None]:
+    """If the disk fills in flight, this much is left for the report that says so."""
+    try:
+        (root / _SPARE_FILE).write_bytes(bytes(_SPARE_BYTES))
+        yield
+    finally:
+        (root / _SPARE_FILE).unlink(missing_ok=True)
 
 
 def _keep_traces(folder: MissionFolder, outcome: Outcome) -> None:
-    if traces := [f"{failure.line}\n{failure.trace}" for failure in outcome.failures.values() if failure.trace]:
-        (folder.root / FAULTS_FILE).write_text("\n".join(traces), encoding="utf-8", errors="replace")
+    if traces := [f"{each.line}\n{each.trace}\n" for each in outcome.failures.values() if each.trace]:
+        with suppress(OSError), (folder.root / FAULTS_FILE).open("a", encoding="utf-8", errors="replace") as file:
+            file.writelines(traces)
 
 
-def _has_model(folder: MissionFolder) -> bool:
+def _finish(
+    job: ScanJob, folder: MissionFolder, flights: Sequence[Summary], troubles: Sequence[str], stages: StageClock
+) -> Report:
+    ended, site = flights[-1].ended, Site(job.plan, job.takeoff)
+    warnings = [*([] if ended.completed else [ended.reason]), *troubles]
     try:
-        earlier = Report.load(folder.root)
-    except BadInput:
-        return False
-    return earlier is not None and earlier.status != "failed"
-
-
-def _failure(folder: MissionFolder, reason: str) -> MeshpilotError:
-    """Writes the `failed` report, unless an earlier run left a model, and returns the error to raise."""
-    if not _has_model(folder):
-        Report("failed", frames=_read_past(folder).pictures, warnings=(reason,)).save(folder.root)
-    return MeshpilotError(reason)
+        warnings += catch_up(folder.map_dir, flights, stages)
+        report = make_results(folder, site, flights, warnings, stages, quality=job.quality, closed=job.closed)
+    except (MeshpilotError, OSError) as error:
+        frames = sum(flight.pictures for flight in flights)
+        raise failure(folder.root, [*warnings, explain(error, folder.root)], frames) from error
+    if not ended.completed:
+        raise MeshpilotError(f"The scan ended early. {ended.reason} What was captured is in {folder.root}. {_GO_ON}")
+    return require_complete(report, folder.root)

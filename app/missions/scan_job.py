@@ -7,16 +7,15 @@ from typing import Any, Literal
 from shapely import Point
 
 from app.errors import BadInput
-from app.flight.event_handler import CRUISE_MPS, StepMode
-from app.flight.safety import Limits
+from app.flight.event_handler import StepMode
 from app.geometry.geodesy import Takeoff
 from app.geometry.scan_plan import ScanPlan
+from app.missions.estimate import estimate
+from app.planning.patterns import Pattern
 
 NEAREST_STANDOFF_M, FURTHEST_STANDOFF_M = 1.0, 6.0  # Nearer, a Tello's drift may hit; further, its stereo is poor.
 _TAKEOFF_CLEARANCE_M = 1.5
 _TALLEST_M = 30.0  # A Tello flies no higher.
-_TAKEOFF_AND_LANDING_S = 30.0
-_MOVING_SHARE = 0.7  # Of the flight's time, at best. The rest goes on turning, starting and stopping.
 
 
 @dataclass(frozen=True)
@@ -31,27 +30,33 @@ class ScanJob:
     quality: Literal["live", "final"] = "final"
     closed: bool = False
     takeoff: Takeoff | None = None  # As the user placed it on the map.
+    pattern: Pattern = Pattern.ADAPTIVE
 
     def __post_init__(self) -> None:
         check_plan(self.plan)
-        if self.closed and self.quality == "live":
-            raise BadInput("Only a final mesh can be closed. Leave out --closed or --quality live.")
+        check_quality(self.quality, self.closed)
 
     @property
     def identity(self) -> dict[str, Any]:
-        """What decides the flight. Results of any quality, open or closed, can be made from one flight."""
+        """What decides the flights. Results of any quality, open or closed, can be made from them."""
         return {
             "kind": "scan",
             "drone": self.drone,
             "region_m": [[round(x, 3), round(y, 3)] for x, y in self.plan.region_m.exterior.coords],
             "standoff_m": self.plan.standoff_m,
             "height_m": self.plan.height_m,
+            "pattern": self.pattern,
             "steps": self.steps,
             "planner": self.planner,
             "planner_weights": self.planner_weights and self.planner_weights.resolve(),
             "seed": self.seed,
             "stepped": self.stepped,
         }
+
+
+def check_quality(quality: Literal["live", "final"], closed: bool) -> None:
+    if closed and quality == "live":
+        raise BadInput("Only a final mesh can be closed. Leave out --closed or --quality live.")
 
 
 def check_plan(plan: ScanPlan) -> None:
@@ -65,20 +70,9 @@ def check_plan(plan: ScanPlan) -> None:
             f"A height of {plan.height_m:g} m cannot be scanned. Give more than 0 and at most {_TALLEST_M:g} m, "
             "or leave it out."
         )
-    lap = plan.region_m.convex_hull
-    if (gap_m := lap.distance(Point(0, 0))) < _TAKEOFF_CLEARANCE_M:
+    if (gap_m := plan.region_m.convex_hull.distance(Point(0, 0))) < _TAKEOFF_CLEARANCE_M:
         raise BadInput(
             f"The take-off point is {gap_m:.1f} m from the region. "
             f"Take off at least {_TAKEOFF_CLEARANCE_M:g} m outside it, facing the target."
         )
-    _check_battery(plan, path_m=lap.buffer(plan.standoff_m).length + 2 * abs(gap_m - plan.standoff_m))
-
-
-def _check_battery(plan: ScanPlan, path_m: float) -> None:
-    battery_s = (100 - plan.reserve_pct) / Limits.drain_pct_per_s
-    furthest_m = max(0.0, battery_s - _TAKEOFF_AND_LANDING_S) * CRUISE_MPS * _MOVING_SHARE
-    if path_m > furthest_m:
-        raise BadInput(
-            f"The lap and the way there and back are {path_m:.0f} m, and a full battery flies {furthest_m:.0f} m. "
-            "Draw a smaller region, take off nearer to it, or shorten the stand-off."
-        )
+    estimate(plan)  # Refuses a target that a battery cannot reach and return from.

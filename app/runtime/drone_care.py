@@ -1,8 +1,9 @@
 """What the supervisor does with a Tello while no pilot has it: lock it, try it, and land it."""
 
+import socket
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
@@ -15,6 +16,8 @@ from app.runtime.clock import LiveClock
 from app.settings import load_settings
 
 _TICK_S = 0.02
+_HALT = (b"rc 0 0 0 0", b"stop", b"rc 0 0 0 0")  # The sticks twice, since nothing confirms them.
+_COMMAND_GAP_S = 0.1  # A Tello may miss a command that follows another more closely.
 _RESCUE_HANDSHAKE_S = 1.0  # A drone in mid-move may not finish a handshake, and takes `land` without one.
 
 
@@ -43,7 +46,8 @@ def check_answers(address: TelloAddress) -> None:
 
 
 def rescue(address: TelloAddress) -> str:
-    """Lands the drone over a new link, and says in one sentence how that went."""
+    """Stops the drone, lands it over a new link, and says in one sentence how that went."""
+    _halt(address)
     clock = LiveClock()
     try:
         link = TelloLink(address, clock)
@@ -54,6 +58,14 @@ def rescue(address: TelloAddress) -> str:
         drone.land(clock())
         _poll_while(drone, DroneState.LANDING, clock)
         return drone.failure or "The drone was landed where it was."
+
+
+def _halt(address: TelloAddress) -> None:
+    """A Tello keeps its last stick, so this waits for no link and no handshake. SDK 1.3 only refuses `stop`."""
+    with suppress(OSError), socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
+        for command in _HALT:
+            sender.sendto(command, (address.host, address.port))
+            time.sleep(_COMMAND_GAP_S)
 
 
 def _poll_while(drone: TelloDriver, state: DroneState, clock: LiveClock, until_s: float = float("inf")) -> None:

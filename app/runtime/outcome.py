@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import traceback
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -28,6 +29,8 @@ class StageFailed(Message):
     @classmethod
     def from_error(cls, node: Node, error: Exception) -> StageFailed:
         cause = str(error) if isinstance(error, MeshpilotError) else f"{type(error).__name__}: {error}"
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            cause = f"{error.strerror}. Free some space before flying again"
         return cls(node, " ".join(cause.split()), "".join(traceback.format_exception(error)))
 
     @property
@@ -36,8 +39,8 @@ class StageFailed(Message):
 
     @property
     def orders(self) -> list[OperatorOrder]:
-        """Only the record can be done without. For any other loss the drone comes home."""
-        return [] if self.node in (Node.RECORDER, Node.PILOT) else [OperatorOrder(Order.RETURN, self.line.rstrip("."))]
+        """Whatever is lost, the drone comes home: even without the record, flying on would add nothing sure."""
+        return [] if self.node is Node.PILOT else [OperatorOrder(Order.RETURN, self.line.rstrip("."))]
 
 
 @dataclass

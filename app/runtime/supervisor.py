@@ -2,22 +2,25 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
 from app.messages import FlightEnded, FlightStatus, Message, OperatorOrder, Order, Phase
 from app.runtime.clock import LiveClock
 from app.runtime.live import StageProcesses
 from app.runtime.outcome import Operator, Outcome, StageFailed
 from app.runtime.routes import Node, receivers
-from app.runtime.worker import Built, Finished, Pulse, StageBuilder, Start
+from app.runtime.worker import Built, Finished, Pulse, StageBuilder, Start, build_locked
 
-_TICK_S = 0.02
+_TICK_S = 0.005  # An order waits for the next tick.
 _LONGEST_TICK_S = 0.5  # Time for which the supervisor itself was held up does not count against the pilot.
+_STATUS_S = 0.05  # For a dead stage to give its exit status. Orders and a rescue wait for it.
 _EXIT_S = 5.0
 
 
 @dataclass(frozen=True)
 class Patience:
-    pilot_s: float = 6.0  # For a hung pilot. A drone that hears nothing waits 15 s.
+    pilot_s: float = 3.0  # For a hung pilot. Meanwhile the drone flies on by its last stick.
     map_s: float = 900.0  # For the tracker's last adjustment.
 
 
@@ -27,8 +30,14 @@ def run_live(
     clock: LiveClock,
     rescue: Callable[[], str],
     patience: Patience = Patience(),
+    lock_file: Path | None = None,
 ) -> Outcome:
-    """Flies, and returns once the map is saved. `rescue` lands the drone without the pilot, and says how it went."""
+    """Flies, and returns once the map is saved. `rescue` lands the drone without the pilot, and says how it went.
+
+    The tracker, which is the last to end, holds `lock_file`.
+    """
+    if lock_file and Node.TRACKER in builders:
+        builders = {**builders, Node.TRACKER: partial(build_locked, builders[Node.TRACKER], lock_file)}
     return _Supervisor(builders, operator, clock, rescue, patience).run()
 
 
@@ -84,10 +93,10 @@ class _Supervisor:
 
     def _land_without_pilot(self) -> None:
         self._stages.kill(Node.PILOT)  # It may still hold the drone's ports.
+        flew = self._status is not None and self._status.phase is not Phase.CONNECTING
         self._show_phase(Phase.LANDING)
         reason = f"{self._outcome.failures[Node.PILOT].line} {self._rescue()}"
         self._show_phase(Phase.LANDED)
-        flew = self._status is not None and self._status.phase is not Phase.CONNECTING
         ended = FlightEnded(self._clock(), flew, False, reason)
         for node in self._running.intersection(receivers(Node.PILOT, ended)):
             self._stages.channels[node].send(ended)
@@ -125,7 +134,7 @@ class _Supervisor:
         for message in self._stages.inbox.take_all(_TICK_S):  # After that check, so that last words are heard first.
             self._hear(message)
         for node in sorted(gone & self._running):
-            self._stages.wait(node, _LONGEST_TICK_S)
+            self._stages.wait(node, _STATUS_S)
             self._fail(StageFailed(node, f"its process ended with status {self._stages.kill(node)}"))
         return orders
 

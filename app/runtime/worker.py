@@ -2,12 +2,14 @@
 
 import os
 import sys
-import time
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 import psutil
+from filelock import BaseFileLock, FileLock
 
 from app.messages import FlightEnded, LatestWins, MapSaved, Message, OperatorOrder, Order, Stage
 from app.runtime.channel import Channel
@@ -22,7 +24,11 @@ StageBuilder = Callable[[], Stage]  # Picklable, and it imports what its stage n
 _TICK_S = 0.02
 _PULSE_S = 0.5
 _FLUSH_S = 10.0
-_LOW_PRIORITY = psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 10
+_SWITCH_S = 0.001  # How long one of the pilot's threads may keep Python from the one that hears an order.
+# The pilot and the supervisor stay ahead of all these. Poses steer the drone, so the tracker yields least.
+_NICENESS = {Node.TRACKER: 2, Node.PLANNER: 5, Node.MAPPER: 10}
+
+_held_locks: list[BaseFileLock] = []
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,13 @@ class Pulse(LatestWins):
     """From the pilot, to show that its loop still turns."""
 
 
+def build_locked(build: StageBuilder, lock_file: Path) -> Stage:
+    """The lock lasts as long as this process."""
+    _held_locks.append(FileLock(lock_file))
+    _held_locks[-1].acquire()
+    return build()
+
+
 def work(node: Node, build: StageBuilder, connections: Mapping[Node, Connection], clock: LiveClock) -> None:
     if sys.platform != "win32":
         os.setpgid(0, 0)  # What the terminal sends to the supervisor's group, a kill included, must not end a stage.
@@ -56,12 +69,18 @@ class _Worker:
         self._node = node
         self._clock = clock
         self._inbox = Mailbox()
-        self._channels = {peer: Channel(connection, self._inbox.put) for peer, connection in connections.items()}
+        self._ordered = threading.Event()
+        self._channels = {peer: Channel(connection, self._deliver) for peer, connection in connections.items()}
         self._supervisor = self._channels[Node.OPERATOR]
         self._signal_reason: str | None = None
 
     def on_signal(self, _name: str, reason: str) -> None:
         self._signal_reason = reason
+
+    def _deliver(self, message: Message) -> None:
+        self._inbox.put(message)
+        if isinstance(message, OperatorOrder):
+            self._ordered.set()
 
     def run(self, build: StageBuilder) -> None:
         try:
@@ -81,6 +100,7 @@ class _Worker:
         inbox = self._await_start()
         if inbox is None:
             return
+        sys.setswitchinterval(_SWITCH_S)
         pilot = build()
         pulse_s, told_to_land = 0.0, False
         while True:
@@ -93,7 +113,8 @@ class _Worker:
                 told_to_land = True
             if _holds(self._step(pilot, inbox, now_s), FlightEnded):
                 return
-            time.sleep(max(0.0, now_s + _TICK_S - self._clock()))
+            self._ordered.wait(max(0.0, now_s + _TICK_S - self._clock()))
+            self._ordered.clear()
             inbox = self._inbox.take_all()
 
     def _await_start(self) -> list[Message] | None:
@@ -110,8 +131,8 @@ class _Worker:
 
     def _serve(self, stage: Stage) -> None:
         self._supervisor.send(Built(self._node))
-        if self._node is Node.MAPPER:
-            _lower_priority()
+        if self._node in _NICENESS:
+            _lower_priority(_NICENESS[self._node])
         while True:
             is_alone = not (self._supervisor.is_open or self._channels[Node.PILOT].is_open)
             inbox = self._inbox.take_all(_TICK_S)
@@ -132,6 +153,6 @@ def _holds(messages: list[Message], kind: type[Message]) -> bool:
     return any(isinstance(message, kind) for message in messages)
 
 
-def _lower_priority() -> None:
+def _lower_priority(niceness: int) -> None:
     process = psutil.Process()
-    process.nice(_LOW_PRIORITY if sys.platform == "win32" else max(process.nice(), _LOW_PRIORITY))
+    process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else process.nice() + niceness)

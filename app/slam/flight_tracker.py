@@ -1,6 +1,7 @@
 """The tracker as a stage of a flight: H.264 and telemetry in, poses and keyframes out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -8,9 +9,12 @@ import cv2
 from app.drones.h264 import VideoDecoder
 from app.drones.interface import Capabilities
 from app.errors import MeshpilotError
+from app.mapping.sparse_map import MAP_FILE
 from app.messages import FlightEnded, Frame, MappingStarted, MapSaved, Message, Preview, Telemetry, VideoPacket
 from app.slam.flight_map import FlightMap
+from app.slam.map_tally import SAVED_FILE, Tally, read_tally
 from app.slam.pictures import jpeg
+from app.slam.saved_map import load_map, save_map
 from app.slam.telemetry_log import TelemetryLog
 from app.slam.tracker import Tracker
 from app.slam.warm_up import compile_kernels
@@ -21,45 +25,73 @@ _WIDEST_STRIDE = 3
 
 
 class FlightTracker:
-    def __init__(self, map_dir: Path, capabilities: Capabilities) -> None:
+    def __init__(self, map_dir: Path, capabilities: Capabilities, first_picture: int = 0) -> None:
+        """Goes on from the map that earlier flights left in `map_dir`. Pictures are named on from `first_picture`."""
         compile_kernels()
-        self._map_dir, self._capabilities = map_dir, capabilities
+        self._map_dir, self._first_picture = map_dir, first_picture
         self._decoder, self._log = VideoDecoder(), TelemetryLog()
-        self._map: FlightMap | None = None
+        self._tally = read_tally(map_dir)
+        if not self._tally.flights:  # Or what is left of a broken map might seem whole again, with new pictures.
+            (map_dir / SAVED_FILE).unlink(missing_ok=True)
+        self._tracker = Tracker(map_dir, capabilities.camera, in_flight=True)
+        footing = load_map(map_dir, self._tracker) if self._tally.in_metres else None
+        self._map = FlightMap(self._tracker, self._log, capabilities.camera_tilt_down_rad, footing)
+        self._unsaid = self._map.old_keyframes()
+        self._shape = capabilities.camera.height, capabilities.camera.width
+        self._frames = self._tally.frames
+        self._next_picture = max(first_picture, self._tally.next_picture)
+        self._is_mapping = False
         self._next_preview_s = -float("inf")
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
-        news: list[Message] = []
+        news, self._unsaid = self._unsaid, []
         waiting = sum(isinstance(message, VideoPacket) for message in inbox)
         for message in inbox:
             match message:
                 case Telemetry():
                     self._log.add(message)
                 case MappingStarted():
-                    tracker = Tracker(self._map_dir, self._capabilities.camera, nominal=True)
-                    tilt_rad = self._capabilities.camera_tilt_down_rad
-                    self._map = FlightMap(tracker, self._log, tilt_rad, message.takeoff_yaw_rad)
+                    self._is_mapping = True
+                    self._map.begin(message)
                 case VideoPacket():
                     waiting -= 1
-                    frame = self._decoder.decode(message)
-                    if frame and self._map and waiting % min(_WIDEST_STRIDE, 1 + waiting // _BACKLOG_PER_SKIP) == 0:
-                        news += self._map.track(frame)
-                    if frame and not waiting and now_s >= self._next_preview_s:
-                        self._next_preview_s = now_s + _PREVIEW_EVERY_S
-                        news.append(_preview(frame))
-                case FlightEnded():
+                    news += self._see(replace(message, index=self._first_picture + message.index), waiting, now_s)
+                case FlightEnded() if message.flew:
                     news.append(self._save())
+                case FlightEnded():
+                    news.append(MapSaved("The drone did not take off."))
+        return news
+
+    def _see(self, packet: VideoPacket, waiting: int, now_s: float) -> list[Message]:
+        self._next_picture = max(self._next_picture, packet.index + 1)
+        frame = self._decoder.decode(packet)
+        if frame is None:
+            return []
+        news: list[Message] = []
+        is_turn = waiting % min(_WIDEST_STRIDE, 1 + waiting // _BACKLOG_PER_SKIP) == 0
+        if self._is_mapping and is_turn and frame.image.shape[:2] == self._shape:  # Garbage may decode to any size.
+            self._frames += 1
+            news += self._map.track(frame)
+        if not waiting and now_s >= self._next_preview_s:
+            self._next_preview_s = now_s + _PREVIEW_EVERY_S
+            news.append(_preview(frame))
         return news
 
     def _save(self) -> MapSaved:
-        flight_map, self._map = self._map, None
-        if flight_map is None:
-            return MapSaved("The flight ended before mapping began.")
+        """The tally comes last: until it is written, this flight counts as one to track again from its record."""
+        self._tracker.pictures.write_waiting()
+        problem = None
         try:
-            flight_map.finish().save(self._map_dir)
+            if not (self._is_mapping or self._map.footing):
+                raise MeshpilotError("The flight ended before mapping began.")
+            replace(self._map.finish(), frames=self._frames).save(self._map_dir)
         except MeshpilotError as error:
-            return MapSaved(str(error))
-        return MapSaved(None)
+            problem = str(error)
+            (self._map_dir / MAP_FILE).unlink(missing_ok=True)
+        self._is_mapping, footing = False, None if problem else self._map.footing
+        tally = Tally(self._tally.flights + 1, self._next_picture, self._frames, footing is not None, problem)
+        save_map(self._map_dir, tally, self._tracker, footing)
+        return MapSaved(problem)
 
 
 def _preview(frame: Frame) -> Preview:

@@ -94,6 +94,10 @@ class LandmarkMap:
         view.see(ids, pixels)
         return ids
 
+    def restore(self, camera: Camera, views: Sequence[View], landmarks: np.ndarray) -> None:
+        self.camera, self.views = camera, list(views)
+        self._store = self.landmarks = landmarks
+
     def forget_views_from(self, index: int) -> None:
         del self.views[index:]
         self.landmarks = self.landmarks[: np.searchsorted(self.landmarks["anchor"], index)]
@@ -178,10 +182,12 @@ class LandmarkMap:
         factors = np.ones(len(self.views))
         for view, pose, scale in zip(views, poses, scales, strict=True):
             view.pose, view.scale, factors[view.index] = pose, view.scale * float(scale), scale
-        factors = factors[self.landmarks["anchor"]]
-        self.landmarks["coordinates"][:, 2] /= factors
-        self.landmarks["expected"] /= factors
-        self.landmarks["sigma"] /= factors
+        self.rescale_landmarks(slice(None), factors[self.landmarks["anchor"]])
+
+    def rescale_landmarks(self, ids: Ints | slice, factors: Floats | float) -> None:
+        self.landmarks["coordinates"][ids, 2] /= factors
+        self.landmarks["expected"][ids] /= factors
+        self.landmarks["sigma"][ids] /= factors
 
     def move_segment(self, number: int, new_from_old: Similarity) -> None:
         views = self.segment(number)

@@ -1,5 +1,6 @@
 """Follows the camera from frame to frame, and grows the map with keyframes."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
@@ -31,7 +32,9 @@ class OdometryOptions:
     recent: int = 18  # The last views, whose landmarks are looked for again,
     revisited: int = 6  # as are those of so many older views from about the same place.
     baseline_share: float = 0.07  # A keyframe comes after moving this share of the scene's depth,
-    surviving_share: float = 0.7  # or when only this share of the tracks is left.
+    surviving_share: float = 0.7  # or when only this share of the tracks is left,
+    largest_turn_rad: float = math.inf  # or after turning so far,
+    largest_rise: float = math.inf  # or after rising or sinking so far, once z is up.
     fewest_tracks: int = 15  # With fewer, tracking is lost.
 
 
@@ -51,7 +54,7 @@ class Odometry:
         self._skimmed = 0  # Frames since `tracks` were last followed.
         self._is_calm = self._had_depth = False
         self._fresh_views = 0  # How many at the end of `recent` were made in a row, and may be moved.
-        self._renewed_at: Floats = np.zeros(3)  # Relative to the last recent view.
+        self._renewed_at = Pose.identity()  # Relative to the last recent view.
         self._renewed_tracks = 0
 
     def start(self, frame: Frame) -> bool:
@@ -160,10 +163,16 @@ class Odometry:
         return Pose(offset.rotation, offset.translation / view.scale)
 
     def _needs_renewal(self) -> bool:
-        moved = np.linalg.norm(self._offset(self.pose).translation - self._renewed_at) * self.recent[-1].scale
+        step = self._renewed_at.inverse() @ self._offset(self.pose)
+        moved = np.linalg.norm(step.translation) * self.recent[-1].scale
         # Until there is depth the pose is a guess, and close views keep it from going far wrong.
         far = moved * self.inverse_depth > self._options.baseline_share * (1.0 if self.has_depth else 0.3)
+        far |= step.rotation[2, 2] < math.cos(min(self._options.largest_turn_rad, math.pi))
+        far |= self._has_risen_from(self.recent[-1])
         return bool(far or len(self.tracks) < self._options.surviving_share * self._renewed_tracks)
+
+    def _has_risen_from(self, view: View) -> bool:
+        return bool(abs(self.pose.translation[2] - view.pose.translation[2]) > self._options.largest_rise)
 
     def _renew(self, frame: Frame) -> None:
         """Takes the creep out of the tracks, finds the landmarks that are back in view, and adds a view if needed."""
@@ -178,11 +187,7 @@ class Odometry:
                 self.recent.remove(same)
             self.recent.append(same)
             self.pose = world.locate(self.pose, self.tracks.ids, self.tracks.pixels)[0]
-            self._fresh_views, self._renewed_at, self._renewed_tracks = (
-                0,
-                self._offset(self.pose).translation,
-                len(self.tracks),
-            )
+            self._fresh_views, self._renewed_at, self._renewed_tracks = 0, self._offset(self.pose), len(self.tracks)
         else:
             self._add_view(frame, revisited)
 
@@ -199,7 +204,7 @@ class Odometry:
         apart = separations(self.pose, self.inverse_depth, views)
         view = views[int(apart.argmin())]
         enough = max(6 * self._options.fewest_tracks, 0.7 * self._world.measured(view.ids).sum())
-        near = apart.min() < 1.2 * self._options.baseline_share
+        near = apart.min() < 1.2 * self._options.baseline_share and not self._has_risen_from(view)
         return view if near and self._world.measured(self.tracks.ids).sum() >= enough else None
 
     def _add_view(self, frame: Frame, revisited: list[View]) -> None:
@@ -222,7 +227,7 @@ class Odometry:
         corners = new_corners(picture, tracks.pixels)
         ids = world.add_landmarks(view, corners.astype(float), cut_patches(picture.grey, corners), self.inverse_depth)
         self.tracks = tracks + Tracks(ids, corners.astype(float), np.tile(np.eye(2), (len(ids), 1, 1)))
-        self._renewed_at, self._renewed_tracks = np.zeros(3), len(self.tracks)
+        self._renewed_at, self._renewed_tracks = Pose.identity(), len(self.tracks)
 
     def _watch_scale(self, view: View, measured: Tracks) -> None:
         if self.unscaled_since:

@@ -46,16 +46,34 @@ def jpeg(image: Image, quality: int) -> bytes:
 
 
 class Pictures:
-    def __init__(self, map_dir: Path) -> None:
-        self._folder = map_dir / "keyframes"
+    def __init__(self, map_dir: Path, may_wait: bool = False) -> None:
+        """If they `may_wait`, pictures that the disk refuses stay in memory: a drone needs poses to come home."""
+        self._folder, self._may_wait = map_dir / "keyframes", may_wait
         self._folder.mkdir(parents=True, exist_ok=True)
+        self._waiting: dict[int, bytes] = {}
 
     def path(self, view_index: int) -> Path:
         return self._folder / f"{view_index:06d}.jpg"
 
     def save(self, view_index: int, image: Image) -> None:
-        self.path(view_index).write_bytes(jpeg(image, quality=95))
+        self._waiting[view_index] = jpeg(image, quality=95)
+        try:
+            self._write(view_index)
+        except OSError:
+            if not self._may_wait:
+                raise
+
+    def is_written(self, view_index: int) -> bool:
+        return view_index not in self._waiting
+
+    def write_waiting(self) -> None:
+        for view_index in list(self._waiting):
+            self._write(view_index)
 
     def load(self, view_index: int) -> Picture:
-        stored = cv2.imdecode(np.fromfile(self.path(view_index), np.uint8), cv2.IMREAD_COLOR_RGB)
-        return Picture(np.asarray(stored))
+        stored = self._waiting.get(view_index) or self.path(view_index).read_bytes()
+        return Picture(np.asarray(cv2.imdecode(np.frombuffer(stored, np.uint8), cv2.IMREAD_COLOR_RGB)))
+
+    def _write(self, view_index: int) -> None:
+        self.path(view_index).write_bytes(self._waiting[view_index])
+        del self._waiting[view_index]

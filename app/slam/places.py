@@ -1,11 +1,12 @@
 """Notices when the camera is back at a known place: to join the map after a loss, or to close a loop."""
 
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from app.geometry.pose import Similarity
+from app.geometry.pose import Pose, Similarity
 from app.messages import Frame
 from app.slam.landmark_map import LandmarkMap, View, separations
 from app.slam.odometry import Odometry
@@ -19,6 +20,23 @@ _ALIKE = 0.8  # The product of two thumbnails.
 _ALREADY_TIED = 0.1  # The share of its landmarks that a view has in common with an old one.
 _MOST_DRIFT = 0.25  # Of the way flown round a loop. A place that needs more is a look-alike.
 _MOST_DRIFT_RAD = np.radians(30)
+_MOST_HEADING_ERROR_RAD = np.radians(45)
+_EXPECTED_VIEWS = 12
+_USUAL_INVERSE_DEPTH = 0.25  # Of a flight's scene, in metres.
+
+
+@dataclass(frozen=True, eq=False)
+class Expectation:
+    """Where a drone should be in the fixed segment. It tells look-alike sides apart, and old video from new."""
+
+    pose: Pose
+    reach_m: float
+    knows_heading: bool
+
+    def admits(self, pose: Pose) -> bool:
+        is_facing = pose.rotation[:, 2] @ self.pose.rotation[:, 2] > np.cos(_MOST_HEADING_ERROR_RAD)
+        is_near = np.linalg.norm(pose.translation - self.pose.translation) <= self.reach_m
+        return bool(is_near and (is_facing or not self.knows_heading))
 
 
 class Places:
@@ -26,6 +44,8 @@ class Places:
         self._world = world
         self._recogniser = Recogniser(world, pictures)
         self.fixed_segment: int | None = None  # Others are moved into its frame, never it into theirs.
+        self.expected: Expectation | None = None
+        self._searches = 0
 
     def rejoin(self, odometry: Odometry, frame: Frame, picture: Picture) -> bool:
         """Joins the present segment and another, if the picture shows a part of that."""
@@ -35,10 +55,14 @@ class Places:
         alike = np.argsort(-np.array([view.thumbnail for view in others]) @ thumbnail(picture))
         most_alike = islice(filter(self._is_mapped, (others[row] for row in alike)), 3)
         last_seen = islice(filter(self._is_mapped, reversed(others)), 1)
-        known = self._recogniser.recognise(picture, list(dict.fromkeys([*most_alike, *last_seen])))
+        known = self._recogniser.recognise(
+            picture, list(dict.fromkeys([*self._expected(others), *most_alike, *last_seen]))
+        )
         if known is None:
             return False
         own, other = odometry.segment, known.view.segment
+        if other == self.fixed_segment and self.expected and not self.expected.admits(known.pose):
+            return False
         other_from_own = self._change_to(odometry, known)
         if other == self.fixed_segment or (other < own and own != self.fixed_segment):
             odometry.move(other_from_own)
@@ -79,6 +103,16 @@ class Places:
         here.see(known.tracks.ids, known.tracks.pixels)
         odometry.take_up(known.tracks)
         return True
+
+    def _expected(self, views: list[View]) -> list[View]:
+        """The view nearest to where the drone should be, and one more that changes from search to search."""
+        fixed = [view for view in views if view.segment == self.fixed_segment]
+        if not (fixed and self.expected):
+            return []
+        order = np.argsort(separations(self.expected.pose, _USUAL_INVERSE_DEPTH, fixed))
+        nearest = list(islice(filter(self._is_mapped, (fixed[row] for row in order)), _EXPECTED_VIEWS))
+        self._searches += 1
+        return nearest and [nearest[0], nearest[self._searches % len(nearest)]]
 
     def _is_mapped(self, view: View) -> bool:
         return bool(self._world.measured(view.ids).sum() >= _FEWEST_MEASURED)

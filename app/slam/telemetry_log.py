@@ -8,7 +8,7 @@ from app.geometry.arrays import Floats
 from app.geometry.pose import wrap_rad
 from app.messages import Telemetry
 
-_LAGS_S = np.arange(0.0, 2.0, 0.02)
+LAGS_S = np.arange(0.0, 2.0, 0.02)
 _LONGEST_GAP_S = 0.5
 
 
@@ -60,7 +60,7 @@ class Match:
 
 def match(signal: Signal, received_s: Floats, seen: Floats) -> Match | None:
     """Slides one quantity, as the video shows it, along the drone's reading of it."""
-    readings = signal.at(received_s - _LAGS_S[:, None])
+    readings = signal.at(received_s - LAGS_S[:, None])
     known = ~np.isnan(readings).any(axis=0)
     if known.sum() < max(8, 0.6 * len(seen)):
         return None
@@ -71,4 +71,4 @@ def match(signal: Signal, received_s: Floats, seen: Floats) -> Match | None:
         (np.sum((readings - np.outer(gains, seen)) ** 2, axis=1) + 1e-9) / (np.sum(readings**2, 1) + 1e-9)
     )
     best = int(misfits.argmin())
-    return Match(float(_LAGS_S[best]), float(gains[best]), float(np.ptp(readings[best])), float(misfits[best]))
+    return Match(float(LAGS_S[best]), float(gains[best]), float(np.ptp(readings[best])), float(misfits[best]))

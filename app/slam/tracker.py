@@ -24,25 +24,34 @@ _SEARCHING_FRAMES = 100  # After a loss in an import. Later, known places are lo
 _FEWEST_VIEWS = 3  # A segment with fewer can have no depth.
 _LOOP_SEARCH_EVERY_VIEWS = 3
 _LEAST_PARALLAX_RAD = np.radians(0.45)
+# Free space is mapped from keyframes, so a look round or a climb must leave some.
+_IN_FLIGHT = OdometryOptions(largest_turn_rad=np.radians(17), largest_rise=0.35)
 _NO_PARALLAX = (
     "The camera hardly moved, and turning on the spot shows no depth. Film again while moving round the subject."
 )
 
 
 class Tracker:
-    def __init__(self, map_dir: Path, camera: Camera | None, *, nominal: bool = False) -> None:
-        """A camera that is `nominal` is refined from the pictures, and a missing one is found from them."""
-        self._pictures = Pictures(map_dir)
-        self._given, self._nominal = camera, nominal
-        self._options = OdometryOptions()
+    def __init__(self, map_dir: Path, camera: Camera | None, *, in_flight: bool = False) -> None:
+        """A flight's camera is nominal, and is refined from the pictures. A missing one is found from them."""
+        self.pictures = Pictures(map_dir, may_wait=in_flight)
+        self._given, self._nominal = camera, in_flight
+        self._options = _IN_FLIGHT if in_flight else OdometryOptions()
         self._size = (0, 0)
         self._lens: LensPrior | None = None
         self._frames = self._misses = self._frames_astray = self._calibrated_on = 0
         self.world = LandmarkMap(Camera.centred(1, 1, 1.0))
-        self.places = Places(self.world, self._pictures)
+        self.places = Places(self.world, self.pictures)
         self.odometry: Odometry | None = None
         self.sightings: list[Sighting] = []
         self.adjustments = 0  # How often the whole map has been adjusted or joined.
+
+    def take_up(self, camera: Camera, views: list[View], landmarks: np.ndarray, sightings: list[Sighting]) -> None:
+        """Starts from an earlier flight's map. The next frame begins a segment, until a place is recognised."""
+        assert self._given is not None
+        self._set_size(self._given.width, self._given.height)
+        self.world.restore(camera, views, landmarks)
+        self.sightings, self._calibrated_on = sightings, len(views)
 
     def skim(self, frame: Frame, picture: Picture) -> bool:
         """Places a frame of calm footage at a third of the cost, but gives no pose now. If False, `track` it."""
@@ -76,7 +85,7 @@ class Tracker:
     def keyframe(self, view: View) -> Keyframe:
         ids = view.ids[self.world.measured(view.ids)]
         landmarks = view.pose.inverse().apply(self.world.positions(ids)).astype(np.float32)
-        camera, path = self.world.camera.resized(*self._size), self._pictures.path(view.index)
+        camera, path = self.world.camera.resized(*self._size), self.pictures.path(view.index)
         return Keyframe(view.index, view.name, path, camera, view.pose, ids, landmarks, view.scale)
 
     def move(self, segment: int, new_from_old: Similarity) -> None:
@@ -98,7 +107,7 @@ class Tracker:
     def refine(self, segment: int) -> float:
         """Closes loops and adjusts everything. Returns the mean reprojection error in pixels."""
         views = self.world.segment(segment)
-        error_px = refine(self.world, self._pictures, views, self._lens)
+        error_px = refine(self.world, self.pictures, views, self._lens)
         if not self._has_parallax(segment):  # Asked again, since a wrong lens can pass a turn off as parallax.
             raise MeshpilotError(_NO_PARALLAX)
         return error_px * self._size[0] / self.world.camera.width
@@ -117,19 +126,22 @@ class Tracker:
 
     def _check_size(self, frame: Frame) -> None:
         size = frame.image.shape[1], frame.image.shape[0]
-        if not self._frames:
-            self._size, working = size, working_size(*size)
-            # Between a phone and a drone, which is near enough to start from.
-            camera = self._given.resized(*working) if self._given else Camera.centred(*working, 0.85 * max(working))
-            self.world.camera = camera
-            if self._nominal:
-                self._lens = LensPrior(camera, focal_share=0.04, centre_share=0.02)
-            elif not self._given:
-                self._lens = LensPrior(camera, focal_share=0.6, centre_share=0.012)
-            elif not any(camera.dist):  # No real lens has none, so it was not measured.
-                self._lens = LensPrior(camera, focal_share=0.001, centre_share=0.0002, distortion=0.1)
+        if not any(self._size):
+            self._set_size(*size)
         elif size != self._size:
             raise BadInput(f"The picture changes size at frame {frame.name}. Cut the video there and use one part.")
+
+    def _set_size(self, width: int, height: int) -> None:
+        self._size, working = (width, height), working_size(width, height)
+        # Between a phone and a drone, which is near enough to start from.
+        camera = self._given.resized(*working) if self._given else Camera.centred(*working, 0.85 * max(working))
+        self.world.camera = camera
+        if self._nominal:
+            self._lens = LensPrior(camera, focal_share=0.04, centre_share=0.02)
+        elif not self._given:
+            self._lens = LensPrior(camera, focal_share=0.6, centre_share=0.012)
+        elif not any(camera.dist):  # No real lens has none, so it was not measured.
+            self._lens = LensPrior(camera, focal_share=0.001, centre_share=0.0002, distortion=0.1)
 
     def _follow(self, frame: Frame, picture: Picture) -> Odometry | None:
         if self.odometry and self.odometry.follow(frame, picture):
@@ -138,9 +150,10 @@ class Tracker:
         self._misses += 1
         if self.odometry and self._misses < _FRAMES_OF_GRACE:
             return None
-        if self.odometry and len(self.world.views) - self.odometry.segment < _FEWEST_VIEWS:
+        is_fixed = self.odometry and self.odometry.segment == self.places.fixed_segment
+        if self.odometry and not is_fixed and len(self.world.views) - self.odometry.segment < _FEWEST_VIEWS:
             self._forget(self.odometry.segment)
-        fresh = Odometry(self.world, self._pictures, self._options, picture)
+        fresh = Odometry(self.world, self.pictures, self._options, picture)
         if not fresh.start(frame):
             return None
         self.odometry, self._misses, self._frames_astray = fresh, 0, 0

@@ -1,0 +1,50 @@
+"""What a flight's record tells of it, without decoding any video."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from app.formats.record import LOG_FILE, read_record
+from app.messages import FlightEnded, Telemetry, VideoPacket
+
+_CUT_OFF = "The flight's record stops before its landing."
+_TAIL_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Summary:
+    folder: Path
+    ended: FlightEnded  # Made up, where the record stops before it.
+    pictures: int
+    next_picture: int  # One more than the last picture's number.
+    is_whole: bool  # Every line of the log and every picture was read, down to the pilot's last word.
+
+
+def summarise(folder: Path) -> Summary:
+    """Reads all of one flight. Raises BadInput for a damaged line."""
+    flew, messages, pictures, next_picture, stamp_s, ended = False, 0, 0, 0, 0.0, None
+    for message in read_record(folder):
+        messages, stamp_s = messages + 1, max(stamp_s, message.stamp_s)
+        match message:
+            case VideoPacket():
+                pictures, next_picture = pictures + 1, message.index + 1
+            case Telemetry():
+                flew |= message.airborne
+            case FlightEnded():
+                ended = message
+    is_whole = ended is not None and len((folder / LOG_FILE).read_bytes().splitlines()) == 1 + messages
+    if ended is None or (flew and not ended.flew):
+        ended = FlightEnded(stamp_s, flew, False, ended.reason if ended else _CUT_OFF)
+    return Summary(folder, ended, pictures, next_picture, is_whole)
+
+
+def was_completed(folder: Path) -> bool:
+    """Whether this flight flew its plan to the end. Reads only the log's last line."""
+    try:
+        with (folder / LOG_FILE).open("rb") as log:
+            log.seek(max(0, log.seek(0, os.SEEK_END) - _TAIL_BYTES))
+            last = log.readlines()[-1]
+        return last.endswith(b"\n") and json.loads(last)["completed"] is True
+    except (OSError, ValueError, LookupError, TypeError):
+        return False

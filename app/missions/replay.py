@@ -1,0 +1,81 @@
+"""A scan's results, made again from its record alone."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Literal
+
+from app.errors import BadInput, MeshpilotError
+from app.formats.mission_folder import RECORD_DIR, MissionFolder, claim, reopen
+from app.formats.record import LOG_FILE, flight_dirs, read_scan
+from app.formats.record_summary import Summary
+from app.formats.report import Report
+from app.messages import JobProgress
+from app.missions.scan_history import catch_up, past_flights
+from app.missions.scan_job import check_quality
+from app.missions.scan_results import Site, explain, failure, make_results, require_complete
+from app.missions.stage_clock import StageClock
+from app.slam.map_tally import read_tally
+
+_NEW_MAP_DIR = ".unfinished-map"
+_NO_SITE = "The record does not name the scan's region, so the model is cropped as an import is."
+
+
+def replay(
+    source: Path,
+    out_dir: Path | None,
+    quality: Literal["live", "final"],
+    closed: bool,
+    progress: Callable[[JobProgress], None],
+) -> tuple[Report, Path]:
+    """Gives the report and its folder. Raises MeshpilotError, as the scan did, unless the model is complete."""
+    check_quality(quality, closed)
+    record_dir = _find_record(source)
+    with _take_folder(record_dir, out_dir) as folder:
+        flights, stages = past_flights(record_dir), StageClock.of(progress)
+        if not flights:
+            raise failure(folder.root, [f"{record_dir} stops before any take-off. Fly the scan again."], frames=0)
+        ended = flights[-1].ended
+        site = next(filter(None, (Site.from_json(read_scan(each.folder)) for each in reversed(flights))), None)
+        warnings = [ended.reason] * (not ended.completed) + [_NO_SITE] * (site is None)
+        try:
+            warnings += _remake_map(folder, flights, stages)
+            report = make_results(folder, site, flights, warnings, stages, quality=quality, closed=closed)
+        except (MeshpilotError, OSError) as error:
+            frames = sum(flight.pictures for flight in flights)
+            raise failure(folder.root, [*warnings, explain(error, folder.root)], frames) from error
+    if not ended.completed:
+        raise MeshpilotError(f"The scan had ended early. {ended.reason} What was captured is in {folder.root}.")
+    return require_complete(report, folder.root), folder.root
+
+
+def _find_record(source: Path) -> Path:
+    for record_dir in (source / RECORD_DIR, source):
+        if flight_dirs(record_dir):
+            return record_dir
+    raise BadInput(f"{source} holds no flight record. Give a scan's folder, which has {RECORD_DIR}/{LOG_FILE}.")
+
+
+def _take_folder(record_dir: Path, out_dir: Path | None) -> MissionFolder:
+    whole = record_dir.resolve()
+    if whole.name == RECORD_DIR and (out_dir is None or out_dir.resolve() == whole.parent):
+        return reopen(record_dir.parent if record_dir.name == RECORD_DIR else whole.parent)
+    if out_dir is None:
+        raise BadInput(f"{record_dir} is a record outside its scan's folder. Give --out a new folder for the results.")
+    return claim(out_dir, {"kind": "replay", "record": whole})
+
+
+def _remake_map(folder: MissionFolder, flights: Sequence[Summary], stages: StageClock) -> list[str]:
+    """The old map stays until the new one is whole."""
+    new_dir = folder.root / _NEW_MAP_DIR
+    shutil.rmtree(new_dir, ignore_errors=True)
+    new_dir.mkdir()
+    try:
+        warnings = catch_up(new_dir, flights, stages)
+        if problem := read_tally(new_dir).problem:
+            raise MeshpilotError(problem)
+        shutil.rmtree(folder.map_dir, ignore_errors=True)
+        new_dir.rename(folder.map_dir)
+    finally:
+        shutil.rmtree(new_dir, ignore_errors=True)
+    return warnings

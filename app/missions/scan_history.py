@@ -1,0 +1,77 @@
+"""The flights that a scan has had so far, and the one map that they make together."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from app.errors import BadInput, MeshpilotError
+from app.formats.mission_folder import JOB_FILE, RECORD_DIR
+from app.formats.record import flight_dir, flight_dirs, read_record
+from app.formats.record_summary import Summary, summarise, was_completed
+from app.formats.report import Report
+from app.messages import JobProgress
+from app.missions.scan_stages import build_tracker
+from app.runtime.outcome import StageFailed
+from app.runtime.replay import replay_into_tracker
+from app.runtime.routes import Node
+from app.slam.map_tally import read_tally
+
+_TRACKING_BYTES = 100e6
+
+
+def can_resume(root: Path) -> bool:
+    """Whether the command that began this scan would fly again. It reads little, so a list of missions may ask."""
+    last_flight = flight_dirs(root / RECORD_DIR)[-1:]
+    is_done = any(map(was_completed, last_flight)) or report_status(root) == "complete"
+    return (root / JOB_FILE).exists() and not is_done
+
+
+def report_status(root: Path) -> str | None:
+    try:
+        report = Report.load(root)
+    except BadInput:
+        return None
+    return report.status if report else None
+
+
+def past_flights(record_dir: Path, mapped: int = 0) -> list[Summary]:
+    """All but a last try that stayed on the ground. The first `mapped` flew, whatever is left of their records."""
+    count = max(mapped, len(flight_dirs(record_dir)))
+    flights = [summarise(flight_dir(record_dir, number)) for number in range(1, count + 1)]
+    while len(flights) > mapped and not flights[-1].ended.flew:
+        flights.pop()
+    return flights
+
+
+def catch_up(map_dir: Path, flights: Sequence[Summary], progress: Callable[[JobProgress], None]) -> list[str]:
+    """Tracks from the record each flight that the saved map lacks. Returns warnings."""
+    warnings = []
+    for number, flight in list(enumerate(flights, start=1))[read_tally(map_dir).flights :]:
+        check_disk(map_dir, _TRACKING_BYTES, "tracking the record")
+        stage = "Tracking the record" if len(flights) == 1 else f"Tracking flight {number}"
+        if failure := _track(map_dir, flight, stage, progress):
+            if not read_tally(map_dir).in_metres and number == len(flights):
+                raise MeshpilotError(failure.line)
+            # One flight that cannot be tracked must not cost the others.
+            warnings.append(f"Flight {number} is left out of the model. {failure.line}")
+            replay_into_tracker([], build_tracker(map_dir), flight.ended, lambda _: None)
+    return warnings
+
+
+def check_disk(folder: Path, needed_bytes: float, purpose: str) -> None:
+    if (free := shutil.disk_usage(folder).free) < needed_bytes:
+        raise MeshpilotError(
+            f"The disk has {free / 1e6:.0f} MB free, and {purpose} needs {needed_bytes / 1e6:.0f} MB. Free some space."
+        )
+
+
+def _track(map_dir: Path, flight: Summary, stage: str, progress: Callable[[JobProgress], None]) -> StageFailed | None:
+    progress(JobProgress(stage, 0.0))
+    try:
+        messages, tracker = read_record(flight.folder), build_tracker(map_dir)
+        replay_into_tracker(messages, tracker, flight.ended, lambda share: progress(JobProgress(stage, share)))
+    except (OSError, MemoryError):  # The computer's fault, so another try may succeed.
+        raise
+    except Exception as error:
+        return StageFailed.from_error(Node.TRACKER, error)
+    return None

@@ -1,0 +1,96 @@
+"""A scan's map becomes its result folder, after a flight or in a replay."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from shapely import Polygon
+
+from app.errors import MeshpilotError
+from app.formats.mission_folder import MissionFolder
+from app.formats.record_summary import Summary
+from app.formats.report import REPORT_PAGE, Report
+from app.geometry.geodesy import Origin, Takeoff
+from app.geometry.scan_plan import ScanPlan
+from app.mapping.sparse_map import SparseMap
+from app.missions.scan_history import report_status
+from app.missions.stage_clock import StageClock
+from app.slam.map_tally import read_tally
+
+
+@dataclass(frozen=True)
+class Site:
+    """What results need to know of a scan besides its flights. The record keeps a copy."""
+
+    plan: ScanPlan
+    takeoff: Takeoff | None
+
+    def to_json(self) -> dict[str, Any]:
+        plan = vars(self.plan) | {"region_m": [list(corner) for corner in self.plan.region_m.exterior.coords]}
+        return {"plan": plan, "takeoff": self.takeoff and asdict(self.takeoff)}
+
+    @classmethod
+    def from_json(cls, stored: Any) -> Site | None:
+        try:
+            plan = ScanPlan(**stored["plan"] | {"region_m": Polygon(stored["plan"]["region_m"])})
+            return cls(plan, stored["takeoff"] and Takeoff(**stored["takeoff"]))
+        except (KeyError, TypeError, ValueError):
+            return None
+
+
+def make_results(
+    folder: MissionFolder,
+    site: Site | None,
+    flights: Sequence[Summary],
+    warnings: Sequence[str],
+    stages: StageClock,
+    *,
+    quality: Literal["live", "final"],
+    closed: bool,
+) -> Report:
+    """The map must hold all of `flights`."""
+    if problem := read_tally(folder.map_dir).problem:
+        raise MeshpilotError(problem)
+
+    from app.missions.results import write_results  # Slow to load, so not before it is needed.
+
+    sparse = SparseMap.load(folder.map_dir)
+    in_metres = sparse.scale_source is not None  # If not, the map is in no mission frame, and the region means nothing.
+    if in_metres and site and (takeoff := site.takeoff):
+        sparse = replace(sparse, origin=Origin(takeoff.longitude_deg, takeoff.latitude_deg, takeoff.heading_deg))
+    earlier = [f"Flight {number} ended early. {each.ended.reason}" for number, each in enumerate(flights[:-1], start=1)]
+    return write_results(
+        sparse,
+        folder.root,
+        quality=quality,
+        plan=site.plan if site and in_metres else None,
+        complete=flights[-1].ended.completed and in_metres,
+        warnings=[*warnings, *earlier],
+        progress=stages,
+        closed=closed,
+    )
+
+
+def require_complete(report: Report, root: Path) -> Report:
+    if report.status != "complete":
+        raise MeshpilotError(f"The scan was flown, but its model is partial. {root / REPORT_PAGE} says why.")
+    return report
+
+
+def failure(root: Path, reasons: Sequence[str], frames: int) -> MeshpilotError:
+    """Writes the `failed` report, unless an earlier run left a model, and returns the error to raise."""
+    reason = " ".join(reasons)
+    if report_status(root) in (None, "failed"):
+        with suppress(OSError):  # A full disk must not hide the reason.
+            Report("failed", frames=frames, warnings=(reason,)).save(root)
+    return MeshpilotError(reason)
+
+
+def explain(error: MeshpilotError | OSError, root: Path) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"The results could not be made in {error.filename or root}: {error.strerror}."
+    return str(error)

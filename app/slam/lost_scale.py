@@ -1,0 +1,49 @@
+"""Finds the scale again after a turn on the spot has left no known depth in view."""
+
+import numpy as np
+
+from app.geometry.pose import Pose
+from app.slam.ground import ground_below
+from app.slam.landmark_map import LandmarkMap
+from app.slam.odometry import Odometry
+
+_LEAST_CLIMB_M = 0.3
+_GUESSES = np.geomspace(0.25, 4.0, 17)  # From the smallest, which takes the lowest surface for the ground.
+
+
+def regain_scale(world: LandmarkMap, odometry: Odometry, range_m: float, range_before_m: float) -> bool:
+    """The ranges are down from the present frame and from `odometry.unscaled_since`. NaN stands for none."""
+    since = odometry.unscaled_since
+    assert since is not None
+    moved = odometry.pose.translation - since.pose.translation
+    scale = _by_ground(world, odometry, range_m) or _by_climb(moved, range_m - range_before_m)
+    if scale is None:
+        return False
+    views = [view for view in world.segment(odometry.segment) if view.index >= since.index]
+    pivot = since.pose.translation
+    # Landmarks first seen during the turn got their depth afterwards, in the same guessed scale.
+    ids = np.unique(np.concatenate([view.ids for view in views]))
+    world.rescale_landmarks(ids[world.landmarks["anchor"][ids] < since.index], scale)
+    poses = [Pose(view.pose.rotation, pivot + scale * (view.pose.translation - pivot)) for view in views]
+    world.move(views, poses, np.full(len(views), scale))
+    odometry.pose = Pose(odometry.pose.rotation, pivot + scale * moved)
+    odometry.inverse_depth /= scale
+    odometry.unscaled_since = None
+    return True
+
+
+def _by_ground(world: LandmarkMap, odometry: Odometry, range_m: float) -> float | None:
+    ids = odometry.tracks.ids[world.measured(odometry.tracks.ids)]
+    offsets = world.positions(ids) - odometry.pose.translation
+    for guess in _GUESSES if np.isfinite(range_m) else ():
+        if (ground := ground_below(guess * offsets, range_m)) is not None:
+            return float(guess * range_m / -ground[2])
+    return None
+
+
+def _by_climb(moved: np.ndarray, climbed_m: float) -> float | None:
+    is_upright = abs(moved[2]) > 2 * np.hypot(moved[0], moved[1])
+    if not (is_upright and abs(climbed_m) >= _LEAST_CLIMB_M):
+        return None
+    scale = float(climbed_m / moved[2])
+    return scale if _GUESSES[0] <= scale <= _GUESSES[-1] else None

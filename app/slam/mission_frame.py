@@ -1,0 +1,98 @@
+"""Ties a flight's map to the mission frame, by what the drone measured while it filmed."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from app.geometry.pose import Similarity
+from app.messages import ScaleSource
+from app.slam.landmark_map import Sighting
+from app.slam.metric import Evidence, MetricFit, fit_mission_frame, nominal_up
+from app.slam.telemetry_log import TelemetryLog, match
+from app.slam.tracker import Tracker
+
+_LEAST_CLIMB_M = 0.5
+_OPENING_FRAMES = 600  # How far back the climb is looked for.
+_PROBE_EVERY_S, _PROBE_EVERY_M = 1.0, 0.03  # Often in a climb, which tells most of the scale.
+_FEW_PROBES = 100  # So many are placed afresh at each fit.
+_MOST_LANDMARKS = 6000
+
+
+@dataclass
+class Footing:
+    """It lasts from one flight to the next, so that all share the first one's frame."""
+
+    segment: int  # The one in metres.
+    scale_source: ScaleSource
+    first_name: str  # The frame over the take-off point.
+    first_height_m: float
+    first_yaw_rad: float
+    lag_s: float  # The video's, as last known.
+    ranges_m: dict[str, float] = field(default_factory=dict)  # Down from some of the frames, by their names.
+
+
+class MissionFrame:
+    def __init__(self, tracker: Tracker, log: TelemetryLog, tilt_down_rad: float, footing: Footing) -> None:
+        self._tracker, self._log, self._tilt_down_rad, self.footing = tracker, log, tilt_down_rad, footing
+        self._first = next(seen for seen in tracker.sightings if seen.name == footing.first_name)
+        self._probes = [seen for seen in tracker.sightings if seen.name in footing.ranges_m]
+        self._probed_s = self._probed_m = -math.inf
+        tracker.places.fixed_segment = footing.segment
+
+    @classmethod
+    def from_climb(
+        cls, tracker: Tracker, segment: int, log: TelemetryLog, tilt_down_rad: float, takeoff_yaw_rad: float
+    ) -> MissionFrame | None:
+        """Moves the segment into metres, once the video shows a climb that the drone also measured."""
+        sightings = [seen for seen in tracker.sightings if seen.view.segment == segment]
+        recent = sightings[-_OPENING_FRAMES:]
+        recent = recent[:: len(recent) // 30 + 1]
+        poses = [tracker.world.place(seen) for seen in recent]
+        heights = np.array([pose.translation for pose in poses]) @ nominal_up(poses[0], tilt_down_rad)
+        received_s = np.array([seen.stamp_s for seen in recent])
+        by_range = match(log.range_m, received_s, heights)
+        climb = by_range or match(log.height_m, received_s, heights)
+        if not (climb and climb.span >= _LEAST_CLIMB_M and climb.gain > 0 and climb.unexplained < 0.2):
+            return None
+        filmed_s = np.array([seen.stamp_s for seen in sightings]) - climb.lag_s
+        yaws_rad, ranges_m = log.yaw_rad.at(filmed_s), log.range_m.at(filmed_s)
+        first = int(np.isnan(yaws_rad).argmin())
+        height_m = float(np.nan_to_num(ranges_m[first], nan=log.height_m.at(filmed_s)[first]))
+        source: ScaleSource = "range" if by_range else "odometry"
+        yaw_rad = float(yaws_rad[first]) - takeoff_yaw_rad
+        footing = Footing(segment, source, sightings[first].name, height_m, yaw_rad, climb.lag_s)
+        frame = cls(tracker, log, tilt_down_rad, footing)
+        for seen in sightings:
+            frame.probe(seen)
+        tracker.move(segment, Similarity(climb.gain, np.eye(3), np.zeros(3)))
+        tracker.move(segment, frame.fit().mission_from_map)
+        return frame
+
+    def probe(self, seen: Sighting) -> None:
+        """Notes the range below a frame of this flight, if that adds anything."""
+        range_m = float(self._log.range_m.at(np.array([seen.stamp_s - self.footing.lag_s]))[0])
+        is_due = seen.stamp_s - self._probed_s >= _PROBE_EVERY_S or abs(range_m - self._probed_m) >= _PROBE_EVERY_M
+        if is_due and math.isfinite(range_m):
+            self._probed_s, self._probed_m = seen.stamp_s, range_m
+            self._probes.append(seen)
+            self.footing.ranges_m[seen.name] = range_m
+
+    def fit(self, with_care: bool = False) -> MetricFit:
+        world, footing = self._tracker.world, self.footing
+        ids = np.unique(np.concatenate([view.ids for view in world.segment(footing.segment)]))
+        ids = ids[world.measured(ids)]
+        with_care |= len(self._probes) <= _FEW_PROBES
+        poses = [world.place(seen) if with_care else seen.rough_pose for seen in self._probes]
+        return fit_mission_frame(
+            Evidence(
+                [world.place(self._first), *poses],
+                np.array([np.nan, *(footing.ranges_m[seen.name] for seen in self._probes)]),
+                world.positions(ids[:: len(ids) // _MOST_LANDMARKS + 1]),
+                footing.first_height_m,
+                footing.first_yaw_rad,
+                self._tilt_down_rad,
+            )
+        )
