@@ -3,29 +3,38 @@
 import os
 import signal
 import sys
+import textwrap
 import threading
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import click
 
+from app.cli.sim_arguments import add_sim_arguments, sim_options
 from app.errors import BadInput
-from app.sim.options import DEFAULT_OPTIONS, Model, SimOptions
+from app.sim.faults import FAULT_NAMES
+from app.sim.options import DEFAULT_OPTIONS
+from app.sim.scenes.catalogue import BUILT_IN
 from app.sim.server import Ports, Server
 from app.sim.tello import SimulatedTello
 
 _PORT = click.IntRange(1, 65535)
+_LISTS = "\n\n".join(  # Click leaves the lines of a paragraph that starts with \b as they are.
+    "\b\n" + textwrap.fill(f"{title}: {', '.join(names)}", 76, break_on_hyphens=False)
+    for title, names in (("Scenes", BUILT_IN), ("Faults", FAULT_NAMES))
+)
 
 
-@click.command(context_settings={"show_default": True})
+@click.command(context_settings={"show_default": True}, epilog=_LISTS)
 @click.argument("scene")
 @click.option("--seed", default=0, help="Draws the drone, the target's turn, the clutter and the textures.")
 @click.option("--port", type=click.IntRange(0, 65535), default=Ports.command, help="For commands; 0 takes a free one.")
 @click.option("--state-port", type=_PORT, default=Ports.state, help="The client's port for state.")
 @click.option("--video-port", type=_PORT, default=Ports.video, help="The client's port for video.")
 @click.option("--fps", type=click.IntRange(5, 30), default=DEFAULT_OPTIONS.fps, help="Pictures a second.")
-@click.option("--model", type=click.Choice(Model, case_sensitive=False), default="tt", help="SDK 1.3, 2.0 or 3.0.")
-@click.option("--battery", type=click.IntRange(1, 100), default=100, help="Charge at the start, in percent.")
+@add_sim_arguments
+@click.option("--flight", type=click.IntRange(0), default=0, help="From 1 on: a full battery, and put back by hand.")
 @click.option("--truth", type=click.Path(dir_okay=False, path_type=Path), help="At exit, write what really happened.")
 @click.option("--until-eof", is_flag=True, help="Exit when standard input closes, as it does when a parent dies.")
 def command(
@@ -34,19 +43,18 @@ def command(
     port: int,
     state_port: int,
     video_port: int,
-    fps: int,
-    model: Model,
-    battery: int,
+    flight: int,
     truth: Path | None,
     until_eof: bool,
+    **arguments: Any,
 ) -> None:
     """Run a simulated Tello on loopback, and print its URL when it is ready. Ctrl-C ends it.
 
-    SCENE is shed, trailer, dovecote, plain-shed or a GLB file.
+    SCENE is one of those below, or a GLB file.
     """
     if truth is not None and not (truth.parent.is_dir() and os.access(truth.parent, os.W_OK)):
         raise BadInput(f"Cannot write in {truth.parent}. Give --truth a file in a folder that exists and is yours.")
-    tello = SimulatedTello(scene, seed, SimOptions(model, fps, battery))
+    tello = SimulatedTello(scene, seed, sim_options(arguments, flight))
     with closing(Server(tello, Ports(port, state_port, video_port))) as server:
         stop = _stop_request(until_eof)
         click.echo(server.url)

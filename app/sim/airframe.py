@@ -1,30 +1,28 @@
 """The flight model: where the drone really is, as its own position hold flies it."""
 
+import cmath
 import math
 from enum import Enum, auto
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from app.geometry.arrays import Floats
-from app.geometry.pose import Pose, level_camera
-from app.sim.motion import Glide, Route, Sway, straight
+from app.sim.air import Air
+from app.sim.axis import BRAKE_LAG_S, Axis
+from app.sim.motion import TICK_S, Glide, Route, Sway, smoothstep, straight
 from app.sim.scenes.scene import Scene
+from app.sim.schedule import Schedule
 from app.sim.unit import Unit, random_stream
 
-TICK_S = 0.02
 GRAVITY_MPS2 = 9.81
 REST_HEIGHT_M = 0.03
 _TURN_RATE_RADPS = math.radians(57)
-_STICK_GAINS = np.array([0.013, 0.013, 0.01, math.radians(0.55)])  # For each unit: forward, left, up, anticlockwise.
-_STICK_LAGS_S = np.array([1.0, 1.0, 0.5, 0.3])
-_BRAKE_LAG_S = 0.3
+_STICK_RATES = 0.013, 0.013, 0.01, math.radians(0.55)  # For each unit: forward, left, up, anticlockwise.
 _LEAN_LAG_S = 0.12
-DRAG_PER_S = 0.5
-_LEAN_IN_PICTURE = 0.25  # What electronic stabilisation leaves.
+_DRAG_PER_S = 0.5
 _MOVE_SCATTER = 0.015  # Of the move's length.
 _TURN_SCATTER_RAD = math.radians(0.5)
-_LENS_AHEAD_M = 0.035
+_STRIKE_MPS = 0.1
 
 
 class Phase(Enum):
@@ -37,52 +35,37 @@ class Phase(Enum):
 
 
 class Airframe:
-    """Vectors of four are (x, y, z, yaw) in the mission frame, in metres and radians."""
+    """In the mission frame, in metres and radians. Level vectors are complex: x + iy, or forward + i left."""
 
-    def __init__(self, unit: Unit, scene: Scene, seed: int) -> None:
-        self._unit, self._scene = unit, scene
+    def __init__(self, unit: Unit, scene: Scene, faults: Schedule, seed: int) -> None:
+        self._unit, self._scene, self._faults = unit, scene, faults
         self._rng = random_stream(seed, "airframe")
         wobble_m, drift_mps = unit.wobble_m, unit.drift_mps
-        self._wobble = Sway(self._rng, [wobble_m, wobble_m, wobble_m / 2, math.radians(0.3)], 0.1, 0.7)
-        self._drift = Sway(self._rng, [drift_mps, drift_mps, drift_mps / 5, 0.0], 0.004, 0.03)
-        self._shake = Sway(self._rng, [math.radians(0.08)] * 2, 1.0, 5.0)
-        self._held = np.array([0.0, 0.0, REST_HEIGHT_M, 0.0])
-        self._stick_rates, self._coast_rates, self._glide_rates = np.zeros((3, 4))
+        self._wobbles = Sway(self._rng, [wobble_m, wobble_m, wobble_m / 2, math.radians(0.3)], 0.1, 0.7).ticks()
+        self._drifts = Sway(self._rng, [drift_mps, drift_mps, drift_mps / 5], 0.004, 0.03).ticks()
         self._glide: Glide | None = None
         self._glide_s = 0.0
-        self._glided: Floats = np.zeros(4)
-        self._floor_m = 0.0
+        self._stick_rates = [0.0] * 4
+        self._perch_m = 0.0  # How far above the ground the thing is that it stands on, or comes down on.
+        self.air = Air(faults, seed)
+        self.level: Axis[complex] = Axis(unit.start_m, unit.stick_lags_s[0])
+        self.up: Axis[float] = Axis(self._ground_m() + REST_HEIGHT_M, unit.stick_lags_s[1])
+        self.yaw: Axis[float] = Axis(unit.start_yaw_rad, unit.stick_lags_s[2])
         self.time_s = 0.0
         self.phase = Phase.GROUNDED
-        self.sticks = np.zeros(4)  # Forward, left, up, anticlockwise; each -100 to 100.
-        self.place = self._held.copy()
-        self.rates = np.zeros(4)
-        self.lean_rad: Floats = np.zeros(2)  # Nose down, left side down.
+        self.motors_on = False
+        self.freedom = 0.0  # How much the air can push the drone about: 0 on the floor, 1 from half a metre up.
+        self.lean_rad = 0j  # Nose down + i left side down.
+        self.drag_mps2 = 0j  # In the body's frame, along its motion through the air.
+        self.was_dropped = self.struck_ground = False
 
     @property
     def position_m(self) -> Floats:
-        return self.place[:3]
-
-    @property
-    def yaw_rad(self) -> float:
-        return float(self.place[3])
-
-    @property
-    def motors_on(self) -> bool:
-        return self.phase not in (Phase.GROUNDED, Phase.FALLING)
+        return np.array([self.level.place.real, self.level.place.imag, self.up.place])
 
     @property
     def busy(self) -> bool:
         return self._glide is not None
-
-    def mission_from_camera(self) -> Pose:
-        pitch_rad, roll_rad = _LEAN_IN_PICTURE * self.lean_rad + self._freedom() * self._shake.at(self.time_s)
-        lens_m = self.position_m + _LENS_AHEAD_M * np.array([math.cos(self.yaw_rad), math.sin(self.yaw_rad), 0.0])
-        level = level_camera(lens_m, self.yaw_rad, self._unit.tilt_down_rad + pitch_rad)
-        return level @ Pose(Rotation.from_rotvec([0.0, 0.0, -roll_rad]).as_matrix(), np.zeros(3))
-
-    def in_body(self, vector: Floats) -> Floats:
-        return _turn_matrix(-self.yaw_rad) @ vector
 
     def take_off(self) -> None:
         climb = straight(z_m=self._unit.hover_height_m - REST_HEIGHT_M)
@@ -90,95 +73,123 @@ class Airframe:
 
     def land(self) -> None:
         """Takes 3.5 s from the take-off height, and longer from higher up."""
-        self._floor_m = self._scene.floor_m(self.position_m)
-        drop_m = max(self._held[2] - self._floor_m - REST_HEIGHT_M, 0.01)
+        drop_m = max(self.up.held - self._find_floor_m() - REST_HEIGHT_M, 0.01)
         self._start(Phase.LANDING, Glide(straight(z_m=-drop_m), drop_m / 0.5, ramp_s=1.0, wait_s=0.2, settle_s=0.75))
 
     def move(self, route: Route, length_m: float, speed_mps: float) -> None:
         """Flies a route given in the body frame, and misses its end by a few percent."""
-        mission_from_body = self._unit.move_gain * _turn_matrix(self.yaw_rad)
+        cos, sin = math.cos(self.yaw.place), math.sin(self.yaw.place)
+        turn = np.array([[cos, -sin, 0.0, 0.0], [sin, cos, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [0.0, 0.0, 0.0, 1.0]])
+        mission_from_body = self._unit.move_gain * self._share_flown() * turn
         miss = self._rng.normal(size=4) * (0.005 + _MOVE_SCATTER * length_m) * (1.0, 1.0, 0.4, 0.0)
         cruise_s = length_m / speed_mps
         glide = Glide(lambda share: mission_from_body @ route(share) + share * miss, cruise_s, 1.0, 0.1, 0.1)
         self._start(Phase.MOVING, glide)
 
     def turn(self, angle_rad: float) -> None:
-        turned_rad = angle_rad * self._unit.turn_gain + self._rng.normal() * _TURN_SCATTER_RAD
+        turned_rad = angle_rad * self._unit.turn_gain * self._share_flown() + self._rng.normal() * _TURN_SCATTER_RAD
         self._start(Phase.MOVING, Glide(straight(yaw_rad=turned_rad), abs(angle_rad) / _TURN_RATE_RADPS, ramp_s=0.3))
+
+    def set_sticks(self, *sticks: int) -> None:
+        """Forward, left, up and anticlockwise, each -100 to 100. They hold until the next, or any other motion."""
+        if self.phase is Phase.HOVERING:
+            extreme = 0.6 if "sticks-weak" in self._faults else 1.4 if "sticks-strong" in self._faults else None
+            gains = self._unit.stick_gains if extreme is None else (extreme,) * 4
+            self._stick_rates = [math.prod(factors) for factors in zip(sticks, _STICK_RATES, gains, strict=True)]
+            if any(sticks[:2]):
+                self._faults.note_stick_deflected()
 
     def stop(self) -> None:
         self._start(Phase.HOVERING, None)
 
     def cut_motors(self) -> None:
         if self.motors_on:
+            self.was_dropped |= self.up.held - self._find_floor_m() > 2 * REST_HEIGHT_M
             self._start(Phase.FALLING, None)
-            self._floor_m = self._scene.floor_m(self.position_m)
 
     def tick(self) -> None:
         self.time_s += TICK_S
         if self.phase is Phase.GROUNDED:
             return
+        lowest_m = self._ground_m() + self._perch_m + REST_HEIGHT_M
+        self.freedom = smoothstep((self.up.held - lowest_m) / 0.5)
         if self.phase is Phase.FALLING:
             self._fall()
         else:
-            self._fly()
-        self._held[2] = max(self._held[2], self._floor_m + REST_HEIGHT_M)
-        place = self._held + self._freedom() * self._wobble.at(self.time_s)
-        rates = (place - self.place) / TICK_S
-        self._lean_into((rates - self.rates) / TICK_S + DRAG_PER_S * rates)
-        self.place, self.rates = place, rates
+            self._fly(lowest_m)
+        if self.up.held <= lowest_m:
+            self._touch(lowest_m)
+        self._wobble()
         if self._glide is not None and self._glide_s >= self._glide.duration_s:
-            self._glide = None
-            self.phase = Phase.GROUNDED if self.phase is Phase.LANDING else Phase.HOVERING
+            self._start(Phase.GROUNDED if self.phase is Phase.LANDING else Phase.HOVERING, None)
         if self.phase is Phase.GROUNDED:
             self._come_to_rest()
 
-    def _start(self, phase: Phase, glide: Glide | None) -> None:
-        """Whatever speed the drone has is braked away while the new motion begins."""
-        self._coast_rates = self._coast_rates + self._glide_rates + self._stick_rates
-        self._stick_rates, self._glide_rates, self._glided, self.sticks = np.zeros((4, 4))
-        self.phase, self._glide, self._glide_s = phase, glide, 0.0
+    def _share_flown(self) -> float:
+        return 0.5 if "replies-wrong" in self._faults else 1.06 if "move-error" in self._faults else 1.0
 
-    def _fly(self) -> None:
+    def _ground_m(self) -> float:
+        rise_x, rise_y = self._scene.slope
+        return rise_x * self.level.held.real + rise_y * self.level.held.imag
+
+    def _find_floor_m(self) -> float:
+        floor_m = self._scene.floor_m(self.position_m)
+        self._perch_m = floor_m - float(self._scene.ground_m(self.position_m))
+        return floor_m
+
+    def _start(self, phase: Phase, glide: Glide | None) -> None:
+        for axis in (self.level, self.up, self.yaw):
+            axis.let_go()
+        self.phase, self._glide, self._glide_s, self._stick_rates = phase, glide, 0.0, [0.0] * 4
+        self.motors_on = phase not in (Phase.GROUNDED, Phase.FALLING)
+
+    def _fly(self, lowest_m: float) -> None:
+        forward_mps, left_mps, up_mps, yaw_radps = self._stick_rates
         if self._glide is not None:
             self._glide_s += TICK_S
-            glided = self._glide.offset(self._glide_s)
-            self._glide_rates, self._glided = (glided - self._glided) / TICK_S, glided
+            x_m, y_m, z_m, yaw_rad = self._glide.offset(self._glide_s).tolist()
+            self.level.glide_to(complex(x_m, y_m))
+            self.up.glide_to(z_m)
+            self.yaw.glide_to(yaw_rad)
         else:
-            self._floor_m = 0.0
-            wanted = _turn_matrix(self.yaw_rad) @ (self.sticks * _STICK_GAINS * self._unit.stick_gain)
-            self._stick_rates = self._stick_rates + (wanted - self._stick_rates) * TICK_S / _STICK_LAGS_S
-        self._coast_rates = self._coast_rates * (1 - TICK_S / _BRAKE_LAG_S)
-        drift = self._freedom() * self._drift.at(self.time_s)
-        self._held += (self._glide_rates + self._stick_rates + self._coast_rates + drift) * TICK_S
+            self._perch_m = 0.0
+            self.level.steer(complex(forward_mps, left_mps) * cmath.rect(1, self.yaw.place))
+            self.up.steer(up_mps)
+            self.yaw.steer(yaw_radps)
+        push_mps = self.air.push_mps(under_way=self.phase is Phase.MOVING or bool(forward_mps or left_mps))
+        drift_x, drift_y, drift_z = next(self._drifts)
+        self.level.advance(self.freedom * (push_mps + complex(drift_x, drift_y)))
+        self.up.advance(self.freedom * drift_z)
+        self.yaw.advance(0.0)
         if self.phase is Phase.LANDING and self._glide is not None:
-            self._stay_on_the_way_down(self._glide)
-
-    def _stay_on_the_way_down(self, descent: Glide) -> None:
-        """Coasting and drift must not leave the drone in the air when its motors stop."""
-        left_m = self._glided[2] - descent.route(1.0)[2]
-        self._held[2] += (self._floor_m + REST_HEIGHT_M + left_m - self._held[2]) * TICK_S / _BRAKE_LAG_S
+            # Coasting and drift must not leave the drone in the air when its motors stop.
+            left_m = self.up.glided - float(self._glide.route(1.0)[2])
+            self.up.held += (lowest_m + left_m - self.up.held) * TICK_S / BRAKE_LAG_S
 
     def _fall(self) -> None:
-        self._coast_rates = self._coast_rates - (0.0, 0.0, GRAVITY_MPS2 * TICK_S, 0.0)
-        self._held += self._coast_rates * TICK_S
-        if self._held[2] <= self._floor_m + REST_HEIGHT_M:
+        self.up.coast_rate -= GRAVITY_MPS2 * TICK_S
+        self.up.held += self.up.coast_rate * TICK_S
+        self.level.held += self.level.coast_rate * TICK_S
+
+    def _touch(self, lowest_m: float) -> None:
+        self.up.held = lowest_m
+        if self.phase is Phase.FALLING:
             self.phase = Phase.GROUNDED
+        elif self.phase in (Phase.HOVERING, Phase.MOVING):
+            self.struck_ground |= math.hypot(abs(self.level.rate), self.up.rate) > _STRIKE_MPS
+
+    def _wobble(self) -> None:
+        before_mps, freedom = self.level.rate, self.freedom
+        x_m, y_m, z_m, yaw_rad = next(self._wobbles)
+        self.level.wobble(freedom * complex(x_m, y_m))
+        self.up.wobble(freedom * z_m)
+        self.yaw.wobble(freedom * yaw_rad)
+        body_from_mission = cmath.rect(1, -self.yaw.place)
+        self.drag_mps2 = _DRAG_PER_S * (self.level.rate - freedom * self.air.wind_mps) * body_from_mission
+        push = ((self.level.rate - before_mps) / TICK_S * body_from_mission + self.drag_mps2) / GRAVITY_MPS2
+        self.lean_rad += (complex(math.atan(push.real), math.atan(push.imag)) - self.lean_rad) * TICK_S / _LEAN_LAG_S
 
     def _come_to_rest(self) -> None:
-        self._stick_rates, self._coast_rates, self._glide_rates, self.rates = np.zeros((4, 4))
-        self.lean_rad = np.zeros(2)
-
-    def _lean_into(self, push: Floats) -> None:
-        wanted_rad = np.arctan(self.in_body(push)[:2] / GRAVITY_MPS2)
-        self.lean_rad = self.lean_rad + (wanted_rad - self.lean_rad) * TICK_S / _LEAN_LAG_S
-
-    def _freedom(self) -> float:
-        """How much the air can push the drone about: 0 on the floor, 1 from half a metre up."""
-        share = min(max((self._held[2] - self._floor_m - REST_HEIGHT_M) / 0.5, 0.0), 1.0)
-        return share * share * (3 - 2 * share)
-
-
-def _turn_matrix(yaw_rad: float) -> Floats:
-    cos, sin = math.cos(yaw_rad), math.sin(yaw_rad)
-    return np.array([[cos, -sin, 0.0, 0.0], [sin, cos, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [0.0, 0.0, 0.0, 1.0]])
+        for axis in (self.level, self.up, self.yaw):
+            axis.halt()
+        self.lean_rad, self.drag_mps2, self.freedom = 0j, 0j, 0.0

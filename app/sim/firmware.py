@@ -1,9 +1,6 @@
 """The Tello SDK's text commands: what each checks, does and answers."""
 
 import math
-import re
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,40 +9,22 @@ from app.sim.airframe import Airframe, Phase
 from app.sim.instruments import Instruments
 from app.sim.motion import arc_through, straight
 from app.sim.options import Model
+from app.sim.schedule import Schedule
+from app.sim.verbs import DIRECTIONS, OUT_OF_RANGE, POINT_CM, PORT, QUERIES, Verb, too_near
 
 _SILENCE_LANDS_S = 15.0
 _LOW_BATTERY_PCT = 10
-_OK, _OUT_OF_RANGE = "ok", "out of range"
-_DIRECTIONS = {
-    "forward": (1, 0, 0),
-    "back": (-1, 0, 0),
-    "left": (0, 1, 0),
-    "right": (0, -1, 0),
-    "up": (0, 0, 1),
-    "down": (0, 0, -1),
-}
-_POINT_CM = ((-500, 500),) * 3
-_PORT = (1025, 65535)
-# Filled from the state's readings.
-_QUERIES = {"battery?": "{bat}", "time?": "{time}s", "wifi?": "90", "baro?": "{baro}", "temp?": "{templ}~{temph}C"}
-_QUERIES |= {"attitude?": "pitch:{pitch};roll:{roll};yaw:{yaw};", "acceleration?": "agx:{agx};agy:{agy};agz:{agz};"}
-_QUERIES |= {"tof?": "{tof}0mm"}
-
-
-@dataclass(frozen=True)
-class _Verb:
-    run: Callable[..., str | None]  # Gives the reply, or None if there is none yet.
-    ranges: tuple[tuple[int, int], ...] = ()  # One for each argument.
-    sdk: int = 13
-    flies: bool = False  # Needs a drone that hovers with nothing to do.
+_HOLD_NEEDED_ABOVE_M, _NO_HOLD_LANDS_S = 6.0, 3.0
+_NEED_POSITION_HOLD = *DIRECTIONS, "go", "curve"
+_OK = "ok"
 
 
 class Firmware:
-    def __init__(self, airframe: Airframe, instruments: Instruments, model: Model) -> None:
-        self._airframe, self._instruments, self._model = airframe, instruments, model
+    def __init__(self, airframe: Airframe, instruments: Instruments, model: Model, faults: Schedule) -> None:
+        self._airframe, self._instruments, self._model, self._faults = airframe, instruments, model, faults
         self._verbs = {name: verb for name, verb in self._all_verbs().items() if verb.sdk <= model.sdk}
         self._speed_cmps = 100
-        self._heard_s = 0.0
+        self._heard_s = self._had_hold_s = 0.0
         self._owes_reply = False
         self._auto_landing = False
         self.in_sdk_mode = False
@@ -57,14 +36,15 @@ class Firmware:
         self.in_sdk_mode |= text == "command"
         if not self.in_sdk_mode:
             return None
-        self._heard_s = self._airframe.time_s
+        if not (text.endswith("?") and "strict-timer" in self._faults):
+            self._heard_s = self._airframe.time_s
         name, *words = ["EXT tof?"] if text == "EXT tof?" else text.split(" ")
         verb = self._verbs.get(name)
         if verb is None:
             return f"unknown command: {text.partition(' ')[0]}"
-        if refusal := _check_arguments(verb, words):
+        if refusal := verb.refusal_of(words):
             return None if name == "rc" else refusal
-        if verb.flies and (refusal := self._why_not_fly()):
+        if verb.flies and (refusal := self._why_not_fly(name)):
             return refusal
         reply = verb.run(*map(int, words))
         self._owes_reply |= reply is None and (verb.flies or name == "takeoff")
@@ -81,44 +61,55 @@ class Firmware:
             return _OK
         if not airframe.motors_on or airframe.phase is Phase.LANDING:
             return None
-        abandoned = not airframe.busy and airframe.time_s - self._heard_s >= _SILENCE_LANDS_S
-        if abandoned or self._instruments.battery_pct <= _LOW_BATTERY_PCT:
+        if airframe.up.place < _HOLD_NEEDED_ABOVE_M or self._has_hold():
+            self._had_hold_s = airframe.time_s
+        is_adrift = airframe.time_s - self._had_hold_s >= _NO_HOLD_LANDS_S
+        is_silent = airframe.time_s - self._heard_s >= _SILENCE_LANDS_S
+        abandoned = is_silent and not (airframe.busy and self._model is Model.TT)  # SDK 3.0 counts from a move's end.
+        if abandoned or is_adrift or self._instruments.battery_pct <= _LOW_BATTERY_PCT:
             interrupted, self._owes_reply, self._auto_landing = self._owes_reply, False, True
             airframe.land()
             return "error Auto land" if interrupted else None
         return None
 
-    def _all_verbs(self) -> dict[str, _Verb]:
+    def _all_verbs(self) -> dict[str, Verb]:
         verbs = {
-            "command": _Verb(lambda: _OK),
-            "takeoff": _Verb(self._take_off),
-            "land": _Verb(self._airframe.land, flies=True),
-            "emergency": _Verb(self._emergency),
-            "stop": _Verb(self._stop, sdk=20),
-            "streamon": _Verb(partial(self._stream, True)),
-            "streamoff": _Verb(partial(self._stream, False)),
-            "cw": _Verb(lambda degrees: self._airframe.turn(-math.radians(degrees)), ((1, 360),), flies=True),
-            "ccw": _Verb(lambda degrees: self._airframe.turn(math.radians(degrees)), ((1, 360),), flies=True),
-            "go": _Verb(self._go, (*_POINT_CM, (10, 100)), flies=True),
-            "curve": _Verb(self._curve, (*_POINT_CM, *_POINT_CM, (10, 60)), flies=True),
-            "speed": _Verb(self._set_speed, ((10, 100),)),
-            "rc": _Verb(self._set_sticks, ((-100, 100),) * 4),
-            "mon": _Verb(partial(self._look_for_pads, True), sdk=20),
-            "moff": _Verb(partial(self._look_for_pads, False), sdk=20),
-            "mdirection": _Verb(lambda _: _OK, ((0, 2),), sdk=20),
-            "port": _Verb(self._set_ports, (_PORT, _PORT), sdk=30),
-            "speed?": _Verb(lambda: f"{self._speed_cmps:.1f}"),
-            "height?": _Verb(lambda: f"{int(self._instruments.readings()['h']) // 10}dm"),
-            "sdk?": _Verb(lambda: str(self._model.sdk), sdk=20),
-            "sn?": _Verb(lambda: "0TQSIMULATED00", sdk=20),
-            "hardware?": _Verb(lambda: "RMTT", sdk=30),
-            "EXT tof?": _Verb(lambda: f"tof {self._instruments.forward_range_mm()}", sdk=30),
+            "command": Verb(lambda: _OK),
+            "takeoff": Verb(self._take_off),
+            "land": Verb(self._airframe.land, flies=True),
+            "emergency": Verb(self._emergency),
+            "stop": Verb(self._stop, sdk=20),
+            "streamon": Verb(partial(self._stream, True)),
+            "streamoff": Verb(partial(self._stream, False)),
+            "cw": Verb(lambda degrees: self._airframe.turn(-math.radians(degrees)), ((1, 360),), flies=True),
+            "ccw": Verb(lambda degrees: self._airframe.turn(math.radians(degrees)), ((1, 360),), flies=True),
+            "go": Verb(self._go, (*POINT_CM, (10, 100)), flies=True),
+            "curve": Verb(self._curve, (*POINT_CM, *POINT_CM, (10, 60)), flies=True),
+            "speed": Verb(self._set_speed, ((10, 100),)),
+            "rc": Verb(self._set_sticks, ((-100, 100),) * 4),
+            "mon": Verb(partial(self._look_for_pads, True), sdk=20),
+            "moff": Verb(partial(self._look_for_pads, False), sdk=20),
+            "mdirection": Verb(lambda _: _OK, ((0, 2),), sdk=20),
+            "port": Verb(self._set_ports, (PORT, PORT), sdk=30),
+            "speed?": Verb(lambda: f"{self._speed_cmps:.1f}"),
+            "height?": Verb(lambda: f"{int(self._instruments.readings()['h']) // 10}dm"),
+            "sdk?": Verb(lambda: str(self._model.sdk), sdk=20),
+            "sn?": Verb(lambda: "0TQSIMULATED00", sdk=20),
+            "hardware?": Verb(lambda: "RMTT", sdk=30),
+            "EXT tof?": Verb(self._look_ahead, sdk=30),
         }
-        verbs |= {name: _Verb(partial(self._step, way), ((20, 500),), flies=True) for name, way in _DIRECTIONS.items()}
-        return verbs | {name: _Verb(partial(self._answer, form)) for name, form in _QUERIES.items()}
+        verbs |= {name: Verb(partial(self._step, way), ((20, 500),), flies=True) for name, way in DIRECTIONS.items()}
+        return verbs | {name: Verb(partial(self._answer, form)) for name, form in QUERIES.items()}
 
-    def _why_not_fly(self) -> str | None:
-        return self._why_not_stop() or ("error Not joystick" if self._airframe.busy else None)
+    def _has_hold(self) -> bool:
+        return "no-imu" not in self._faults and "dark" not in self._faults
+
+    def _why_not_fly(self, name: str) -> str | None:
+        if refusal := self._why_not_stop():
+            return refusal
+        if self._airframe.busy or self._faults.strikes("not-joystick", 0.25):
+            return "error Not joystick"
+        return "error No valid imu" if name in _NEED_POSITION_HOLD and not self._has_hold() else None
 
     def _why_not_stop(self) -> str | None:
         if not self._airframe.motors_on:
@@ -127,6 +118,11 @@ class Firmware:
 
     def _answer(self, form: str) -> str:
         return form.format_map(self._instruments.readings())
+
+    def _look_ahead(self) -> str:
+        return (
+            "unknown command: tof" if "ext-unknown" in self._faults else f"tof {self._instruments.forward_range_mm()}"
+        )
 
     def _take_off(self) -> str | None:
         if self._airframe.phase is not Phase.GROUNDED or self._instruments.battery_pct <= _LOW_BATTERY_PCT:
@@ -149,8 +145,8 @@ class Firmware:
         self._fly_to(np.array(way) * length_cm, self._speed_cmps)
 
     def _go(self, x_cm: int, y_cm: int, z_cm: int, speed_cmps: int) -> str | None:
-        if _too_near(x_cm, y_cm, z_cm):
-            return _OUT_OF_RANGE
+        if too_near(x_cm, y_cm, z_cm):
+            return OUT_OF_RANGE
         self._fly_to(np.array([x_cm, y_cm, z_cm]), speed_cmps)
         return None
 
@@ -160,14 +156,13 @@ class Firmware:
     def _curve(self, *numbers: int) -> str | None:
         via_cm, end_cm, speed_cmps = numbers[:3], numbers[3:6], numbers[6]
         arc = arc_through(np.array(via_cm) / 100, np.array(end_cm) / 100)
-        if _too_near(*via_cm) or _too_near(*end_cm) or arc is None or not 0.5 <= arc.radius_m <= 10:
-            return _OUT_OF_RANGE
+        if too_near(*via_cm) or too_near(*end_cm) or arc is None or not 0.5 <= arc.radius_m <= 10:
+            return OUT_OF_RANGE
         self._airframe.move(arc, arc.radius_m * arc.sweep_rad, speed_cmps / 100)
         return None
 
     def _set_sticks(self, right: int, forward: int, up: int, clockwise: int) -> None:
-        if self._airframe.phase is Phase.HOVERING:
-            self._airframe.sticks = np.array([forward, -right, up, -clockwise], dtype=float)
+        self._airframe.set_sticks(forward, -right, up, -clockwise)
 
     def _set_speed(self, speed_cmps: int) -> str:
         self._speed_cmps = speed_cmps
@@ -184,14 +179,3 @@ class Firmware:
     def _look_for_pads(self, on: bool) -> str:
         self._instruments.looking_for_pads = on
         return _OK
-
-
-def _check_arguments(verb: _Verb, words: list[str]) -> str | None:
-    if len(words) != len(verb.ranges) or not all(re.fullmatch(r"-?[0-9]{1,9}", word) for word in words):
-        return "error"
-    inside = all(low <= int(word) <= high for word, (low, high) in zip(words, verb.ranges, strict=True))
-    return None if inside else _OUT_OF_RANGE
-
-
-def _too_near(*offset_cm: int) -> bool:
-    return max(map(abs, offset_cm)) <= 20

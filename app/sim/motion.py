@@ -1,13 +1,15 @@
 """The shapes of a Tello's movements in time."""
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from app.geometry.arrays import Floats
 
+TICK_S = 0.02
 Route = Callable[[float], Floats]  # From the share done, 0 to 1, to the offset (x, y, z, yaw) from the start.
 
 
@@ -33,6 +35,11 @@ class Glide:
         """The integral of a speed that rises from 0 to 1 along a smoothstep."""
         share = min(max(time_s / self.ramp_s, 0.0), 1.0)
         return self.ramp_s * (share**3 - share**4 / 2) + max(time_s - self.ramp_s, 0.0)
+
+
+def smoothstep(share: float) -> float:
+    """0 up to 0, 1 from 1 on, and smooth between."""
+    return 1.0 if share >= 1 else 0.0 if share <= 0 else share * share * (3 - 2 * share)
 
 
 def straight(x_m: float = 0.0, y_m: float = 0.0, z_m: float = 0.0, yaw_rad: float = 0.0) -> Route:
@@ -72,6 +79,7 @@ class Sway:
     """Smooth noise in time: a few sines for each channel, with the given standard deviations."""
 
     _SINES = 5
+    _TICKS_AT_ONCE = 250
 
     def __init__(self, rng: np.random.Generator, sizes: list[float], slowest_hz: float, fastest_hz: float) -> None:
         shape = (len(sizes), self._SINES)
@@ -82,3 +90,9 @@ class Sway:
 
     def at(self, time_s: float) -> Floats:
         return (self._sizes * np.sin(self._rates * time_s + self._phases)).sum(axis=1)
+
+    def ticks(self) -> Iterator[list[float]]:
+        """Its values tick by tick, worked out many at once."""
+        for first in itertools.count(0, self._TICKS_AT_ONCE):
+            times_s = TICK_S * np.arange(first, first + self._TICKS_AT_ONCE)[:, None, None]
+            yield from (self._sizes * np.sin(self._rates * times_s + self._phases)).sum(axis=2).tolist()

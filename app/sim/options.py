@@ -1,8 +1,11 @@
-"""How a simulated Tello is set up, and what goes wrong with it. Times count from its power-on."""
+"""How a simulated Tello is set up, and what goes wrong with it."""
 
-import math
 from dataclasses import dataclass
 from enum import StrEnum
+
+from app.sim.faults import Fault
+
+_LOW_BATTERY_PCT = 20.0
 
 
 class Model(StrEnum):
@@ -16,21 +19,22 @@ class Model(StrEnum):
 
 
 @dataclass(frozen=True)
-class Spell:
-    start_s: float
-    end_s: float = math.inf
-
-    def __contains__(self, time_s: float) -> bool:
-        return self.start_s <= time_s < self.end_s
-
-
-@dataclass(frozen=True)
 class SimOptions:
     model: Model = Model.TT
     fps: float = 15
-    battery_pct: float = 100.0
-    video_stall: Spell | None = None  # The camera takes no pictures; commands and state go on.
-    link_outage: Spell | None = None  # Nothing gets through, either way.
+    battery_pct: float = 100.0  # Of the first flight.
+    faults: tuple[Fault, ...] = ()  # Of every flight.
+    flight: int = 0  # A later one has a full battery, and a rebooted drone that was put back by hand.
+
+    def has(self, fault_name: str) -> bool:
+        return any(fault.name == fault_name for fault in self.faults)
+
+    @property
+    def charge_pct(self) -> float:
+        """At this flight's power-on."""
+        if self.flight:
+            return 100.0
+        return min(self.battery_pct, _LOW_BATTERY_PCT) if self.has("battery-low") else self.battery_pct
 
 
 DEFAULT_OPTIONS = SimOptions()

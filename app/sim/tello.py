@@ -1,61 +1,52 @@
 """A whole simulated Tello, with no socket, clock or renderer: datagrams and the time in, datagrams and shots out."""
 
-import heapq
-import itertools
-import zlib
 from collections import deque
-from dataclasses import dataclass, field
-from typing import Literal
 
 from app.drones.interface import Datagram
-from app.geometry.pose import Pose
-from app.sim.airframe import TICK_S, Airframe, Phase
+from app.sim.airframe import Airframe, Phase
 from app.sim.firmware import Firmware
 from app.sim.instruments import Instruments
-from app.sim.options import SimOptions, Spell
-from app.sim.shot import Shot, carried, velocity_between
-from app.sim.truth import TruePicture, Truth
+from app.sim.motion import TICK_S
+from app.sim.options import SimOptions
+from app.sim.radio import ONE_WAY_S, Radio
+from app.sim.replies import Replies
+from app.sim.schedule import Schedule
+from app.sim.shot import Shot, Stride
+from app.sim.shutter import Shutter
+from app.sim.truth import Truth
+from app.sim.unit import flight_seed
+from app.sim.walker import Walker
 
-_ONE_WAY_S = 0.008  # With the wait for the next tick, a round trip takes about 25 ms.
 _TICKS_PER_STATE = 5
-_DATAGRAM_BYTES = 1460
-
-
-@dataclass(frozen=True, order=True)
-class _Parcel:
-    due_s: float
-    number: int
-    channel: Literal["reply", "state", "video"] = field(compare=False)
-    units: list[bytes] = field(compare=False)
-    shot: Shot | None = field(compare=False)
+_LONG_VIDEO_LAG_S = 1.0
+_SHARE_OF_COMMANDS_LOST = 0.25
 
 
 class SimulatedTello:
-    """Times count from power-on. Every datagram passes `send` or `receive`, which is where the link's faults act."""
+    """Times count from power-on."""
 
     def __init__(self, scene: str, seed: int, options: SimOptions) -> None:
-        self.truth = Truth(scene, seed)
+        self.truth = Truth(scene, seed, faults=tuple(options.faults), flight=options.flight)
         self.options, self._unit = options, self.truth.unit
-        self._airframe = Airframe(self._unit, self.truth.scene, seed)
-        self._instruments = Instruments(self._airframe, self._unit, self.truth.scene, options, seed)
-        self.firmware = Firmware(self._airframe, self._instruments, options.model)
+        seed = flight_seed(seed, options.flight)
+        faults = self.faults = Schedule(options.faults, seed)
+        self._airframe = Airframe(self._unit, self.truth.scene, faults, seed)
+        self._instruments = Instruments(self._airframe, self._unit, self.truth.scene, options, faults, seed)
+        self.firmware = Firmware(self._airframe, self._instruments, options.model, faults)
+        self._shutter = Shutter(self._airframe, self._unit, faults, options.fps, seed)
+        self._replies, self._radio = Replies(faults), Radio(faults, self.truth.pictures)
+        self._walker: Walker | None = None
         self._commands: deque[tuple[float, bytes]] = deque()
-        self._parcels: list[_Parcel] = []
-        self._numbers = itertools.count()
         self._ticks = 0
-        self._stream = -1
-        self._next_shot_s = 0.0
         self._shots: list[Shot] = []
         self._note_place()
 
     @property
     def next_event_s(self) -> float:
-        next_tick_s = self._airframe.time_s + TICK_S
-        return min(next_tick_s, self._parcels[0].due_s) if self._parcels else next_tick_s
+        return min(self._airframe.time_s + TICK_S, self._radio.next_due_s)
 
     def send(self, data: bytes, now_s: float) -> None:
-        if not _during(self.options.link_outage, now_s):
-            self._commands.append((now_s + _ONE_WAY_S, data))
+        self._commands.append((now_s + ONE_WAY_S, data))
 
     def advance(self, now_s: float) -> list[Shot]:
         """Flies on until now. Each shot is to be drawn and handed to `transmit`, or dropped."""
@@ -66,87 +57,66 @@ class SimulatedTello:
 
     def transmit(self, shot: Shot, units: list[bytes]) -> None:
         """Queues a picture's NAL units, which leave when the video's lag is over."""
-        self._post(max(shot.time_s + self._unit.video_lag_s, self._airframe.time_s), "video", units, shot)
+        is_long = self.faults.age_s("video-latency", shot.time_s) is not None
+        due_s = shot.time_s + (_LONG_VIDEO_LAG_S if is_long else self._unit.video_lag_s)
+        self._radio.post("video", units, max(due_s, self._airframe.time_s), shot)
 
     def receive(self, now_s: float) -> list[Datagram]:
-        datagrams = []
-        while self._parcels and self._parcels[0].due_s <= now_s:
-            parcel = heapq.heappop(self._parcels)
-            if self._gets_through(parcel):
-                self._note_picture(parcel)
-                datagrams += [
-                    Datagram(parcel.channel, unit[start : start + _DATAGRAM_BYTES], parcel.due_s)
-                    for unit in parcel.units
-                    for start in range(0, len(unit), _DATAGRAM_BYTES)
-                ]
-        return datagrams
+        return self._radio.deliver(now_s, self._shutter.stream if self.firmware.streaming else None)
 
     def _tick(self) -> None:
         self._ticks += 1
-        before = self._airframe.mission_from_camera() if self._shot_is_due() else None
         self._airframe.tick()
+        self.faults.now_s = self._airframe.time_s
         if self._instruments.switched_off:
             self._airframe.cut_motors()
             self._commands.clear()
         else:
             self._instruments.tick()
-            if before is not None:
-                self._expose(before, self._airframe.mission_from_camera())
+            person = self._walk()
+            if self.firmware.streaming and (shot := self._shutter.tick(person)):
+                self._shots.append(shot)
             self._run_firmware()
         self._note_place()
 
+    def _walk(self) -> Stride | None:
+        if "person" not in self.faults:
+            self._walker = None
+            return None
+        self._walker = self._walker or Walker(self.truth.scene, self._airframe.level.place)
+        return self._walker.step(self._airframe.level.place)
+
     def _run_firmware(self) -> None:
-        now_s, was_streaming = self._airframe.time_s, self.firmware.streaming
-        self._reply(self.firmware.tick())
+        now_s, ended = self._airframe.time_s, self.firmware.tick()
+        replies = [] if ended is None else self._replies.after_motion(ended)
         while self._commands and self._commands[0][0] <= now_s:
-            self._reply(self.firmware.hear(self._commands.popleft()[1].decode("ascii", "replace")))
-            if self.firmware.streaming and not was_streaming:
-                self._stream, self._next_shot_s = self._stream + 1, now_s
-            was_streaming = self.firmware.streaming
-        if self.firmware.in_sdk_mode and self._ticks % _TICKS_PER_STATE == 0:
-            self._post(now_s + _ONE_WAY_S, "state", [self._instruments.state_line().encode()])
+            replies += self._obey(self._commands.popleft()[1].decode("ascii", "replace"))
+        if not self.firmware.in_sdk_mode:
+            return
+        for reply in replies + self._replies.out_of_turn():
+            self._radio.post("reply", [reply], now_s + ONE_WAY_S)
+        if self._ticks % _TICKS_PER_STATE == 0:
+            self._radio.post("state", [self._instruments.state_line().encode()], now_s + ONE_WAY_S)
 
-    def _shot_is_due(self) -> bool:
-        return self.firmware.streaming and self._next_shot_s < self._airframe.time_s + TICK_S
-
-    def _expose(self, before: Pose, after: Pose) -> None:
-        """Takes the picture that falls between the last tick and this one."""
-        time_s = self._next_shot_s
-        self._next_shot_s += 1 / self.options.fps
-        if not _during(self.options.video_stall, time_s):
-            velocity = velocity_between(before, after, TICK_S)
-            pose = carried(after, velocity, time_s - self._airframe.time_s)
-            self._shots.append(Shot(self._stream, time_s, pose, velocity))
-
-    def _reply(self, text: str | None) -> None:
-        if text is not None:
-            self._post(self._airframe.time_s + _ONE_WAY_S, "reply", [text.encode("ascii", "replace")])
-
-    def _post(
-        self, due_s: float, channel: Literal["reply", "state", "video"], units: list[bytes], shot: Shot | None = None
-    ) -> None:
-        heapq.heappush(self._parcels, _Parcel(due_s, next(self._numbers), channel, units, shot))
-
-    def _gets_through(self, parcel: _Parcel) -> bool:
-        stopped = parcel.shot is not None and (parcel.shot.stream != self._stream or not self.firmware.streaming)
-        return not stopped and not _during(self.options.link_outage, parcel.due_s)
-
-    def _note_picture(self, parcel: _Parcel) -> None:
-        if (shot := parcel.shot) is not None:
-            crc32 = zlib.crc32(b"".join(parcel.units))
-            self.truth.pictures.append(
-                TruePicture(shot.stream, shot.time_s, parcel.due_s, crc32, shot.mission_from_camera)
-            )
+    def _obey(self, command: str) -> list[bytes]:
+        faults, was_streaming = self.faults, self.firmware.streaming
+        if "link-outage" in faults or "deaf" in faults or faults.strikes("lost-command", _SHARE_OF_COMMANDS_LOST):
+            return []
+        reply = self.firmware.hear(command)
+        if self.firmware.streaming and not was_streaming:
+            self._shutter.start_stream()
+        return self._replies.at_once(command, reply) if self.firmware.in_sdk_mode else []
 
     def _note_place(self) -> None:
         truth, airframe = self.truth, self._airframe
         if self._ticks % _TICKS_PER_STATE == 0:
-            truth.track.append([airframe.time_s, *airframe.place.tolist()])
+            level_m = airframe.level.place
+            truth.track.append([airframe.time_s, level_m.real, level_m.imag, airframe.up.place, airframe.yaw.place])
+        truth.motors_cut, truth.struck_ground = airframe.was_dropped, airframe.struck_ground
         if airframe.phase is not Phase.GROUNDED:
-            truth.takeoff_s, truth.landed_s = truth.takeoff_s or airframe.time_s, None
+            truth.landed_s = None
+            if truth.takeoff_s is None:
+                truth.takeoff_s = airframe.time_s
+                self.faults.note_lift_off()
         elif truth.takeoff_s is not None:
             truth.landed_s = truth.landed_s or airframe.time_s
-
-
-def _during(spell: Spell | None, time_s: float) -> bool:
-    return spell is not None and time_s in spell

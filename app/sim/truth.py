@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import bisect
 import json
 import zlib
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,11 +18,16 @@ from app.geometry.arrays import Floats
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
 from app.messages import VideoPacket
+from app.sim.clearance import least_distance_m
+from app.sim.faults import Fault, parse_fault
 from app.sim.scenes.catalogue import build_scene
 from app.sim.scenes.scene import Scene
+from app.sim.shot import Flaw
 from app.sim.unit import Unit
 
 _VERSION = 1
+DRONE_RADIUS_M = 0.1
+_PLAIN_FIELDS = "seed", "flight", "power_on_s", "takeoff_s", "landed_s", "motors_cut", "struck_ground", "track"
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,10 @@ class TruePicture:
     exposed_s: float
     sent_s: float
     crc32: int  # Of the picture's bytes as sent, parameter sets included.
-    mission_from_camera: Pose
+    mission_from_camera: Pose  # Of the view that it shows, which is not the drone's own if it is frozen or askew.
+    flaws: Flaw = Flaw.NONE
+    glare: float = 0.0  # From 0 to 1.
+    person_m: tuple[float, float] | None = None  # Where someone walks, in the picture or not.
 
 
 @dataclass
@@ -42,15 +52,20 @@ class Truth:
     takeoff_s: float | None = None  # When the first `takeoff` was accepted.
     landed_s: float | None = None  # None until the drone is down again.
     track: list[list[float]] = field(default_factory=list)  # Time, x, y, z and unwrapped yaw, ten times a second.
-    pictures: list[TruePicture] = field(default_factory=list)  # In the order sent.
+    pictures: list[TruePicture] = field(default_factory=list)  # In the order sent, less those that were wholly lost.
+    faults: tuple[Fault, ...] = ()
+    flight: int = 0
+    motors_cut: bool = False  # In the air.
+    struck_ground: bool = False  # Flew into it, other than to land.
 
     @cached_property
     def scene(self) -> Scene:
-        return build_scene(self.scene_name, self.seed)
+        names = {fault.name for fault in self.faults}
+        return build_scene(self.scene_name, self.seed, "slope" in names, "long-grass" in names)
 
     @cached_property
     def unit(self) -> Unit:
-        return Unit.draw(self.seed)
+        return Unit.draw(self.seed).for_flight(self.seed, self.flight)
 
     @property
     def camera(self) -> Camera:
@@ -64,11 +79,29 @@ class Truth:
     def path_m(self) -> Floats:
         return np.array(self.track)[:, 1:4]
 
+    @property
+    def clearance_m(self) -> float:
+        """The least distance so far from the drone's centre to anything but the ground and the stones on it."""
+        if (count := len(self.track)) not in self._clearances_m:
+            self._clearances_m[count] = least_distance_m(self.path_m, self.scene.obstacle_triangles_m)
+        return self._clearances_m[count]
+
+    @property
+    def collided(self) -> bool:
+        """Landing on anything counts."""
+        return self.struck_ground or self.clearance_m < DRONE_RADIUS_M
+
     def place_at(self, time_s: float) -> tuple[Floats, float]:
         """The drone's position and yaw."""
-        times_s, *columns = np.array(self.track).T
+        after = bisect.bisect(self.track, time_s, key=lambda row: row[0])
+        times_s, *columns = zip(*self.track[max(after - 1, 0) : after + 1], strict=True)
         *position_m, yaw_rad = (float(np.interp(time_s, times_s, column)) for column in columns)
         return np.array(position_m), yaw_rad
+
+    def picture_of(self, packet: VideoPacket) -> TruePicture | None:
+        """Known by its bytes, and quick for a packet that has just arrived. None if it lost any on the way."""
+        crc32 = zlib.crc32(packet.data)
+        return next((picture for picture in reversed(self.pictures) if picture.crc32 == crc32), None)
 
     def poses(self) -> dict[str, Pose]:
         """`mission_from_camera` by frame name, for a client that received every picture of every stream."""
@@ -80,24 +113,38 @@ class Truth:
         return {str(packet.index): sent[crc32] for packet in packets if (crc32 := zlib.crc32(packet.data)) in sent}
 
     def save(self, path: Path) -> None:
-        pictures = [
-            vars(picture) | {"mission_from_camera": picture.mission_from_camera.matrix.tolist()}
-            for picture in self.pictures
-        ]
-        content = {"version": _VERSION, "scene": self.scene_name, "seed": self.seed, "camera": asdict(self.camera)}
-        content |= {"power_on_s": self.power_on_s, "takeoff_s": self.takeoff_s, "landed_s": self.landed_s}
+        content = {"version": _VERSION, "scene": self.scene_name, "camera": asdict(self.camera)}
+        content |= {name: getattr(self, name) for name in _PLAIN_FIELDS}
+        content |= {"faults": list(map(str, self.faults)), "pictures": list(map(_as_plain, self.pictures))}
         unfinished = path.with_name(path.name + ".part")
-        unfinished.write_text(json.dumps(content | {"track": self.track, "pictures": pictures}), encoding="utf-8")
+        unfinished.write_text(json.dumps(content), encoding="utf-8")
         unfinished.replace(path)
 
     @classmethod
     def load(cls, path: Path) -> Truth:
         content = json.loads(path.read_bytes())
-        if content.get("version") != _VERSION:
+        if content.get("version") != _VERSION or not content.keys() >= set(_PLAIN_FIELDS):
             raise BadInput(f"{path} is not a truth file of version {_VERSION}. Fly again with `meshpilot sim --truth`.")
-        pictures = [
-            TruePicture(**picture | {"mission_from_camera": Pose.from_matrix(np.array(picture["mission_from_camera"]))})
-            for picture in content["pictures"]
-        ]
-        times_s = content["power_on_s"], content["takeoff_s"], content["landed_s"]
-        return cls(content["scene"], content["seed"], *times_s, content["track"], pictures)
+        return cls(
+            content["scene"],
+            pictures=list(map(_from_plain, content["pictures"])),
+            faults=tuple(map(parse_fault, content["faults"])),
+            **{name: content[name] for name in _PLAIN_FIELDS},
+        )
+
+    @cached_property
+    def _clearances_m(self) -> dict[int, float]:
+        """By the length of the track."""
+        return {}
+
+
+def _as_plain(picture: TruePicture) -> dict[str, Any]:
+    pose = picture.mission_from_camera.matrix.tolist()
+    return vars(picture) | {"mission_from_camera": pose, "flaws": [flaw.name for flaw in picture.flaws]}
+
+
+def _from_plain(plain: dict[str, Any]) -> TruePicture:
+    pose = Pose.from_matrix(np.array(plain["mission_from_camera"]))
+    flaws = Flaw(sum(Flaw[name].value for name in plain["flaws"]))
+    person_m = plain["person_m"] and tuple(plain["person_m"])
+    return TruePicture(**plain | {"mission_from_camera": pose, "flaws": flaws, "person_m": person_m})

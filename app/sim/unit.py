@@ -2,18 +2,32 @@
 
 from __future__ import annotations
 
+import cmath
 import math
+import random
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from app.geometry.camera import Camera
 
+_PUT_BACK_WITHIN_M, _PUT_BACK_WITHIN_RAD = 0.5, math.radians(15)
+
 
 def random_stream(seed: int, purpose: str) -> np.random.Generator:
     """Independent for each purpose, so that drawing more for one leaves the others as they were."""
     return np.random.default_rng([seed % 2**64, zlib.crc32(purpose.encode())])
+
+
+def quick_stream(seed: int, purpose: str) -> random.Random:
+    """The same for single numbers, which NumPy is slow to draw."""
+    return random.Random(int(random_stream(seed, purpose).integers(2**63)))
+
+
+def flight_seed(seed: int, flight: int) -> int:
+    """For what differs between two flights of one drone in one scene."""
+    return int(random_stream(seed, f"flight {flight}").integers(2**63)) if flight else seed
 
 
 @dataclass(frozen=True)
@@ -31,9 +45,12 @@ class Unit:
     hover_height_m: float
     move_gain: float
     turn_gain: float
-    stick_gain: float
+    stick_gains: tuple[float, ...]  # Forward, left, up, anticlockwise.
+    stick_lags_s: tuple[float, ...]  # Level, up, turning.
     wobble_m: float
     drift_mps: float
+    start_m: complex = 0j  # Where it is put down: x + iy.
+    start_yaw_rad: float = 0.0
 
     @classmethod
     def draw(cls, seed: int) -> Unit:
@@ -55,7 +72,20 @@ class Unit:
             hover_height_m=between(0.78, 0.84),
             move_gain=between(0.96, 1.04),
             turn_gain=between(0.985, 1.015),
-            stick_gain=between(0.92, 1.08),
             wobble_m=between(0.015, 0.03),
             drift_mps=between(0.004, 0.009),
+            stick_gains=tuple(between(0.6, 1.4, 4).tolist()),
+            stick_lags_s=(between(0.8, 1.3), between(0.4, 0.7), between(0.25, 0.35)),
+        )
+
+    def for_flight(self, seed: int, flight: int) -> Unit:
+        """After the first, the drone has been rebooted in someone's hand, and put back about where it stood."""
+        if not flight:
+            return self
+        between = random_stream(flight_seed(seed, flight), "put back").uniform
+        return replace(
+            self,
+            yaw_at_start_deg=between(-179, 179),
+            start_m=cmath.rect(_PUT_BACK_WITHIN_M * math.sqrt(between(0, 1)), between(0, math.tau)),
+            start_yaw_rad=between(-_PUT_BACK_WITHIN_RAD, _PUT_BACK_WITHIN_RAD),
         )

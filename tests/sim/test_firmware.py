@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.sim.options import Model, Spell
+from app.sim.faults import Fault
+from app.sim.options import Model
 from tests.sim.flying import Client, airborne
 
 
@@ -65,10 +66,11 @@ def test_stop_ends_a_move_and_only_stop_is_answered():
 
 def test_holds_the_last_stick_and_never_answers_it():
     drone = airborne()
+    _, left_gain, _, turn_gain = drone.truth.unit.stick_gains
     assert drone.ask("rc 50 0 0 0", patience_s=6) is None
-    assert np.diff(drone.truth.path_m[-21::20, 1])[0] / 2 == pytest.approx(-50 * 0.013, rel=0.15)
+    assert np.diff(drone.truth.path_m[-21::20, 1])[0] / 2 == pytest.approx(-0.65 * left_gain, rel=0.15)
     assert drone.ask("rc 0 0 0 100", patience_s=3) is None
-    assert (drone.state["yaw"] - drone.states[-11]["yaw"]) % 360 == pytest.approx(55, rel=0.12)
+    assert (drone.state["yaw"] - drone.states[-11]["yaw"]) % 360 == pytest.approx(55 * turn_gain, rel=0.12)
 
 
 def test_emergency_drops_it_without_a_reply():
@@ -122,7 +124,7 @@ def test_each_model_speaks_its_own_sdk(model, sdk, prefix, forward):
 
 
 def test_a_link_outage_loses_everything_both_ways():
-    drone = airborne(link_outage=Spell(7, 9))
+    drone = airborne(faults=(Fault("link-outage", 6.9, 2.2),))
     drone.wait(1.1)
     assert drone.ask("up 100", patience_s=4) is None
     assert drone.position_m[2] < 1

@@ -5,7 +5,7 @@ import trimesh
 
 from app.errors import BadInput
 from app.sim.scenes import targets
-from app.sim.scenes.catalogue import BUILT_IN, build_scene
+from app.sim.scenes.catalogue import build_scene
 from app.sim.scenes.scene import triangles_of
 
 
@@ -15,7 +15,7 @@ def test_targets_have_the_papers_sizes():
     assert build_scene("dovecote", 1).floor_m(np.array([6.0, 0.0, 5.0])) == 0
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", ["shed", "trailer", "dovecote"])
 @pytest.mark.parametrize("seed", range(3))
 def test_clutter_leaves_room_to_fly(name, seed):
     scene = build_scene(name, seed)

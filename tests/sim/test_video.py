@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from app.geometry.pose import level_camera
-from app.sim.options import Spell
+from app.sim.faults import Fault
 from app.sim.render.sensor import Sensor
 from app.sim.render.video import film
 from app.sim.scenes.catalogue import build_scene
@@ -19,7 +19,7 @@ from tests.sim.flying import Client
 
 
 def short_flight():
-    drone = Client(video=True, fps=10, video_stall=Spell(6.0, 6.5))
+    drone = Client(video=True, fps=10, faults=(Fault("video-off", 5.9, 0.6),))
     with closing(drone.link):
         drone.do("command")
         drone.tell("takeoff")

@@ -8,9 +8,9 @@ from av.video.frame import PictureType
 
 from app.geometry.arrays import Image
 from app.geometry.camera import Camera
+from app.sim.shot import KEY_INTERVAL_S
 
 _BIT_RATE = 1_200_000
-_KEY_INTERVAL_S = 2.0
 _START_CODE = b"\x00\x00\x01"
 _SEI = 6
 _X264 = "cabac=1:deblock=0,0:level=4.0:keyint=infinite:scenecut=0:vbv-maxrate=1600:vbv-bufsize=800:ipratio=2.0"
@@ -31,7 +31,7 @@ class KeyClock:
     def frame(self, i420: Image, time_s: float) -> av.VideoFrame:
         frame = av.VideoFrame.from_numpy_buffer(i420, format="yuv420p")
         frame.pts, self._count = self._count, self._count + 1
-        if time_s - self._key_s >= _KEY_INTERVAL_S - 1e-6:
+        if time_s - self._key_s >= KEY_INTERVAL_S - 1e-6:
             frame.pict_type, self._key_s = PictureType.I, time_s
         return frame
 

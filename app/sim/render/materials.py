@@ -77,7 +77,14 @@ def panels(rng: Generator) -> Texture:
 
 
 def masonry(rng: Generator) -> Texture:
-    canvas = Canvas(rng, 9.12, 2.56, 0.005)
+    return _coursed_stone(Canvas(rng, 9.12, 2.56, 0.005))
+
+
+def tall_masonry(rng: Generator) -> Texture:
+    return _coursed_stone(Canvas(rng, 8.0, 4.5, 0.005))
+
+
+def _coursed_stone(canvas: Canvas) -> Texture:
     block, joint_m = canvas.courses(0.16, (0.18, 0.5))
     rough = canvas.noise(0.01, 0.2)
     stone = mix((0.7, 0.63, 0.5), (0.58, 0.56, 0.53), step(np.sin(9 * block), -1, 1))
@@ -117,6 +124,33 @@ def bricks(rng: Generator) -> Texture:
     brick, joint_m = canvas.courses(0.075, (0.22, 0.23))
     colour = mix((0.62, 0.58, 0.52), tone((0.58, 0.33, 0.24), 1 + 0.12 * brick), step(joint_m, -0.004, 0.012))
     return canvas.finish(tone(colour, 1 + 0.07 * canvas.noise(0.05, 3.0)))
+
+
+def brickwork(rng: Generator) -> Texture:
+    """As `bricks`, but fine enough to be seen from near."""
+    canvas = Canvas(rng, 10.8, 3.0, 0.006)
+    brick, joint_m = canvas.courses(0.075, (0.2, 0.25))
+    rough = canvas.noise(0.012, 0.2)
+    fired = mix((0.62, 0.36, 0.25), (0.44, 0.29, 0.26), step(np.sin(7 * brick), -0.4, 1.2))
+    colour = mix((0.63, 0.6, 0.54), tone(fired, 1 + 0.1 * brick), step(joint_m + 0.0015 * rough, 0.002, 0.009))
+    colour = mix(colour, (0.7, 0.66, 0.6), 0.4 * step(canvas.noise(0.04, 1.5), 0.8, 2.2))  # Salt bloom.
+    return canvas.finish(tone(_damp_foot(canvas, colour, _MOSS), 1 + 0.06 * rough))
+
+
+def clay(rng: Generator) -> Texture:
+    """As `tiles`, but fine enough to be seen from near."""
+    canvas = Canvas(rng, 5.4, 2.7, 0.006)
+    tile, joint_m = canvas.courses(0.15, (0.16, 0.18))
+    colour = mix((0.52, 0.33, 0.25), (0.5, 0.5, 0.34), 0.7 * step(canvas.noise(0.02, 0.6), 1.0, 2.2))
+    brightness = 1 + 0.1 * tile + 0.08 * canvas.noise(0.012, 0.8)
+    return canvas.finish(tone(colour, brightness * (0.5 + 0.5 * step(joint_m, 0.0, 0.012))))
+
+
+def cloth(rng: Generator) -> Texture:
+    """Creased and checked, in a white that a part's tint colours."""
+    canvas = Canvas(rng, 1.28, 1.28, 0.005)
+    checks = np.sign(np.sin(canvas.x_m * 59)) + np.sign(np.sin(canvas.y_m * 59))
+    return canvas.finish(tone((0.75, 0.75, 0.75), 1 + 0.09 * checks + 0.12 * canvas.noise(0.02, 0.3)))
 
 
 def tiles(rng: Generator) -> Texture:
@@ -178,10 +212,14 @@ _PAINTERS = (
     felt,
     panels,
     masonry,
+    tall_masonry,
     stone,
     metal,
     glass,
     bricks,
+    brickwork,
+    clay,
+    cloth,
     tiles,
     bark,
     leaves,

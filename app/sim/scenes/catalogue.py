@@ -1,37 +1,60 @@
 """From a scene's name and a seed to the scene."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from app.errors import BadInput
 from app.geometry.arrays import Image
-from app.sim.scenes import targets
+from app.sim.scenes import houses, neighbours, targets
 from app.sim.scenes.clutter import surroundings
 from app.sim.scenes.scene import Part, Scene, outline_of, placed
 from app.sim.unit import random_stream
 
-BUILT_IN = {
+_CENTRED = {
     "shed": targets.shed,
     "trailer": targets.trailer,
     "dovecote": targets.dovecote,
     "plain-shed": targets.plain_shed,
 }
+BUILT_IN = _CENTRED | {
+    "l-house": houses.l_house,
+    "u-house": houses.u_house,
+    "tower": houses.tower,
+    "orchard": houses.hut,
+    "lean-to": houses.lean_to,
+}
 _CENTRE_AHEAD_M = 6.0
-_NEAR_SIDE_OF_MODEL_M = 4.5
+_NEAR_SIDE_M, _NEAR_SIDE_OF_MODEL_M = 4.0, 4.5
+_WALL_ASKEW_RAD = math.radians(12)
+_SLOPE_RAD = math.radians(5)
+_LONG_GRASS_M = 0.3
 
 
-def build_scene(name: str, seed: int) -> Scene:
+def build_scene(name: str, seed: int, sloping: bool = False, long_grass: bool = False) -> Scene:
     """`name` is a built-in scene or a GLB file. The drone stands at the origin and faces the target, along x."""
     rng = random_stream(seed, "scene")
     parts, pictures = (BUILT_IN[name](), {}) if name in BUILT_IN else _read_model(name)
-    parts = placed(parts, 0.0, 0.0, rng.uniform(0, math.tau))
-    least_ahead_m = 0.0 if name in BUILT_IN else _NEAR_SIDE_OF_MODEL_M - outline_of(parts).bounds[0]
-    target = placed(parts, max(_CENTRE_AHEAD_M, least_ahead_m), 0.0)
+    yaw_rad = rng.uniform(-_WALL_ASKEW_RAD, _WALL_ASKEW_RAD) if name == "lean-to" else rng.uniform(0, math.tau)
+    ahead_m = _ahead_m(name, near_side_m=outline_of(placed(parts, 0.0, 0.0, yaw_rad)).bounds[0])
+    target = placed(parts, ahead_m, 0.0, yaw_rad)
     bearing_rad, rise_rad = rng.uniform(0, math.tau), math.radians(rng.uniform(38, 58))
     towards_sun = np.array([math.cos(bearing_rad), math.sin(bearing_rad), math.tan(rise_rad)]) * math.cos(rise_rad)
-    return Scene(seed, target, surroundings(outline_of(target), rng), towards_sun, pictures)
+    obstacles = neighbours.on_the_ring(outline_of(target), rng) if name == "orchard" else []
+    obstacles += [placed(neighbours.garden_wall(), ahead_m, 0.0, yaw_rad)] if name == "lean-to" else []
+    scene = Scene(seed, target, surroundings(outline_of(target), obstacles, rng), towards_sun, pictures)
+    if sloping:
+        uphill_rad = random_stream(seed, "slope").uniform(0, math.tau)
+        scene = scene.on_slope(math.tan(_SLOPE_RAD) * math.cos(uphill_rad), math.tan(_SLOPE_RAD) * math.sin(uphill_rad))
+    return replace(scene, grass_m=_LONG_GRASS_M) if long_grass else scene
+
+
+def _ahead_m(name: str, near_side_m: float) -> float:
+    if name in BUILT_IN:
+        return _CENTRE_AHEAD_M if name in _CENTRED else _NEAR_SIDE_M - near_side_m
+    return max(_CENTRE_AHEAD_M, _NEAR_SIDE_OF_MODEL_M - near_side_m)
 
 
 def _read_model(name: str) -> tuple[list[Part], dict[str, Image]]:

@@ -14,13 +14,15 @@ from app.sim.scenes.targets import building, door, window
 
 TARGET_CLEARANCE_M = 5.5
 TAKEOFF_CLEARANCE_M = 2.5
+_WAY_PAST_M = 3.5  # Is left free round an obstacle.
 _TRIES = 40
 _BARREL_PAINTS = ((0.16, 0.3, 0.6), (0.6, 0.2, 0.13), (0.2, 0.38, 0.25))
 
 Maker = Callable[[np.random.Generator], list[Part]]
 
 
-def surroundings(outline_m: Polygon, rng: np.random.Generator) -> list[Part]:
+def surroundings(outline_m: Polygon, obstacles: list[list[Part]], rng: np.random.Generator) -> list[Part]:
+    """The obstacles, and clutter that leaves a way past them."""
     # What, how many, and the least and greatest gap to the target.
     plan: list[tuple[Maker, int, float, float]] = [
         (_house, 1, 16, 22),
@@ -30,8 +32,10 @@ def surroundings(outline_m: Polygon, rng: np.random.Generator) -> list[Part]:
         (_barrel, 4, TARGET_CLEARANCE_M, 8),
         (_stone, 14, 0.8, 8),
     ]
-    parts: list[Part] = []
+    parts = [part for obstacle in obstacles for part in obstacle]
     taken_m = Point(0, 0).buffer(TAKEOFF_CLEARANCE_M + 0.05)
+    for obstacle in obstacles:
+        taken_m = taken_m.union(outline_of(obstacle).buffer(_WAY_PAST_M))
     for make, count, nearest_m, farthest_m in plan:
         for _ in range(count):
             thing = make(rng)
@@ -78,15 +82,15 @@ def _tree(rng: np.random.Generator) -> list[Part]:
     radius_m, trunk_m = rng.uniform(1.5, 2.3), rng.uniform(1.6, 2.4)
     girth_m = rng.uniform(0.12, 0.2)
     trunk = lathe("bark", [(1.5 * girth_m, 0.0), (girth_m, 0.35), (0.7 * girth_m, trunk_m + radius_m)], 7)
-    return [trunk, *placed([_foliage(rng, radius_m, 0.8, 70)], 0.0, 0.0, z_m=trunk_m + 0.8 * radius_m)]
+    return [trunk, *placed([foliage(rng, radius_m, 0.8, 70)], 0.0, 0.0, z_m=trunk_m + 0.8 * radius_m)]
 
 
 def _bush(rng: np.random.Generator) -> list[Part]:
     radius_m = rng.uniform(0.5, 0.9)
-    return placed([_foliage(rng, radius_m, 0.45, 26)], 0.0, 0.0, z_m=0.6 * radius_m)
+    return placed([foliage(rng, radius_m, 0.45, 26)], 0.0, 0.0, z_m=0.6 * radius_m)
 
 
-def _foliage(rng: np.random.Generator, radius_m: float, spray_m: float, sprays: int) -> Part:
+def foliage(rng: np.random.Generator, radius_m: float, spray_m: float, sprays: int) -> Part:
     """Square cards round a ball, each showing one spray of leaves."""
     outward = _unit(rng.normal(size=(sprays, 3)))
     depth = rng.uniform(0.35, 0.85, (sprays, 1))

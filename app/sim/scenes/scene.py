@@ -1,7 +1,8 @@
-"""A scene's triangles, and the range queries that the drone's sensors make. The ground is the plane z = 0."""
+"""A scene's triangles, and the range queries of the drone's sensors. The ground is a plane through the origin."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,6 +16,9 @@ from app.geometry.pose import Pose
 Colour = tuple[float, float, float]
 WHITE: Colour = (1.0, 1.0, 1.0)
 _DOWN = np.array([0.0, 0.0, -1.0])
+_STONES_BELOW_M = 0.15
+_GROUND_REACH_M = 200.0
+_CELL_M = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +57,8 @@ class Scene:
     clutter: list[Part]
     towards_sun: Floats
     pictures: Mapping[str, Image] = field(default_factory=dict)  # The materials that a GLB brought.
+    slope: tuple[float, float] = (0.0, 0.0)  # How much the ground rises in a metre, along x and along y.
+    grass_m: float = 0.0  # The height of long grass.
 
     @cached_property
     def target_triangles_m(self) -> Floats:
@@ -62,6 +68,17 @@ class Scene:
     def triangles_m(self) -> Floats:
         """Everything but the ground."""
         return triangles_of(self.target + self.clutter)
+
+    @cached_property
+    def obstacle_triangles_m(self) -> Floats:
+        """The same without the stones, which a drone may land among."""
+        tall = [part for part in self.clutter if self._top_m(part.corners_m) > _STONES_BELOW_M]
+        return triangles_of(self.target + tall)
+
+    @property
+    def ground_triangles_m(self) -> Floats:
+        corners_m = _GROUND_REACH_M * np.array([[(-1, -1), (1, -1), (1, 1)], [(-1, -1), (1, 1), (-1, 1)]])
+        return np.dstack([corners_m, self.ground_m(corners_m)])
 
     @cached_property
     def outline_m(self) -> Polygon:
@@ -74,12 +91,28 @@ class Scene:
 
     @property
     def height_m(self) -> float:
-        return float(self.target_triangles_m[..., 2].max())
+        return self._top_m(self.target_triangles_m)
+
+    def on_slope(self, rise_x: float, rise_y: float) -> Scene:
+        """From level ground. Every point is lifted as the ground under it is, so that walls stay upright."""
+        shear = Pose(np.array([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [rise_x, rise_y, 1.0]]), np.zeros(3))
+        target, clutter = (
+            [replace(part, corners_m=shear.apply(part.corners_m)) for part in parts]
+            for parts in (self.target, self.clutter)
+        )
+        return replace(self, target=target, clutter=clutter, slope=(rise_x, rise_y))
+
+    def ground_m(self, points_m: Floats) -> Floats:
+        """The ground's height under each point, of which only x and y count."""
+        return points_m[..., :2] @ self.slope
 
     def floor_m(self, position_m: Floats) -> float:
         """The height of whatever is straight below."""
-        range_m = self.range_m(position_m, _DOWN, reach_m=position_m[2])
-        return 0.0 if range_m is None else float(position_m[2] - range_m)
+        x_m, y_m, z_m = position_m.tolist()
+        ground_m = self.slope[0] * x_m + self.slope[1] * y_m
+        is_open = self._is_open(math.floor(x_m / _CELL_M), math.floor(y_m / _CELL_M))
+        range_m = None if is_open else self.range_m(position_m, _DOWN, reach_m=z_m - ground_m)
+        return ground_m if range_m is None else z_m - range_m
 
     def range_m(self, origin_m: Floats, direction: Floats, reach_m: float) -> float | None:
         """How far along a unit direction the first triangle is, or None if there is none within reach."""
@@ -94,6 +127,21 @@ class Scene:
         u, v, ranges_m = np.linalg.solve(systems[crossed], (origin_m - first)[crossed, :, None])[..., 0].T
         hits = (u >= 0) & (v >= 0) & (u + v <= 1) & (ranges_m >= 0) & (ranges_m <= reach_m)
         return float(ranges_m[hits].min()) if hits.any() else None
+
+    def _top_m(self, corners_m: Floats) -> float:
+        return float((corners_m[..., 2] - self.ground_m(corners_m)).max())
+
+    def _is_open(self, *cell: int) -> bool:
+        """Whether nothing stands in a square of the ground, as in most that a drone flies over."""
+        if cell not in self._open_cells:
+            low_m, high_m = self._bounds_m
+            corner_m = _CELL_M * np.array(cell)[:, None]
+            self._open_cells[cell] = not ((low_m[:2] <= corner_m + _CELL_M) & (high_m[:2] >= corner_m)).all(0).any()
+        return self._open_cells[cell]
+
+    @cached_property
+    def _open_cells(self) -> dict[tuple[int, ...], bool]:
+        return {}
 
     @cached_property
     def _bounds_m(self) -> tuple[Floats, Floats]:

@@ -37,6 +37,11 @@ def face(material: str, outline_m: ArrayLike, tint: Colour = WHITE, uv_start: Sp
 def walls(material: str, x_m: Span, y_m: Span, z_m: Span, tint: Colour = WHITE, u_start_m: float = 0.0) -> list[Part]:
     """Four sides with the texture wrapped round them once, starting along the side that faces -y."""
     feet = [(x_m[0], y_m[0]), (x_m[1], y_m[0]), (x_m[1], y_m[1]), (x_m[0], y_m[1])]
+    return walls_along(material, feet, z_m, tint, u_start_m)
+
+
+def walls_along(material: str, feet: list[Span], z_m: Span, tint: Colour = WHITE, u_start_m: float = 0.0) -> list[Part]:
+    """Round a footprint whose corners run anticlockwise."""
     sides = []
     for start, end in zip(feet, feet[1:] + feet[:1], strict=True):
         outline_m = [(*start, z_m[0]), (*end, z_m[0]), (*end, z_m[1]), (*start, z_m[1])]

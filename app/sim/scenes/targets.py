@@ -65,6 +65,13 @@ def building(
 ) -> list[Part]:
     """Walls under a gabled roof whose ridge runs along x."""
     parts = walls(wall, (-half_length_m, half_length_m), (-half_width_m, half_width_m), (0.0, eaves_m))
+    return parts + gabled_roof(wall, roof, half_length_m, half_width_m, eaves_m, ridge_m, overhang_m)
+
+
+def gabled_roof(
+    wall: str, roof: str, half_length_m: float, half_width_m: float, eaves_m: float, ridge_m: float, overhang_m: float
+) -> list[Part]:
+    parts = []
     x_m, y_m = half_length_m + overhang_m, half_width_m + overhang_m
     edge_m = eaves_m + 0.03 - (ridge_m - eaves_m) * overhang_m / half_width_m
     for turn in (0, 1):

@@ -1,0 +1,93 @@
+"""What can go wrong with a simulated flight, and when. docs/simulator.md says what each fault does."""
+
+import difflib
+import math
+import re
+from dataclasses import dataclass
+
+from app.errors import BadInput
+from app.sim.unit import random_stream
+
+POWER_ON = -math.inf  # As a start: the fault is there from the first, and its duration counts from then.
+
+_PARTS = "video", "telemetry", "replies"
+_KINDS = "off", "stuck", "garbage", "wrong", "slow", "delayed", "intermittent"
+GRID = tuple(f"{part}-{kind}" for part in _PARTS for kind in _KINDS)
+_SPELLS = (
+    *GRID,
+    *("link-outage", "stick-outage", "deaf", "video-loss", "video-stall", "black-frames", "range-lost"),
+    *("no-imu", "dark", "glare", "person"),
+)
+_LASTING = (
+    *("lost-command", "lost-reply", "late-reply", "binary-reply", "slow-ok", "takeoff-error", "not-joystick"),
+    *("forced-stop", "strict-timer", "ext-keepalive", "ext-unknown", "sticks-weak", "sticks-strong", "move-error"),
+    *("state-gaps", "state-cut", "odometry-short", "odometry-long", "yaw-drift", "height-stuck", "baro-dip"),
+    *("battery-stuck", "video-midstream", "video-latency", "drift", "breeze", "gusts"),
+)
+_OF_THE_SITE = "slope", "long-grass"
+_GROUNDING = "battery-low", "hot-start"
+_UNTIMED = *_OF_THE_SITE, *_GROUNDING
+FAULT_NAMES = *_SPELLS, *_LASTING, *_UNTIMED
+
+_NUMBER = r"\d+(?:\.\d+)?(?:e-\d+)?"
+_FORM = re.compile(rf"([^@]*)(?:@(boot|{_NUMBER})(?:\+({_NUMBER}))?)?")
+_LONG_OUTAGE_S, _LONG_OUTAGE_SHARE = 20.0, 0.25
+_ENDLESS_SHARE = 0.15
+_STARTS_S, _DURATIONS_S = (8.0, 120.0), (2.0, 20.0)
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    start_s: float = POWER_ON  # From lift-off.
+    duration_s: float = math.inf
+
+    def __post_init__(self) -> None:
+        if self.name not in FAULT_NAMES:
+            alike = " or ".join(difflib.get_close_matches(self.name, FAULT_NAMES, n=2))
+            mend = f"Did you mean {alike}?" if alike else "`meshpilot sim --help` lists them."
+            raise BadInput(f"There is no fault called {self.name!r}. {mend}")
+        if not (self.start_s == POWER_ON or 0 <= self.start_s < 1e6) or not self.duration_s > 0:
+            raise BadInput(f"The fault {self.name} would never happen. Start it from 0 s on, for more than 0 s.")
+
+    def __str__(self) -> str:
+        """As `parse_fault` reads it."""
+        length = f"+{_plain(self.duration_s)}" if self.duration_s < 1e6 else ""
+        if self.name in _UNTIMED or (self.start_s == POWER_ON and not length):
+            return self.name
+        return f"{self.name}@{'boot' if self.start_s == POWER_ON else _plain(self.start_s)}{length}"
+
+
+def parse_fault(text: str) -> Fault:
+    """NAME[@START[+SECONDS]]. START is seconds from lift-off, or `boot`, which is also the default."""
+    if not (parts := _FORM.fullmatch(text.strip())):
+        raise BadInput(f"Cannot read the fault {text!r}. Write NAME[@START[+SECONDS]], such as video-stuck@30+5.")
+    name, start, duration = parts.groups()
+    if name in _UNTIMED and start is not None:
+        raise BadInput(f"The fault {name} takes no times. Write its name alone.")
+    return Fault(name, POWER_ON if start in (None, "boot") else float(start), float(duration or math.inf))
+
+
+def typical_fault(name: str) -> Fault:
+    """The fault at a time when it bites: a spell in mid-flight, or else all along."""
+    if name not in _SPELLS:
+        return Fault(name)
+    return Fault(name, 30.0, _LONG_OUTAGE_S if name.endswith("outage") else 10.0)
+
+
+def random_faults(seed: int) -> tuple[Fault, ...]:
+    """One to three, none of which keeps the drone on the ground. One draw in four has a link outage of 20 s."""
+    rng = random_stream(seed, "faults")
+    count, faults = int(rng.integers(1, 4)), []
+    names = [*_SPELLS, *_LASTING, *_OF_THE_SITE]
+    if rng.random() < _LONG_OUTAGE_SHARE:
+        name = names.pop(names.index(str(rng.choice(["link-outage", "stick-outage"]))))
+        faults.append(Fault(name, round(rng.uniform(*_STARTS_S), 1), _LONG_OUTAGE_S))
+    for name in rng.choice(names, count - len(faults), replace=False).tolist():
+        duration_s = math.inf if rng.random() < _ENDLESS_SHARE else round(rng.uniform(*_DURATIONS_S), 1)
+        faults.append(Fault(name, round(rng.uniform(*_STARTS_S), 1), duration_s) if name in _SPELLS else Fault(name))
+    return tuple(faults)
+
+
+def _plain(seconds: float) -> str:
+    return repr(abs(float(seconds))).removesuffix(".0")
