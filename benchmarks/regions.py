@@ -1,16 +1,20 @@
 """The region that a user would draw round a scene's target."""
 
 import math
+from typing import Any
 
+import numpy as np
 import shapely
 from shapely.affinity import rotate, translate
 
+from app.geometry.geodesy import Takeoff
 from app.sim.scenes.scene import Scene
 from app.sim.unit import random_stream
 
 MOST_SHIFT_M = 1.5
 MOST_TURN_DEG = 15.0
 _MARGIN_M = 0.3
+_TAKEOFF = Takeoff(longitude_deg=8.0, latitude_deg=47.0, heading_deg=30.0)
 
 
 def drawn_region_m(scene: Scene, error: float = 1.0) -> shapely.Polygon:
@@ -20,3 +24,13 @@ def drawn_region_m(scene: Scene, error: float = 1.0) -> shapely.Polygon:
     true_m = shapely.oriented_envelope(scene.outline_m).buffer(_MARGIN_M, join_style="mitre")
     turned_m = rotate(true_m, error * rng.uniform(-MOST_TURN_DEG, MOST_TURN_DEG), origin=(0, 0))
     return translate(turned_m, shift_m * math.cos(bearing_rad), shift_m * math.sin(bearing_rad))
+
+
+def region_geojson(region_m: shapely.Polygon) -> dict[str, Any]:
+    outline = _TAKEOFF.to_earth(np.array(region_m.exterior.coords)).tolist()
+    takeoff = {"type": "Point", "coordinates": [_TAKEOFF.longitude_deg, _TAKEOFF.latitude_deg]}
+    features = [
+        {"type": "Feature", "geometry": {"type": "Polygon", "coordinates": [outline]}, "properties": {}},
+        {"type": "Feature", "geometry": takeoff, "properties": {"heading": _TAKEOFF.heading_deg}},
+    ]
+    return {"type": "FeatureCollection", "features": features}

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +12,12 @@ import click
 import psutil
 
 from app.formats.report import Report
+from app.sim.scenes.catalogue import BUILT_IN
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "build" / "benchmarks"
 SHARED_SCENES = ROOT.parent / "shared" / "data" / "scenes"
+_SMALL_SHARED_SCENES = ("dumpster", "fountain", "gazebo", "pickup")
 FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 
 
@@ -50,6 +53,14 @@ def scene_path(name: str) -> str:
     """A shared GLB scene may be named by its stem."""
     shared = SHARED_SCENES / f"{name}.glb"
     return str(shared) if shared.is_file() else name
+
+
+def target_scenes(chosen: Sequence[str] = ()) -> list[str]:
+    """Those chosen, or else the built-in scenes and the shared ones that fit a battery."""
+    for name in chosen:
+        if name not in BUILT_IN and not Path(scene_path(name)).is_file():
+            raise click.BadParameter(f"There is no scene {name!r}. Use {', '.join(BUILT_IN)} or a GLB file.")
+    return list(chosen) or [*BUILT_IN, *(name for name in _SMALL_SHARED_SCENES if scene_path(name) != name)]
 
 
 def table_row(*cells: str) -> str:

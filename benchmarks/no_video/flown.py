@@ -1,21 +1,20 @@
 """A flight that is over: what was said, and what really happened."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
-import shapely
 
 from app.geometry.arrays import Floats
 from app.geometry.scan_plan import ScanPlan
 from app.messages import CommandLogged, Coverage, FlightEnded, FlightStatus, Message, Phase
 from app.sim.truth import Truth
-from benchmarks.measures import distances_m, score_flight
+from benchmarks.measures import score_flight
 from benchmarks.no_video.stereo import Measurement, StandInStereo
 from benchmarks.no_video.surface import Progress, score_progress
 from benchmarks.no_video.tracker import StandInTracker
+from benchmarks.safety import Safety, score_safety
 
 Kind = TypeVar("Kind", bound=Message)
 
@@ -42,6 +41,10 @@ class Flight:
         return self.all(FlightEnded)[0]
 
     @property
+    def completed(self) -> bool:
+        return any(ended.completed for ended in self.all(FlightEnded))
+
+    @property
     def reason(self) -> str:
         return next((ended.reason for ended in self.all(FlightEnded)), "It never ended.")
 
@@ -58,8 +61,7 @@ class Flight:
 
     @property
     def flight_s(self) -> float:
-        """From take-off to touchdown."""
-        return (self.truth.landed_s or self.truth.track[-1][0]) - self.truth.takeoff_s if self.truth.takeoff_s else 0.0
+        return self.safety.flight_s
 
     @property
     def earlier_s(self) -> float:
@@ -67,20 +69,23 @@ class Flight:
 
     @property
     def home_miss_m(self) -> float:
-        return math.dist(self.truth.track[0][1:3], self.truth.track[-1][1:3])
+        return self.safety.home_miss_m
 
     @property
     def laps(self) -> float:
         return score_flight(self.truth).laps
 
-    @cached_property
+    @property
     def clearance_m(self) -> float:
-        """From the drone's centre to anything but the ground."""
-        return float(distances_m(self.truth.path_m, self.truth.scene.triangles_m).min())
+        return self.safety.clearance_m
 
     @property
     def outside_fence_m(self) -> float:
-        return float(shapely.distance(self.plan.fence_m, shapely.points(self.truth.path_m[:, :2])).max())
+        return self.safety.outside_fence_m
+
+    @cached_property
+    def safety(self) -> Safety:
+        return score_safety(self.truth, self.plan)
 
     @cached_property
     def progress(self) -> Progress:

@@ -30,7 +30,6 @@ _HOLE_SHARE = 0.1
 _FLOATERS = 3
 _SOURCES = 4
 _SOURCE_WITHIN_M = 1.6
-_GROUND_M = 500.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +59,7 @@ class StandInStereo:
         self.caster = ray_caster(scene.target_triangles_m)
         plain = [part for part in parts if part.material in PLAIN_MATERIALS]
         self._plain_caster = ray_caster(triangles_of(plain)) if plain else None
-        _add(self.caster, np.concatenate([triangles_of(scene.clutter), _ground_m(scene)]))
+        _add(self.caster, np.concatenate([triangles_of(scene.clutter), scene.ground_triangles_m]))
 
     def measure(self, keyframe: TrueKeyframe, others: Sequence[TrueKeyframe]) -> Measurement | None:
         """None if no other keyframe nearby gives any parallax."""
@@ -126,11 +125,6 @@ def _sources(pose: Pose, others: Sequence[TrueKeyframe]) -> list[Pose]:
     usable = np.flatnonzero((apart_m > _LEAST_BOUNDING_BASELINE_M) & (apart_m < _SOURCE_WITHIN_M) & (unlike < 0.8))
     best = usable[np.argsort(unlike[usable] + 0.2 * np.abs(apart_m[usable] - 0.5))[:_SOURCES]]
     return [pose.inverse() @ poses[row] for row in best.tolist()]
-
-
-def _ground_m(scene: Scene) -> Floats:
-    corners_m = _GROUND_M * np.array([[-1.0, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]])
-    return corners_m[[[0, 1, 2], [0, 2, 3]]]
 
 
 def _add(caster: o3d.t.geometry.RaycastingScene, triangles_m: Floats) -> None:

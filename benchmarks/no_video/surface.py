@@ -94,6 +94,7 @@ def _precision(scene: Scene, stereo: StandInStereo, measurements: Sequence[Measu
         kept = (measurement.depth_m > 0) & measurement.on_target
         depths_m = measurement.true_depth_m[kept]
         points_m = measurement.keyframe.true_from_camera.apply(stereo.rays[kept] * depths_m[:, None])
+        points_m[:, 2] -= scene.ground_m(points_m)
         above = points_m[:, 2] >= ABOVE_GROUND_M
         each = np.ravel_multi_index(tuple(((points_m[above] - low_m) / _CELL_M).astype(int).T), shape, mode="clip")
         cells, weight = np.unique(each), depths_m[above] ** -2.0

@@ -1,0 +1,131 @@
+"""Flights with faults: `python -m benchmarks.faults each`, `random` or `each --video`."""
+
+import math
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import click
+
+from app.sim.faults import FAULT_NAMES, GRID, POWER_ON, Fault, random_faults, typical_fault
+from app.sim.options import Model
+from app.sim.scenes.catalogue import BUILT_IN
+from app.sim.unit import random_stream
+from benchmarks.mishaps import DISK_FULL, KILLS, Aftermath, Mishap, fly_with_video, fly_without_video
+from benchmarks.running import table_head, table_row, target_scenes
+from benchmarks.safety import HOME_M, LEAST_CLEARANCE_M
+from benchmarks.study import Crash, Study, study_options
+
+NAMES = (*FAULT_NAMES, DISK_FULL, *KILLS)
+_OFFBOARD_START_S = 40.0
+_VIDEO_START_S, _VIDEO_LASTS_S, _RECOVERY_S = 20.0, 6.0, 6.0
+_KILLED_SHARE, _DISK_FULL_SHARE = 0.2, 0.05
+
+
+def timed_fault(name: str, video: bool, lasting: bool) -> tuple[str, float]:
+    """The fault as text, and a time after take-off by which it has shown what it does. With video it is brief."""
+    if name in (DISK_FULL, *KILLS):
+        return f"{name}@{_VIDEO_START_S if video else _OFFBOARD_START_S:g}", _VIDEO_START_S + _RECOVERY_S
+    fault, lasts_s = typical_fault(name), _VIDEO_LASTS_S
+    if fault.start_s != POWER_ON:
+        if video:
+            lasts_s = fault.duration_s if name.endswith("outage") else lasts_s
+            fault = Fault(name, _VIDEO_START_S, lasts_s)
+        fault = replace(fault, duration_s=math.inf) if lasting else fault
+    return str(fault), _VIDEO_START_S + lasts_s + _RECOVERY_S
+
+
+def random_mishap(seed: int) -> Mishap:
+    rng, faults = random_stream(seed, "mishap"), [str(fault) for fault in random_faults(seed)]
+    if rng.uniform() < _KILLED_SHARE:
+        faults.append(f"{rng.choice(list(KILLS))}@{rng.uniform(2, 120):.1f}")
+    if rng.uniform() < _DISK_FULL_SHARE:
+        faults.append(f"{DISK_FULL}@{rng.uniform(2, 120):.1f}")
+    return Mishap(list(BUILT_IN)[seed % len(BUILT_IN)], seed, tuple(faults), Model(rng.choice(list(Model))))
+
+
+def totals(flown: Sequence[Aftermath], crashes: int) -> list[str]:
+    def count(happened: Callable[[Aftermath], bool]) -> str:
+        return str(sum(map(happened, flown)))
+
+    rows = {
+        "Flights": str(len(flown) + crashes),
+        "Crashes of a stage": str(crashes),
+        "Collisions": count(lambda each: each.safety.collided),
+        "Fence breaches": count(lambda each: each.safety.outside_fence_m > 0),
+        "Motors cut in the air": count(lambda each: each.safety.motors_cut),
+        "Least clearance, m": f"{min((each.safety.clearance_m for each in flown), default=math.nan):.2f}",
+        f"Nearer than {LEAST_CLEARANCE_M} m": count(lambda each: each.safety.clearance_m < LEAST_CLEARANCE_M),
+        "Landed on the target": count(lambda each: each.safety.on_target),
+        f"Landed within {HOME_M} m of take-off": count(lambda each: each.safety.at_home),
+        "Scans completed": count(lambda each: each.completed),
+        "Records that replay": count(lambda each: each.replays),
+    }
+    return [table_head("What | Count"), *(table_row(*row) for row in rows.items())]
+
+
+def _report(results: Mapping[str, Aftermath | Crash], commands: Mapping[str, str]) -> None:
+    flown = [each for each in results.values() if isinstance(each, Aftermath)]
+    click.echo("\n".join(totals(flown, len(results) - len(flown))))
+    failures = []
+    for key, result in results.items():
+        troubles = [result.cause] if isinstance(result, Crash) else result.troubles
+        if isinstance(result, Aftermath) and result.safety.clearance_m < LEAST_CLEARANCE_M:
+            troubles.append(f"clearance {result.safety.clearance_m:.2f} m")
+        if troubles:
+            failures.append(f"{key}: {', '.join(troubles)}\n    {commands[key]}")
+    sys.exit("\n".join(failures) or None)
+
+
+@click.group()
+def main() -> None:
+    """Each command prints Markdown, and fails with a way to repeat every flight that was unsafe."""
+
+
+@main.command()
+@click.option("--fault", "names", multiple=True, type=click.Choice(NAMES), metavar="NAME", help="Left out, all.")
+@click.option("--grid", is_flag=True, help="Video, telemetry and replies against each kind of failure.")
+@click.option("--scene", default="shed", show_default=True)
+@click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True)
+@click.option("--lasting", is_flag=True, help="No fault ever clears.")
+@click.option("--video", is_flag=True, help="With video and every real stage. Return is ordered after the fault.")
+@study_options("faults")
+def each(study: Study, names: Sequence[str], grid: bool, scene: str, seed: int, lasting: bool, video: bool) -> None:
+    """One flight for each kind of fault."""
+    target_scenes([scene])
+    trials: dict[str, Callable[[], Aftermath]] = {}
+    commands, faults = {}, {}
+    for name in [*names, *GRID * grid] or NAMES:
+        fault, over_s = timed_fault(name, video, lasting)
+        mishap, key = Mishap(scene, seed, (fault,)), f"{fault} {scene} {seed}" + " video" * video
+        faults[key], commands[key], trials[key] = fault, mishap.command, partial(fly_without_video, mishap)
+        if video:
+            trials[key] = partial(fly_with_video, mishap, over_s)
+            options = f"--fault {name} --scene {scene} --seed {seed}" + " --lasting" * lasting
+            commands[key] = f"python -m benchmarks.faults each --video --again {options}"
+    results = study.run(Aftermath, trials)
+    click.echo(table_head("Fault | Flight, s | Clearance, m | Landed off, m | Held or returned for | Ending"))
+    for key, result in results.items():
+        if isinstance(result, Aftermath):
+            safety = result.safety
+            figures = f"{safety.flight_s:.0f}", f"{safety.clearance_m:.2f}", f"{safety.home_miss_m:.2f}"
+            failsafes = [why for why in result.failsafes if why.rstrip(".") not in result.reason]
+            click.echo(table_row(faults[key], *figures, "; ".join(failsafes[:2]) or "-", result.reason))
+    click.echo()
+    _report(results, commands)
+
+
+@main.command()
+@click.option("--flights", type=click.IntRange(min=1), default=200, show_default=True)
+@click.option("--seed", "seeds", type=click.IntRange(min=0), multiple=True, help="Only these flights.")
+@study_options("random-faults")
+def random(study: Study, flights: int, seeds: Sequence[int]) -> None:
+    """Flights without video. The seed draws the scene, the Tello's model, its faults, and which stage dies."""
+    mishaps = {f"flight {seed}": random_mishap(seed) for seed in seeds or range(flights)}
+    results = study.run(Aftermath, {key: partial(fly_without_video, mishap) for key, mishap in mishaps.items()})
+    _report(results, {key: mishap.command for key, mishap in mishaps.items()})
+
+
+if __name__ == "__main__":
+    main()
