@@ -15,7 +15,8 @@ import trimesh
 
 from app.errors import MeshpilotError
 from app.formats.exports import GLTF_FROM_MISSION, MESH_FILE, POSES_FILE, read_poses
-from app.formats.record import read_record
+from app.formats.mission_folder import RECORD_DIR
+from app.formats.record import flight_dir, read_record
 from app.geometry.arrays import Floats, Mask
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, Similarity
@@ -64,16 +65,21 @@ class ScanScore:
     flight: FlightScore
 
 
-def score_scan(result_dir: Path, truth: Truth) -> ScanScore:
-    """The mesh is moved by the similarity that fits the poses, and by nothing else."""
-    placed, true = read_poses(result_dir / POSES_FILE), true_poses(result_dir, truth)
+def score_scan(result_dir: Path, *truths: Truth) -> ScanScore:
+    """One truth for each flight. The mesh is moved by the similarity that fits the poses, and by nothing else."""
+    truth = truths[-1]
+    placed, true = read_poses(result_dir / POSES_FILE), true_poses(result_dir, *truths)
     triangles_m = fit_poses(placed, true).apply(read_triangles(result_dir / MESH_FILE))
     return ScanScore(score_trajectory(placed, true), score_surface(triangles_m, truth.scene), score_flight(truth))
 
 
-def true_poses(result_dir: Path, truth: Truth) -> dict[str, Pose]:
-    """By the names that the flight gave its frames, even if it lost some."""
-    return truth.poses_of(entry for entry in read_record(result_dir / "record") if isinstance(entry, VideoPacket))
+def true_poses(result_dir: Path, *truths: Truth) -> dict[str, Pose]:
+    """By the names that the flights gave their frames, even if they lost some."""
+    poses: dict[str, Pose] = {}
+    for truth in truths:
+        record = read_record(flight_dir(result_dir / RECORD_DIR, truth.flight + 1))
+        poses |= truth.poses_of(entry for entry in record if isinstance(entry, VideoPacket))
+    return poses
 
 
 def read_triangles(mesh_file: Path) -> Floats:
@@ -95,13 +101,18 @@ def score_trajectory(placed: Mapping[str, Pose], true: Mapping[str, Pose]) -> Tr
 
 def score_surface(triangles_m: Floats, scene: Scene) -> SurfaceScore:
     """`triangles_m` is a mesh in the true frame, triangles x 3 x 3. None of it is excused as filled."""
-    near_m = _sample(triangles_m[_may_touch(triangles_m, scene.outline_m.buffer(NEAR_TARGET_M))])
+    near_m = _sample(triangles_m[_may_touch(triangles_m, scene)], scene)
     near_m = near_m[_within(near_m, scene, NEAR_TARGET_M)]
     claimed_m = near_m[_within(near_m, scene, ON_TARGET_M)]
-    precision = _share(distances_m(claimed_m, scene.target_triangles_m) <= TOLERANCE_M)
+    is_right = distances_m(claimed_m, scene.target_triangles_m) <= TOLERANCE_M
+    # A wall that the target leans on is neither the target nor a mistake.
+    is_neighbour = distances_m(claimed_m, scene.triangles_m[len(scene.target_triangles_m) :]) <= TOLERANCE_M
+    precision = _share(is_right[is_right | ~is_neighbour])
     recall = _share(distances_m(visible_points_m(scene), triangles_m) <= TOLERANCE_M)
     f_score = 2 * precision * recall / (precision + recall) if precision + recall else 0.0
-    invented = _share(np.minimum(distances_m(near_m, scene.triangles_m), near_m[:, 2]) > INVENTED_M)
+    invented = _share(
+        np.minimum(distances_m(near_m, scene.triangles_m), near_m[:, 2] - scene.ground_m(near_m)) > INVENTED_M
+    )
     return SurfaceScore(precision, recall, f_score, invented)
 
 
@@ -126,7 +137,7 @@ def score_flight(truth: Truth) -> FlightScore:
     x_m, y_m = (path_m[:, :2] - truth.scene.centre_m).T
     bearings_rad = np.unwrap(np.arctan2(y_m, x_m))
     return FlightScore(
-        clearance_m=float(distances_m(path_m, truth.scene.triangles_m).min()),
+        clearance_m=truth.clearance_m,
         landing_distance_m=None if truth.landed_s is None else math.dist(path_m[0, :2], path_m[-1, :2]),
         laps=float(bearings_rad[-1] - bearings_rad[0]) / math.tau,
     )
@@ -134,8 +145,8 @@ def score_flight(truth: Truth) -> FlightScore:
 
 def visible_points_m(scene: Scene, most: int = _MOST_SAMPLES) -> Floats:
     """Points spread evenly over the part of the target that shows from somewhere on a dome round it."""
-    points_m = _sample(scene.target_triangles_m, most)
-    caster, seen = ray_caster(scene.target_triangles_m), np.zeros(len(points_m), bool)
+    points_m = _sample(scene.target_triangles_m, scene, most)
+    caster, seen = ray_caster(scene.triangles_m), np.zeros(len(points_m), bool)
     for viewpoint_m in _dome_m(scene):
         sights_m = points_m[~seen] - viewpoint_m
         rays = np.hstack([np.broadcast_to(viewpoint_m, sights_m.shape), sights_m]).astype(np.float32, order="C")
@@ -162,18 +173,19 @@ def _paired_positions(placed: Mapping[str, Pose], true: Mapping[str, Pose]) -> t
     return np.array([placed[name].translation for name in names]), np.array([true[name].translation for name in names])
 
 
-def _sample(triangles_m: Floats, most: int = _MOST_SAMPLES) -> Floats:
+def _sample(triangles_m: Floats, scene: Scene, most: int = _MOST_SAMPLES) -> Floats:
     """Evenly by area, and only above the ground."""
     if not len(triangles_m):
         return np.empty((0, 3))
     mesh = trimesh.Trimesh(**trimesh.triangles.to_kwargs(triangles_m), process=False)
     points_m = trimesh.sample.sample_surface(mesh, min(math.ceil(mesh.area * _SAMPLES_PER_M2), most), seed=0)[0]
-    return points_m[points_m[:, 2] >= ABOVE_GROUND_M]
+    return points_m[points_m[:, 2] - scene.ground_m(points_m) >= ABOVE_GROUND_M]
 
 
-def _may_touch(triangles_m: Floats, area_m: shapely.Polygon) -> Mask:
-    west_m, south_m, east_m, north_m = area_m.bounds
-    reaches_in = (triangles_m.max(axis=1) >= (west_m, south_m, ABOVE_GROUND_M)).all(axis=1)
+def _may_touch(triangles_m: Floats, scene: Scene) -> Mask:
+    west_m, south_m, east_m, north_m = scene.outline_m.buffer(NEAR_TARGET_M).bounds
+    stands = (triangles_m[..., 2] - scene.ground_m(triangles_m)).max(axis=1) >= ABOVE_GROUND_M
+    reaches_in = stands & (triangles_m.max(axis=1)[:, :2] >= (west_m, south_m)).all(axis=1)
     return reaches_in & (triangles_m.min(axis=1)[:, :2] <= (east_m, north_m)).all(axis=1)
 
 
@@ -187,7 +199,7 @@ def _dome_m(scene: Scene) -> Floats:
     bearings_rad = np.arange(_VIEWPOINTS) * math.pi * (3 - math.sqrt(5))
     level = np.sqrt(1 - up**2)
     directions = np.column_stack([level * np.cos(bearings_rad), level * np.sin(bearings_rad), up])
-    return np.append(scene.centre_m, _LOWEST_VIEW_M) + radius_m * directions
+    return np.append(scene.centre_m, scene.ground_m(scene.centre_m) + _LOWEST_VIEW_M) + radius_m * directions
 
 
 def ray_caster(triangles_m: Floats) -> o3d.t.geometry.RaycastingScene:
@@ -203,11 +215,11 @@ def _share(mask: Mask) -> float:
     return float(mask.mean()) if len(mask) else 0.0
 
 
-@click.command(help="Score a simulated flight's result folder against the simulator's truth file.")
+@click.command(help="Score a simulated flight's result folder against the simulator's truth file of each flight.")
 @click.argument("result_dir", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("truth_file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def main(result_dir: Path, truth_file: Path) -> None:
-    click.echo(json.dumps(asdict(score_scan(result_dir, Truth.load(truth_file))), indent=2))
+@click.argument("truth_files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def main(result_dir: Path, truth_files: tuple[Path, ...]) -> None:
+    click.echo(json.dumps(asdict(score_scan(result_dir, *map(Truth.load, truth_files))), indent=2))
 
 
 if __name__ == "__main__":

@@ -37,11 +37,9 @@ class StandInMapper:
     def _measure_next(self, now_s: float) -> None:
         keyframes = self._tracker.keyframes
         measurement = self._stereo.measure(keyframes[self._taken], keyframes)
-        self._taken += 1
-        if measurement:
-            self._next_depth_s = now_s + _DEPTH_PERIOD_S
-            self.measurements.append(measurement)
-            self._add(measurement)
+        self._taken, self._next_depth_s = self._taken + 1, now_s + _DEPTH_PERIOD_S
+        self.measurements.append(measurement)
+        self._add(measurement)
 
     def _rebuild(self, now_s: float) -> None:
         self._lookout, self._correction = Lookout(self._plan), self._tracker.correction

@@ -20,14 +20,15 @@ from benchmarks.no_video.tracker import TrueKeyframe
 WIDTH, HEIGHT = 64, 48
 PLAIN_MATERIALS = ("plaster", "glass")
 _RANGE_M = 10.0
-_CLEAR_M = 8.5
-_CLEAR_SHARE = 0.8  # Of a far thing's depth.
+_SKY_M, _MOST_CLEAR_M = 8.5, 12.0
+_CLEAR_SHARE = 0.95
+_DISPARITY_DOUBT_RAD = 0.008  # Three pixels of the real stereo's pictures.
 _LEAST_PARALLAX_RAD = math.radians(1.5)
-_LEAST_BOUNDING_BASELINE_M = 0.15
+_LEAST_BASELINE_M = 0.15
 _LEAST_INCIDENCE = math.cos(math.radians(80))
 _NOISE_PER_M = 0.001  # Times the depth squared: a sixth of a pixel over half a metre.
-_HOLE_SHARE = 0.1
-_FLOATERS = 3
+_HOLE_SHARE, _UNCLEAR_SHARE = 0.1, 0.02  # Most holes still rule out anything nearer.
+_FLOATERS = 0.7  # In a depth map, on average.
 _SOURCES = 4
 _SOURCE_WITHIN_M = 1.6
 
@@ -61,30 +62,25 @@ class StandInStereo:
         self._plain_caster = ray_caster(triangles_of(plain)) if plain else None
         _add(self.caster, np.concatenate([triangles_of(scene.clutter), scene.ground_triangles_m]))
 
-    def measure(self, keyframe: TrueKeyframe, others: Sequence[TrueKeyframe]) -> Measurement | None:
-        """None if no other keyframe nearby gives any parallax."""
-        pose = keyframe.true_from_camera
-        sources = _sources(pose, others)
-        if not sources:
-            return None
+    def measure(self, keyframe: TrueKeyframe, others: Sequence[TrueKeyframe]) -> Measurement:
+        """With no other keyframe nearby, it holds only the sky."""
+        pose, rng = keyframe.true_from_camera, self._rng
         true_m, incidence, on_target, plain = self._cast(pose)
-        sky = np.isinf(true_m)
-        near_m = np.minimum(true_m, _RANGE_M + 1)
-        baseline_m = np.max([self._baseline_m(source, near_m) for source in sources], axis=0)
-        matched = ~plain & (self._blobs() > _HOLE_SHARE)
-        has_parallax = baseline_m > _LEAST_PARALLAX_RAD * near_m * self._ray_lengths
-        measured = matched & has_parallax & (true_m < _RANGE_M) & (incidence > _LEAST_INCIDENCE)
-        error_m = self._rng.standard_normal(near_m.shape, np.float32) * _NOISE_PER_M * near_m**2
-        depth_m = np.where(measured, near_m + error_m, 0).astype(np.float32)
-        floaters = self._rng.integers(HEIGHT, size=_FLOATERS), self._rng.integers(WIDTH, size=_FLOATERS)
-        depth_m[floaters] *= self._rng.uniform(0.7, 1.3, _FLOATERS)
+        near_m = np.minimum(true_m, 2 * _MOST_CLEAR_M)
+        baselines_m = [self._baseline_m(source, near_m) for source in _sources(pose, others)]
+        baseline_m, luck = np.max([np.zeros_like(near_m), *baselines_m], axis=0), self._blobs()
 
-        # What shows too little parallax to be measured is at least as far as the depth that would have shown enough.
-        bound_m = _CLEAR_SHARE * np.minimum(true_m, baseline_m / _LEAST_PARALLAX_RAD)
-        bounded = (
-            matched & ~measured & (baseline_m > _LEAST_BOUNDING_BASELINE_M) & ~(has_parallax & (true_m < _RANGE_M))
-        )
-        clear_m = np.where(sky, _CLEAR_M, np.where(bounded, np.minimum(bound_m, _CLEAR_M), 0)).astype(np.float32)
+        has_parallax = baseline_m > _LEAST_PARALLAX_RAD * near_m * self._ray_lengths
+        measured = has_parallax & ~plain & (luck > _HOLE_SHARE) & (true_m < _RANGE_M) & (incidence > _LEAST_INCIDENCE)
+        error_m = rng.standard_normal(near_m.shape, np.float32) * _NOISE_PER_M * near_m**2
+        depth_m = np.where(measured, near_m + error_m, 0).astype(np.float32)
+        for _ in range(rng.poisson(_FLOATERS)):
+            depth_m[rng.integers(HEIGHT), rng.integers(WIDTH)] *= rng.uniform(0.8, 1.2)
+
+        # Stereo proves that nothing is nearer than the depth whose disparity is just too large to fit.
+        bound_m = np.minimum(near_m * baseline_m / (baseline_m + _DISPARITY_DOUBT_RAD * near_m), _MOST_CLEAR_M)
+        bound_m *= _CLEAR_SHARE * (~plain & (luck > _UNCLEAR_SHARE))
+        clear_m = np.where(np.isinf(true_m), _SKY_M, bound_m).astype(np.float32)
         off_surface_m = (depth_m - near_m) * self._ray_lengths * incidence
         return Measurement(keyframe, depth_m, clear_m, near_m, off_surface_m, on_target)
 
@@ -122,7 +118,7 @@ def _sources(pose: Pose, others: Sequence[TrueKeyframe]) -> list[Pose]:
         return []
     apart_m = np.linalg.norm(np.array([each.translation for each in poses]) - pose.translation, axis=1)
     unlike = np.linalg.norm(np.array([each.rotation[:, 2] for each in poses]) - pose.rotation[:, 2], axis=1)
-    usable = np.flatnonzero((apart_m > _LEAST_BOUNDING_BASELINE_M) & (apart_m < _SOURCE_WITHIN_M) & (unlike < 0.8))
+    usable = np.flatnonzero((apart_m > _LEAST_BASELINE_M) & (apart_m < _SOURCE_WITHIN_M) & (unlike < 0.8))
     best = usable[np.argsort(unlike[usable] + 0.2 * np.abs(apart_m[usable] - 0.5))[:_SOURCES]]
     return [pose.inverse() @ poses[row] for row in best.tolist()]
 

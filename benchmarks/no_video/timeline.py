@@ -24,15 +24,15 @@ class Spell:
 
 def modes(flight: Flight) -> list[str]:
     """What the drone had been told to do, at each time of its true track."""
-    times_s, changes = [-np.inf], ["hover"]
+    times_s, changes, is_landing = [-np.inf], ["hover"], False
     for logged in flight.all(CommandLogged):
         word, *numbers = logged.text.split() or [""]
         if logged.direction == "reply":
-            mode = "hover" if changes[-1] != "rc" and word.startswith(("ok", "error")) else None
+            mode = "hover" if changes[-1] != "rc" and not is_landing and word.startswith(("ok", "error")) else None
         elif word == "rc":
             mode = "rc" if any(map(int, numbers)) else "hover" if changes[-1] == "rc" else None
         else:
-            mode = _MOVES.get(word)
+            mode, is_landing = _MOVES.get(word), is_landing or word == "land"
         if mode:
             times_s.append(logged.stamp_s)
             changes.append(mode)
