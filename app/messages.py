@@ -116,6 +116,7 @@ class Keyframe:
     landmark_ids: Ints  # Keyframes that share ids see the same things.
     landmarks_camera: Floats  # N x 3, in this keyframe's own frame. Only well-measured points.
     scale: float = 1.0  # Grows with each rescaling of the map; depth measured earlier must follow it.
+    received_s: float | None = None  # When its frame arrived, if in this flight.
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,6 +162,7 @@ class MeshChunk(Message):
     vertices_m: Floats  # N x 3, float32
     colours: Image  # N x 3
     triangles: Ints  # M x 3, uint32
+    received_s: float | None = None  # When the newest frame that went into it arrived.
 
     @property
     def slot(self) -> str | None:

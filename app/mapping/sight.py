@@ -14,4 +14,4 @@ class Sight:
     camera: Camera  # Has no distortion.
     mission_from_camera: Pose
     depth_m: Floats  # To a surface that another view confirms.
-    clear_m: Floats  # Nothing is nearer than this. Sky and far things have it, though they have no depth.
+    clear_m: Floats  # Nothing is nearer than this. Sky and far things have it too. Where 0, the depth stands in.

@@ -49,7 +49,7 @@ class Space:
         lens = np.array([camera.fx, camera.fy, camera.cx, camera.cy], float)
         depth_m = np.array(sight.depth_m, np.float32, order="C")
         clear_m = np.fmax(sight.clear_m, 0, dtype=np.float32, order="C")
-        np.minimum(clear_m, depth_m, out=clear_m, where=depth_m > 0)
+        np.minimum(np.where(clear_m > 0, clear_m, np.inf), depth_m, out=clear_m, where=depth_m > 0)
         carve(self._evidence, _CELL_M, eye_m, rotation, lens, clear_m)
         strike(self._evidence, self._heights_m, _CELL_M, eye_m, rotation, lens, depth_m)
         self._ground_m = None

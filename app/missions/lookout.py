@@ -1,10 +1,12 @@
 """Sights in; where there is room to fly, where the target is and how much of it is covered out."""
 
+from dataclasses import replace
+
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.inspector import Inspector
 from app.mapping.sight import Sight
 from app.mapping.space import Space
-from app.messages import Message
+from app.messages import Coverage, Message, SpaceMap
 
 
 class Lookout:
@@ -13,10 +15,20 @@ class Lookout:
     def __init__(self, plan: ScanPlan) -> None:
         self.space = Space(plan)
         self._inspector = Inspector(plan)
+        self._news: list[Message] | None = None
 
     def add(self, sight: Sight) -> None:
         self.space.add(sight)
-        self._inspector.add(sight)
+        if sight.depth_m.any():  # A turn on the spot shows sky, but says nothing of the target.
+            self._inspector.add(sight)
+        self._news = None
 
     def report(self, stamp_s: float, correction: int) -> list[Message]:
-        return [self.space.columns(stamp_s, correction), *self._inspector.report(self.space, stamp_s, correction)]
+        """With no new sight, the last report under a new stamp."""
+        if self._news is None:
+            space = self.space
+            self._news = [space.columns(stamp_s, correction), *self._inspector.report(space, stamp_s, correction)]
+        return [
+            replace(each, stamp_s=stamp_s, correction=correction) if isinstance(each, SpaceMap | Coverage) else each
+            for each in self._news
+        ]
