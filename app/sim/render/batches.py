@@ -9,6 +9,7 @@ from app.geometry.pose import level_camera
 from app.sim.render import outdoors, shaders
 from app.sim.render.materials import CUT_OUT, MATERIALS
 from app.sim.render.paint import Texture, opaque
+from app.sim.scenes.person import Limb, limbs
 from app.sim.scenes.scene import Part, Scene
 from app.sim.scenes.shapes import lathe
 from app.sim.unit import random_stream
@@ -39,6 +40,14 @@ def scene_batches(scene: Scene) -> list[Batch]:
     batches = [_target(part, textures[part.material], scene) for part in _by_material(scene.target)]
     batches += [_clutter(part, textures[part.material], scene) for part in _by_material(scene.clutter)]
     return [*batches, _ground(scene), _sky(scene)]
+
+
+def person_batches(scene: Scene) -> list[tuple[Limb, Batch]]:
+    """Each in the person's own frame."""
+    textures = {material: _texture(scene, material) for material in ("cloth", "plaster")}
+    return [
+        (limb, _clutter(part, textures[part.material], scene)) for limb in limbs() for part in _by_material(limb.parts)
+    ]
 
 
 def sun_clip_from_mission(scene: Scene) -> Floats:
@@ -120,15 +129,15 @@ def _ground(scene: Scene) -> Batch:
     disc = lathe("ground", [(radius_m, 0.0) for radius_m in reversed(_GROUND_RINGS_M)], 20)
     flat_m = disc.corners_m[..., :2]
     bent_m = flat_m + _GROUND_WARP_M * np.sin(flat_m @ rng.normal(0, 0.4, (2, 2)) + rng.uniform(0, 6, 2))
-    disc = replace(disc, corners_m=disc.corners_m + np.append(scene.centre_m, 0.0))
+    disc = replace(disc, corners_m=np.dstack([flat_m + scene.centre_m, scene.ground_m(flat_m + scene.centre_m)]))
     haze = _haze(disc, scene)
     coordinates = [flat_m / site.size_m + 0.5, bent_m / detail.size_m]
     vertices = _vertices(disc, coordinates, disc.tint * (1 - haze), [haze * outdoors.HAZE])
-    return Batch(shaders.GROUND, vertices, site, detail)
+    return Batch(shaders.LONG_GRASS if scene.grass_m else shaders.GROUND, vertices, site, detail)
 
 
 def _sky(scene: Scene) -> Batch:
-    rises_rad = np.radians([-1, 10, 20, 30, 40, 90])
+    rises_rad = np.radians([-8, 0, 10, 20, 30, 40, 90])  # Downhill, the horizon is low.
     dome = lathe("sky", [(SKY_RADIUS_M * np.cos(rise), SKY_RADIUS_M * np.sin(rise)) for rise in rises_rad], 24)
     angles_rad = np.stack([dome.uv[..., 0] / dome.uv[..., 0].max() * 2 * np.pi, dome.uv[..., 1] / SKY_RADIUS_M], -1)
     texture = outdoors.sky(random_stream(scene.seed, "sky"))

@@ -24,7 +24,7 @@ def ground_map(scene: Scene, rng: Generator) -> Texture:
     size_m = 2 * _GROUND_MAP_MARGIN_M + scene.outline_m.length / 3
     canvas = Canvas(rng, size_m, size_m, size_m / _GROUND_MAP_PX)
     tufts = canvas.noise(0.08, 0.7)
-    gravel = step(canvas.noise(1.5, 12.0) + 0.18 * tufts, 0.75, 1.15)
+    gravel = step(canvas.noise(1.5, 12.0) + 0.18 * tufts, 0.75, 1.15) * (not scene.grass_m)
     grass = mix(_GRASS, _STRAW, step(canvas.noise(0.3, 6.0) + 0.35 * tufts, -1.0, 2.6))
     colour = tone(mix(grass, _GRAVEL, gravel), 1 + (0.065 - 0.03 * gravel) * canvas.noise(0.08, 1.5))
     sun = _shadow(scene, canvas, scene.towards_sun, blur_m=0.04)
@@ -71,9 +71,11 @@ def sky(rng: Generator) -> Texture:
 def _shadow(scene: Scene, canvas: Canvas, towards_light: Floats, blur_m: float) -> Floats:
     """How much of a light the scene keeps off the ground. Foliage lets some through."""
     solid, leafy = canvas.blank(), canvas.blank()
+    away_per_m = towards_light[:2] / (towards_light[2] - scene.ground_m(towards_light))
     corner_m = scene.centre_m - np.array(canvas.size_m) / 2
     for part in scene.target + scene.clutter:
-        fallen_m = part.corners_m[..., :2] - part.corners_m[..., 2:] * towards_light[:2] / towards_light[2]
+        heights_m = part.corners_m[..., 2] - scene.ground_m(part.corners_m)
+        fallen_m = part.corners_m[..., :2] - heights_m[..., None] * away_per_m
         for triangle in np.round(16 * ((fallen_m - corner_m) / canvas.texel_m - 0.5)).astype(np.int32):
             cv2.fillConvexPoly(leafy if part.material in CUT_OUT else solid, triangle, 255, shift=4)
     dappled = step(soften(leafy, 0.25 / canvas.texel_m) + 0.16 * canvas.noise(0.15, 0.6), 0.55, 0.95)

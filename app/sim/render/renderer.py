@@ -11,48 +11,81 @@ from app.geometry.arrays import Floats, Image
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
 from app.sim.render import shaders
-from app.sim.render.batches import SKY_RADIUS_M, VERTEX_LAYOUT, Batch, scene_batches, sun_clip_from_mission
+from app.sim.render.batches import (
+    SKY_RADIUS_M,
+    VERTEX_LAYOUT,
+    Batch,
+    person_batches,
+    scene_batches,
+    sun_clip_from_mission,
+)
 from app.sim.render.paint import Texture
+from app.sim.scenes.person import Limb
 from app.sim.scenes.scene import Scene
+from app.sim.shot import Stride
 
 _NEAR_M, _FAR_M = 0.04, 1.5 * SKY_RADIUS_M
 _SHADOW_MAP_PX = 1024
 _PICTURE_UNIT, _DETAIL_UNIT, _SHADOW_UNIT = range(3)
+_Draw = tuple[moderngl.VertexArray, list[moderngl.Texture], bool]  # The last: whether both sides show.
 
 
 class Renderer:
     def __init__(self, scene: Scene, camera: Camera) -> None:
-        self._context = _open_context()
+        self._scene, self._context = scene, _open_context()
         self._clip_from_camera = _projection(camera)
         self._pixels = np.empty((camera.height, camera.width, 4), np.uint8)
-        batches = scene_batches(scene)
+        batches, person = scene_batches(scene), person_batches(scene)
+        used_shaders = {shaders.CLUTTER, *(batch.shader for batch in batches)}
         with self._context:
             self._context.enable(moderngl.DEPTH_TEST)
             self._context.front_face = "cw"  # The projection mirrors the picture.
-            self._programs = {shader: self._program(shader) for shader in {batch.shader for batch in batches}}
-            self._draws = [(self._array(self._programs[b.shader], b), self._textures(b), b.two_sided) for b in batches]
+            self._programs = {shader: self._program(shader) for shader in used_shaders}
+            self._draws = [self._prepare(batch) for batch in batches]
+            self._limbs = [(limb, self._prepare(batch)) for limb, batch in person]
             self._bake_shadows([batch for batch in batches if batch.shader == shaders.TARGET], scene)
             self._frame = self._context.simple_framebuffer((camera.width, camera.height))
         self.draw(Pose.identity())  # Shaders are compiled on first use, which must not hold up a stream.
 
-    def draw(self, mission_from_camera: Pose, exposure: float = 1.0) -> Image:
+    def draw(
+        self, mission_from_camera: Pose, exposure: float = 1.0, time_s: float = 0.0, person: Stride | None = None
+    ) -> Image:
         """Red, green, blue and alpha. The next call overwrites the picture."""
-        clip_from_mission = _for_gl(self._clip_from_camera @ mission_from_camera.inverse().matrix)
+        clip_from_mission = self._clip_from_camera @ mission_from_camera.inverse().matrix
         with self._context:
             self._frame.use()
             self._frame.clear()
             for program in self._programs.values():
-                _set_uniforms(program, clip_from_mission=clip_from_mission, exposure=exposure)
-            for array, textures, two_sided in self._draws:
-                self._context.enable_only(moderngl.DEPTH_TEST | (0 if two_sided else moderngl.CULL_FACE))
-                for unit, texture in enumerate(textures):
-                    texture.use(unit)
-                array.render()
+                _set_uniforms(program, clip_from_mission=_for_gl(clip_from_mission), exposure=exposure, time=time_s)
+            for draw in self._draws:
+                self._render(*draw)
+            if person is not None:
+                for limb, draw in self._limbs:
+                    clip_from_limb = clip_from_mission @ self._mission_from_limb(limb, person).matrix
+                    _set_uniforms(self._programs[shaders.CLUTTER], clip_from_mission=_for_gl(clip_from_limb))
+                    self._render(*draw)
             self._frame.read_into(self._pixels, components=4)
         return self._pixels
 
     def close(self) -> None:
         self._context.release()
+
+    def _prepare(self, batch: Batch) -> _Draw:
+        return self._array(self._programs[batch.shader], batch), self._textures(batch), batch.two_sided
+
+    def _render(self, array: moderngl.VertexArray, textures: list[moderngl.Texture], two_sided: bool) -> None:
+        self._context.enable_only(moderngl.DEPTH_TEST | (0 if two_sided else moderngl.CULL_FACE))
+        for unit, texture in enumerate(textures):
+            texture.use(unit)
+        array.render()
+
+    def _mission_from_limb(self, limb: Limb, person: Stride) -> Pose:
+        hinge_m = np.array([person.x_m, person.y_m, limb.hinge_m])
+        hinge_m[2] += self._scene.ground_m(hinge_m)
+        swung = Pose.from_turn((0, -limb.swing * person.swing_rad, 0), (0, 0, 0))
+        return (
+            Pose.from_turn((0, 0, person.yaw_rad), hinge_m) @ swung @ Pose(np.eye(3), np.array([0, 0, -limb.hinge_m]))
+        )
 
     def _program(self, shader: str) -> moderngl.Program:
         program = self._context.program(shaders.VERTEX, shader)

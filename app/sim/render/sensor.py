@@ -1,4 +1,4 @@
-"""A cheap camera: lens distortion, softness, vignetting, motion blur, drifting exposure and noise."""
+"""A cheap camera: lens distortion, softness, vignetting, motion blur, glare, drifting exposure and noise."""
 
 import math
 
@@ -7,6 +7,7 @@ import numpy as np
 
 from app.geometry.arrays import Floats, Image
 from app.geometry.camera import Camera
+from app.geometry.pose import level_camera
 from app.sim.motion import Sway
 from app.sim.render.renderer import Renderer
 from app.sim.scenes.scene import Scene
@@ -22,6 +23,9 @@ _WANTED_LUMA = 118.0
 _EXPOSURE_LAG_S = 1.2
 _NOISE_SLACK_PX = 128
 _BLACK = 16  # In video levels.
+_LOW_SUN_RAD = math.radians(7)
+_VEIL, _FLARE_RAD = 0.4, 0.3  # The share of white that glare lays over everything, and the size of its bright core.
+_GLARE_STEP_PX = 16
 
 
 class Sensor:
@@ -30,7 +34,7 @@ class Sensor:
     def __init__(self, scene: Scene, unit: Unit) -> None:
         self._unit, camera = unit, unit.camera
         self._rng = random_stream(scene.seed, "sensor")
-        pinhole = _covering_pinhole(camera)
+        pinhole = self._pinhole = _covering_pinhole(camera)
         self._renderer = Renderer(scene, pinhole)
         self._luma_maps = _lens_maps(camera, pinhole)
         # OpenCV takes a block's chroma from its first pixel, and H.264 puts it on the block's left edge.
@@ -43,8 +47,10 @@ class Sensor:
 
     def capture(self, shot: Shot) -> Image:
         """The picture as I420: the luma plane, then the two chroma planes."""
-        light = 1 + self._passing_clouds.at(shot.time_s)[0]
-        ideal = self._renderer.draw(shot.mission_from_camera, self._gain * light)
+        light = shot.light * (1 + self._passing_clouds.at(shot.time_s)[0])
+        ideal = self._renderer.draw(shot.mission_from_camera, self._gain * light, shot.time_s, shot.person)
+        if shot.glare:
+            self._dazzle(ideal, shot)
         ideal_luma, *ideal_chroma = _planes(np.asarray(cv2.cvtColor(ideal, cv2.COLOR_RGBA2YUV_I420), np.uint8))
         camera = self._unit.camera
         picture = np.empty((camera.height * 3 // 2, camera.width), np.uint8)
@@ -61,6 +67,18 @@ class Sensor:
 
     def close(self) -> None:
         self._renderer.close()
+
+    def _dazzle(self, ideal: Image, shot: Shot) -> None:
+        """Washes the picture out, and burns it out round the sun."""
+        rows, columns = np.mgrid[: ideal.shape[0] : _GLARE_STEP_PX, : ideal.shape[1] : _GLARE_STEP_PX]
+        rays = self._pinhole.rays(np.column_stack([columns.ravel(), rows.ravel()]) + _GLARE_STEP_PX / 2)
+        sun = level_camera(np.zeros(3), shot.glare_bearing_rad, -_LOW_SUN_RAD).rotation[:, 2]
+        off_rad = np.arccos(
+            np.clip(rays @ (sun @ shot.mission_from_camera.rotation) / np.linalg.norm(rays, axis=1), -1, 1)
+        )
+        white = np.minimum(shot.glare * shot.light * (_VEIL + np.exp(-((off_rad / _FLARE_RAD) ** 2))), 1.0)
+        kept = np.repeat(255 * (1 - white).reshape(*rows.shape, 1), 4, axis=2).astype(np.uint8)
+        cv2.bitwise_not(cv2.multiply(~ideal, cv2.resize(kept, ideal.shape[1::-1]), scale=1 / 255), dst=ideal)
 
     def _smear_px(self, shot: Shot) -> Floats:
         right, down, _, pitch, yaw, _ = shot.camera_velocity

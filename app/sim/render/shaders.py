@@ -13,7 +13,7 @@ void main() {
 
 _FRAGMENT = """#version 330
 uniform sampler2D picture; uniform sampler2D detail; uniform sampler2DShadow shadow;
-uniform float exposure;
+uniform float exposure; uniform float time;
 in vec4 uv; in vec3 skylight; in vec4 sunlight;
 out vec4 pixel;
 const float SHARPER = -0.9;  // On the ground, stands in for anisotropic filtering, which costs several times as much.
@@ -43,14 +43,15 @@ CUT_OUT = (
     colour = texel.rgb * skylight + sunlight.rgb;"""
 )
 
-GROUND = (
-    _FRAGMENT
-    % """
+_GROUND = """
     vec4 site = texture(picture, uv.xy, SHARPER);
-    vec4 fine = texture(detail, uv.zw, SHARPER);
+    vec4 fine = texture(detail, uv.zw + %s, SHARPER);
     vec2 grain = mix(fine.rg, fine.ba, site.a);
     colour = site.rgb * 2.0 * grain.x * (1.0 + (grain.y - 0.5) * vec3(0.7, 0.15, -0.1)) * skylight + sunlight.rgb;"""
-)
+GROUND = _FRAGMENT % (_GROUND % "0.0")
+
+# Waves a metre or two long run through it, and carry its blades about 3 cm each way.
+LONG_GRASS = _FRAGMENT % (_GROUND % "0.006 * sin(uv.zw * mat2(21.0, 9.0, -13.0, 17.0) + time * vec2(3.1, 4.3))")
 
 SKY = _FRAGMENT % "colour = textureLod(picture, uv.xy, 0.0).rgb;"
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import av
 import numpy as np
 
+from app.geometry.arrays import Image
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
 from app.sim.options import DEFAULT_OPTIONS
@@ -23,15 +24,23 @@ class VideoStream:
     def __init__(self, scene: Scene, unit: Unit, fps: float) -> None:
         self._sensor, self._camera, self._fps = Sensor(scene, unit), unit.camera, fps
         self._stream, self._encoder = 0, Encoder(unit.camera, fps)
+        self._frozen: tuple[float, Image] | None = None
 
     def develop(self, shot: Shot) -> list[bytes]:
         """The picture's NAL units. Each stream starts with a key picture."""
         if shot.stream != self._stream:
             self._stream, self._encoder = shot.stream, Encoder(self._camera, self._fps)
-        return self._encoder.encode(self._sensor.capture(shot), shot.time_s)
+        return self._encoder.encode(self._picture(shot), shot.time_s)
 
     def close(self) -> None:
         self._sensor.close()
+
+    def _picture(self, shot: Shot) -> Image:
+        if shot.frozen_s is None:
+            return self._sensor.capture(shot)
+        if self._frozen is None or self._frozen[0] != shot.frozen_s:
+            self._frozen = shot.frozen_s, self._sensor.capture(shot)
+        return self._frozen[1]
 
 
 def film(scene: str, seed: int, poses: Sequence[Pose], path: Path, fps: float = DEFAULT_OPTIONS.fps) -> Camera:
