@@ -39,10 +39,11 @@ class Estimate:
             f"Expect about {self.minutes:.1f} minutes in the air, on {batteries}.",
             f"{rings} at {heights} m above take-off, {self.standoff_m:.1f} m from the target: "
             f"{self.detail_mm:.1f} mm a pixel.",
-            *self.notes(),
-            *(f"Warning: {warning}" for warning in self.warnings()),
+            *self.notes,
+            *(f"Warning: {warning}" for warning in self.warnings),
         ]
 
+    @property
     def notes(self) -> list[str]:
         if not self.height_presumed:
             return []
@@ -51,6 +52,7 @@ class Estimate:
             f"Anything above {self.unseen_above_m:.1f} m will be missed, as {self._why_no_higher}."
         ]
 
+    @property
     def warnings(self) -> list[str]:
         warnings = []
         if (missed_m := self.height_m - self.unseen_above_m) >= 0.05:

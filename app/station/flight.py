@@ -1,6 +1,5 @@
 """The station's end of one running flight: orders go in, and what the flight says goes to its scene."""
 
-import queue
 import threading
 import time
 from collections.abc import Callable
@@ -24,20 +23,26 @@ class Flight:
         self.down = threading.Event()  # The drone has landed, or the process has gone.
         self.over = threading.Event()  # The process has gone, and `on_exit` has run.
         self._process, self.folder, self._on_exit = process, folder, on_exit
-        self._orders: queue.SimpleQueue[OperatorOrder] = queue.SimpleQueue()
+        self._ordering = threading.Lock()
+        self._connection: FlightConnection | None = None
+        self._waiting_orders: list[OperatorOrder] = []
         self._leaving = threading.Event()
         self._watcher = threading.Thread(target=self._watch, name="flight watcher", daemon=True)
         self._watcher.start()
 
     def order(self, order: OperatorOrder) -> None:
-        """An order given while the flight is still starting waits until it listens."""
-        self._orders.put(order)
+        """Goes out at once, whatever the watcher is busy with. While the flight is still starting, it waits."""
+        with self._ordering:
+            if self._connection:
+                self._connection.send(order)
+            else:
+                self._waiting_orders.append(order)
 
     def leave(self) -> None:
         """Stops watching. A flight that has had its orders goes on."""
         self._leaving.set()
         self._watcher.join()
-        if not self._orders.empty() and is_alive(self._process):
+        if self._waiting_orders and is_alive(self._process):
             # It is still starting, and must not take off with nobody left to pass on the order.
             with suppress(psutil.NoSuchProcess):
                 self._process.terminate()
@@ -59,13 +64,16 @@ class Flight:
 
     def _relay(self, connection: FlightConnection) -> None:
         self.scene.expect_replay()
-        while True:
-            leaving = self._leaving.is_set()  # Read first, so that a last order still goes out.
-            while not self._orders.empty():
-                connection.send(self._orders.get())
-            if leaving:
-                return
-            for message in connection.receive(_POLL_S):
-                self.scene.show(message)
-                if isinstance(message, FlightEnded):
-                    self.down.set()
+        with self._ordering:
+            while self._waiting_orders:
+                connection.send(self._waiting_orders.pop(0))
+            self._connection = connection
+        try:
+            while not self._leaving.is_set():
+                for message in connection.receive(_POLL_S):
+                    self.scene.show(message)
+                    if isinstance(message, FlightEnded):
+                        self.down.set()
+        finally:
+            with self._ordering:
+                self._connection = None

@@ -18,6 +18,7 @@ from app.store.models import MissionStatus
 LOG_FILE = "flight.log"
 SCAN_PROGRAM = (sys.executable, "-m", "app", "scan")
 _ERROR_PREFIX = "meshpilot: "
+_START_LINE = "--- The station starts a flight ---"  # A resumed mission adds to the same log.
 
 if sys.platform == "win32":
     _DETACHED = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
@@ -26,7 +27,8 @@ else:
 
 
 def start_flight(command: Sequence[str], folder: Path) -> psutil.Process:
-    with (folder / LOG_FILE).open("ab") as log:
+    with (folder / LOG_FILE).open("ab", buffering=0) as log:
+        log.write(f"{_START_LINE}\n".encode())
         return psutil.Popen(
             [*command, _out_option(folder)],
             cwd=Path(app.__file__).parents[1],  # `-m app` looks in the working folder first.
@@ -60,11 +62,13 @@ def outcome(folder: Path, process: psutil.Process | None) -> tuple[MissionStatus
         report = Report.load(folder)
     except (MeshpilotError, OSError) as error:
         return MissionStatus.FAILED, str(error)
-    if report is None:
-        return MissionStatus.FAILED, _last_error(folder) or _silent_death(process)
-    if report.status == MissionStatus.COMPLETE:
-        return MissionStatus.COMPLETE, None
-    return MissionStatus(report.status), _last_error(folder) or next(iter(report.warnings), None)
+    status = MissionStatus(report.status) if report else MissionStatus.FAILED
+    if status is MissionStatus.COMPLETE:
+        return status, None
+    # The report may be an earlier flight's. If not, it gives the cause without the line's advice for a terminal.
+    line = _last_error(folder) or _silent_death(process)
+    cause = report.warnings[0] if report and report.warnings else line
+    return status, cause if cause in line else line
 
 
 def _out_option(folder: Path) -> str:
@@ -73,9 +77,10 @@ def _out_option(folder: Path) -> str:
 
 def _last_error(folder: Path) -> str | None:
     try:
-        lines = (folder / LOG_FILE).read_text(encoding="utf-8", errors="replace").splitlines()
+        log = (folder / LOG_FILE).read_text(encoding="utf-8", errors="replace")
     except OSError:
         return None
+    lines = log.rpartition(_START_LINE)[2].splitlines()
     return next((line.removeprefix(_ERROR_PREFIX) for line in reversed(lines) if line.startswith(_ERROR_PREFIX)), None)
 
 

@@ -11,6 +11,7 @@ from app.formats.drawings import from_geojson
 from app.formats.regions import site_from
 from app.geometry.geodesy import Takeoff
 from app.geometry.scan_plan import ScanPlan
+from app.missions.estimate import Estimate, estimate
 from app.settings import Settings
 
 
@@ -18,6 +19,10 @@ from app.settings import Settings
 class Layout:
     takeoff: Takeoff
     plan: ScanPlan
+
+    @property
+    def estimate(self) -> Estimate:
+        return estimate(self.plan)
 
     @property
     def region_m(self) -> list[list[float]]:
@@ -42,7 +47,7 @@ class Layout:
 
     @property
     def _ring(self) -> Polygon:
-        return self.plan.region_m.buffer(self.plan.standoff_m)
+        return self.plan.region_m.convex_hull.buffer(self.plan.standoff_m)
 
 
 def lay_out(region: dict[str, Any], standoff_m: float, height_m: float | None, settings: Settings) -> Layout:

@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from app.drones.urls import SimulatedDrone, parse_drone_url
-from app.missions.scan_job import check_plan
+from app.errors import BadInput
+from app.geometry.scan_plan import DEFAULT_STANDOFF_M
+from app.missions.scan_job import FURTHEST_STANDOFF_M, NEAREST_STANDOFF_M, check_plan
+from app.planning.rings import detail_at_mm, standoff_for_m
 from app.settings import Settings
 from app.station.layout import lay_out
-from app.station.simulator import check_scene
+from app.station.simulated_targets import SCENES, check_scene
 
 REGION_FILE = "region.geojson"
 
@@ -32,3 +35,23 @@ class ScanRequest:
         (folder / REGION_FILE).write_text(json.dumps(self.region), encoding="utf-8")
         height = [] if self.height_m is None else [f"--height={self.height_m}"]
         return [f"--drone={self.drone}", f"--region={folder / REGION_FILE}", f"--standoff={self.standoff_m}", *height]
+
+
+def chosen_standoff_m(standoff_m: float | None, detail_mm: float | None) -> float:
+    if detail_mm is None:
+        return DEFAULT_STANDOFF_M if standoff_m is None else standoff_m
+    if standoff_m is not None:
+        raise BadInput("The detail sets the stand-off. Give only one of the two.")
+    if not NEAREST_STANDOFF_M <= standoff_for_m(detail_mm) <= FURTHEST_STANDOFF_M:
+        raise BadInput(
+            f"A detail of {detail_mm:g} mm a pixel cannot be flown. "
+            f"Give {detail_at_mm(NEAREST_STANDOFF_M):.1f} to {detail_at_mm(FURTHEST_STANDOFF_M):.1f} mm."
+        )
+    return round(standoff_for_m(detail_mm), 3)
+
+
+def default_region(drone_url: str) -> dict[str, Any]:
+    drone = parse_drone_url(drone_url)
+    if not (isinstance(drone, SimulatedDrone) and drone.scene in SCENES):
+        raise BadInput(f"Give a `region`. Only the simulated {', '.join(SCENES)} have one of their own.")
+    return SCENES[drone.scene].default_region()

@@ -12,18 +12,19 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import takewhile
 
-from app.messages import CommandLogged, FlightStatus, MeshChunk, Message, Preview, Vector3
+from app.messages import CommandLogged, Coverage, FlightStatus, MeshChunk, Message, Preview, Vector3
 from app.store.models import Mission
 
 _PATH_STEP_M = 0.1
 
 
 class Lane(StrEnum):
-    """Each is delivered at its own pace, so that a backlog of mesh holds up neither state nor video."""
+    """Each is delivered at its own pace, so that a backlog of mesh holds up nothing else."""
 
     STATE = "state"
     PREVIEW = "preview"
     MESH = "mesh"
+    COVERAGE = "coverage"
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,14 @@ class Entry:
 
 class Scene:
     def __init__(self, mission: Mission) -> None:
-        self.mission_id = mission.id
+        self.mission_id, self.start = mission.id, mission.starts
+        self.coverage: float | None = None
+        self.flight_epoch_s = math.inf  # When the flight's clock read 0, on `time.monotonic`.
         self._lock = threading.Lock()
         self._lanes: dict[Lane, dict[Hashable, Entry]] = {lane: {} for lane in Lane}
         self._number = 0
         self._commands = 0
+        self._after_sticks = False
         self._path_end_m: Vector3 | None = None
         self.show_mission(mission)
 
@@ -63,22 +67,35 @@ class Scene:
                 self._put(Lane.PREVIEW, message.slot, message)
             case MeshChunk():
                 self._put(Lane.MESH, message.slot, message)
+            case Coverage():
+                self.coverage = message.share if math.isfinite(message.share) else None
+                self._put(Lane.COVERAGE, message.slot, message)
             case CommandLogged():
-                self._put(Lane.STATE, ("command", self._commands), NumberedCommand(self._commands, message))
-                self._commands += 1
+                self._log(message)
+            case FlightStatus():
+                # The status that came quickest tells best how the two clocks differ.
+                self.flight_epoch_s = min(self.flight_epoch_s, time.monotonic() - message.stamp_s)
+                self._put(Lane.STATE, message.slot, message)
+                if message.position_m is not None:
+                    self._extend_path(message.position_m)
             case _:
                 self._put(Lane.STATE, type(message).__name__, message)
-        if isinstance(message, FlightStatus) and message.position_m is not None:
-            self._extend_path(message.position_m)
 
     def expect_replay(self) -> None:
         """A new connection to the flight repeats its command log, which must replace the one shown."""
-        self._commands = 0
+        self._commands, self._after_sticks = 0, False
 
     def since(self, lane: Lane, number: int) -> list[Entry]:
         """The entries newer than `number`, oldest first."""
         with self._lock:
             return list(takewhile(lambda entry: entry.number > number, reversed(self._lanes[lane].values())))[::-1]
+
+    def _log(self, command: CommandLogged) -> None:
+        """Sticks are sent many times a second, so a run of them shares one line. The record keeps them all."""
+        is_sticks = command.direction == "sent" and command.text.startswith("rc ")
+        index = self._commands - 1 if is_sticks and self._after_sticks else self._commands
+        self._commands, self._after_sticks = index + 1, is_sticks
+        self._put(Lane.STATE, ("command", index), NumberedCommand(index, command))
 
     def _extend_path(self, position_m: Vector3) -> None:
         if self._path_end_m is None or math.dist(position_m, self._path_end_m) >= _PATH_STEP_M:

@@ -1,6 +1,5 @@
 """Starts the simulator as a program, so that the product reaches it only through the drone's own protocol."""
 
-import os
 import socket
 import subprocess
 import sys
@@ -12,15 +11,8 @@ from typing import IO
 
 from app.errors import BadInput, MeshpilotError
 
-SCENES = ("shed", "trailer", "dovecote", "plain-shed")  # The station may not import the simulator to ask it.
 _EXIT_WAIT_S = 20.0
 _OWN_GROUP_ON_WINDOWS = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
-
-
-def check_scene(scene: str) -> None:
-    # Unlike pathlib, os.path answers for a name that is too long or that it may not look at.
-    if scene not in SCENES and not (Path(scene).is_absolute() and os.path.isfile(scene)):  # noqa: PTH113
-        raise BadInput(f"There is no scene called {scene!r}. Use {', '.join(SCENES)} or a GLB file's absolute path.")
 
 
 @contextmanager

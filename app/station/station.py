@@ -11,8 +11,10 @@ import psutil
 from filelock import FileLock, Timeout
 
 from app.errors import BadInput, MeshpilotError
+from app.formats.mission_folder import MAP_DIR
 from app.formats.report import REPORT_FILE, REPORT_PAGE
 from app.messages import OperatorOrder, Order
+from app.missions.scan_history import can_resume
 from app.settings import Settings
 from app.station.flight import Flight
 from app.station.flight_process import SCAN_PROGRAM, find_flight, outcome, start_flight
@@ -23,7 +25,7 @@ from app.store.models import Mission, MissionStatus
 from app.store.store import Store, utc_now
 
 # Named one by one, because a mission's folder also holds the key to its flight.
-_DOWNLOADS = ("mesh.glb", "cloud.ply", "poses.txt", REPORT_PAGE, REPORT_FILE, REGION_FILE, "*.log", "record/*")
+_DOWNLOADS = ("mesh.glb", "cloud.ply", "poses.txt", REPORT_PAGE, REPORT_FILE, REGION_FILE, "*.log", "record/**/*")
 
 
 class Conflict(MeshpilotError):
@@ -60,21 +62,28 @@ class Station:
     def start_scan(self, name: str, request: ScanRequest) -> Mission:
         request.check(self.settings)
         with self._starting:
-            if self._stopping:
-                raise Conflict("The station is stopping. Start it again to fly.")
-            if flight := self.running_flight():
-                raise Conflict(f"Mission {flight.scene.mission_id} is still running. Wait for it to end, or land it.")
-            mission = self._store.add(_new_scan(name, request))
-            folder = self.folder(mission)
-            try:
-                folder.mkdir(parents=True)
-                process = start_flight([*self._scan_program, *request.write_options(folder), "--yes"], folder)
-            except OSError as error:
-                reason = f"The flight could not be started: {error}. Check the disk and the data folder."
-                self._store.end(mission.id, MissionStatus.FAILED, reason)
-                raise MeshpilotError(reason) from error
-            self._watch(mission, process)
-        return mission
+            self._check_free()
+            return self._fly(self._store.add(_new_scan(name, request)))
+
+    def resume_scan(self, mission_id: int) -> Mission:
+        """Runs the mission's own command again, which flies on in the old map."""
+        with self._starting:
+            self._check_free()
+            mission = self.mission(mission_id)
+            if mission is None or not self.can_resume(mission):
+                raise Conflict(f"Mission {mission_id} has no flight that ended early to resume. Start a new scan.")
+            ScanRequest(**mission.request).check(self.settings)
+            return self._fly(self._store.reopen(mission_id))
+
+    def can_resume(self, mission: Mission) -> bool:
+        """A try that mapped nothing is not offered: there is nothing to go on from."""
+        folder = self.folder(mission)
+        ended_early = mission.status in (MissionStatus.PARTIAL, MissionStatus.FAILED) and can_resume(folder)
+        return ended_early and any((folder / MAP_DIR).rglob("*.jpg"))
+
+    def live_coverage(self, mission: Mission) -> float | None:
+        flight = self.flight
+        return flight.scene.coverage if flight and flight.scene.mission_id == mission.id else None
 
     def running_flight(self) -> Flight | None:
         flight = self.flight
@@ -100,6 +109,25 @@ class Station:
             self.flight.leave()
         self._store.close()
         self._only_station.release()
+
+    def _check_free(self) -> None:
+        if self._stopping:
+            raise Conflict("The station is stopping. Start it again to fly.")
+        if flight := self.running_flight():
+            raise Conflict(f"Mission {flight.scene.mission_id} is still running. Wait for it to end, or land it.")
+
+    def _fly(self, mission: Mission) -> Mission:
+        folder = self.folder(mission)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            options = ScanRequest(**mission.request).write_options(folder)
+            process = start_flight([*self._scan_program, *options, "--yes"], folder)
+        except OSError as error:
+            reason = f"The flight could not be started: {error}. Check the disk and the data folder."
+            self._store.end(mission.id, outcome(folder, None)[0], reason)  # A resumed one keeps its partial result.
+            raise MeshpilotError(reason) from error
+        self._watch(mission, process)
+        return mission
 
     def _recover(self) -> None:
         for mission in self.missions():

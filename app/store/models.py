@@ -40,3 +40,4 @@ class Mission(Base):
     reason: Mapped[str | None]  # Why it is not complete, in one line.
     started_at: Mapped[datetime]  # UTC
     ended_at: Mapped[datetime | None]
+    starts: Mapped[int] = mapped_column(default=1, server_default="1")  # One more for each resume.

@@ -39,6 +39,13 @@ class Store:
             mission = session.get_one(Mission, mission_id)
             mission.status, mission.reason, mission.ended_at = status, reason, utc_now()
 
+    def reopen(self, mission_id: int) -> Mission:
+        with self._sessions.begin() as session:
+            mission = session.get_one(Mission, mission_id)
+            mission.status, mission.reason, mission.ended_at = MissionStatus.RUNNING, None, None
+            mission.starts += 1
+        return mission
+
     def mission(self, mission_id: int) -> Mission | None:
         with self._sessions() as session:
             return session.get(Mission, mission_id)

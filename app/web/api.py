@@ -12,13 +12,15 @@ from app.errors import BadInput
 from app.formats.report import Report
 from app.geometry.scan_plan import DEFAULT_STANDOFF_M
 from app.missions.scan_job import check_plan
-from app.station.checklist import CHECKLIST
+from app.planning.rings import detail_at_mm
+from app.station.checklist import CHECKLIST, RESUME_CHECKLIST
 from app.station.layout import Layout, lay_out
-from app.station.scan_request import ScanRequest
+from app.station.scan_request import ScanRequest, chosen_standoff_m, default_region
+from app.station.simulated_targets import SCENES
 from app.station.station import Station
 from app.store.models import Mission, MissionStatus
 from app.web.guard import WRONG_TOKEN, is_token
-from app.web.schemas import MissionIn, MissionOut, OrderIn, PlanIn, PlanOut, StationOut
+from app.web.schemas import LayoutOut, MissionIn, MissionOut, OrderIn, PlanIn, PlanOut, ResumeIn, StationOut
 
 api = APIBlueprint("api", __name__, url_prefix="/api/v1", tag="Station")
 _auth = HTTPTokenAuth()
@@ -48,11 +50,14 @@ def _require_token() -> None:
 @api.get("/station")
 @api.output(StationOut)
 def describe_station() -> dict[str, Any]:
-    """The checklist, the defaults and the map's settings."""
+    """The checklists, the defaults, the simulated scenes and the map's settings."""
     settings = _station().settings
     return {
         "checklist": CHECKLIST,
+        "resume_checklist": RESUME_CHECKLIST,
         "standoff_m": DEFAULT_STANDOFF_M,
+        "detail_mm": detail_at_mm(DEFAULT_STANDOFF_M),
+        "scenes": list(SCENES.values()),
         "tile_url": settings.tile_url,
         "tile_attribution": settings.tile_attribution,
     }
@@ -62,8 +67,9 @@ def describe_station() -> dict[str, Any]:
 @api.input(PlanIn)
 @api.output(PlanOut)
 def try_plan(json_data: dict[str, Any]) -> Layout:
-    """Check a region, and get its fence and ring. Nothing is stored or flown."""
-    layout = lay_out(**json_data, settings=_station().settings)
+    """Check a region, and get its fence, its ring and what to expect. Nothing is stored or flown."""
+    standoff_m = chosen_standoff_m(json_data["standoff_m"], json_data["detail_mm"])
+    layout = lay_out(json_data["region"], standoff_m, json_data["height_m"], _station().settings)
     check_plan(layout.plan)
     return layout
 
@@ -81,7 +87,9 @@ def list_missions() -> list[dict[str, Any]]:
 @api.doc(responses={409: "Another mission is running"})
 def start_mission(json_data: dict[str, Any]) -> dict[str, Any]:
     """Start a scan. The drone takes off."""
-    request = ScanRequest(json_data["drone"], json_data["region"], json_data["standoff_m"], json_data["height_m"])
+    region = default_region(json_data["drone"]) if json_data["region"] is None else json_data["region"]
+    standoff_m = chosen_standoff_m(json_data["standoff_m"], json_data["detail_mm"])
+    request = ScanRequest(json_data["drone"], region, standoff_m, json_data["height_m"])
     return _describe(_station().start_scan(json_data["name"], request))
 
 
@@ -92,8 +100,17 @@ def get_mission(mission_id: int) -> dict[str, Any]:
     return _describe(_mission(mission_id))
 
 
+@api.post(f"{_MISSION}/resume")
+@api.input(ResumeIn)
+@api.output(MissionOut, status_code=202)
+@api.doc(responses={409: "The mission is not `resumable`, or another is running"})
+def resume_mission(mission_id: int, json_data: dict[str, Any]) -> dict[str, Any]:
+    """Fly the rest of a scan that ended early, on a fresh battery. The drone takes off."""
+    return _describe(_station().resume_scan(_mission(mission_id).id))
+
+
 @api.get(f"{_MISSION}/plan")
-@api.output(PlanOut)
+@api.output(LayoutOut)
 def get_plan(mission_id: int) -> Layout:
     """A mission's region, fence and ring."""
     request = ScanRequest(**_mission(mission_id).request)
@@ -131,6 +148,8 @@ def _describe(mission: Mission) -> dict[str, Any]:
             report = Report.load(station.folder(mission))
     return {
         **{column.name: getattr(mission, column.name) for column in Mission.__table__.columns},
+        "coverage": report.coverage if report else station.live_coverage(mission),
+        "resumable": station.can_resume(mission),
         "report": report and asdict(report),
         "files": [_describe_file(mission, name, path) for name, path in station.files(mission).items()],
     }

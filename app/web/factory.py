@@ -12,7 +12,7 @@ from flask_socketio import SocketIO
 
 from app.errors import BadInput, MeshpilotError
 from app.resources import resource_path
-from app.station.simulator import SCENES
+from app.station.simulated_targets import SCENES
 from app.station.station import Conflict, Station
 from app.web.api import api
 from app.web.guard import HostCheck

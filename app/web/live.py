@@ -4,6 +4,7 @@ Socket.IO queues without limit, so a viewer has one unacknowledged batch in each
 until it answers. Whatever was replaced meanwhile is skipped.
 """
 
+import math
 import threading
 import time
 from dataclasses import dataclass
@@ -17,7 +18,8 @@ from app.station.station import Station
 from app.web.guard import WRONG_TOKEN, is_token
 from app.web.wire import pack, to_wire
 
-_TICK_S = 0.1
+_TICK_S = 0.02
+_STATE_GAP_S = 0.1  # State changes all the time, and each batch costs the page a redraw.
 _ACKNOWLEDGE_WITHIN_S = 30.0
 _BATCH_BYTES = 500_000
 _BATCH_ENTRIES = 500
@@ -27,10 +29,11 @@ _BATCH_ENTRIES = 500
 class _Cursor:
     scene: Scene | None = None
     number: int = 0
-    sent_s: float | None = None  # Of the batch that awaits its acknowledgement.
+    sent_s: float = -math.inf
+    acknowledged: bool = True
 
     def acknowledge(self, *_: object) -> None:
-        self.sent_s = None
+        self.acknowledged = True
 
     def take_batch(self, scene: Scene, lane: Lane) -> list[dict[str, Any]]:
         if scene is not self.scene:
@@ -39,7 +42,7 @@ class _Cursor:
         size = 0
         for entry in scene.since(lane, self.number):
             self.number = entry.number
-            if item := to_wire(entry):
+            if item := to_wire(entry, scene):
                 batch.append(item)
                 size += sum(len(value) for value in item.values() if isinstance(value, bytes))
             if len(batch) >= _BATCH_ENTRIES or size >= _BATCH_BYTES:
@@ -85,14 +88,14 @@ class LiveFeed:
 
     def _serve(self, viewer_id: str, cursors: dict[Lane, _Cursor], scene: Scene) -> None:
         for lane, cursor in cursors.items():
-            if (sent_s := cursor.sent_s) is not None:
-                if time.monotonic() - sent_s > _ACKNOWLEDGE_WITHIN_S:
+            waited_s = time.monotonic() - cursor.sent_s
+            if not cursor.acknowledged:
+                if waited_s > _ACKNOWLEDGE_WITHIN_S:
                     self._socketio.server.disconnect(viewer_id)
                     return
-            elif batch := cursor.take_batch(scene, lane):
-                cursor.sent_s = time.monotonic()
-                payload = pack(scene.mission_id, batch)
-                self._socketio.emit(lane.value, payload, to=viewer_id, callback=cursor.acknowledge)
+            elif (lane is not Lane.STATE or waited_s >= _STATE_GAP_S) and (batch := cursor.take_batch(scene, lane)):
+                cursor.sent_s, cursor.acknowledged = time.monotonic(), False
+                self._socketio.emit(lane.value, pack(scene, batch), to=viewer_id, callback=cursor.acknowledge)
 
 
 def _viewer_id() -> str:

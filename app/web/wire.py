@@ -1,4 +1,4 @@
-"""A scene's entries as Socket.IO carries them: JSON, with pictures and mesh as binary."""
+"""A scene's entries as Socket.IO carries them: JSON, with pictures, mesh and coverage as binary."""
 
 import math
 import time
@@ -7,18 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from app.messages import FlightEnded, FlightStatus, JobProgress, MeshChunk, Preview, Proposal, TargetLock
-from app.station.scene import Entry, NumberedCommand, PathPoint
+from app.messages import Coverage, FlightEnded, FlightStatus, JobProgress, MeshChunk, Preview, Proposal, TargetLock
+from app.station.scene import Entry, NumberedCommand, PathPoint, Scene
 from app.store.models import Mission
 
 
-def to_wire(entry: Entry) -> dict[str, Any] | None:
+def to_wire(entry: Entry, scene: Scene) -> dict[str, Any] | None:
     """None for what the page has no use for."""
-    fields = _fields(entry.content)
-    return fields and _finite({**fields, "age_s": time.monotonic() - entry.received_s})
+    fields, now_s = _fields(entry.content), time.monotonic()
+    if fields and fields.get("received_s") is not None:
+        fields["frame_age_s"] = now_s - scene.flight_epoch_s - fields["received_s"]
+    return fields and _finite({**fields, "age_s": now_s - entry.received_s})
 
 
-def pack(mission_id: int, items: list[dict[str, Any]]) -> dict[str, Any]:
+def pack(scene: Scene, items: list[dict[str, Any]]) -> dict[str, Any]:
     """Binary fields become [start, end] in one buffer: socket.io-client refuses more than ten in a packet."""
     buffer = bytearray()
 
@@ -29,7 +31,7 @@ def pack(mission_id: int, items: list[dict[str, Any]]) -> dict[str, Any]:
     packed = [
         {key: span(value) if isinstance(value, bytes) else value for key, value in item.items()} for item in items
     ]
-    return {"mission_id": mission_id, "items": packed, "buffer": bytes(buffer) or None}
+    return {"mission_id": scene.mission_id, "start": scene.start, "items": packed, "buffer": bytes(buffer) or None}
 
 
 def _fields(content: object) -> dict[str, Any] | None:
@@ -49,16 +51,28 @@ def _fields(content: object) -> dict[str, Any] | None:
         case TargetLock():
             return {"type": "target", "outline_m": content.outline_m, "height_m": content.height_m}
         case Proposal():
-            return {"type": "proposal", "waypoints_m": [waypoint.position_m for waypoint in content.waypoints]}
+            waypoints_m = [waypoint.position_m for waypoint in content.waypoints]
+            return {"type": "proposal", "waypoints_m": waypoints_m, "doing": content.doing, "problem": content.problem}
         case Preview():
             return {"type": "preview", "jpeg": content.jpeg}
         case MeshChunk():
             return {
                 "type": "chunk",
                 "key": content.key,
+                "received_s": content.received_s,
                 "vertices_m": content.vertices_m.astype("<f4").tobytes(),
                 "colours": content.colours.astype("u1").tobytes(),
                 "triangles": content.triangles.astype("<u4").tobytes(),
+            }
+        case Coverage():
+            return {
+                "type": "coverage",
+                "share": content.share,
+                "top_seen": content.top_seen,
+                "points_m": content.points_m.astype("<f4").tobytes(),
+                "normals": content.normals.astype("<f4").tobytes(),
+                "areas_m2": content.areas_m2.astype("<f4").tobytes(),
+                "grades": content.grades.astype("u1").tobytes(),
             }
     return None
 

@@ -29,6 +29,7 @@ export const api = {
   plan: (missionId) => json(`missions/${missionId}/plan`),
   missions: () => json("missions"),
   start: (mission) => json("missions", mission),
+  resume: (missionId) => json(`missions/${missionId}/resume`, { checklist_confirmed: true }),
   order: (missionId, order) => json(`missions/${missionId}/orders`, { order }),
   file: async (file) => (await call(file.url)).blob(),
 };

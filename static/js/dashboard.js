@@ -8,6 +8,7 @@ import { MapView } from "./map_view.js";
 import { MissionViews } from "./mission_views.js";
 import { ModelView } from "./model_view.js";
 import { PlanPanel } from "./plan_panel.js";
+import { ResumeCard } from "./resume_card.js";
 import { showMissions } from "./review_panel.js";
 import { TopBar } from "./top_bar.js";
 
@@ -17,7 +18,8 @@ export class Dashboard {
   #topBar = new TopBar();
   #flightPanel = new FlightPanel();
   #model = new ModelView();
-  #planPanel = null; // This and the views wait for the station's settings.
+  #planPanel = null; // This and the next two wait for the station's settings.
+  #resumeCard = null;
   #views = null;
   #link = "connecting";
   #flight = null;
@@ -44,18 +46,19 @@ export class Dashboard {
   onFlight = (flight) => this.#setFlight(flight);
 
   onItems = (items, bytesOf) => {
-    const { command, chunk, preview, mission, status } = groupByType(items);
+    const { command, chunk, coverage, preview, mission, status, proposal } = groupByType(items);
     if (command) this.#flightPanel.addCommands(command);
     if (chunk) this.#model.addChunks(chunk, bytesOf);
+    if (coverage) this.#model.showCoverage(coverage.at(-1), bytesOf);
     if (preview) this.#flightPanel.showPicture(bytesOf(preview.at(-1).jpeg));
-    if (status) this.#views?.followFlight();
+    if (status || proposal) this.#views?.followFlight();
     if (mission) this.#refresh();
   };
 
   #setFlight(flight) {
     this.#flight = flight;
     this.#flightPanel.clear();
-    this.#model.clearChunks();
+    this.#model.clearLive();
     this.#render();
   }
 
@@ -79,11 +82,13 @@ export class Dashboard {
   #build(station) {
     const map = new MapView(station);
     this.#views = new MissionViews(map, this.#model);
-    this.#planPanel = new PlanPanel(station, map, ({ id }) => {
+    const onStarted = ({ id, starts }) => {
       // Land must work from this moment, even before the socket tells of the mission.
-      if (this.#flight?.missionId !== id) this.#setFlight(new LiveFlight(id));
+      if (!this.#flight?.is(id, starts)) this.#setFlight(new LiveFlight(id, starts));
       this.#refresh();
-    });
+    };
+    this.#resumeCard = new ResumeCard(station, onStarted);
+    this.#planPanel = new PlanPanel(station, map, onStarted);
   }
 
   /** The page turns to a flight when it starts, and to its result if it was being watched when it ended. */
@@ -100,10 +105,12 @@ export class Dashboard {
     if (screen !== currentScreen()) showScreen(screen);
     if (!this.#planPanel) return;
     const chosen = this.#mission(this.#chosenId) ?? this.#missions[0];
-    showMissions(this.#missions, chosen, ({ id }) => {
+    const onChoose = ({ id }) => {
       this.#chosenId = id;
       this.#open("review");
-    });
+    };
+    showMissions(this.#missions, chosen, { onChoose, onResume: () => this.#resumeCard.open(chosen) });
+    this.#resumeCard.keepOnlyFor(screen === "review" ? chosen : null);
     this.#planPanel.visible = screen === "plan";
     const mission = screen === "fly" ? this.#mission(this.#flight?.missionId) : chosen;
     const flight = mission?.id === this.#flight?.missionId ? this.#flight : null;
@@ -119,7 +126,8 @@ export class Dashboard {
     this.#flightPanel.render(this.#flight, mission);
     if (!this.#planPanel) return;
     const busy = this.#flight?.running ? "A mission is still running. See it under Fly." : null;
-    this.#planPanel.obstacle = this.#link === "up" ? busy : "There is no link to the station.";
+    const obstacle = this.#link === "up" ? busy : "There is no link to the station.";
+    this.#planPanel.obstacle = this.#resumeCard.obstacle = obstacle;
   }
 }
 

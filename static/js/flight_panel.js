@@ -1,4 +1,4 @@
-// The Fly screen's progress, command log and video.
+// The Fly screen's progress, coverage, command log and video.
 import { byId, element, setText } from "./dom.js";
 import * as format from "./format.js";
 
@@ -41,7 +41,8 @@ export class FlightPanel {
 
   render(flight, mission) {
     byId("no-flight").hidden = Boolean(flight);
-    byId("flight").hidden = byId("log").hidden = !flight;
+    byId("flight").hidden = byId("covered").hidden = byId("log").hidden = !flight;
+    showEarlyEnd(flight, mission);
     if (!flight) return;
     const [status, job] = [flight.latest("status"), flight.latest("progress")];
     setText(byId("flight-name"), mission?.name ?? "");
@@ -56,12 +57,40 @@ export class FlightPanel {
       step.className = index === this.#step ? "now" : index < this.#step ? "done" : "";
     });
     const [name, share] =
-      job && flight.running ? [format.sentence(job.stage), job.share] : ["Lap flown", status?.progress];
+      job && flight.running ? [format.sentence(job.stage), job.share] : ["Plan flown", status?.progress];
     setText(byId("progress-name"), name);
     setText(byId("progress-share"), format.percent(share));
     byId("progress").value = share ?? 0;
+    showPlanner(flight);
+    showCoverage(flight.latest("coverage"));
     showVideoAge(flight);
   }
+}
+
+function showPlanner(flight) {
+  const proposal = flight.flying && flight.latest("status")?.phase === "scanning" ? flight.latest("proposal") : null;
+  setText(byId("doing"), format.sentence(proposal?.problem || proposal?.doing || format.DASH));
+  byId("doing").className = proposal?.problem ? "warning" : "";
+}
+
+function showCoverage(coverage) {
+  setText(byId("coverage"), format.percent(coverage?.share));
+  byId("coverage-bar").value = coverage?.share ?? 0;
+  const note = coverage?.top_seen
+    ? "Of the target's surface, what the model would hold if the flight ended now."
+    : "Its top has not been seen yet, so the target may be larger than this counts.";
+  setText(byId("coverage-note"), coverage ? note : "Counted once the target is found.");
+}
+
+/** Told at the landing, so that the battery can be swapped while the mesh is made. */
+function showEarlyEnd(flight, mission) {
+  const ended = flight?.latest("ended");
+  const early = Boolean(mission && ended?.flew && !ended.completed && (flight.running || mission.resumable));
+  byId("early-end").hidden = !early;
+  if (!early) return;
+  const where = flight.running ? "Resume is offered once the mesh is made." : "Resume it under Review.";
+  setText(byId("early-reason"), ended.reason);
+  setText(byId("early-advice"), `${format.swapAdvice(mission.request.drone)} ${where}`);
 }
 
 function showVideoAge(flight) {

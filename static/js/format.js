@@ -5,6 +5,7 @@ const known = (write) => (value) => (value === null || value === undefined ? DAS
 
 export const metres = known((value) => `${value.toFixed(1)} m`);
 export const extent = known((sides) => `${sides.map((side) => side.toFixed(1)).join(" × ")} m`);
+export const area = known((value) => `${value.toFixed(value < 10 ? 1 : 0)} m²`);
 export const percent = known((share) => `${Math.round(share * 100)} %`);
 export const seconds = known((value) => `${value.toFixed(value < 10 ? 1 : 0)} s`);
 export const clock = known((value) => `${Math.floor(value / 60)}:${String(Math.floor(value % 60)).padStart(2, "0")}`);
@@ -14,3 +15,7 @@ export const bytes = (value) => (value < 1e6 ? `${Math.ceil(value / 1e3)} kB` : 
 export const moment = (iso) => new Date(iso).toLocaleString(undefined, { dateStyle: "short", timeStyle: "short" });
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const isSimulated = (drone) => drone.trim().toLowerCase().startsWith("sim:");
+export const swapAdvice = (drone) =>
+  isSimulated(drone)
+    ? "On resuming, the simulator swaps the battery and puts the drone back on its take-off point."
+    : "To go on, swap the battery and put the drone back on its take-off point, facing the target.";

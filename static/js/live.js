@@ -6,8 +6,14 @@ export class LiveFlight {
   path = [];
   #latest = new Map();
 
-  constructor(missionId) {
+  /** `start` goes up when the mission is resumed. */
+  constructor(missionId, start) {
     this.missionId = missionId;
+    this.start = start;
+  }
+
+  is(missionId, start) {
+    return missionId === this.missionId && start === this.start;
   }
 
   add(item) {
@@ -34,8 +40,8 @@ export class LiveFlight {
 }
 
 /**
- * `onLink` gets "up", "down" or "refused". `onFlight` gets an empty flight, for a new mission and after each
- * reconnection, since the station then sends the whole scene again. `onItems` gets what was just added to it.
+ * `onLink` gets "up", "down" or "refused". `onFlight` gets an empty flight, for a new or resumed mission and after
+ * each reconnection, since the station then sends the whole scene again. `onItems` gets what was just added to it.
  */
 export function watchStation({ onLink, onFlight, onItems }) {
   const socket = io({ auth: { token }, transports: ["websocket"], reconnectionDelayMax: 2000 });
@@ -51,12 +57,12 @@ export function watchStation({ onLink, onFlight, onItems }) {
     if (!socket.active) socket.connect(); // The station drops a tab that slept through its deliveries.
   });
 
-  for (const lane of ["state", "preview", "mesh"]) {
-    socket.on(lane, ({ mission_id, items, buffer }, acknowledge) => {
+  for (const lane of ["state", "preview", "mesh", "coverage"]) {
+    socket.on(lane, ({ mission_id, start, items, buffer }, acknowledge) => {
       try {
-        if (flight?.missionId !== mission_id) onFlight((flight = new LiveFlight(mission_id)));
+        if (!flight?.is(mission_id, start)) onFlight((flight = new LiveFlight(mission_id, start)));
         items.forEach((item) => flight.add(item));
-        onItems(items, (span) => buffer.slice(...span));
+        onItems(items, (span) => buffer?.slice(...span) ?? new ArrayBuffer(0));
       } finally {
         acknowledge();
       }

@@ -6,15 +6,15 @@ import { themeColour } from "./dom.js";
 const GRID_REACH_M = 16;
 const LINEAR = Array.from({ length: 256 }, (_, byte) => new THREE.Color(byte << 16).r);
 // Flat shading shows the shape of a surface whose colours are still coarse.
-const SHADED = new THREE.MeshLambertMaterial({ vertexColors: true, flatShading: true, side: THREE.DoubleSide });
+export const SHADED = new THREE.MeshLambertMaterial({ vertexColors: true, flatShading: true, side: THREE.DoubleSide });
 
-export function chunkMesh(chunk, bytesOf) {
+export function chunkMesh(chunk, bytesOf, material) {
   const colours = Float32Array.from(new Uint8Array(bytesOf(chunk.colours)), (byte) => LINEAR[byte]);
   const geometry = new THREE.BufferGeometry()
     .setAttribute("position", new THREE.BufferAttribute(new Float32Array(bytesOf(chunk.vertices_m)), 3))
     .setAttribute("color", new THREE.BufferAttribute(colours, 3))
     .setIndex(new THREE.BufferAttribute(new Uint32Array(bytesOf(chunk.triangles)), 1));
-  return new THREE.Mesh(geometry, SHADED);
+  return new THREE.Mesh(geometry, material);
 }
 
 export async function resultMesh(blob) {

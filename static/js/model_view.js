@@ -1,9 +1,10 @@
-// The 3D view: the live mesh or a finished one, with the path and the drone.
+// The 3D view: the live mesh or a finished one, with the coverage, the paths and the drone.
 import * as THREE from "three";
 import { OrbitControls } from "../vendor/three/controls/OrbitControls.js";
+import { CoverageLayer, GRADES, readPatches } from "./coverage_layer.js";
 import { byId, setText, themeColour } from "./dom.js";
 import * as format from "./format.js";
-import { Polyline, chunkMesh, discard, droneModel, groundGrid, triangleCount } from "./model_parts.js";
+import { Polyline, SHADED, chunkMesh, discard, droneModel, groundGrid, triangleCount } from "./model_parts.js";
 import { PacedRenderer } from "./paced_renderer.js";
 
 const NO_WEBGL = "This browser has no WebGL 2, so it cannot show the model. The mesh is made all the same.";
@@ -16,10 +17,13 @@ export class ModelView {
   #renderer = null;
   #live = new THREE.Group();
   #chunks = new Map();
+  #coverage = new CoverageLayer();
+  #patches = [];
   #result = null;
   #note = "";
   #region = new Polyline("plan", 0.8);
   #path = new Polyline("accent");
+  #ahead = new Polyline("text");
   #drone = droneModel();
   #grid = groundGrid();
   #ringM = [
@@ -28,7 +32,8 @@ export class ModelView {
   ];
 
   constructor() {
-    const mission = new THREE.Group().add(this.#live, this.#region, this.#path, this.#drone).rotateX(-Math.PI / 2);
+    const mission = new THREE.Group().rotateX(-Math.PI / 2);
+    mission.add(this.#live, this.#coverage.tiles, this.#region, this.#path, this.#ahead, this.#drone);
     const sun = new THREE.DirectionalLight("white", 1.3);
     sun.position.set(-2, 4, 1);
     this.#scene.add(mission, this.#grid, sun, new THREE.AmbientLight("white", 2.3));
@@ -39,6 +44,10 @@ export class ModelView {
     if (context) this.#renderer = new PacedRenderer(byId("model"), context, this.#scene, this.#camera);
     this.#controls.addEventListener("change", () => this.#renderer?.now());
     byId("reset-view").onclick = () => this.#resetView();
+    byId("colour-coverage").onchange = () => {
+      this.#paint();
+      this.#renderer?.now();
+    };
     this.#resetView();
   }
 
@@ -54,12 +63,14 @@ export class ModelView {
     if (result !== this.#result) discard(this.#result);
     if (result) this.#scene.add(result);
     [this.#result, this.#live.visible, this.#note] = [result, live, note];
+    this.#paint();
     this.#describe();
     this.#renderer?.now();
   }
 
-  showTrack({ path = [], drone = null }) {
+  showTrack({ path = [], ahead = [], drone = null }) {
     this.#path.show(path);
+    this.#ahead.show(ahead);
     this.#drone.visible = Boolean(drone);
     if (drone) {
       this.#drone.position.set(...drone.position_m);
@@ -71,17 +82,45 @@ export class ModelView {
   addChunks(chunks, bytesOf) {
     for (const chunk of chunks) {
       discard(this.#chunks.get(chunk.key));
-      this.#chunks.set(chunk.key, chunkMesh(chunk, bytesOf));
+      this.#chunks.set(chunk.key, chunkMesh(chunk, bytesOf, this.#material));
       if (triangleCount(this.#chunks.get(chunk.key))) this.#live.add(this.#chunks.get(chunk.key));
     }
     this.#describe();
     if (this.#live.visible) this.#renderer?.soon();
   }
 
-  clearChunks() {
+  showCoverage(coverage, bytesOf) {
+    this.#patches = readPatches(coverage, bytesOf);
+    GRADES.forEach((name, grade) => {
+      const areaM2 = this.#patches.reduce((sum, patch) => sum + (patch.grade === grade ? patch.areaM2 : 0), 0);
+      setText(byId(`${name}-area`), format.area(areaM2));
+    });
+    this.#paint();
+    if (this.#isColoured) this.#renderer?.soon();
+  }
+
+  clearLive() {
     this.#chunks.forEach(discard);
     this.#chunks.clear();
+    this.#patches = [];
+    this.#paint();
     this.#describe();
+  }
+
+  get #isColoured() {
+    return !byId("coverage-legend").hidden && byId("colour-coverage").checked;
+  }
+
+  get #material() {
+    return this.#isColoured ? this.#coverage.material : SHADED;
+  }
+
+  #paint() {
+    byId("coverage-legend").hidden = !(this.#live.visible && this.#patches.length);
+    this.#coverage.tiles.visible = this.#isColoured;
+    if (this.#isColoured) this.#coverage.show(this.#patches);
+    const material = this.#material;
+    this.#chunks.forEach((mesh) => (mesh.material = material));
   }
 
   #describe() {

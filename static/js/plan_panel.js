@@ -1,7 +1,9 @@
-// The Plan screen: the form, the checklist, and Start with its confirmation.
+// The Plan screen: the form, what to expect of it, and Start.
 import { api } from "./api.js";
-import { byId, element, setText } from "./dom.js";
+import { byId } from "./dom.js";
 import * as format from "./format.js";
+import { Launch } from "./launch.js";
+import { showPlanFacts } from "./plan_facts.js";
 import { SiteEditor } from "./site_editor.js";
 
 const MAX_LATITUDE_DEG = 85; // Where web maps end.
@@ -9,29 +11,32 @@ const MAX_LATITUDE_DEG = 85; // Where web maps end.
 export class PlanPanel {
   #form = byId("plan");
   #fields = this.#form.elements;
+  #station;
   #mapView;
   #editor;
+  #launch;
   #visible = false;
   #plan = null;
   #problem = null;
   #checks = 0;
   #obstacle = null;
-  #step = "editing"; // Then "confirming", then "starting".
+  #given = this.#fields.standoff_m; // Or the detail: whichever was typed last. The other follows from it.
 
   constructor(station, mapView, onStarted) {
+    this.#station = station;
     this.#mapView = mapView;
     this.#editor = new SiteEditor(mapView.map, () => this.#siteChanged());
-    this.#fields.standoff.value = station.standoff_m;
-    const boxes = station.checklist.map((item) => element("label", {}, element("input", { type: "checkbox" }), item));
-    byId("checklist").append(...boxes);
+    this.#launch = new Launch(byId("launch"), station.checklist, () => this.#start().then(onStarted));
 
+    const { drone, address, place, heading, standoff_m, detail_mm, height } = this.#fields;
     this.#form.onsubmit = (event) => event.preventDefault();
-    this.#fields.drone.onchange = () => this.#droneChanged();
-    this.#fields.place.onchange = () => this.#placeTyped();
-    this.#fields.heading.onchange = ({ target }) =>
-      target.validity.valid ? this.#editor.moveTakeoff({ heading_deg: target.valueAsNumber }) : this.#render();
-    this.#fields.standoff.oninput = this.#fields.height.oninput = () => this.#check();
-    this.#fields.address.oninput = byId("checklist").onchange = byId("cancel").onclick = () => this.#go("editing");
+    drone.onchange = () => this.#droneChanged();
+    address.oninput = () => this.#render();
+    place.onchange = () => this.#placeTyped();
+    heading.onchange = () =>
+      heading.validity.valid ? this.#editor.moveTakeoff({ heading_deg: heading.valueAsNumber }) : this.#render();
+    standoff_m.oninput = detail_mm.oninput = ({ target }) => this.#give(target);
+    height.oninput = () => this.#check();
     byId("bring-takeoff").hidden = !station.tile_url;
     byId("bring-takeoff").onclick = () => this.#editor.moveTakeoffTo(mapView.map.getCenter());
     byId("circle-target").onclick = () => this.#editor.circleSimulatedTarget();
@@ -39,11 +44,8 @@ export class PlanPanel {
       button.onclick = () =>
         this.#editor.draw(this.#editor.drawing === button.dataset.shape ? null : button.dataset.shape);
     }
-    byId("start").onclick = () => {
-      this.#go("confirming");
-      byId("cancel").focus(); // Cancel also takes Start's place, so neither a double click nor a held key takes off.
-    };
-    byId("take-off").onclick = () => this.#start(onStarted);
+    standoff_m.value = station.standoff_m;
+    this.#give(standoff_m);
     this.#droneChanged();
     this.#siteChanged();
   }
@@ -51,7 +53,7 @@ export class PlanPanel {
   set visible(visible) {
     if (visible === this.#visible) return;
     this.#editor.visible = this.#visible = visible;
-    this.#go("editing");
+    this.#render();
     if (!visible) return;
     this.#mapView.showDraft(this.#editor.frame, this.#plan);
     this.#mapView.fit();
@@ -70,22 +72,27 @@ export class PlanPanel {
   }
 
   get #request() {
-    const { standoff, height } = this.#fields;
+    const { height } = this.#fields;
     const height_m = height.value ? height.valueAsNumber : null;
-    return { region: this.#editor.geojson, standoff_m: standoff.valueAsNumber, height_m };
+    return { region: this.#editor.geojson, [this.#given.name]: this.#given.valueAsNumber, height_m };
   }
 
-  get #boxes() {
-    return [...byId("checklist").querySelectorAll("input")];
+  #give(field) {
+    const { standoff_m, detail_mm } = this.#fields;
+    const other = field === standoff_m ? detail_mm : standoff_m;
+    const follows = (field.valueAsNumber * this.#station[other.name]) / this.#station[field.name];
+    other.value = Number.isFinite(follows) ? follows.toFixed(1) : "";
+    [this.#given, field.required, other.required] = [field, true, false];
+    this.#check();
   }
 
   #droneChanged() {
-    const simulated = format.isSimulated(this.#drone);
-    byId("address-field").hidden = simulated;
-    byId("circle-target").hidden = !simulated;
-    this.#editor.simulatedTarget = simulated ? this.#drone.slice("sim:".length) : null;
-    this.#boxes.forEach((box) => (box.checked = false));
-    this.#go("editing");
+    const scene = this.#station.scenes.find(({ name }) => this.#drone === `sim:${name}`);
+    byId("address-field").hidden = Boolean(scene);
+    byId("circle-target").hidden = !scene;
+    this.#editor.simulatedTarget = scene;
+    this.#launch.untick();
+    this.#render();
   }
 
   #placeTyped() {
@@ -99,7 +106,7 @@ export class PlanPanel {
       this.#mapView.fit();
     } else {
       place.setCustomValidity("Write the take-off point in degrees, latitude first, like 51.1789, -1.8262.");
-      this.#go("editing");
+      this.#render();
     }
   }
 
@@ -113,40 +120,20 @@ export class PlanPanel {
 
   async #check() {
     const [check, request] = [++this.#checks, this.#request];
-    this.#showPlan(null, null);
-    if (!request.region || Number.isNaN(request.standoff_m)) return;
-    const answer = await api.tryPlan(request).then(
-      (plan) => [plan, null],
-      (error) => [null, error.message],
-    );
-    if (check === this.#checks) this.#showPlan(...answer);
+    [this.#plan, this.#problem] = [null, null];
+    this.#render(); // Start waits for the answer. The old figures stay until then, so that the card does not jump.
+    const complete = request.region && !Number.isNaN(this.#given.valueAsNumber);
+    const answer = complete ? await api.tryPlan(request).catch((error) => error) : null;
+    if (check !== this.#checks) return;
+    [this.#plan, this.#problem] = answer instanceof Error ? [null, answer.message] : [answer, null];
+    if (this.#visible) this.#mapView.showDraft(this.#editor.frame, this.#plan);
+    showPlanFacts(this.#plan);
+    this.#render();
   }
 
-  #showPlan(plan, problem) {
-    [this.#plan, this.#problem] = [plan, problem];
-    if (this.#visible) this.#mapView.showDraft(this.#editor.frame, plan);
-    setText(byId("region-size"), format.extent(plan?.size_m));
-    setText(byId("lap-length"), plan ? `about ${Math.round(plan.lap_m)} m long` : format.DASH);
-    setText(byId("ceiling"), plan ? `${format.metres(plan.ceiling_m)} above take-off` : format.DASH);
-    this.#go("editing");
-  }
-
-  async #start(onStarted) {
-    this.#go("starting");
+  #start() {
     const name = this.#fields.title.value.trim() || undefined;
-    try {
-      const mission = await api.start({ ...this.#request, drone: this.#drone, name, checklist_confirmed: true });
-      this.#boxes.forEach((box) => (box.checked = false));
-      this.#go("editing");
-      onStarted(mission);
-    } catch (error) {
-      this.#go("editing", error.message);
-    }
-  }
-
-  #go(step, refusal = null) {
-    this.#step = step;
-    this.#render(refusal);
+    return api.start({ ...this.#request, drone: this.#drone, name, checklist_confirmed: true });
   }
 
   #fault() {
@@ -161,23 +148,16 @@ export class PlanPanel {
     if (this.#editor.drawing) return `Draw the ${this.#editor.drawing.toLowerCase()} on the map, round the target.`;
     if (!this.#editor.geojson) return "Choose a shape, and draw the region round the target.";
     if (!this.#plan) return "Checking the plan…";
-    if (this.#drone === "tello://") return "Give the Tello's address.";
-    const unticked = this.#boxes.filter((box) => !box.checked).length;
-    return unticked ? `Go through the checklist: ${unticked} to go.` : null;
+    return this.#drone === "tello://" ? "Give the Tello's address." : null;
   }
 
-  #render(refusal = null) {
+  #render() {
     const fault = this.#fault();
-    const reason = this.#obstacle ?? fault ?? this.#missing();
-    const confirming = this.#step !== "editing" && !reason;
-    const warning = format.isSimulated(this.#drone)
-      ? "The simulated drone will take off."
-      : "The real drone will take off at once. Stand clear.";
-    setText(byId("start-reason"), reason ?? refusal ?? (confirming ? warning : "Ready to fly."));
-    byId("start-reason").className = refusal || (fault && !this.#obstacle) ? "warning" : "";
-    Object.assign(byId("start"), { disabled: Boolean(reason), hidden: confirming });
-    byId("confirm").hidden = !confirming;
-    byId("take-off").disabled = byId("cancel").disabled = this.#step === "starting";
+    this.#launch.show({
+      reason: this.#obstacle ?? fault ?? this.#missing(),
+      isFault: Boolean(fault) && !this.#obstacle,
+      simulated: format.isSimulated(this.#drone),
+    });
     for (const button of this.#form.querySelectorAll("[data-shape]")) {
       button.setAttribute("aria-pressed", button.dataset.shape === this.#editor.drawing);
     }

@@ -12,13 +12,13 @@ const SCALE_SOURCES = {
   distance: "a distance",
 };
 
-export function showMissions(missions, chosen, onChoose) {
+export function showMissions(missions, chosen, { onChoose, onResume }) {
   const focused = byId("missions").contains(document.activeElement);
   byId("no-missions").hidden = missions.length > 0;
   byId("missions").replaceChildren(...missions.map((mission) => missionRow(mission, mission === chosen, onChoose)));
   if (focused) byId("missions").querySelector("[aria-current=true]")?.focus();
   byId("result").replaceChildren(
-    ...(chosen ? result(chosen) : [element("p", { className: "empty" }, "No result yet.")]),
+    ...(chosen ? result(chosen, onResume) : [element("p", { className: "empty" }, "No result yet.")]),
   );
 }
 
@@ -36,7 +36,7 @@ function missionRow(mission, isChosen, onChoose) {
   return element("li", {}, button);
 }
 
-function result(mission) {
+function result(mission, onResume) {
   const { report, reason, status } = mission;
   const title = element("h2", { className: "between" }, element("span", {}, mission.name), statusWord(mission));
   if (status === "running")
@@ -48,11 +48,19 @@ function result(mission) {
   return [
     title,
     ...(reason ? [element("p", { className: TONES[status] }, reason)] : []),
+    ...(mission.resumable ? resumeOffer(mission, onResume) : []),
     ...meshes.map((file) => element("div", { className: "downloads" }, downloadLink(file, "main"))),
     ...(report && status !== "failed" ? [facts(report)] : []),
     ...warnings.map((warning) => element("p", { className: "warning" }, warning)),
     element("h2", {}, "Files"),
     element("div", { className: "downloads" }, ...others.map((file) => downloadLink(file))),
+  ];
+}
+
+function resumeOffer(mission, onResume) {
+  return [
+    element("p", {}, format.swapAdvice(mission.request.drone)),
+    element("button", { className: "primary resume", onclick: onResume }, "Resume scan…"),
   ];
 }
 

@@ -5,7 +5,6 @@ import { MissionFrame } from "./mission_frame.js";
 
 const TAKEOFF_KEY = "meshpilot.takeoff.v1";
 const HANDLE_M = [2, 0];
-const SIMULATED_TARGET_M = [6, 0];
 const ANOTHER_SITE_M = 100;
 const DRAG_PX = 8;
 
@@ -13,6 +12,8 @@ export class SiteEditor {
   #map;
   #onChange;
   #region = null;
+  #isDefaultRegion = false; // The simulated scene's own, as the operator has not changed it.
+  #scene = null;
   #layers = L.layerGroup();
   #arrow = arrowMarker("", { draggable: true, title: "Take-off point" });
   #handle = L.marker([0, 0], {
@@ -21,7 +22,7 @@ export class SiteEditor {
     icon: L.divIcon({ className: "heading-handle", iconSize: [14, 14] }),
   });
   #heading = L.polyline([], { className: "heading", interactive: false });
-  #hint = L.circle([0, 0], { radius: 1.4, className: "hint", interactive: false });
+  #hint = L.circle([0, 0], { radius: 1, className: "hint", interactive: false });
   #hintText = element("span");
 
   constructor(map, onChange) {
@@ -65,11 +66,17 @@ export class SiteEditor {
     }
   }
 
-  /** Names the simulated target, or with null hides its mark. */
-  set simulatedTarget(name) {
-    this.#hintText.textContent = `Simulated ${name}`;
-    this.#layers[name ? "addLayer" : "removeLayer"](this.#hint);
+  /** Marks a simulated scene's target, or with none hides the mark. A region that the operator drew is kept. */
+  set simulatedTarget(scene) {
+    this.#scene = scene;
+    this.#hintText.textContent = `Simulated ${scene?.name}`;
+    this.#placeHint();
+    this.#layers[scene ? "addLayer" : "removeLayer"](this.#hint);
     this.#hint.getTooltip().update();
+    if (!this.#isDefaultRegion) return;
+    if (scene) return void this.circleSimulatedTarget();
+    this.#dropRegion(); // It says nothing of a real site.
+    this.#onChange();
   }
 
   moveTakeoffTo({ lat, lng }) {
@@ -94,7 +101,9 @@ export class SiteEditor {
 
   circleSimulatedTarget() {
     this.draw(null);
-    this.#adopt(L.circle(this.frame.place(SIMULATED_TARGET_M), { radius: 2.5, color: themeColour("plan"), weight: 2 }));
+    const { ahead_m, region_radius_m: radius } = this.#scene;
+    this.#adopt(L.circle(this.frame.place([ahead_m, 0]), { radius, color: themeColour("plan"), weight: 2 }));
+    this.#isDefaultRegion = true;
   }
 
   #place(takeoff) {
@@ -103,12 +112,16 @@ export class SiteEditor {
     this.#arrow.point(this.frame.origin, this.frame.headingDeg);
     this.#handle.setLatLng(this.frame.place(HANDLE_M));
     this.#heading.setLatLngs([this.frame.origin, this.frame.place(HANDLE_M)]);
-    this.#hint.setLatLng(this.frame.place(SIMULATED_TARGET_M));
+    this.#placeHint();
+  }
+
+  #placeHint() {
+    if (this.#scene) this.#hint.setLatLng(this.frame.place([this.#scene.ahead_m, 0])).setRadius(this.#scene.radius_m);
   }
 
   #dropRegion() {
     if (this.#region) this.#layers.removeLayer(this.#region);
-    this.#region = null;
+    [this.#region, this.#isDefaultRegion] = [null, false];
   }
 
   #adopt(region) {
@@ -116,7 +129,10 @@ export class SiteEditor {
     this.#region = region;
     region.options.pmIgnore = false;
     L.PM.reInitLayer(region);
-    region.on("pm:edit", this.#onChange);
+    region.on("pm:edit", () => {
+      this.#isDefaultRegion = false;
+      this.#onChange();
+    });
     this.#layers.addLayer(region);
     this.visible = true;
     this.#onChange();

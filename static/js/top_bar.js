@@ -54,8 +54,9 @@ function describe(link, flight, mission) {
     return [ENDINGS[status], status === "complete" ? "The mesh is under Review." : (mission?.reason ?? ""), tone];
   }
   const [status, ended] = [flight.latest("status"), flight.latest("ended")];
-  if (ended) return [ended.flew ? "Landed, making the mesh" : "Did not take off", ended.reason];
-  if (!status) return ["Starting", "Getting ready. The first flight on a computer takes longer."];
+  if (ended && !ended.flew) return ["Did not take off", ended.reason];
+  if (ended) return ["Landed, making the mesh", ended.reason, ended.completed ? "" : "warning"];
+  if (!status) return ["Starting", "The drone takes off once all is ready. The first flight takes longer."];
   if (flight.age("status") > 2 * STALE_S) {
     return ["No news of the flight", `It was ${status.phase} ${format.seconds(flight.age("status"))} ago.`, "warning"];
   }

@@ -1,7 +1,7 @@
 """Stands in for `meshpilot scan`: a program that speaks the real flight link and flies a made-up lap of a box.
 
 Its drone's URL chooses the story. `sim:dovecote` fails on the ground, `sim:trailer` never listens, and any other
-circles until it is told to return or to land.
+circles until it is told to return or to land. After a Land the same command resumes, with more of the box covered.
 """
 
 import argparse
@@ -18,14 +18,16 @@ from PIL import Image
 
 from app import messages
 from app.formats.exports import write_mesh
+from app.formats.mission_folder import claim
 from app.formats.regions import read_site
 from app.formats.report import Report
-from app.messages import Order, Phase
+from app.messages import Grade, Order, Phase
 from app.runtime.flight_link import FlightServer
 
 TICK_S = 0.1
 LAP_TICKS = 60
 CHUNKS = 12
+BOX_MIDDLE_M, HALF_BOX_M = np.array([6, 0, 1.2]), np.array([1.5, 1, 1.2])
 
 
 def position_m(tick):
@@ -34,12 +36,38 @@ def position_m(tick):
 
 
 def box():
-    return trimesh.creation.box([3, 2, 2.4]).apply_translation([6, 0, 1.2])
+    return trimesh.creation.box(2 * HALF_BOX_M).apply_translation(BOX_MIDDLE_M)
 
 
-def chunk(index):
+def chunk(index, now_s):
     vertices = box().triangles[index].astype("f4")
-    return messages.MeshChunk(str(index), vertices, np.full((3, 3), (190, 70, 50), "u1"), np.array([[0, 1, 2]], "u4"))
+    colours = np.full((3, 3), (190, 70, 50), "u1")
+    return messages.MeshChunk(str(index), vertices, colours, np.array([[0, 1, 2]], "u4"), received_s=now_s)
+
+
+def coverage(now_s, good_sides):
+    """The box's faces as patches. Walls are good in the order of the lap, the next is weak, and the rest is unseen."""
+    points_m, normals, grades = [], [], []
+    for side, normal in enumerate(np.array([(-1, 0, 0), (0, -1, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)])):
+        axes = [
+            [half * n] if n else np.arange(0.1 - half, half, 0.2) for n, half in zip(normal, HALF_BOX_M, strict=True)
+        ]
+        face_m = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 3) + BOX_MIDDLE_M
+        points_m += list(face_m)
+        normals += [normal] * len(face_m)
+        grades += [Grade.GOOD if side < good_sides else Grade.WEAK if side == good_sides else Grade.UNSEEN] * len(
+            face_m
+        )
+    grades, areas_m2 = np.array(grades), np.full(len(grades), 0.04)
+    share = np.mean(grades == Grade.GOOD)
+    return messages.Coverage(
+        now_s, 0, np.array(points_m), np.array(normals), areas_m2, grades, share, True, np.empty((0, 4))
+    )
+
+
+def proposal(now_s, tick):
+    waypoints = tuple(messages.Waypoint(*position_m(tick + ahead)) for ahead in range(1, 12))
+    return messages.Proposal(now_s, now_s + 2, waypoints, 0.0, smooth=True, doing="ring <b>1</b> of 1")
 
 
 def red_picture():
@@ -48,7 +76,7 @@ def red_picture():
     return file.getvalue()
 
 
-def fly(server, orders):
+def fly(server, orders, resumed):
     tick, phase = 0, Phase.SCANNING
     server.publish(messages.CommandLogged(0.0, "sent", "takeoff"))
     server.publish(messages.CommandLogged(0.0, "reply", "<b>ok</b>"))
@@ -63,9 +91,12 @@ def fly(server, orders):
         server.publish(messages.FlightStatus(now_s, phase, "", now_s, progress, 87.0, 0.1, 0.1, 0.2, *position_m(tick)))
         server.publish(messages.Preview(now_s, red_picture()))
         if phase is Phase.SCANNING:
+            server.publish(messages.CommandLogged(now_s, "sent", f"rc {tick % 100} 0 0 0"))
             if tick % 5 == 0:
                 server.publish(messages.CommandLogged(now_s, "sent", f"go 0 -{50 + tick} 0 50"))
-                server.publish(chunk(tick // 5 % CHUNKS))
+                server.publish(chunk(tick // 5 % CHUNKS, now_s))
+                server.publish(coverage(now_s, good_sides=4 if resumed else 1))
+                server.publish(proposal(now_s, tick))
             tick += 1
         time.sleep(TICK_S)
 
@@ -78,15 +109,17 @@ def main():
     options = parser.parse_args()
     out = Path(options.out)
     print("region area", round(read_site(Path(options.region)).region_m.area, 1))
+    folder = claim(out, {"drone": options.drone, "standoff": options.standoff, "height": options.height})
     if options.drone == "sim:dovecote":
         print("meshpilot: The drone does not answer. Join its Wi-Fi.", file=sys.stderr)
         return 1
     if options.drone == "sim:trailer":
         time.sleep(120)
 
+    (folder.map_dir / "000000.jpg").write_bytes(red_picture())
     orders = queue.SimpleQueue()
     server = FlightServer(out, orders.put)
-    order = fly(server, orders)
+    order = fly(server, orders, resumed=Report.load(out) is not None)
     completed = order.order is Order.RETURN
     server.publish(messages.FlightEnded(0.0, True, completed, order.reason))
     server.publish(messages.JobProgress("texturing", 0.5))
@@ -97,7 +130,9 @@ def main():
     (out / "poses.txt").write_text("".join(lines))
     Report("complete" if completed else "partial", 60, 58, "range", 0.8, () if completed else (order.reason,)).save(out)
     server.close()
-    return 0
+    if not completed:
+        print(f"meshpilot: The scan ended early. {order.reason} Run the same command.", file=sys.stderr)
+    return int(not completed)
 
 
 if __name__ == "__main__":

@@ -7,10 +7,14 @@ import requests
 
 from app.errors import MeshpilotError
 from app.messages import FlightStatus, MeshChunk, Order, Phase
-from app.sim.scenes.catalogue import BUILT_IN
+from app.settings import Settings
+from app.sim.scenes.catalogue import BUILT_IN, build_scene
+from app.sim.scenes.scene import outline_of
 from app.station.flight_process import find_flight, is_alive
+from app.station.layout import lay_out
+from app.station.scan_request import ScanRequest, default_region
 from app.station.scene import Lane, NumberedCommand
-from app.station.simulator import SCENES
+from app.station.simulated_targets import SCENES
 from app.station.station import Conflict
 from app.web.server import listen
 from tests.station.helpers import LATE_DRONE, REFUSING_DRONE, eventually, scan_request, shown
@@ -71,6 +75,19 @@ def test_a_flight_that_refuses_ends_with_its_own_line(open_station):
     station = open_station()
     mission = ended(station, station.start_scan("Shed", scan_request(REFUSING_DRONE)))
     assert (mission.status, mission.reason) == ("failed", "The drone does not answer. Join its Wi-Fi.")
+    assert not station.can_resume(mission)
+
+
+def test_a_resumed_flight_that_is_killed_is_not_blamed_on_the_first_and_can_be_resumed_again(open_station):
+    station = open_station()
+    mission = station.start_scan("Shed", scan_request())
+    station.order(mission.id, Order.LAND)
+    ended(station, mission)
+    station.resume_scan(mission.id)
+    find_flight_soon(station, mission).kill()
+    mission = ended(station, mission)
+    assert (mission.status, mission.starts, station.can_resume(mission)) == ("partial", 2, True)
+    assert "left no report" in mission.reason
 
 
 def test_a_killed_flight_ends_as_failed_and_frees_the_station(open_station):
@@ -163,3 +180,13 @@ def test_the_station_knows_the_simulators_scenes_and_takes_a_file(open_station, 
     assert set(SCENES) == set(BUILT_IN)
     (tmp_path / "my hut.glb").touch()
     scan_request(f"sim:{tmp_path / 'my hut.glb'}").check(open_station().settings)
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_a_scenes_default_region_fits_its_target_and_can_be_flown(name):
+    request = ScanRequest(f"sim:{name}", default_region(f"sim:{name}"), 3.0, None)
+    request.check(Settings())
+    region_m = lay_out(request.region, 3.0, None, Settings()).plan.region_m
+    target_m = outline_of(build_scene(name, seed=0).target)
+    assert region_m.contains(target_m)
+    assert region_m.exterior.distance(target_m) < 1

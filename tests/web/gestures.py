@@ -34,9 +34,9 @@ def tick_checklist(page):
         box.check()
 
 
-def take_off(page):
+def take_off(page, button="Start"):
     tick_checklist(page)
-    page.get_by_role("button", name="Start").click()
+    page.get_by_role("button", name=button, exact=True).click()
     page.get_by_role("button", name="Take off now").click()
 
 

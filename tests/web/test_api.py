@@ -26,6 +26,27 @@ def test_a_mission_is_started_ordered_listed_and_downloaded(site):
     [mesh] = [file for file in mission["files"] if file["name"] == "mesh.glb"]
     assert site.api.get(site.origin + mesh["url"]).content == (folder / "mesh.glb").read_bytes()
     assert site.api.post(f"{url}/orders", json={"order": "land"}).status_code == 409
+    assert site.api.post(f"{url}/resume", json={"checklist_confirmed": True}).status_code == 409
+
+
+def test_a_scan_that_ended_early_is_resumed_once_the_checklist_is_confirmed_again(site):
+    started = site.api.post(
+        f"{site.v1}/missions", json={"drone": "sim:shed", "detail_mm": 2.5, "checklist_confirmed": True}
+    )
+    assert (started.json()["request"]["standoff_m"], started.json()["coverage"]) == (2.3, None)
+    url = f"{site.v1}/missions/1"
+    site.api.post(f"{url}/orders", json={"order": "land"})
+    eventually(site.station.flight.over.is_set)
+    assert site.api.get(url).json()["resumable"]
+
+    assert "resume_checklist" in site.api.post(f"{url}/resume", json={}).json()["message"]
+    resumed = site.api.post(f"{url}/resume", json={"checklist_confirmed": True}).json()
+    assert [resumed[key] for key in ("status", "reason", "starts", "resumable")] == ["running", None, 2, False]
+    assert site.api.post(f"{url}/resume", json={"checklist_confirmed": True}).status_code == 409
+    site.api.post(f"{url}/orders", json={"order": "return"})
+    eventually(site.station.flight.over.is_set)
+    [mission] = site.api.get(f"{site.v1}/missions").json()
+    assert (mission["status"], mission["coverage"]) == ("complete", 0.8)
 
 
 def test_a_plan_comes_back_in_metres(site):
@@ -35,6 +56,8 @@ def test_a_plan_comes_back_in_metres(site):
     assert plan["lap_m"] == pytest.approx(14 + 4 * 3.1416, abs=0.05)
     assert max(x for x, _ in plan["ring_m"]) == pytest.approx(10, abs=0.01)
     assert max(x for x, _ in plan["fence_m"]) > 10
+    assert plan["estimate"]["detail_mm"] == pytest.approx(2.2, abs=0.05)
+    assert "presumes a target 2.5 m tall" in plan["estimate"]["notes"][0]
 
 
 def test_bad_requests_name_their_cause_and_start_nothing(site):
@@ -51,6 +74,9 @@ def test_bad_requests_name_their_cause_and_start_nothing(site):
         ({"region": {"type": 3}}, "GeoJSON"),
         ({"standoff_m": 0}, "stand-off"),
         ({"standoff_m": "nan"}, "standoff_m"),
+        ({"detail_mm": 0.5}, "Give 1.1 to 6.5 mm"),
+        ({"detail_mm": 3, "standoff_m": 3}, "only one of the two"),
+        ({"drone": "tello://127.0.0.1:9", "region": None}, "Give a `region`"),
         ({"height_m": -1}, "height"),
         ({"standoff": 3}, "standoff: Unknown field"),
     ]:

@@ -1,5 +1,6 @@
 import io
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,14 +10,20 @@ from playwright.sync_api import expect
 
 from app.formats.regions import read_site
 from app.settings import Settings
+from app.station.simulated_targets import SCENES
 from app.web.server import listen, serving
 from tests.station.helpers import REFUSING_DRONE, SCRIPTED_FLIGHT, eventually
 from tests.web.gestures import download_mesh, drag, draw_rectangle, map_point, open_plan, take_off, tick_checklist
 
 
-def red_share(locator):
+def colour_shares(locator):
     red, green, blue = np.asarray(Image.open(io.BytesIO(locator.screenshot())).convert("RGB"), dtype=int).T
-    return np.mean((red > 120) & (red > 2 * green) & (red > 2 * blue))
+    return SimpleNamespace(
+        red=np.mean((red > 120) & (red > 2 * green) & (red > 2 * blue) & (blue > 20)),
+        good=np.mean((blue > 120) & (red < 20)),
+        weak=np.mean((red > 150) & (green > 150) & (blue < 100)),
+        unseen=np.mean((red > 150) & (green < 130) & (blue < 20)),
+    )
 
 
 def centre(locator):
@@ -46,8 +53,9 @@ def test_a_scan_from_drawing_to_download(site, page):
     expect(page.locator("#battery")).to_contain_text("87 %")
     expect(page.locator("#commands")).to_contain_text("<b>ok</b>")
     expect(page.locator("#model")).to_have_attribute("data-triangles", "12")
-    eventually(lambda: red_share(page.locator("#video")) > 0.5)
-    eventually(lambda: red_share(page.locator("#model")) > 0.01)
+    eventually(lambda: colour_shares(page.locator("#video")).red > 0.5)
+    expect(page.locator("#doing")).to_have_text("Ring <b>1</b> of 1")
+    expect(page.locator("path.ahead")).to_have_attribute("d", re.compile(r"(L[^L]+){5}"))
     region_m = read_site(site.station.files(site.station.missions()[0])["region.geojson"]).region_m
     assert region_m.bounds == pytest.approx((4, -2.5, 8, 2.5), abs=0.2)
 
@@ -58,6 +66,11 @@ def test_a_scan_from_drawing_to_download(site, page):
     expect(page.locator("#commands li")).to_have_text(commands)
     expect(page.locator("#model")).to_have_attribute("data-triangles", "12")
     expect(page.locator("path.path")).to_have_attribute("d", re.compile(r"(L[^L]+){10}"))
+    expect(page.locator("#coverage")).to_have_text("16 %")
+    expect(page.locator("#coverage-legend li")).to_have_text(["Good 4.8 m²", "Weak 7.2 m²", "Unseen 18 m²"])
+    eventually(lambda: min((seen := colour_shares(page.locator("#model"))).good, seen.weak, seen.unseen) > 0.003)
+    page.get_by_role("switch", name="Colour by coverage").uncheck()
+    eventually(lambda: (seen := colour_shares(page.locator("#model"))).red > 0.01 and seen.good + seen.weak < 0.001)
     page.get_by_role("button", name="Resume").click()
     expect(page.locator("#state")).to_have_text("Scanning")
 
@@ -93,7 +106,22 @@ def test_regions_and_the_takeoff_are_drawn_true_far_from_the_equator(site, page)
     forgive(page, "422")
 
 
-def test_start_needs_a_second_deliberate_press_and_a_failure_names_its_cause(site, page):
+def test_the_estimate_follows_the_scene_the_detail_and_the_height(site, page):
+    open_plan(page, site.link)
+    page.get_by_text("Circle the simulated target").click()
+    expect(page.locator("#flight-time")).to_contain_text("1 battery")
+    expect(page.locator("#plan-notes")).to_contain_text("presumes a target 2.5 m tall")
+    page.get_by_label("Detail").fill("2")
+    expect(page.get_by_label("Stand-off")).to_have_value("1.8")
+    page.get_by_label("Target height").fill("9")
+    expect(page.locator("#plan-notes")).to_contain_text("The top 3.3 m of the target")
+    expect(page.locator("#flight-time")).to_contain_text("batteries")
+    page.get_by_label("Drone").select_option("sim:u-house")
+    side_m = 2 * SCENES["u-house"].region_radius_m
+    expect(page.locator("#region-size")).to_contain_text(f"{side_m:.1f} m")
+
+
+def test_a_flight_needs_a_second_press_can_be_resumed_and_names_why_it_failed(site, page):
     open_plan(page, site.link)
     page.get_by_text("Circle the simulated target").click()
     tick_checklist(page)
@@ -112,6 +140,17 @@ def test_start_needs_a_second_deliberate_press_and_a_failure_names_its_cause(sit
     page.get_by_role("button", name="Land").click()
     expect(page.locator("#state")).to_have_text("Scan ended early")
 
+    page.get_by_role("button", name="Review").click()
+    expect(page.locator("#result")).to_contain_text(re.compile("The operator asked.*swaps the battery"))
+    page.get_by_role("button", name="Resume scan").click()
+    expect(page.locator("#resume-scan")).to_be_disabled()
+    take_off(page, "Resume scan")
+    expect(page.locator("#coverage")).to_have_text("80 %")
+    page.get_by_role("button", name="Return").click()
+    expect(page.locator("#result")).to_contain_text("Complete")
+    expect(page.get_by_role("button", name="Resume scan")).to_have_count(0)
+
+    page.get_by_role("button", name="Plan").click()
     site.post_mission(drone=REFUSING_DRONE)
     expect(page.locator("#state")).to_have_text("Scan failed")
     page.get_by_role("button", name="Review").click()

@@ -1,5 +1,6 @@
 import math
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from app.messages import CommandLogged, FlightStatus, MeshChunk, Phase, Preview
 from app.station.scene import Lane
 from app.web import live
 from tests.station.helpers import LATE_DRONE, eventually
+from tests.station.scripted_flight import chunk, coverage
 
 
 class Viewer:
@@ -55,7 +57,7 @@ def connect(site):
 
 def show_moment(scene, step):
     scene.show(Preview(step, b"picture %d" % step))
-    scene.show(CommandLogged(step, "sent", "rc 0 0 0 0"))
+    scene.show(CommandLogged(step, "sent", "cw 10"))
     scene.show(FlightStatus(step, Phase.SCANNING, "", step, 0.5, 80, 0.1, math.inf, None, (step, 0, 1), 0))
     scene.show(MeshChunk(str(step % 20), np.full((3, 3), step, "f4"), np.zeros((3, 3), "u1"), np.array([[0, 1, 2]])))
 
@@ -63,13 +65,14 @@ def show_moment(scene, step):
 def test_a_stalled_viewer_gets_one_batch_a_lane_then_skips_to_the_present(scene, connect, monkeypatch):
     monkeypatch.setattr(live, "_ACKNOWLEDGE_WITHIN_S", math.inf)
     show_moment(scene, 0)
+    scene.show(coverage(0, 1))
     stalled, quick = connect(reading=False), connect()
     eventually(lambda: all(stalled.batches.values()))
     for last in (300, 600, 900):
         for step in range(last - 299, last + 1):
             show_moment(scene, step)
         eventually(lambda last=last: b"picture %d" % last in quick.binaries("preview", "jpeg"))
-    assert [len(batches) for batches in stalled.batches.values()] == [1, 1, 1]
+    assert [len(batches) for batches in stalled.batches.values()] == [1, 1, 1, 1]
 
     stalled.reading.set()
     eventually(lambda: stalled.values("command", "index") == list(range(901)))
@@ -81,6 +84,7 @@ def test_a_stalled_viewer_gets_one_batch_a_lane_then_skips_to_the_present(scene,
 def test_a_new_viewer_gets_the_whole_present_scene(scene, connect):
     for step in range(100):
         show_moment(scene, step)
+    scene.show(coverage(0, 1))
     viewer = connect()
     eventually(lambda: all(viewer.batches.values()))
     assert [np.frombuffer(vertices, "<f4")[0] for vertices in viewer.binaries("chunk", "vertices_m")] == [
@@ -97,6 +101,37 @@ def test_a_replayed_command_log_replaces_the_one_shown(scene, connect):
         scene.show(CommandLogged(0, "sent", "takeoff"))
     viewer = connect()
     assert eventually(lambda: viewer.values("command", "index")) == [0]
+
+
+def test_a_run_of_sticks_takes_one_line_of_the_log(scene, connect):
+    for text in ("takeoff", "rc 1 0 0 0", "rc 2 0 0 0", "rc 3 0 0 0", "cw 10", "rc 4 0 0 0"):
+        scene.show(CommandLogged(0, "sent", text))
+    viewer = connect()
+    assert eventually(lambda: viewer.values("command", "text")) == ["takeoff", "rc 3 0 0 0", "cw 10", "rc 4 0 0 0"]
+    assert viewer.values("command", "index") == [0, 1, 2, 3]
+
+
+def test_a_new_viewer_gets_only_the_newest_coverage_and_rest_gets_its_share(site, scene, connect):
+    for good_sides in (1, 2, 3):
+        scene.show(newest := coverage(0, good_sides))
+    viewer = connect()
+    assert eventually(lambda: viewer.values("coverage", "share")) == [newest.share]
+    assert list(viewer.binaries("coverage", "grades")[0]) == newest.grades.tolist()
+    for field in ("points_m", "normals", "areas_m2"):
+        assert np.frombuffer(viewer.binaries("coverage", field)[0], "<f4") == pytest.approx(
+            getattr(newest, field).ravel()
+        )
+    assert site.api.get(f"{site.v1}/missions/1").json()["coverage"] == newest.share
+
+
+def test_a_chunk_tells_how_long_ago_its_frame_came_whatever_the_flights_clock_reads(scene, connect):
+    shown_s = time.monotonic()
+    for stamp_s in (1000, 990):  # The second was held up on its way.
+        scene.show(FlightStatus(stamp_s, Phase.SCANNING, "", 0, 0, 80, 0, 0, 0, None, None))
+    scene.show(chunk(0, 998.5))
+    viewer = connect()
+    [age_s] = eventually(lambda: viewer.values("chunk", "frame_age_s"))
+    assert 1.5 < age_s < 1.5 + time.monotonic() - shown_s
 
 
 def test_a_viewer_that_never_answers_is_dropped(scene, connect, monkeypatch):
