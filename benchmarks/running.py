@@ -52,7 +52,9 @@ def reconstruct(source: Path, out_dir: Path, *options: str | Path) -> tuple[Repo
 def scene_path(name: str) -> str:
     """A shared GLB scene may be named by its stem."""
     shared = SHARED_SCENES / f"{name}.glb"
-    return str(shared) if shared.is_file() else name
+    if name in BUILT_IN:
+        return name
+    return next((str(path.resolve()) for path in (Path(name), shared) if path.is_file()), name)
 
 
 def target_scenes(chosen: Sequence[str] = ()) -> list[str]:

@@ -1,15 +1,16 @@
 """A stand-in for the mapper: the real `Lookout`, fed by the stand-in for stereo."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from app.geometry.scan_plan import ScanPlan
-from app.messages import Message
+from app.messages import Coverage, Message, SpaceMap
 from app.missions.lookout import Lookout
 from benchmarks.no_video.stereo import Measurement, StandInStereo
 from benchmarks.no_video.tracker import StandInTracker
 
-_DEPTH_PERIOD_S = 0.35
-_PUBLISH_PERIOD_S = 1.0
+_DEPTH_PERIOD_S = 0.15
+_PUBLISH_PERIOD_S = 0.5
 _REBUILD_S_PER_MAP = 0.015
 
 
@@ -21,6 +22,7 @@ class StandInMapper:
         self._plan, self._tracker, self._stereo = plan, tracker, stereo
         self._taken = len(tracker.keyframes)
         self._next_depth_s = self._next_publish_s = 0.0
+        self._report: list[Message] = []  # Kept until a sight is added, which saves time.
         self._rebuild(0.0)
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
@@ -32,7 +34,8 @@ class StandInMapper:
         if now_s < self._next_publish_s or not self.measurements:
             return []
         self._next_publish_s = now_s + _PUBLISH_PERIOD_S
-        return self._lookout.report(now_s, self._correction)
+        self._report = self._report or self._lookout.report(now_s, self._correction)
+        return [_restamped(message, now_s) for message in self._report]
 
     def _measure_next(self, now_s: float) -> None:
         keyframes = self._tracker.keyframes
@@ -48,4 +51,9 @@ class StandInMapper:
             self._add(measurement)
 
     def _add(self, measurement: Measurement) -> None:
+        self._report = []
         self._lookout.add(measurement.sight(self._stereo.camera, self._tracker.mission_from_true))
+
+
+def _restamped(message: Message, now_s: float) -> Message:
+    return replace(message, stamp_s=now_s) if isinstance(message, SpaceMap | Coverage) else message

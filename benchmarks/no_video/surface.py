@@ -11,7 +11,7 @@ import open3d as o3d
 from app.geometry.arrays import Floats, Ints, Mask
 from app.geometry.pose import Pose
 from app.sim.scenes.scene import Scene
-from benchmarks.measures import ABOVE_GROUND_M, ON_TARGET_M, TOLERANCE_M, visible_points_m
+from benchmarks.measures import ABOVE_GROUND_M, ON_TARGET_M, TOLERANCE_M, ray_caster, visible_points_m
 from benchmarks.no_video.stereo import Measurement, StandInStereo
 from benchmarks.running import RESULTS
 
@@ -37,19 +37,21 @@ class Progress:
 def score_progress(
     scene: Scene, stereo: StandInStereo, measurements: Sequence[Measurement], times_s: Sequence[float]
 ) -> Progress:
-    """A point is reconstructed once two depth maps have measured it to within the tolerance."""
-    points_m = cached_visible_points_m(scene)
-    maps, recall = np.zeros(len(points_m), int), []
+    """A point is reconstructed once two depth maps have measured it, or surface within the tolerance of it."""
+    visible_m = cached_visible_points_m(scene)
+    points_m, owners = _with_neighbours(visible_m, scene)
+    maps, done, recall = np.zeros(len(points_m), int), np.zeros(len(visible_m), bool), []
     for measurement in measurements:
-        wanted = np.flatnonzero(maps < _LEAST_MAPS)
+        wanted = np.flatnonzero(~done[owners])
         maps[wanted[_measured(points_m[wanted], measurement, stereo)]] += 1
-        recall.append(np.mean(maps >= _LEAST_MAPS))
+        done[owners[maps >= _LEAST_MAPS]] = True
+        recall.append(done.mean())
     precision = _precision(scene, stereo, measurements)
-    return Progress(np.array(times_s), np.array(precision), np.array(recall), points_m[maps < _LEAST_MAPS])
+    return Progress(np.array(times_s), np.array(precision), np.array(recall), visible_m[~done])
 
 
 def cached_visible_points_m(scene: Scene) -> Floats:
-    file = RESULTS / "visible" / f"{hashlib.sha256(scene.target_triangles_m.tobytes()).hexdigest()[:16]}.npy"
+    file = RESULTS / "visible" / f"{hashlib.sha256(scene.triangles_m.tobytes()).hexdigest()[:16]}.npy"
     try:
         return np.load(file)
     except (OSError, ValueError, EOFError):
@@ -57,6 +59,20 @@ def cached_visible_points_m(scene: Scene) -> Floats:
     file.parent.mkdir(parents=True, exist_ok=True)
     np.save(file, points_m)
     return points_m
+
+
+def _with_neighbours(points_m: Floats, scene: Scene) -> tuple[Floats, Ints]:
+    """The points, and those within the tolerance that face another way, as a roof's top does from its underside.
+
+    With each comes the row of the point that it stands for.
+    """
+    offsets_m = TOLERANCE_M * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])
+    queries = o3d.core.Tensor.from_numpy((points_m + offsets_m[:, None]).astype(np.float32))
+    nearest = ray_caster(scene.target_triangles_m).compute_closest_points(queries, nthreads=1)
+    near_m, normals = nearest["points"].numpy(), nearest["primitive_normals"].numpy()
+    kept = (np.linalg.norm(near_m - points_m, axis=-1) <= TOLERANCE_M) & (np.sum(normals * normals[0], axis=-1) < 0.5)
+    kept[0] = True
+    return near_m[kept], np.nonzero(kept)[1]
 
 
 def _measured(points_m: Floats, measurement: Measurement, stereo: StandInStereo) -> Ints:
