@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from app.geometry.arrays import Floats
 from app.mapping.views import DepthMap, View
 
 
@@ -11,6 +12,24 @@ from app.mapping.views import DepthMap, View
 class DepthRange:
     near: float
     far: float  # May be infinite.
+
+
+@dataclass(frozen=True, eq=False)
+class Bracket:
+    """For each pixel, the nearest and the farthest depth that its match allows.
+
+    A blank pixel allows all: 0 and infinity. One that matches nowhere, being thin, hidden or moving, has 0 for both.
+    """
+
+    near: Floats
+    far: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class BracketedMap(DepthMap):
+    """A stereo method may give this in place of a `DepthMap`. Without it, only measured depth frees space."""
+
+    bracket: Bracket  # Of any size.
 
 
 class Stereo(Protocol):

@@ -1,5 +1,6 @@
-"""Confirmed depth maps for a map that is still growing."""
+"""Confirmed depth maps for a map that is still growing, and in a flight what each shows to be empty."""
 
+import math
 from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -7,18 +8,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.depth.consistency import confirmed
-from app.depth.interface import DepthRange, Stereo
+from app.depth.flight_sources import sources_by_pose
+from app.depth.interface import BracketedMap, DepthRange, Stereo
+from app.depth.live_sights import LiveSights
 from app.depth.selection import (
     choose_sources,
     depth_range,
     foreground_depth,
     has_landmarks,
     most_redundant,
-    nearest_views,
     view_changes,
 )
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
+from app.mapping.sight import Sight
 from app.mapping.views import DepthMap, View, load_view, undistorted_camera
 from app.messages import Keyframe
 
@@ -27,9 +30,11 @@ _SOURCES = 3
 _WITNESSES = 4
 _TOLERANCE = 0.025
 _CACHED_VIEWS = 12
-_MAX_MAPS = 500  # 0.5 MB each.
+_MAX_MAPS = 500  # 0.6 MB each.
 _MIN_CHANGE_RAD = 0.05  # A keyframe that sees the scene more nearly as a measured one does adds nothing.
 _MIN_WITNESS_CHANGE_RAD = 0.01
+_FLIGHT_DEPTHS = DepthRange(1.6, math.inf)  # Whatever the landmarks say: a pole may have none.
+_FLIGHT_FOREGROUND_M = 3.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +45,10 @@ class _Measured:
 
 
 class LiveDepths:
-    def __init__(self, stereo: Stereo) -> None:
-        self._stereo = stereo
+    def __init__(self, stereo: Stereo, *, in_flight: bool = False) -> None:
+        """`in_flight`, lengths are metres, z is up, and each keyframe that is measured gives a sight."""
+        self._stereo, self._in_flight = stereo, in_flight
+        self._sights = LiveSights()
         self._keyframes: dict[int, Keyframe] = {}
         self._measured: dict[int, _Measured] = {}
         self._views: OrderedDict[int, View] = OrderedDict()
@@ -53,13 +60,15 @@ class LiveDepths:
         source = View(image, camera, Pose(np.eye(3), np.ones(3)))
         blank = self._stereo.measure(View(image, camera, Pose.identity()), [source], DepthRange(2.0, 9.0)).halved()
         confirmed(blank, [blank], 1, _TOLERANCE)
+        if self._in_flight:
+            LiveSights().add(0, 1.0, blank, None)
 
     def update(self, keyframes: Iterable[Keyframe]) -> list[int]:
         """Takes new and revised keyframes, and gives the ids of the new."""
         new = []
         for keyframe in keyframes:
             known = self._keyframes.get(keyframe.id)
-            if has_landmarks(keyframe):
+            if has_landmarks(keyframe) or self._in_flight:
                 self._keyframes[keyframe.id] = keyframe
                 if known is None:
                     new.append(keyframe.id)
@@ -72,13 +81,17 @@ class LiveDepths:
         return sorted(new)
 
     def measure(self, keyframe_id: int) -> list[int]:
-        """Gives the ids of the maps that this keyframe has confirmed: none if it adds nothing or has no parallax."""
+        """Gives the ids of the keyframes that have a new map or sight: none if this one adds nothing."""
         keyframe = self._keyframes[keyframe_id]
-        done = [self._keyframes[other] for other in self.confirmed_ids()]
-        if np.any(view_changes(keyframe, done, foreground_depth(keyframe)) < _MIN_CHANGE_RAD):
+        if self._adds_nothing(keyframe):
             return []
-        if keyframe_id not in self._measured and not self._measure_raw(keyframe):
-            return []
+        if keyframe_id not in self._measured:
+            sources = self._measure_raw(keyframe)
+            if not sources:
+                return [keyframe_id] if self._in_flight else []
+            # A turn's last keyframe has parallax only now, and is the one witness of what came into view.
+            if sources[0].id in self._sights and sources[0].id not in self._measured:
+                self._measure_raw(sources[0])
         waiting = [other.id for other in self._witnesses(keyframe) if self._measured[other.id].confirmed is None]
         newly_confirmed = [other for other in (*waiting, keyframe_id) if self._confirm(other)]
         self._forget_surplus(keep=newly_confirmed)
@@ -92,16 +105,34 @@ class LiveDepths:
         measured = self._measured.get(keyframe_id)
         return self._brought_up_to_date(keyframe_id, measured.confirmed) if measured and measured.confirmed else None
 
+    def sight(self, keyframe_id: int) -> Sight | None:
+        """As `depth_map`. A keyframe with no parallax has a sight too, of the sky alone."""
+        if keyframe_id not in self._sights:
+            return None
+        return self._sights.of(self._keyframes[keyframe_id], self.depth_map(keyframe_id))
+
     def keyframe(self, keyframe_id: int) -> Keyframe:
         return self._keyframes[keyframe_id]
 
-    def _measure_raw(self, keyframe: Keyframe) -> bool:
-        sources = choose_sources(keyframe, list(self._keyframes.values()), _SOURCES)
+    def _adds_nothing(self, keyframe: Keyframe) -> bool:
+        done = [self._keyframes[other] for other in self.confirmed_ids()]
+        return bool(np.any(view_changes(keyframe, done, foreground(keyframe)) < _MIN_CHANGE_RAD))
+
+    def _measure_raw(self, keyframe: Keyframe) -> list[Keyframe]:
+        """Gives the sources. With none there is no map."""
+        choose = sources_by_pose if self._in_flight else choose_sources
+        sources, view = choose(keyframe, list(self._keyframes.values()), _SOURCES), self._view(keyframe)
         if sources:
-            views = [self._view(source) for source in sources]
-            raw = self._stereo.measure(self._view(keyframe), views, depth_range(keyframe))
-            self._measured[keyframe.id] = _Measured(keyframe, raw.halved())
-        return bool(sources)
+            depths = _FLIGHT_DEPTHS if self._in_flight else depth_range(keyframe)
+            raw = self._stereo.measure(view, [self._view(source) for source in sources], depths)
+        else:
+            raw = DepthMap(view, np.zeros(view.image.shape[:2], np.float32))
+        small = raw.halved()
+        if sources:
+            self._measured[keyframe.id] = _Measured(keyframe, small)
+        if self._in_flight:
+            self._sights.add(keyframe.id, keyframe.scale, small, raw.bracket if isinstance(raw, BracketedMap) else None)
+        return sources
 
     def _confirm(self, keyframe_id: int) -> bool:
         raw, *others = (
@@ -116,8 +147,9 @@ class LiveDepths:
     def _witnesses(self, keyframe: Keyframe) -> list[Keyframe]:
         """Measured keyframes nearby, but not so near that they would repeat this one's mistakes."""
         others = [self._keyframes[other] for other in self._measured]
-        apart = view_changes(keyframe, others, foreground_depth(keyframe)) > _MIN_WITNESS_CHANGE_RAD
-        return nearest_views(keyframe, [others[row] for row in np.flatnonzero(apart)], _WITNESSES)
+        changes = view_changes(keyframe, others, foreground(keyframe))
+        rows = np.argsort(changes, kind="stable")
+        return [others[row] for row in rows[changes[rows] > _MIN_WITNESS_CHANGE_RAD][:_WITNESSES]]
 
     def _brought_up_to_date(self, keyframe_id: int, measured: DepthMap) -> DepthMap:
         then, now = self._measured[keyframe_id].keyframe, self._keyframes[keyframe_id]
@@ -128,7 +160,9 @@ class LiveDepths:
         """Past the limit, the maps that are most like another go."""
         while len(self._measured) > _MAX_MAPS:
             keyframes = [self._keyframes[other] for other in self._measured if other not in keep]
-            del self._measured[most_redundant(keyframes).id]
+            surplus = most_redundant(sorted(keyframes, key=has_landmarks)).id  # It takes its depth from the last.
+            del self._measured[surplus]
+            self._sights.forget(surplus)
 
     def _view(self, keyframe: Keyframe) -> View:
         view = self._views.pop(keyframe.id, None)
@@ -138,3 +172,8 @@ class LiveDepths:
         if len(self._views) > _CACHED_VIEWS:
             self._views.popitem(last=False)
         return replace(view, mission_from_camera=keyframe.mission_from_camera)
+
+
+def foreground(keyframe: Keyframe) -> float:
+    """How far off the near things are. Only a flight keeps keyframes that have no landmarks."""
+    return foreground_depth(keyframe) if has_landmarks(keyframe) else _FLIGHT_FOREGROUND_M

@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 
 from app.depth import kernels
-from app.depth.interface import DepthRange
+from app.depth.brackets import bracket_of
+from app.depth.interface import BracketedMap, DepthRange
 from app.geometry.arrays import Floats, Mask
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
@@ -36,6 +37,7 @@ class SweepStereo:
     halvings: int = 1  # Between the views' size and the level that sweeps the whole range.
     max_planes: int = 56
     refinements: int = 5  # Copies of the surface at each finer level, about a pixel apart.
+    brackets: bool = False  # Also say how near each pixel may be, for free space.
 
     def measure(self, reference: View, sources: Sequence[View], depths: DepthRange) -> DepthMap:
         greys = [_grey(view) for view in (reference, *sources)]
@@ -44,22 +46,27 @@ class SweepStereo:
         middle = (nearest + farthest) / 2
         planes = int(np.clip((nearest - farthest) / coarsest.pixel_step(middle), _MIN_PLANES, self.max_planes))
         level = coarsest
-        inverse_depth, cost = level.sweep(np.zeros_like(level.grey), np.linspace(farthest, nearest, planes))
+        inverse_depths = np.linspace(farthest, nearest, planes)
+        costs = level.costs(np.zeros_like(level.grey), inverse_depths)
+        inverse_depth, cost = _cheapest(costs, inverse_depths)
         for halvings in reversed(range(self.halvings)):
             level = _Level(reference, sources, greys, halvings)
             step = level.pixel_step(middle)
             offsets = (np.arange(self.refinements) - self.refinements // 2) * step
             surface = _enlarged(inverse_depth, 2 * step)
             inherited_cost = _inherited(cost, inverse_depth, 2 * step)
-            inverse_depth, cost = level.sweep(surface, offsets)
+            shift, cost = _cheapest(level.costs(surface, offsets), offsets)
             # Where fine texture drowns in noise, the coarser match stands.
-            inverse_depth = np.where(cv2.blur(cost - inherited_cost, (5, 5)) < 0, inverse_depth, surface)
+            inverse_depth = np.where(cv2.blur(cost - inherited_cost, (5, 5)) < 0, surface + shift, surface)
             cost = np.minimum(cost, inherited_cost)
         inverse_depth = np.asarray(cv2.medianBlur(inverse_depth, 3), dtype=np.float32)
         known = (cv2.blur(cost, (3, 3)) < _MAX_COST) & (inverse_depth > farthest) & (inverse_depth < nearest)
         known &= level.parallax_px(inverse_depth) > _MIN_PARALLAX_PX
         known &= ~_blank(level.grey) & ~_on_edge(inverse_depth, reference.camera)
-        return DepthMap(reference, _without_islands(known) / np.maximum(inverse_depth, np.float32(1e-12)))
+        depth = _without_islands(known) / np.maximum(inverse_depth, np.float32(1e-12))
+        if self.brackets:
+            return BracketedMap(reference, depth, bracket_of(costs, inverse_depths, coarsest.grey))
+        return DepthMap(reference, depth)
 
 
 class _Level:
@@ -90,8 +97,8 @@ class _Level:
             rates.append(np.median(np.linalg.norm(rate, axis=1)))
         return 1 / max(float(np.mean(rates)), 1e-9)
 
-    def sweep(self, surface: Floats, offsets: Floats) -> tuple[Floats, Floats]:
-        """The best inverse depth among `surface + offsets`, which are evenly spaced, and its cost."""
+    def costs(self, surface: Floats, offsets: Floats) -> Floats:
+        """Height x offsets x width: how badly the views match at each inverse depth `surface + offset`."""
         height, width = self.grey.shape
         window = (2 * kernels.RADIUS + 1,) * 2
         mean = np.asarray(cv2.blur(self.grey, window), dtype=np.float32)
@@ -106,8 +113,7 @@ class _Level:
                 kernels.keep_two_best(self.grey, mean, variance, warped, best, second)
             # Only the two best count, as the other sources may be hidden.
             costs[:, label] = cv2.addWeighted(best, 0.6, second, 0.4, 0) if len(self._projections) > 1 else best
-        labels, cost = kernels.pick_labels(kernels.aggregate(costs, _STEP_PENALTY, _JUMP_PENALTY), costs)
-        return surface + float(offsets[0]) + labels * float(offsets[1] - offsets[0]), cost
+        return costs
 
     def parallax_px(self, inverse_depth: Floats) -> Floats:
         """How far each pixel lies from where it would at infinity, in the source that shows it best."""
@@ -119,6 +125,12 @@ class _Level:
             inside = (across >= 0) & (across < grey.shape[1]) & (down >= 0) & (down < grey.shape[0])
             np.maximum(parallax, cv2.magnitude(across - far_across, down - far_down) * inside, out=parallax)
         return parallax
+
+
+def _cheapest(costs: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+    """Each pixel's best among the evenly spaced `offsets`, and its cost."""
+    labels, cost = kernels.pick_labels(kernels.aggregate(costs, _STEP_PENALTY, _JUMP_PENALTY), costs)
+    return float(offsets[0]) + labels * float(offsets[1] - offsets[0]), cost
 
 
 def _grey(view: View) -> Floats:

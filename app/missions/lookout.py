@@ -2,6 +2,11 @@
 
 from dataclasses import replace
 
+import numpy as np
+import shapely
+
+from app.geometry.camera import Camera
+from app.geometry.pose import level_camera
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.inspector import Inspector
 from app.mapping.sight import Sight
@@ -32,3 +37,12 @@ class Lookout:
             replace(each, stamp_s=stamp_s, correction=correction) if isinstance(each, SpaceMap | Coverage) else each
             for each in self._news
         ]
+
+
+def warm_up() -> None:
+    """Runs every compiled loop once, on a wall, so that none is compiled in the air."""
+    lookout = Lookout(ScanPlan(shapely.Point(5, 0).buffer(1.5)))
+    wall_m = np.full((48, 64), 4.0, np.float32)
+    for height_m in (1.5, 1.8, 2.1):
+        lookout.add(Sight(Camera.centred(64, 48, 80.0), level_camera(np.array([0, 0, height_m]), 0.0), wall_m, wall_m))
+    lookout.report(0.0, 0)

@@ -1,75 +1,89 @@
-"""The mapper stage: keyframes in; the live mesh, the surface's points and the occupancy grid out."""
+"""The mapper stage: keyframes in; the live mesh, free space, the target and its coverage out."""
 
 import math
 from collections import deque
 from collections.abc import Sequence
 
-import numpy as np
-
 from app.depth.interface import Stereo
 from app.depth.sweep import SweepStereo
-from app.geometry.arrays import Floats
 from app.geometry.scan_plan import ScanPlan
-from app.mapping.cells import in_clumps, occupancy, thinned
-from app.messages import MapUpdate, MeshChunk, Message, SurfaceCloud
+from app.mapping.space import BEYOND_FENCE_M
+from app.messages import MapUpdate, Message
+from app.missions.live_lookout import LiveLookout
 from app.missions.live_surface import LiveSurface
+from app.missions.lookout import warm_up
 
-_BEYOND_FENCE_M = 1.5  # What stands just outside the fence can still be hit.
-_WAITING_KEYFRAMES = 8
-_DEPTH_PERIOD_S = 0.35
-_PUBLISH_PERIOD_S = 1.0
-_CLOUD_CELL_M = 0.08
-_GRID_CELL_M = 0.16
-_MIN_CLUMP_POINTS = 10
+_DEPTH_PERIOD_S = 0.15  # Leaves some of the core to the other stages.
+_BEHIND_KEYFRAMES = 3  # With more waiting, the newest goes first and the rest wait for a lull.
+_CATCH_UP_BATCH = 3
+_MESH_PERIOD_S, _CATCH_UP_MESH_PERIOD_S = 0.4, 2.0
+_NEWS_PERIOD_S, _QUIET_PERIOD_S = 0.45, 0.9
 
 
 class Mapper:
     def __init__(self, plan: ScanPlan | None, stereo: Stereo | None = None) -> None:
         """With no plan the scale is unknown, and only the mesh is sent."""
-        self._in_metres = plan is not None
-        self._surface = LiveSurface(stereo or SweepStereo(), plan.fence_m.buffer(_BEYOND_FENCE_M) if plan else None)
+        bounds_m = plan.fence_m.buffer(BEYOND_FENCE_M) if plan else None
+        self._surface = LiveSurface(stereo or SweepStereo(brackets=plan is not None), bounds_m)
+        self._lookout = LiveLookout(plan, self._surface.depths) if plan else None
         self._surface.depths.warm_up()
-        self._waiting: deque[int] = deque(maxlen=_WAITING_KEYFRAMES)
-        self._chunk_points_m: dict[str, Floats] = {}
-        self._newest_correction = self._fused_correction = 0
-        self._next_depth_s = self._next_publish_s = -math.inf
+        if plan:
+            warm_up()
+        self._started = False
+        self._first: deque[int] = deque()  # The opening climb, or a whole earlier flight.
+        self._waiting: deque[int] = deque()
+        self._correction = self._mesh_correction = 0
+        self._next_depth_s = self._next_mesh_s = self._reported_s = -math.inf
+        self._reported_correction: int | None = None
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
         for message in inbox:
             if isinstance(message, MapUpdate):
-                self._waiting.extend(self._surface.depths.update(message.keyframes))
-                self._newest_correction = message.correction
-        # A rebuild is finished and sent before the next starts, so a run of corrections cannot silence the mapper.
-        if self._fused_correction != self._newest_correction and not self._surface.rebuilding:
-            self._surface.start_rebuild_if_moved()
-            self._fused_correction = self._newest_correction
-            self._next_publish_s = now_s
-        self._surface.continue_rebuild()
-        if now_s >= self._next_depth_s:
-            self._measure_newest(now_s)
-        if now_s < self._next_publish_s or self._surface.rebuilding:
-            return []
-        return self._publish(now_s)
+                new_ids = self._surface.depths.update(message.keyframes)
+                (self._waiting if self._started else self._first).extend(new_ids)
+                self._started, self._correction = self._started or bool(new_ids), message.correction
+        if self._lookout:
+            self._lookout.follow(self._correction)
+            if self._lookout.rebuilding or self._reported_correction not in (None, self._lookout.correction):
+                return self._report(now_s)  # The drone waits for the corrected map, so nothing else is done.
+        self._measure(now_s)
+        return [*self._report(now_s), *self._mesh(now_s)]
 
-    def _measure_newest(self, now_s: float) -> None:
-        while self._waiting:
-            if self._surface.add(self._waiting.pop()):
+    def _measure(self, now_s: float) -> None:
+        if self._first:
+            for _ in range(min(_CATCH_UP_BATCH, len(self._first))):
+                self._add(self._first.popleft())
+            return
+        while self._waiting and now_s >= self._next_depth_s:
+            if self._add(self._waiting.pop() if len(self._waiting) > _BEHIND_KEYFRAMES else self._waiting.popleft()):
                 self._next_depth_s = now_s + _DEPTH_PERIOD_S
-                return
 
-    def _publish(self, now_s: float) -> list[Message]:
-        """The cloud goes out even when it is unchanged: its stamp tells the planner how far mapping has got."""
-        changed = self._surface.refresh_chunks()
-        if not changed and not self._surface.chunks:
+    def _add(self, keyframe_id: int) -> bool:
+        measured_ids = self._surface.add(keyframe_id)
+        if self._lookout:
+            self._lookout.add(measured_ids)
+        return bool(measured_ids)
+
+    def _report(self, now_s: float) -> list[Message]:
+        """It goes out even when unchanged, as the sign that the mapper lives."""
+        lookout = self._lookout
+        if lookout is None or not self._started or self._first:
             return []
-        self._next_publish_s = now_s + _PUBLISH_PERIOD_S
-        return [*changed, *(self._obstacles(changed, now_s) if self._in_metres else [])]
+        period_s = _NEWS_PERIOD_S if lookout.has_news else _QUIET_PERIOD_S
+        if now_s < self._reported_s + period_s and lookout.correction == self._reported_correction:
+            return []
+        self._reported_s, self._reported_correction = now_s, lookout.correction
+        return lookout.report(now_s)
 
-    def _obstacles(self, changed: Sequence[MeshChunk], now_s: float) -> list[Message]:
-        self._chunk_points_m.update({chunk.key: thinned(chunk.vertices_m, _CLOUD_CELL_M) for chunk in changed})
-        points_m = np.vstack(list(self._chunk_points_m.values()))
-        points_m = points_m[in_clumps(points_m, _GRID_CELL_M, _MIN_CLUMP_POINTS)]
-        return [
-            SurfaceCloud(now_s, self._fused_correction, points_m),
-            occupancy(points_m, _GRID_CELL_M, now_s, self._fused_correction),
-        ]
+    def _mesh(self, now_s: float) -> Sequence[Message]:
+        # A rebuild is finished and sent before the next starts, so a run of corrections cannot silence the mesh.
+        if self._mesh_correction != self._correction and not self._surface.rebuilding:
+            self._surface.start_rebuild_if_moved()
+            self._mesh_correction, self._next_mesh_s = self._correction, now_s
+        self._surface.continue_rebuild()
+        if now_s < self._next_mesh_s or self._surface.rebuilding:
+            return []
+        changed = self._surface.refresh_chunks()
+        if changed:
+            self._next_mesh_s = now_s + (_CATCH_UP_MESH_PERIOD_S if self._first else _MESH_PERIOD_S)
+        return changed

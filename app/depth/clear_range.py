@@ -1,0 +1,77 @@
+"""How far each pixel's ray is surely empty: what stereo allows, carried over plain ground, plain walls and sky."""
+
+import cv2
+import numpy as np
+from numba import njit
+
+from app.depth.interface import Bracket
+from app.depth.sky import Sky, find_sky, rises_of
+from app.geometry.arrays import Floats, Image, Mask
+from app.mapping.views import View
+
+SKY_M = 9.0  # Further off, a pole is too thin to darken a pixel of sky.
+_MAX_M = 12.0
+_DEPTH_SHARE = 0.95  # Of a measured depth: its own error, and the map's in scale.
+_MAX_SPECK_PX = 7  # A longer hole may be a pole or a bar.
+_SEED_PX = 5
+_SAME_GROUND = 0.2  # How far a colour may stray, as a share of it.
+_SKYLINE_PX = 9
+_HORIZON_RISE = 0.06
+
+_compiled = njit(cache=True, nogil=True, error_model="numpy")
+
+
+def clear_range(view: View, bracket: Bracket | None, measured_m: Floats, before: Sky | None) -> tuple[Floats, Sky]:
+    """`measured_m` need not be confirmed: it only ever shortens a ray. With no bracket, only sky is found."""
+    if bracket is None:
+        bracket = Bracket(np.zeros_like(measured_m), np.full_like(measured_m, np.inf))
+    size = (view.camera.width, view.camera.height)
+    near_m, far_m = (cv2.resize(each, size, interpolation=cv2.INTER_NEAREST) for each in (bracket.near, bracket.far))
+    rises = rises_of(view)
+    clear_m = _without_specks(np.minimum(near_m, _MAX_M))
+    _carry_up_ground(clear_m, far_m, cv2.blur(view.image, (3, 1)), rises)
+    sky = find_sky(view, clear_m, before)
+    clear_m = np.where(sky.mask, np.maximum(clear_m, np.float32(SKY_M / _DEPTH_SHARE)), clear_m)
+    clear_m = _across_skyline(_without_specks(clear_m), far_m, sky.mask, rises)
+    np.minimum(clear_m, measured_m, out=clear_m, where=measured_m > 0)
+    return clear_m * np.float32(_DEPTH_SHARE), sky
+
+
+def _without_specks(clear_m: Floats) -> Floats:
+    """Levels each dip that is short in every direction. A long thin one stays."""
+    diagonal = np.eye(_MAX_SPECK_PX + 2, dtype=np.uint8)
+    lines = (np.ones((1, len(diagonal)), np.uint8), np.ones((len(diagonal), 1), np.uint8), diagonal, diagonal[::-1])
+    return np.minimum.reduce([cv2.morphologyEx(clear_m, cv2.MORPH_CLOSE, line.copy()) for line in lines])
+
+
+def _across_skyline(clear_m: Floats, far_m: Floats, sky: Mask, rises: Floats) -> Floats:
+    """Flying sideways shows no depth on a level edge. Under the sky, or at the horizon, such an edge is the skyline."""
+    upright = np.ones((_SKYLINE_PX + 2, 1), np.uint8)
+    bridged_m = cv2.morphologyEx(clear_m, cv2.MORPH_CLOSE, upright)
+    on_skyline = (np.abs(rises) < _HORIZON_RISE) | (cv2.dilate(sky.astype(np.uint8), upright) > 0)
+    return np.where(on_skyline & (bridged_m > SKY_M) & (far_m > SKY_M), bridged_m, clear_m)
+
+
+@_compiled
+def _carry_up_ground(clear_m: Floats, far_m: Floats, image: Image, rises: Floats) -> None:
+    """Ground that goes on up the picture in the same colour only gets further away."""
+    height, width = clear_m.shape
+    colour = np.zeros(3)
+    for x in range(width):
+        reach_m, run = 0.0, 0
+        for y in range(height - 1, -1, -1):
+            if rises[y, x] > 0:
+                break
+            run = run + 1 if far_m[y, x] > 0 and clear_m[y, x] > 0.7 * min(far_m[y, x], _MAX_M) else 0
+            if run >= _SEED_PX:
+                # From a little lower, since a window lends its depth to the first pixels of what it touches.
+                reach_m = clear_m[y + _SEED_PX - 1, x]
+                for channel in range(3):
+                    colour[channel] = image[y + _SEED_PX - 1, x, channel]
+            elif run == 0:
+                for channel in range(3):
+                    if abs(image[y, x, channel] - colour[channel]) > _SAME_GROUND * colour[channel]:
+                        reach_m = 0.0
+                if far_m[y, x] < reach_m:
+                    reach_m = 0.0
+                clear_m[y, x] = max(clear_m[y, x], reach_m)

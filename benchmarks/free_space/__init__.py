@@ -1,0 +1,1 @@
+"""Free space from rendered video, against the truth."""
