@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import click
 from shapely import Polygon
 
 from app.cli.flight_console import FlightConsole
+from app.cli.sim_arguments import add_sim_arguments, sim_argv, sim_options
 from app.drones.interface import Link
 from app.drones.tello_link import resolve
 from app.drones.urls import SimulatedDrone, TelloAddress, parse_drone_url, parse_tello_url
@@ -23,6 +25,7 @@ from app.missions.scan import scan
 from app.missions.scan_job import ScanJob
 from app.planning.patterns import Pattern
 from app.settings import load_settings
+from app.sim.options import SimOptions
 from app.station.scan_request import chosen_standoff_m
 
 _PATH = click.Path(path_type=Path)
@@ -58,6 +61,7 @@ _PATH = click.Path(path_type=Path)
 @click.option("--closed", is_flag=True, help="Fill what was not seen, and mark it, so that the mesh is watertight.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="Varies a simulated drone and its scene.")
 @click.option("--stepped", is_flag=True, help="Simulate on a made-up clock, so that the flight repeats exactly.")
+@add_sim_arguments
 @click.option("--truth", type=_PATH, hidden=True)
 @click.option("--yes", is_flag=True, help="Confirm the pre-flight checklist.")
 def command(
@@ -78,6 +82,7 @@ def command(
     stepped: bool,
     truth: Path | None,
     yes: bool,
+    **simulated: Any,
 ) -> None:
     """Fly round a target and make its mesh. Ctrl-C lands the drone and keeps what was captured.
 
@@ -89,9 +94,10 @@ def command(
     plan = ScanPlan(region_m, chosen_standoff_m(standoff, detail), height, settings.ceiling_m, settings.reserve_pct)
     flying = StepMode(steps), planner, planner_weights, seed or 0, stepped
     job = ScanJob(url, plan, *flying, quality, closed, takeoff, Pattern(pattern))
-    _check_drone(drone, has_simulator_options=stepped or seed is not None or truth is not None)
+    _check_drone(drone, has_simulator_options=any([stepped, seed is not None, truth, *simulated.values()]))
+    options = sim_options(simulated)
     with closing(FlightConsole(confirmed=yes)) as console:
-        report = scan(job, out, partial(_open_drone, drone, job, truth), console)
+        report = scan(job, out, partial(_open_drone, drone, job, options, truth), console)
         console.say(f"Placed {report.frames_placed} of {report.frames} frames. Open {out / REPORT_PAGE}")
 
 
@@ -110,15 +116,19 @@ def _check_drone(drone: TelloAddress | SimulatedDrone, has_simulator_options: bo
 
         build_scene(drone.scene, seed=0)
     elif has_simulator_options:
-        raise BadInput("--seed and --stepped are for simulated drones. Leave them out, or use --drone sim:SCENE.")
+        raise BadInput(
+            "--seed, --stepped, --fault, --battery and --model are for simulated drones. "
+            "Leave them out, or use --drone sim:SCENE."
+        )
     else:
         resolve(drone.host)
 
 
 @contextmanager
 def _open_drone(
-    drone: TelloAddress | SimulatedDrone, job: ScanJob, truth: Path | None, earlier_flights: int
+    drone: TelloAddress | SimulatedDrone, job: ScanJob, options: SimOptions, truth: Path | None, earlier_flights: int
 ) -> Iterator[TelloAddress | Link]:
+    options = replace(options, flight=earlier_flights)
     if truth and earlier_flights:
         truth = truth.with_stem(f"{truth.stem}-{earlier_flights + 1}")
     if isinstance(drone, TelloAddress):
@@ -126,12 +136,12 @@ def _open_drone(
     elif job.stepped:
         from app.sim.stepped import SteppedTello
 
-        tello = SteppedTello(drone.scene, job.seed)
+        tello = SteppedTello(drone.scene, job.seed, options=options)
         yield tello
         if truth:
             tello.truth.save(truth)
     else:
         from app.station.simulator import running_simulator
 
-        with running_simulator(drone.scene, job.seed, truth) as url:
+        with running_simulator(drone.scene, job.seed, truth, sim_argv(options)) as url:
             yield parse_tello_url(url)

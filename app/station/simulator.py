@@ -4,7 +4,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -16,7 +16,9 @@ _OWN_GROUP_ON_WINDOWS = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 
 
 @contextmanager
-def running_simulator(scene: str, seed: int, truth_file: Path | None = None) -> Iterator[str]:
+def running_simulator(
+    scene: str, seed: int, truth_file: Path | None = None, options: Sequence[str] = ()
+) -> Iterator[str]:
     """Yields the drone's URL. The truth file is complete once the block has ended.
 
     The program has its own process group, so that a terminal's Ctrl-C leaves it flying while the pilot lands.
@@ -24,7 +26,7 @@ def running_simulator(scene: str, seed: int, truth_file: Path | None = None) -> 
     """
     state_port, video_port = _free_ports()
     command = [sys.executable, "-m", "app", "sim", f"--seed={seed}", "--port=0", "--until-eof"]
-    command += [f"--state-port={state_port}", f"--video-port={video_port}"]
+    command += [f"--state-port={state_port}", f"--video-port={video_port}", *options]
     command += [] if truth_file is None else [f"--truth={truth_file}"]
     with (
         tempfile.TemporaryFile() as complaints,
