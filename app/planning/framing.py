@@ -14,7 +14,7 @@ LARGEST_TURN_RAD = math.radians(33)  # The tracker needs its views to overlap.
 IN_VIEW_RAD = math.radians(14)  # Off the camera's axis, with room for what lies beside the spot.
 
 _TURN_RAD_PER_M = math.radians(40)
-_UNSEEN_AHEAD_M = (2.5, 5.0, 8.0, 12.0)
+_UNSEEN_AHEAD_M = (1.5, 4.0, 7.0, 10.0)
 _LEADS_RAD = np.radians((90, 55, 25, 12))  # The nearer the unknown, the less the target matters.
 _STRETCH = 5  # Points of the path past the last free one.
 
@@ -30,8 +30,8 @@ def unseen_on_m(known: Known, route: Route) -> Floats:
 
 
 def headings_rad(known: Known, route: Route, aside_rad: float, yaw_rad: float) -> Floats:
-    """One for each free point of the route, starting from this yaw."""
-    points_m = route.points_m[: route.free]
+    """One for each flyable point of the route, starting from this yaw."""
+    points_m = route.flyable_m
     along_m = lengths_along_m(points_m)
     wanted_rad = known.bearings_rad(points_m) + aside_rad
     if len(unseen_m := unseen_on_m(known, route)):

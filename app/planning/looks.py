@@ -12,6 +12,8 @@ from app.planning.known import CLEARANCE_M, LOWEST_M, Known
 
 _SAME_SPOT_M = 1.5
 _MOVES_FACING = 2  # One down and one up.
+_SHRUNK = 0.6  # A look that left no more of the spot than this earns another.
+_VIEWING_M = 2.3
 _MOST_MOVES = 8  # Enough to turn right round.
 _BOB_M = 0.7
 _LONGEST_BOB_M = 2.0
@@ -27,7 +29,7 @@ class Looks:
 
     def __init__(self) -> None:
         self._spot_m = np.full(2, np.inf)
-        self._moves = self._moves_facing = 0
+        self._moves = self._moves_facing = self._columns = 0
         self._offered_facing = False
         self._given_up_m = np.empty((0, 2))
 
@@ -44,19 +46,30 @@ class Looks:
         """The next move. None means to wait: for the map, or, once the spot is given up, for a way round it."""
         spot_m = unseen_m.mean(axis=0)
         if math.dist(spot_m, self._spot_m) > _SAME_SPOT_M:
-            self._spot_m, self._moves, self._moves_facing = spot_m, 0, 0
+            self._spot_m, self._moves, self._moves_facing, self._columns = spot_m, 0, 0, len(unseen_m)
+        if len(unseen_m) < _SHRUNK * self._columns:
+            self._moves_facing, self._columns = min(self._moves_facing, _MOVES_FACING - 1), len(unseen_m)
         if self._moves_facing >= _MOVES_FACING or self._moves >= _MOST_MOVES:
             if rested_s > _MAPPING_S:
                 self._given_up_m = np.vstack([self._given_up_m, unseen_m])
                 self._spot_m = np.full(2, np.inf)
                 self.tell(known)
             return None
-        x_m, y_m, _ = start.position_m
+        x_m, y_m, z_m = _backed_off_m(known, np.array(start.position_m), spot_m).tolist()
         bearing_rad = math.atan2(spot_m[1] - y_m, spot_m[0] - x_m)
         yaw_rad = limited_rad(start.yaw_rad, bearing_rad)
         self._offered_facing = abs(wrap_rad(bearing_rad - yaw_rad)) < IN_VIEW_RAD
-        z_m = _other_height_m(known, np.array(start.position_m), path_z_m, self._offered_facing)
+        z_m = _other_height_m(known, np.array([x_m, y_m, z_m]), path_z_m, self._offered_facing)
         return Waypoint((x_m, y_m, z_m), yaw_rad)
+
+
+def _backed_off_m(known: Known, at_m: Floats, spot_m: Floats) -> Floats:
+    """Away from the spot until it fits in the picture, as far as there is room."""
+    away_m = np.append(at_m[:2] - spot_m, 0.0)
+    distance_m = float(np.linalg.norm(away_m)) + 1e-6
+    line_m = at_m + np.arange(0, max(_VIEWING_M - distance_m, 0.01), 0.1)[:, None] * away_m / distance_m
+    rooms_m = known.room.free_m(line_m)
+    return line_m[np.logical_and.accumulate(rooms_m >= min(rooms_m[0], CLEARANCE_M))][-1]
 
 
 def _other_height_m(known: Known, at_m: Floats, path_z_m: float, facing: bool) -> float:

@@ -7,7 +7,8 @@ UNDER_CEILING_M = 0.6
 
 _FOCAL_PX = 920.0
 _LOWEST_RING_M = 1.5
-_OVERLAP = 0.25  # Of the picture's height, between one ring and the next.
+_OVERLAP = 0.15  # Of the picture's height, between one ring and the next.
+_STRIP_M = 0.4  # So little above the last ring is left to the views that follow.
 
 
 def standoff_for_m(detail_mm: float) -> float:
@@ -27,10 +28,10 @@ def ring_heights_m(target_height_m: float, standoff_m: float, ceiling_m: float) 
     """From as high as still shows the target's foot, in even rises to where its top shows."""
     highest_m = ceiling_m - UNDER_CEILING_M
     first_m = min(max(_LOWEST_RING_M, (SEES_BELOW + 0.04) * standoff_m), highest_m)  # The lowest 12 cm are ground.
-    if target_height_m <= first_m + SEES_ABOVE * standoff_m or first_m == highest_m:
+    needed_m = min(target_height_m - _STRIP_M - SEES_ABOVE * standoff_m, highest_m) - first_m
+    if needed_m <= 0:
         return [first_m]
     largest_rise_m = (1 - _OVERLAP) * (SEES_BELOW + SEES_ABOVE) * standoff_m
-    needed_m = min(target_height_m - SEES_ABOVE * standoff_m, highest_m) - first_m
     rises = math.ceil(needed_m / largest_rise_m)
     # The last ring goes as high as it may, up to where it looks down on the roof.
     last_m = min(first_m + rises * largest_rise_m, target_height_m + SEES_BELOW * standoff_m / 2, highest_m)

@@ -16,17 +16,27 @@ _DETOUR_FACTOR, _DETOUR_EXTRA_M = 1.5, 5.0  # A longer way round is a wall, and 
 _NUDGES_M = np.arange(-4, 5) * 0.2
 _UNSEEN_COST, _BLOCKED_COST, _BEND_COST = 1.0, 100.0, 0.1
 _ESCAPE_M = 1.6
+_HANG_BACK = 5  # Points.
 
 
 @dataclass(frozen=True, eq=False)
 class Route:
     points_m: Floats  # N x 3, from the drone.
-    free: int  # So many of them, from the first, can be flown now.
+    free: int  # So many of them, from the first, lie in space that has been seen to be free.
     barred: bool  # It ends at something with no way round.
 
     @property
-    def free_m(self) -> float:
-        return float(lengths_along_m(self.points_m[: self.free])[-1])
+    def all_free(self) -> bool:
+        return self.free == len(self.points_m)
+
+    @property
+    def flyable_m(self) -> Floats:
+        """It stops well short of unknown space, which from near by would not fit in the picture."""
+        return self.points_m if self.all_free else self.points_m[: max(self.free - _HANG_BACK, 1)]
+
+    @property
+    def flyable_length_m(self) -> float:
+        return float(lengths_along_m(self.flyable_m)[-1])
 
 
 def route(room: Room, at_m: Floats, wished_m: Floats) -> Route:

@@ -106,7 +106,7 @@ class ScanPlanner:
         return self._along(replace(blank, progress=progress), known, course, way, start, now_s)
 
     def _is_stuck(self, leg: Leg, way: Route, at_m: Floats, now_s: float) -> bool:
-        if not (way.barred and way.free == len(way.points_m) and way.free_m < _WORTH_FLYING_M):
+        if not (way.barred and way.all_free and way.flyable_length_m < _WORTH_FLYING_M):
             self._unbarred_s = now_s
         if leg.progress > self._headway_progress + 0.01 or math.dist(at_m, self._headway_m) > _HEADWAY_M:
             self._headway_s, self._headway_m, self._headway_progress = now_s, at_m, leg.progress
@@ -115,11 +115,11 @@ class ScanPlanner:
     def _along(
         self, blank: Proposal, known: Known, course: Course, way: Route, start: Waypoint, now_s: float
     ) -> Proposal:
-        if way.free_m >= _WORTH_FLYING_M or (way.free == len(way.points_m) and not way.barred):
+        if way.flyable_length_m >= _WORTH_FLYING_M or (way.all_free and not way.barred):
             yaws_rad = headings_rad(known, way, course.aside_rad, start.yaw_rad).tolist()
             return replace(
                 blank,
-                waypoints=tuple(map(Waypoint, map(vector3, way.points_m[: way.free]), yaws_rad)),
+                waypoints=tuple(map(Waypoint, map(vector3, way.flyable_m), yaws_rad)),
                 smooth=True,
                 doing=course.doing,
                 lapping=course.lapping,
