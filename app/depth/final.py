@@ -7,17 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
+from app.depth.choice import useful_views
 from app.depth.completion import completed
 from app.depth.consistency import confirmed
 from app.depth.plain import guess_plain
 from app.depth.selection import choose_sources, depth_range, has_landmarks, nearest_views, spread_views
 from app.depth.sweep import SweepStereo
+from app.geometry.scan_plan import REGION_ERROR_M, ScanPlan
 from app.mapping.depth_store import DepthStore
 from app.mapping.views import DepthMap, View, load_view, undistorted_camera
 from app.messages import Keyframe
 
 _CACHED_VIEWS = 16
 _PLAIN_WITNESSES = 20
+_SPREAD_SHARE, _MOST_SHARE = 0.6, 2.2  # Of `maps`, for a scan: spread evenly, and in all.
 _STEREO_SHARE = 0.85  # Of the time.
 
 
@@ -65,11 +68,15 @@ FINAL_DEPTH = DepthOptions(
 
 
 def measure_all(
-    keyframes: Sequence[Keyframe], options: DepthOptions, folder: Path, progress: Callable[[float], None]
+    keyframes: Sequence[Keyframe],
+    options: DepthOptions,
+    folder: Path,
+    progress: Callable[[float], None],
+    plan: ScanPlan | None = None,
 ) -> DepthStore:
     """Depth for a spread of the keyframes that have parallax. Maps already in `folder` are not measured again."""
     usable = [keyframe for keyframe in keyframes if has_landmarks(keyframe)]
-    spread = spread_views(usable, options.maps, options.max_gap_rad)
+    spread = _chosen(usable, options, plan)
     sources = {reference: choose_sources(reference, usable, options.sources) for reference in spread}
     references = [reference for reference in spread if sources[reference]]
     pixels = int(np.clip(options.pixels * options.maps / max(len(usable), 1) / 2, options.pixels, options.most_pixels))
@@ -107,6 +114,15 @@ def measure_all(
     for count, (store, check) in enumerate(checks):
         store.fill(check, _part(progress, _STEREO_SHARE + count * share, share))
     return checks[-1][0]
+
+
+def _chosen(usable: Sequence[Keyframe], options: DepthOptions, plan: ScanPlan | None) -> list[Keyframe]:
+    """A scan needs only its target, so it takes a thinner spread, and then the views that add most of that."""
+    if plan is None or len(usable) <= options.maps:
+        return spread_views(usable, options.maps, options.max_gap_rad)
+    spread = spread_views(usable, round(_SPREAD_SHARE * options.maps), options.max_gap_rad / _SPREAD_SHARE)
+    area_m = plan.region_m.buffer(REGION_ERROR_M)
+    return useful_views(usable, spread, area_m, plan.standoff_m, round(_MOST_SHARE * options.maps))
 
 
 def _part(progress: Callable[[float], None], start: float, length: float) -> Callable[[float], None]:

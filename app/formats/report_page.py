@@ -87,7 +87,7 @@ def _coverage(report: Report) -> Check | None:
         _light(report.coverage >= 0.8, report.coverage >= 0.5),
         f"{int(report.coverage * 100)} % of the target",
         "at least 80 %",
-        "Scan again from another height or side.",
+        "Film what is orange in the pictures below, from another height or side.",
     )
 
 

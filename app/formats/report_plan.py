@@ -65,6 +65,7 @@ class Pictures:
     lost: str
     start: str  # "x y"
     views: tuple[tuple[str, bytes], ...]  # Each a caption and a JPEG.
+    coverage: tuple[tuple[str, bytes], ...] = ()  # The same, painted good, weak and unseen.
 
 
 def svg_path(lines: Iterable[Floats]) -> str:

@@ -1,47 +1,88 @@
-"""How much of a target's outside was measured."""
+"""The target in a finished map's depth maps, and how much of it a mesh holds. The reasoning is the flight's own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+import open3d as o3d
 import shapely
-import shapely.affinity
 import trimesh
-from scipy.spatial import ConvexHull
+from shapely import affinity
 
-from app.geometry.arrays import Floats
-from app.mapping.rays import ray_caster, rays
+from app.geometry.arrays import Floats, Ints
+from app.geometry.pose import Similarity
+from app.geometry.scan_plan import ScanPlan
+from app.mapping.inspector import MEASURED_HELD, Inspector, share_held
+from app.mapping.rays import ray_caster
+from app.mapping.sight import Sight
+from app.mapping.skin import Skin
+from app.mapping.space import Space
+from app.messages import Grade
 
-_SAMPLES = 4000
-_START_OUTSIDE_M = 0.3
-_CLOSED_GAP_RAD = np.pi / 2
-_REGION_CORE = 0.7  # A region is drawn generously: its target is guessed to be this share of its width.
-
-
-def coverage(mesh: trimesh.Trimesh, target_m: Floats, eyes_m: Floats, region_m: shapely.Polygon) -> float:
-    """The share of the target's hull, top included, from which a look inwards meets the front of a measured face.
-
-    The hull closes over whatever is missing, and there such a look meets nothing, the ground, or the back of a wall.
-    """
-    outline_m = np.vstack([target_m, _unseen_core(target_m, eyes_m, region_m)])
-    corners_m = np.vstack([outline_m, outline_m * (1, 1, 0)])
-    hull = ConvexHull(corners_m, qhull_options="QJ")
-    shell = trimesh.Trimesh(corners_m, hull.simplices, process=False)
-    outwards = hull.equations[:, :3]
-    weights = shell.area_faces * (outwards[:, 2] > -0.9)
-    samples_m, faces = trimesh.sample.sample_surface(shell, _SAMPLES, face_weight=weights, seed=0)[:2]
-    starts_m, inwards = samples_m + _START_OUTSIDE_M * outwards[faces], -outwards[faces]
-    hits = ray_caster(mesh).cast_rays(rays(starts_m, inwards))
-    distances_m = hits["t_hit"].numpy()
-    met = np.isfinite(distances_m) & (np.sum(hits["primitive_normals"].numpy() * inwards, axis=1) < 0)
-    met_m = starts_m[met] + distances_m[met, None] * inwards[met]
-    on_target = np.all(met_m @ outwards.T + hull.equations[:, 3] < _START_OUTSIDE_M, axis=1)
-    on_ground = (met_m[:, 2] < target_m[:, 2].min()) & (inwards[met, 2] < -0.3)
-    return np.count_nonzero(on_target & ~on_ground) / _SAMPLES
+_SUBJECT_RANGE_M = 4.5  # An import is judged as if its cameras were so far from the middle of its subject.
+_GOOD_VIEWS = 2  # Fewer than in flight, as each final depth is already shared by several maps.
+# A mesh holds a patch if it passes so near, in patch widths. Where none was measured, its place is only known roughly.
+_MEASURED_WIDTHS, _PRESUMED_WIDTHS = 0.4, 0.6
+_SAME_SIDE_COSINE = 0.7
 
 
-def _unseen_core(target_m: Floats, eyes_m: Floats, region_m: shapely.Polygon) -> Floats:
-    """One wall has a flat hull and would count as half covered. Until the lap closes, the region lends it depth."""
-    offsets_m = eyes_m - target_m.mean(axis=0)
-    bearings_rad = np.sort(np.arctan2(offsets_m[:, 1], offsets_m[:, 0]))
-    if np.diff(bearings_rad, append=bearings_rad[0] + 2 * np.pi).max() < _CLOSED_GAP_RAD:
-        return np.empty((0, 3))
-    core_m = shapely.get_coordinates(shapely.affinity.scale(region_m, _REGION_CORE, _REGION_CORE))
-    return np.column_stack([core_m, np.full(len(core_m), target_m[:, 2].max())])
+@dataclass(frozen=True, eq=False)
+class Target:
+    """In the map's own units."""
+
+    outline: shapely.Polygon
+    skin: Skin
+    patch_width: float
+    runs_on: bool  # It goes on far beyond the region, and was cut off.
+
+
+@dataclass(frozen=True, eq=False)
+class ModelCoverage:
+    target: Target
+    grades: Ints  # A `Grade` for each patch of the target's skin.
+    share: float
+
+
+def find_target(sights: Sequence[Sight], plan: ScanPlan) -> Target | None:
+    space, inspector = Space(plan), Inspector(plan)
+    for sight in sights:
+        space.add(sight)
+        inspector.add(sight)
+    found = inspector.findings(space)
+    if found is None:
+        return None
+    return Target(shapely.Polygon(found.lock.outline_m), found.skin, inspector.cell_m, found.runs_on)
+
+
+def find_subject(sights: Sequence[Sight], outline: shapely.Polygon, ground: float, top: float) -> Target | None:
+    """For an import, whose units and origin may be any."""
+    foot = np.array([*outline.centroid.coords[0], ground])
+    ranges = [np.linalg.norm(sight.mission_from_camera.translation - foot) for sight in sights]
+    scale = _SUBJECT_RANGE_M / float(np.median(ranges))
+    metric_from_map = Similarity(scale, np.eye(3), -scale * foot)
+    metric = [
+        Sight(each.camera, metric_from_map.move(each.mission_from_camera), each.depth_m * scale, each.clear_m * scale)
+        for each in sights
+    ]
+    plan = ScanPlan(_moved(outline, metric_from_map), height_m=(top - ground) * scale)
+    found = find_target(metric, plan)
+    if found is None:
+        return None
+    back, skin = metric_from_map.inverse(), found.skin
+    skin = replace(skin, points_m=back.apply(skin.points_m), areas_m2=skin.areas_m2 / scale**2)
+    return Target(_moved(found.outline, back), skin, found.patch_width / scale, runs_on=False)
+
+
+def model_coverage(target: Target, mesh: trimesh.Trimesh) -> ModelCoverage:
+    """What was measured and then lost in meshing is unseen. A small hole that the mesh bridges is weak."""
+    skin = target.skin
+    nearest = ray_caster(mesh).compute_closest_points(o3d.core.Tensor(skin.points_m.astype(np.float32)))
+    gaps: Floats = np.linalg.norm(nearest["points"].numpy() - skin.points_m, axis=1) / target.patch_width
+    same_side = np.sum(nearest["primitive_normals"].numpy() * skin.normals, axis=1) > _SAME_SIDE_COSINE
+    held = np.where(skin.worth > 0, gaps < _MEASURED_WIDTHS, (gaps < _PRESUMED_WIDTHS) & same_side)
+    grades = np.where(skin.good_views >= _GOOD_VIEWS, Grade.GOOD, Grade.WEAK) * held
+    return ModelCoverage(target, grades, share_held(skin, MEASURED_HELD * held))
+
+
+def _moved(outline: shapely.Polygon, unturned: Similarity) -> shapely.Polygon:
+    return affinity.affine_transform(outline, (unturned.scale, 0, 0, unturned.scale, *unturned.translation[:2]))

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -16,11 +15,9 @@ from app.mapping.evidence import Evidence
 from app.mapping.sight import Sight
 from app.mapping.skin import Skin, skin_of
 from app.mapping.solid import Solid, presume_solid
-from app.mapping.target import SURROUNDINGS_M, TargetFinder
+from app.mapping.space import Space
+from app.mapping.target import SURROUNDINGS_M, Footprint, TargetFinder
 from app.messages import Coverage, Grade, Message, TargetLock
-
-if TYPE_CHECKING:
-    from app.mapping.space import Space
 
 _CELL_M = 0.16
 _MOST_VOXELS = 1_500_000  # A large region gets larger ones.
@@ -31,8 +28,11 @@ _KNEE_M = (0.35, 0.55, 0.75)  # A column that is free at these heights is open g
 _GOOD_VIEWS = 3
 _SURE_VIEWS = 2.0
 # The shares of a measured patch, and of a plain wall, that the final mesh holds. Every thing has crannies.
-_MEASURED_HELD, _PLAIN_HELD = 0.98, 0.85
-_UNSEEN_TOP_WEIGHT = 1.3  # It may be pitched, or hide a hollow.
+MEASURED_HELD, _PLAIN_HELD = 0.98, 0.85
+_UNSEEN_TOP_WEIGHT = 1.4  # It may be pitched, or hide a hollow.
+_RIM_SHARE = 0.15  # So much of a top is known from its edges alone.
+_GUESS_WEIGHT = 0.75  # The region bounds the far side, and the target seldom fills it.
+_LEVEL_COSINE = 0.7
 _NOTCH_M = 0.5
 
 
@@ -43,6 +43,16 @@ class Findings:
     grades: Ints
     share: float
     top_seen: bool
+    runs_on: bool
+
+
+def share_held(skin: Skin, held: Floats) -> float:
+    """Of the whole surface, from the share of each patch."""
+    weights, upwards = skin.areas_m2.copy(), skin.normals[:, 2] > _LEVEL_COSINE
+    top_share = weights[upwards] @ held[upwards] / max(weights[upwards].sum(), 1e-9)
+    weights[upwards & (held == 0)] *= np.interp(top_share, [_RIM_SHARE, 2 * _RIM_SHARE], [_UNSEEN_TOP_WEIGHT, 1])
+    weights[skin.guessed & (held == 0)] *= _GUESS_WEIGHT
+    return float(weights @ held / max(weights.sum(), 1e-9))
 
 
 class Inspector:
@@ -52,57 +62,58 @@ class Inspector:
         fall_m = 0.5 + _STEEPEST_GROUND * math.hypot(*np.abs(plan.region_m.bounds).reshape(2, 2).max(axis=0))
         low_m = np.append(low_m, -fall_m)
         sides_m = np.append(high_m, max(plan.ceiling_m, plan.height_m or 0) + _OVER_CEILING_M) - low_m
-        cell_m = max(_CELL_M, float(np.cbrt(sides_m.prod() / _MOST_VOXELS)))
-        across, along, layers = np.ceil(sides_m / cell_m).astype(int).tolist()
-        self._evidence = Evidence(low_m, (across, along, layers), cell_m, plan.standoff_m)
+        self.cell_m = max(_CELL_M, float(np.cbrt(sides_m.prod() / _MOST_VOXELS)))
+        across, along, layers = np.ceil(sides_m / self.cell_m).astype(int).tolist()
+        self._evidence = Evidence(low_m, (across, along, layers), self.cell_m, plan.standoff_m)
         x_m, y_m = self._evidence.centres_m(0), self._evidence.centres_m(1)
-        self.columns_m = np.stack(np.meshgrid(x_m, y_m, indexing="ij"), axis=-1)
+        self._columns_m = np.stack(np.meshgrid(x_m, y_m, indexing="ij"), axis=-1)
         self._finder = TargetFinder(plan.region_m, x_m, y_m)
         self._blanks = Blanks()
         self._views: list[tuple[float, ...]] = []
 
     def add(self, sight: Sight) -> None:
+        if not np.isfinite(sight.mission_from_camera.matrix).all():
+            return
         self._evidence.add(sight)
         self._blanks.add(sight)
         self._views.append((*sight.mission_from_camera.translation, camera_yaw_rad(sight.mission_from_camera)))
 
-    def report(self, space: "Space", stamp_s: float, correction: int) -> list[Message]:
+    def report(self, space: Space, stamp_s: float, correction: int) -> list[Message]:
         """The lock and the coverage, or nothing while no target is found."""
-        ground_m = space.ground_m()
-        cells = np.clip((self.columns_m - space.origin_m[:2]) // space.cell_m, 0, np.array(ground_m.shape) - 1)
-        found = self.findings(ground_m[cells[..., 0].astype(int), cells[..., 1].astype(int)])
+        found = self.findings(space)
         if found is None:
             return []
         points_m, normals, areas_m2 = found.skin.points_m, found.skin.normals, found.skin.areas_m2
         patches = points_m.astype(np.float32), normals.astype(np.float32), areas_m2.astype(np.float32), found.grades
         return [found.lock, Coverage(stamp_s, correction, *patches, found.share, found.top_seen, np.array(self._views))]
 
-    def findings(self, ground_m: Floats, *, finished: bool = False) -> Findings | None:
-        """`ground_m` is for `columns_m`. If `finished`, the sights show a mesh, and nothing more will be filled in."""
-        solid = self._solid(ground_m)
-        if solid is None:
-            return None
-        skin = skin_of(solid, self._evidence)
-        grades = np.where(skin.good_views >= _GOOD_VIEWS, Grade.GOOD, skin.worth > 0).astype(np.uint8)
-        held = _MEASURED_HELD * (skin.worth > 0 if finished else np.minimum(skin.worth / _SURE_VIEWS, 1))
-        if not finished:
-            unsure = np.flatnonzero(held < _PLAIN_HELD)
-            looks = self._blanks.looks(skin.points_m[unsure], skin.normals[unsure], solid, self._evidence)
-            held[unsure] = np.maximum(held[unsure], _PLAIN_HELD * np.maximum(looks - 1, 0) / (ENOUGH_LOOKS - 1))
-            grades[unsure[looks == ENOUGH_LOOKS]] = Grade.WEAK
-        weights = skin.areas_m2 * np.where((held == 0) & (skin.normals[:, 2] > 0.7), _UNSEEN_TOP_WEIGHT, 1)
-        share = float(weights @ held / max(weights.sum(), 1e-9))
-        lock = TargetLock(self._outline_m(solid), solid.measured_top_m)
-        return Findings(lock, skin, grades, share, solid.top_seen)
-
-    def _solid(self, ground_m: Floats) -> Solid | None:
-        evidence = self._evidence
+    def findings(self, space: Space) -> Findings | None:
+        evidence, ground_m = self._evidence, self._ground_m(space)
         voxels, points_m = evidence.surface()
+        footprint = self._footprint(voxels, points_m, ground_m)
+        if footprint is None:
+            return None
+        solid = presume_solid(evidence, footprint, voxels, points_m, ground_m, self._plan)
+        skin = skin_of(solid, evidence)
+        grades = np.where(skin.good_views >= _GOOD_VIEWS, Grade.GOOD, skin.worth > 0).astype(np.uint8)
+        held = MEASURED_HELD * np.minimum(skin.worth / _SURE_VIEWS, 1)
+        unsure = np.flatnonzero(held < _PLAIN_HELD)
+        looks = self._blanks.looks(skin.points_m[unsure], skin.normals[unsure], solid, evidence)
+        held[unsure] = np.maximum(held[unsure], _PLAIN_HELD * (looks - 1) / (ENOUGH_LOOKS - 1))
+        grades[unsure[looks == ENOUGH_LOOKS]] = Grade.WEAK
+        lock = TargetLock(self._outline_m(solid), solid.measured_top_m)
+        return Findings(lock, skin, grades, share_held(skin, held), solid.top_seen, footprint.runs_on)
+
+    def _ground_m(self, space: Space) -> Floats:
+        ground_m = space.ground_m()
+        cells = np.clip((self._columns_m - space.origin_m[:2]) // space.cell_m, 0, np.array(ground_m.shape) - 1)
+        return ground_m[cells[..., 0].astype(int), cells[..., 1].astype(int)]
+
+    def _footprint(self, voxels: Ints, points_m: Floats, ground_m: Floats) -> Footprint | None:
         standing = points_m[:, 2] - ground_m[voxels[:, 0], voxels[:, 1]] > _STANDING_M
         columns = np.ravel_multi_index(tuple(voxels[standing, :2].T), ground_m.shape)
-        areas_m2 = evidence.cell_m**2 * np.bincount(columns, minlength=ground_m.size).reshape(ground_m.shape)
-        found = self._finder.find(areas_m2, self._open_ground(ground_m) & (areas_m2 == 0))
-        return presume_solid(evidence, found, voxels, points_m, ground_m, self._plan.height_m) if found else None
+        areas_m2 = self.cell_m**2 * np.bincount(columns, minlength=ground_m.size).reshape(ground_m.shape)
+        return self._finder.find(areas_m2, self._open_ground(ground_m) & (areas_m2 == 0))
 
     def _open_ground(self, ground_m: Floats) -> Mask:
         evidence = self._evidence
@@ -112,7 +123,7 @@ class Inspector:
 
     def _outline_m(self, solid: Solid) -> Floats:
         """Round the whole footprint, with narrow notches closed. Round its hull if it is in pieces."""
-        cell_m = self._evidence.cell_m
+        cell_m = self.cell_m
         rims = cv2.findContours(solid.footprint.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         corner_m = self._evidence.origin_m[:2] + cell_m * (solid.corner[:2] + 0.5)
         lines = [shapely.LineString(corner_m + cell_m * np.vstack([rim, rim[:1]])[:, 0, ::-1]) for rim in rims]

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from app.geometry.arrays import Floats, Ints, Mask
 from app.mapping.evidence import GOOD_VIEWS, NORMAL, WORTH, Evidence, compiled
@@ -21,6 +22,7 @@ class Skin:
     areas_m2: Floats
     worth: Floats  # The views that measured each patch, a poor one counting for less than 1.
     good_views: Floats
+    guessed: Mask  # Clear of the measured footprint, where only the region says that there may be something.
 
 
 def skin_of(solid: Solid, evidence: Evidence) -> Skin:
@@ -38,11 +40,17 @@ def skin_of(solid: Solid, evidence: Evidence) -> Skin:
     points_m[found] = evidence.points_m(rows[found])
     normals[found] = records[found, NORMAL] / np.linalg.norm(records[found, NORMAL], axis=1, keepdims=True)
 
-    outside = voxels + steps
-    covered = np.maximum.accumulate(solid.filled[..., ::-1], axis=2)[..., ::-1][tuple(outside.T)]
-    kept = found | ~(covered & (solid.heights_m[tuple(outside.T)] < _CRAWL_SPACE_M))
+    kept = found | ~_in_crawl_space(voxels + steps, solid, evidence.cell_m)
     areas_m2 = squareness * evidence.cell_m**2
-    return Skin(points_m[kept], normals[kept], areas_m2[kept], records[kept, WORTH], records[kept, GOOD_VIEWS])
+    guessed = ~ndimage.binary_dilation(solid.footprint, iterations=2)[voxels[:, 0], voxels[:, 1]]
+    columns = points_m, normals, areas_m2, records[:, WORTH], records[:, GOOD_VIEWS], guessed
+    return Skin(*(column[kept] for column in columns))
+
+
+def _in_crawl_space(voxels: Ints, solid: Solid, cell_m: float) -> Mask:
+    low = solid.filled & (solid.heights_m < _CRAWL_SPACE_M + cell_m)
+    ceilings = (low * np.arange(low.shape[2], dtype=np.int16)).max(axis=2)
+    return voxels[:, 2] < ceilings[voxels[:, 0], voxels[:, 1]]
 
 
 def _open_sides(filled: Mask, heights_m: Floats) -> tuple[Ints, Ints, Floats]:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from app.geometry.arrays import Floats, Ints, Mask
+from app.geometry.scan_plan import ScanPlan
 from app.mapping.evidence import Evidence
 from app.mapping.target import Footprint
 
@@ -21,6 +22,8 @@ _HIDDEN_HEIGHT_SHARE, _LEAST_HIDDEN_M = 0.9, 0.5  # A thing whose top is out of 
 _PIT_LAYERS = 2
 _PIT_COLUMNS = 12
 _FLOOR_SHARE = 0.3
+_FIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+_CROSS = ndimage.generate_binary_structure(2, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,23 +32,24 @@ class Solid:
 
     corner: Ints
     filled: Mask
-    heights_m: Floats  # Of each voxel's centre over the ground.
+    heights_m: Floats  # Of each voxel's centre over the ground. Minus infinity in a wall behind the target.
     footprint: Mask  # The columns that are measured or surely solid.
     measured_top_m: float
     top_seen: bool
 
 
 def presume_solid(
-    evidence: Evidence, found: Footprint, voxels: Ints, points_m: Floats, ground_m: Floats, height_m: float | None
+    evidence: Evidence, found: Footprint, voxels: Ints, points_m: Floats, ground_m: Floats, plan: ScanPlan
 ) -> Solid:
-    """`voxels` and `points_m` are the whole measured surface. `height_m` is the user's guess."""
+    """`voxels` and `points_m` are the whole measured surface."""
     hull = _hull(found.measured)
-    bounds = found.region | hull
-    window = ndimage.find_objects(bounds.astype(np.uint8))[0]
+    bounds = (found.region | hull) & ~found.backing
+    window = ndimage.find_objects(cv2.dilate(bounds.astype(np.uint8), np.ones((3, 3), np.uint8)))[0]
     corner = np.array([window[0].start, window[1].start, 0])
     z_m, ground_m = evidence.centres_m(2), ground_m[window]
     heights_m = (z_m - ground_m[..., None]).astype(np.float32)
 
+    behind = found.backing[window][..., None] & (z_m < _wall_top_m(found, voxels, points_m))
     inside = bounds[voxels[:, 0], voxels[:, 1]]
     voxels, tops_m = voxels[inside] - corner, points_m[inside, 2]
     own = found.measured[window][voxels[:, 0], voxels[:, 1]] & (tops_m - ground_m[voxels[:, 0], voxels[:, 1]] > FOOT_M)
@@ -57,7 +61,8 @@ def presume_solid(
     top_m, top_seen = _top_m(measured, free, z_m, measured_top_m)
     if not top_seen:
         base_m = float(np.median(ground_m))
-        guess_m = base_m + height_m if height_m else top_m + _HIDDEN_HEIGHT_SHARE * (top_m - base_m)
+        guess_m = min(top_m + _HIDDEN_HEIGHT_SHARE * (top_m - base_m), plan.ceiling_m)
+        guess_m = base_m + plan.height_m if plan.height_m else guess_m
         top_m = max(guess_m, top_m + _LEAST_HIDDEN_M)
 
     unknown = ~free & ~hit & bounds[window][..., None] & (heights_m > FOOT_M) & (z_m < top_m)
@@ -65,21 +70,23 @@ def presume_solid(
     body = _borne(
         unknown | measured, measured | (heights_m < _ON_WHEELS_M) | (walled[..., None] & (z_m < measured_top_m))
     )
-    filled = _attached(_without_wisps(body) | measured, measured)
+    body = _without_wisps(body)
+    body &= (hull[window] | _without_fins(body.any(axis=2)))[..., None]
+    filled = _attached(body | measured, measured)
     footprint = found.measured[window] | (filled.any(axis=2) & hull[window])
     filled &= measured | ~_pits(filled, measured)[..., None]
 
     layers = np.flatnonzero(filled.any(axis=(0, 1)))[-1] + 1
-    heights_m = np.pad(heights_m[..., :layers], RIM, mode="edge")
+    heights_m = np.pad(np.where(behind, -np.inf, heights_m)[..., :layers], RIM, mode="edge")
     heights_m[..., :RIM] = -np.inf
     filled = np.pad(filled[..., :layers], RIM) | (heights_m <= FOOT_M)
-    outside = ndimage.label(~filled)[0]
-    filled = outside != outside[0, 0, -1]  # Wrong depths leave bubbles inside.
+    outside = ndimage.label(~filled)[0]  # Wrong depths leave bubbles inside.
+    filled = outside != np.bincount(outside[..., -1].ravel(), ~filled[..., -1].ravel()).argmax()
     return Solid(corner - RIM, filled, heights_m, np.pad(footprint, RIM), measured_top_m, top_seen)
 
 
 def _top_m(measured: Mask, free: Mask, z_m: Floats, measured_top_m: float) -> tuple[float, bool]:
-    """It was seen if free space lies over the tallest columns. A plain wall ends there, not at its last measured point."""
+    """It was seen if free space lies over the tallest columns. A plain wall ends there, above its last point."""
     highest_m = np.where(measured, z_m, -np.inf).max(axis=2)
     roofs_m = np.where(free & (z_m > highest_m[..., None]), z_m, np.inf).min(axis=2)
     # A column that a wall only grazes is free, so its neighbours have a say.
@@ -88,6 +95,11 @@ def _top_m(measured: Mask, free: Mask, z_m: Floats, measured_top_m: float) -> tu
     if seen.mean() < _TOP_SEEN_SHARE:
         return measured_top_m, False
     return max(measured_top_m, float(np.quantile(roofs_m[seen], 0.25)) - _TALL_M), True
+
+
+def _wall_top_m(found: Footprint, voxels: Ints, points_m: Floats) -> float:
+    heights_m = points_m[found.backing[voxels[:, 0], voxels[:, 1]], 2]
+    return float(np.quantile(heights_m, 0.98)) if len(heights_m) else -np.inf
 
 
 def _borne(body: Mask, bearing: Mask) -> Mask:
@@ -109,6 +121,11 @@ def _without_wisps(body: Mask) -> Mask:
     for i, j, k in np.ndindex(2, 2, 2):
         kept[i : i + core.shape[0], j : j + core.shape[1], k : k + core.shape[2]] |= core
     return kept
+
+
+def _without_fins(columns: Mask) -> Mask:
+    """Slivers of unknown space are left between the edges of pictures."""
+    return cv2.morphologyEx(columns.astype(np.uint8), cv2.MORPH_OPEN, _FIN, borderValue=0) > 0
 
 
 def _attached(body: Mask, measured: Mask) -> Mask:
@@ -135,9 +152,6 @@ def _pits(filled: Mask, measured: Mask) -> Mask:
         for weights in (depths > 0, depths >= _PIT_LAYERS, unmeasured)
     )
     return ((deep >= _PIT_COLUMNS) & (unseen > (1 - _FLOOR_SHARE) * columns))[hollows] & unmeasured
-
-
-_CROSS = ndimage.generate_binary_structure(2, 1)
 
 
 def _closed(columns: Mask) -> Mask:

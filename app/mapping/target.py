@@ -12,6 +12,7 @@ from shapely import affinity
 
 from app.geometry.arrays import Floats, Ints, Mask
 from app.geometry.scan_plan import REGION_ERROR_M
+from app.mapping.backing import at_or_behind_wall
 
 SURROUNDINGS_M = (
     REGION_ERROR_M + 1.2
@@ -35,6 +36,8 @@ _OPEN_COST, _SHIFT_COST, _SHRINK_COST, _MOVE_COST = 0.3, 0.03, 0.08, 0.01
 class Footprint:
     measured: Mask  # The columns in which the target was measured.
     region: Mask  # The region, moved to where it fits.
+    backing: Mask  # At or behind a long wall that the target stands against.
+    runs_on: bool  # The target goes on far beyond the region, and was cut off.
 
 
 class TargetFinder:
@@ -71,8 +74,15 @@ class TargetFinder:
         beyond_m = self._cell_m * cv2.distanceTransform((~region).astype(np.uint8), cv2.DIST_L2, 3)
         outside = ndimage.label((bridged > 0) & (beyond_m > _ATTACHED_M), np.ones((3, 3)))[0]
         runs_on = np.isin(outside, outside[thing & (beyond_m > _PORCH_M)])
+        backing = at_or_behind_wall(areas_m2 * thing, runs_on, self._cell_m)
+        if backing is None:
+            backing = np.zeros_like(thing)
+        else:
+            thing = thing & ~backing
+            region = self._around(thing, areas_m2, open_shares)[0] & ~backing
         self._locked = thing & ~runs_on
-        return Footprint(self._locked, region) if self._locked.any() else None
+        cut_off = areas_m2[thing & runs_on].sum() > _TARGET_M2
+        return Footprint(self._locked, region, backing, bool(cut_off)) if self._locked.any() else None
 
     def _main_piece(self, pieces: Ints, sizes_m2: Floats, areas_m2: Floats, open_shares: Floats) -> Mask | None:
         """The one that is large, near the region, and would fit and fill it if the region were shifted."""

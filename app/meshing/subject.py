@@ -1,6 +1,7 @@
 """Finds the one thing that a set of pictures was taken of, if there is one."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
@@ -24,8 +25,16 @@ _MIN_PICTURE_SHARE = 0.15  # Of all that was measured. Anything smaller just sta
 _CAMERAS = 40
 
 
-def subject_outline(points: Floats, keyframes: Sequence[Keyframe]) -> shapely.Polygon | None:
-    """The subject seen from above, with ground round it. `points` are spread evenly over the pictures' pixels."""
+@dataclass(frozen=True, eq=False)
+class Subject:
+    outline: shapely.Polygon
+    with_apron: shapely.Polygon  # With ground round it.
+    ground: float  # This and the top are each a z.
+    top: float
+
+
+def subject_of(points: Floats, keyframes: Sequence[Keyframe]) -> Subject | None:
+    """`points` are spread evenly over the pictures' pixels."""
     focus = _focus(keyframes)
     if focus is None:
         return None
@@ -36,13 +45,16 @@ def subject_outline(points: Floats, keyframes: Sequence[Keyframe]) -> shapely.Po
     core[core] = _share_in_view(points[core], keyframes[:: len(keyframes) // _CAMERAS + 1]) >= _WATCHED_SHARE
     if not core.any():
         return None
-    standing = (distances < _REACH_RANGES) & (offsets[:, 2] > _ground_level(offsets[distances < 1]) + _STANDING_RANGES)
+    ground = _ground_level(offsets[distances < 1])
+    standing = (distances < _REACH_RANGES) & (offsets[:, 2] > ground + _STANDING_RANGES)
     clumps = _clumps(offsets, standing)
     watched = np.bincount(clumps, core & standing) > _MIN_CORE_POINTS_SHARE * len(points)
     subject = watched[clumps]
     if subject.mean() < _MIN_PICTURE_SHARE or np.any(distances[subject] > _REACH_RANGES - _CELL_RANGES):
         return None  # Small, or it runs on like a street front.
-    return shapely.LineString(points[subject, :2]).convex_hull.buffer(_APRON_RANGES * range_)
+    hull = shapely.LineString(points[subject, :2]).convex_hull
+    outline, with_apron = (hull.buffer(ranges * range_) for ranges in (_CELL_RANGES, _APRON_RANGES))
+    return Subject(outline, with_apron, focus[2] + ground * range_, float(np.quantile(points[subject, 2], 0.999)))
 
 
 def _focus(keyframes: Sequence[Keyframe]) -> Floats | None:

@@ -60,7 +60,11 @@ class Painter:
     def bare(self, hits: Hits) -> Image:
         """The backs of faces, which show through holes, are amber."""
         fronts = np.where(hits.measured[:, None], _BARE_RGB, FILLED_RGB)
-        return _on_background(hits, np.where(hits.facing[:, None] < 0, _BACK_RGB, fronts) * _shade(hits))
+        return self.shaded(hits, np.where(hits.facing[:, None] < 0, _BACK_RGB, fronts))
+
+    @staticmethod
+    def shaded(hits: Hits, colours: Ints) -> Image:
+        return _on_background(hits, colours * _shade(hits))
 
     def _colours(self, corners: Ints, shares: Floats) -> Floats:
         visual: Any = self.mesh.visual

@@ -12,9 +12,11 @@ from app.formats.report_plan import Pictures, Plan, svg_path
 from app.geometry.arrays import Floats, Image
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, camera_yaw_rad, level_camera, wrap_rad
+from app.mapping.coverage import ModelCoverage
 from app.mapping.sparse_map import SparseMap
 from app.messages import Keyframe
 from app.missions.advice import frame_numbers, long_gap
+from app.missions.coverage_pictures import CoveragePainter
 from app.missions.painter import Hits, Painter
 
 _CAMERA = Camera.centred(560, 420, focal_px=700.0)
@@ -22,6 +24,7 @@ _WIDE_CAMERA = Camera.centred(560, 420, focal_px=330.0)
 _LEAST_TURN_RAD = math.radians(45)  # Between the two views.
 _MOST_BACKS = 0.3
 _TILTS_RAD = (math.radians(22), math.radians(55))
+_GRADED_ASIDE_RAD, _GRADED_TILT_RAD = math.radians(35), math.radians(32)
 _OUTLINE_POINTS = 3000
 _FRAMED_SHARE = 0.985  # Of the vertices. The others may be far backdrop.
 _TRACK_POINTS = 1500
@@ -36,7 +39,7 @@ def plan_of(sparse: SparseMap, painter: Painter) -> Plan:
     return Plan.around(np.vstack([_outline(painter).clip(*bulk), eyes]), heading_deg)
 
 
-def draw_pictures(sparse: SparseMap, painter: Painter, plan: Plan) -> Pictures:
+def draw_pictures(sparse: SparseMap, painter: Painter, plan: Plan, coverage: ModelCoverage | None) -> Pictures:
     poses = list(sparse.frame_poses.values())
     stretches = [plan.pixels(stretch) for stretch in _stretches(sparse)]
     step = len(poses) // _TRACK_POINTS + 1
@@ -49,6 +52,7 @@ def draw_pictures(sparse: SparseMap, painter: Painter, plan: Plan) -> Pictures:
         lost=svg_path(np.array([one[-1], other[0]]) for one, other in pairwise(stretches) if frame_numbers(sparse)),
         start="{:.1f} {:.1f}".format(*stretches[0][0]),
         views=_views(sparse, painter, plan),
+        coverage=_graded_views(sparse, painter, plan, coverage) if coverage else (),
     )
 
 
@@ -82,6 +86,18 @@ def _views(sparse: SparseMap, painter: Painter, plan: Plan) -> tuple[tuple[str, 
     bare = ("The same, bare. Amber is the back of the surface, seen through an opening.", painter.bare(views[-1][1]))
     pictures = [*((caption, painter.coloured(hits)) for caption, hits in views), bare]
     return tuple((caption, _jpeg(picture)) for caption, picture in pictures)
+
+
+def _graded_views(
+    sparse: SparseMap, painter: Painter, plan: Plan, coverage: ModelCoverage
+) -> tuple[tuple[str, bytes], ...]:
+    """From two opposite sides, so that between them they show all but the underside."""
+    graded, views = CoveragePainter(painter.mesh, coverage), []
+    first_rad = camera_yaw_rad(sparse.keyframes[0].mission_from_camera) + _GRADED_ASIDE_RAD
+    for yaw_rad in (first_rad, first_rad + math.pi):
+        pose = _framing(coverage.target.skin.points_m, level_camera(np.zeros(3), yaw_rad, _GRADED_TILT_RAD).rotation)
+        views.append((f"From {plan.side(yaw_rad + math.pi)}.", _jpeg(graded.graded(_cast(graded, _CAMERA, pose)))))
+    return tuple(views)
 
 
 def _view_like(keyframe: Keyframe, yaw_rad: float, painter: Painter, plan: Plan) -> tuple[str, Hits]:

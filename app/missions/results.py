@@ -5,12 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from app.formats.exports import CLOUD_FILE, MESH_FILE, POSES_FILE, write_cloud, write_mesh, write_poses
 from app.formats.report import Report
 from app.geometry.scan_plan import ScanPlan
-from app.mapping.coverage import coverage
 from app.mapping.sparse_map import SparseMap
 from app.meshing.poisson import PoissonFailed
 from app.messages import JobProgress, vector3
@@ -60,7 +57,7 @@ def write_results(
     clock(JobProgress("Drawing the report", 0.0))
     painter = Painter(model.mesh, model.filled)
     from_above = plan_of(sparse, painter)
-    pictures = draw_pictures(sparse, painter, from_above)
+    pictures = draw_pictures(sparse, painter, from_above, model.coverage)
     filming = judge_filming(sparse, painter, from_above, is_flight=plan is not None)
     report = replace(report, filming=filming, seconds=clock.seconds())
     report.save(out_dir, pictures)
@@ -75,14 +72,14 @@ def _describe(
     complete: bool,
     warnings: Sequence[str],
 ) -> Report:
-    no_target = model.target_m is not None and not len(model.target_m)
+    no_target = plan is not None and model.coverage is None
     filled = model.filled
     return Report(
         status="complete" if complete and not no_target else "partial",
         frames=sparse.frames,
         frames_placed=len(sparse.frame_poses),
         scale_source=sparse.scale_source,
-        coverage=_coverage(model, sparse, plan),
+        coverage=model.coverage.share if model.coverage else 0.0 if no_target else None,
         warnings=tuple(dict.fromkeys([*warnings, *sparse.warnings, *model.warnings, *[_NO_TARGET] * no_target])),
         quality=quality,
         keyframes=len(sparse.keyframes),
@@ -95,10 +92,3 @@ def _describe(
         origin_source=None if sparse.origin is None else "hand" if plan else "gps",
         filled_share=None if filled is None else float(filled.area / (filled.area + model.mesh.area)),
     )
-
-
-def _coverage(model: Model, sparse: SparseMap, plan: ScanPlan | None) -> float | None:
-    if plan is None or model.target_m is None:
-        return None
-    eyes_m = np.array([keyframe.mission_from_camera.translation for keyframe in sparse.keyframes])
-    return coverage(model.mesh, model.target_m, eyes_m, plan.region_m) if len(model.target_m) else 0.0

@@ -8,7 +8,7 @@ import trimesh
 
 from app.geometry.pose import level_camera
 from app.mapping.rays import ray_caster, rays
-from app.meshing.subject import subject_outline
+from app.meshing.subject import subject_of
 from app.messages import Keyframe
 from tests.depth.scenes import CAMERA, pose_at, ring
 
@@ -29,7 +29,8 @@ def outline(things, poses):
         depths = caster.cast_rays(rays(pose.translation, directions))["t_hit"].numpy()
         points.append(pose.translation + directions[depths < 15] * depths[depths < 15, None])
     keyframes = [Keyframe(0, "", Path(), CAMERA, pose, np.empty(0), np.empty((0, 3))) for pose in poses]
-    return subject_outline(np.vstack(points), keyframes)
+    subject = subject_of(np.vstack(points), keyframes)
+    return subject and subject.with_apron
 
 
 def test_an_orbit_keeps_the_subject_with_its_long_arm_and_drops_a_neighbour():

@@ -14,7 +14,7 @@ from app.meshing import poisson
 from app.missions.results import write_results
 from tests.depth.scenes import CENTRE, Scene, pose_at, ring, sparse_map
 
-OPEN_BOX = Scene(roof=False)
+OPEN_BOX = Scene(roof=False, ground_m=400)
 PLAN = ScanPlan(shapely.Point(6.7, 0.5).buffer(2.2))
 
 
@@ -72,7 +72,7 @@ def test_the_folder_holds_the_contract_and_coverage_counts_the_missing_top(scann
     out_dir, report = scanned
     assert Report.load(out_dir) == report
     assert (report.status, report.frames_placed, report.scale_source) == ("complete", 36, "range")
-    assert report.coverage == pytest.approx(24 / 30, abs=0.06)
+    assert 0.68 < report.coverage < 24 / 30  # An unseen top counts for more than a flat lid.
     assert np.allclose(read_poses(out_dir / "poses.txt")["5"].matrix, lap[5].mission_from_camera.matrix, atol=1e-6)
     assert np.median(OPEN_BOX.distance(trimesh.load(out_dir / "cloud.ply").vertices)) < 0.02
 
@@ -82,15 +82,16 @@ def test_the_report_shows_the_model_times_its_stages_and_asks_for_the_top(scanne
     assert {"Measuring depth", "Writing the results"} <= report.seconds.keys()
     assert any("top was not seen" in line for line in report.filming.advice)
     links = re.findall(r'(?:src|href)="([^,"]*)', (out_dir / "report.html").read_text("utf-8"))
-    assert links == ["data:image/jpeg;base64"] * 4
+    assert links == ["data:image/jpeg;base64"] * 6
 
 
-def test_live_quality_has_vertex_colours_and_an_import_has_no_coverage(lap, tmp_path):
+def test_live_quality_has_vertex_colours_and_an_import_has_its_subject_s_coverage(lap, tmp_path):
     report = write(lap[:5], tmp_path, "live", None)
     mesh = read_mesh(tmp_path)
     red, green, _ = np.median(mesh.visual.vertex_attributes["color"][mesh.vertices[:, 2] > 0.3, :3], axis=0)
     assert red > 3 * green
-    assert (report.coverage, report.size_m) == (None, None)
+    assert 0.15 < report.coverage < 0.47  # It shows a side and a part of another, of the five.
+    assert report.size_m is None
 
 
 def test_a_hung_solver_leaves_the_live_model_and_says_so(lap, tmp_path, monkeypatch):
