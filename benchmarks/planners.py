@@ -25,9 +25,10 @@ _LEVEL_SLACK = 0.01  # A curve's flat end would otherwise decide the time.
 _COLOURS = ("#0072b2", "#56b4e9", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#000000")
 _DEFINITION = (
     "Times run from take-off. A time to an F-score is the mean over the flights that reach it, and ends with the "
-    "depth map that does, so it leaves out the way home. Time over stacked circles: for each scene and seed, take the "
+    "depth map that does, so it leaves out the way home. Same F, over stacked: for each scene and seed, take the "
     "lower of the two F-scores at landing, less 0.01, and the time at which each flight first reached it; then divide "
-    "the sums."
+    "the sums. That lets stacked circles stop at the best moment, which their user cannot know. Whole flight, over "
+    "stacked: the sums of the times to landing, whatever the scores."
 )
 
 
@@ -85,10 +86,16 @@ def time_ratio(curves: Curves, others: Curves) -> float | None:
     return ours_s / theirs_s if theirs_s else None
 
 
+def flight_ratio(curves: Curves, others: Curves) -> float | None:
+    shared = curves.keys() & others.keys()
+    ours_s, theirs_s = (sum(each[key].safety.flight_s for key in shared) for each in (curves, others))
+    return ours_s / theirs_s if theirs_s else None
+
+
 def summary_table(results: Mapping[str, Curves]) -> list[str]:
     levels = " | ".join(f"To F {level}, s" for level in _LEVELS)
-    columns = f"Planner | Finished | F, mean | F, least | Flight, s | {levels} | Time over stacked circles"
-    lines = [table_head(f"{columns} | Least clearance, m")]
+    columns = f"Planner | Finished | F, mean | F, least | Flight, s | {levels} | Same F, over stacked"
+    lines = [table_head(f"{columns} | Whole flight, over stacked | Least clearance, m")]
     for name, curves in results.items():
         flown = list(curves.values())
         cells = [f"{sum(curve.completed for curve in flown)} of {len(flown)}"]
@@ -97,7 +104,7 @@ def summary_table(results: Mapping[str, Curves]) -> list[str]:
         for level in _LEVELS:
             times_s = [time_s for curve in flown if (time_s := curve.first_s(level)) is not None]
             cells += [f"{mean(times_s):.0f} ({len(times_s)} of {len(flown)})" if times_s else "never"]
-        cells += [cell(time_ratio(curves, results.get(STACKED, {})), ".2f")]
+        cells += [cell(ratio(curves, results.get(STACKED, {})), ".2f") for ratio in (time_ratio, flight_ratio)]
         lines.append(table_row(name, *cells, f"{min(curve.safety.clearance_m for curve in flown):.2f}"))
     return lines
 
@@ -130,7 +137,7 @@ def plot(results: Mapping[str, Curves], file: Path) -> None:
         axes.plot(landed_s, np.interp(landed_s, times_s, scores), "o", color=colour, markersize=6)
     axes.plot([], [], "o", color="#777777", label="Mean time of landing")
     axes.set(xlabel="Time from take-off, s", ylabel=f"F-score at 5 cm, mean of {len(shared)} flights")
-    axes.set(xlim=(0, times_s[-1]), ylim=(0, 1))
+    axes.set(xlim=(0, 1.02 * times_s[-1]), ylim=(0, 1.02))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     axes.legend(loc="lower right", frameon=False)

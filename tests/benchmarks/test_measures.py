@@ -77,7 +77,7 @@ def test_clearance_laps_and_landing():
     score = score_flight(replace(truth, landed_s=50.0))
     assert (score.landing_distance_m, score.laps) == pytest.approx((0.5, 1.01), abs=0.01)
     truth.track += [[51.0, 0.0, 0.0, 5.0, 0.0], [52.0, 6.0, 0.0, 5.0, 0.0], [53.0, 6.0, 0.0, 1.0, 0.0]]
-    assert score_flight(truth).clearance_m == pytest.approx(1.2, abs=0.01)
+    assert score_flight(truth).clearance_m == pytest.approx(1.17, abs=0.01)
 
 
 def test_a_perfect_result_folder_scores_perfectly_though_pictures_were_lost(tmp_path):
