@@ -8,8 +8,9 @@ import numpy as np
 from app.geometry.arrays import Floats
 from app.geometry.pose import Pose, camera_yaw_rad, level_camera
 from app.mapping.sparse_map import SparseMap
-from app.messages import Frame, MappingStarted, MapUpdate, Message, PoseEstimate
+from app.messages import Frame, Keyframe, MappingStarted, MapUpdate, Message, PoseEstimate
 from app.slam.freshness import Freshness
+from app.slam.landmark_map import View
 from app.slam.lost_scale import regain_scale
 from app.slam.mission_frame import Footing, MissionFrame
 from app.slam.odometry import Odometry
@@ -52,7 +53,7 @@ class FlightMap:
         self._has_tracked = self._was_found = False
         self._next_try_s = -math.inf
         self._correction = self._adjustments = 0
-        self._view_count = self._fitted_views = len(tracker.world.views)
+        self._old_views = self._view_count = self._fitted_views = len(tracker.world.views)
         self._sent: dict[int, Pose] = {}
 
     @property
@@ -145,7 +146,11 @@ class FlightMap:
         changed = [view for view in views if view in revised or view.index not in self._sent]
         self._sent.update((view.index, view.pose) for view in changed)
         on_disk = [view for view in changed if tracker.pictures.is_written(view.index)]
-        return MapUpdate(tuple(map(tracker.keyframe, on_disk)), self._correction)
+        return MapUpdate(tuple(map(self._keyframe, on_disk)), self._correction)
+
+    def _keyframe(self, view: View) -> Keyframe:
+        """An earlier flight's stamps are on another clock."""
+        return replace(self._tracker.keyframe(view), received_s=view.stamp_s if view.index >= self._old_views else None)
 
 
 def _reading(signal: Signal, stamp_s: float) -> float:

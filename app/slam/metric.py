@@ -4,12 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import least_squares
 
 from app.geometry.arrays import Floats
 from app.geometry.pose import Pose, Similarity
 from app.slam.ground import ground_below
 
-_MOST_SAMPLES = 40
+_CELL_M, _BEST_RANGE_M = 1.5, 2.0
+_OVER_TAKEOFF_M = 0.3
+_FEWEST_READINGS = 3
+_SMOOTH_M, _SMOOTH_SHARE = 0.02, 0.005  # From one reading to the next, over bare ground or a lawn.
+_LEAST_SPAN_M = 0.7
+_RANGE_FINDER_DOUBT = 0.01
+_SIGMAS_PER_MAD = 1.48
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +26,7 @@ class Evidence:
     poses: Sequence[Pose]  # The first is the hover over the take-off point.
     ranges_m: Floats  # Down from each pose; NaN where there was no reading.
     landmarks: Floats
-    first_height_m: float
+    first_height_m: float  # Used if no range was read over the take-off point.
     first_yaw_rad: float
     tilt_down_rad: float  # Nominal.
 
@@ -36,24 +43,55 @@ def nominal_up(map_from_camera: Pose, tilt_down_rad: float) -> Floats:
 
 def fit_mission_frame(evidence: Evidence) -> MetricFit:
     """The scale is the downward range over the camera's height above the ground as it was seen."""
-    up = _up(evidence, ground_normals=[])
-    level = _level_axes(evidence, up)
-    landmarks, ratios, normals = evidence.landmarks @ level.T, [], []
-    rows = np.flatnonzero(~np.isnan(evidence.ranges_m))
-    for row in rows[:: len(rows) // _MOST_SAMPLES + 1]:
-        range_m = float(evidence.ranges_m[row])
-        ground = ground_below(landmarks - level @ evidence.poses[row].translation, range_m)
-        if ground is not None:
-            ratios.append(-range_m / ground[2])
-            normals.append(np.array([-ground[0], -ground[1], 1.0]) @ level)
-    scale, doubt = 1.0, None
-    if len(ratios) >= 3:
-        scale = float(np.median(ratios))
-        # Neighbouring samples share their ground, so they do not average out as independent ones would.
-        doubt = float(np.hypot(1.48 * np.median(np.abs(np.divide(ratios, scale) - 1)) / 2, 0.01))
+    level = _level_axes(evidence, _up(evidence, ground_normals=[]))
+    places = np.array([pose.translation for pose in evidence.poses]) @ level.T
+    heights, grounds = _heights_over_ground(places, evidence.ranges_m, evidence.landmarks @ level.T)
+    scale, short_m, doubt = _fit_ranges(heights, evidence.ranges_m)
+    normals = [np.array([-ground[0], -ground[1], 1.0]) @ level for ground in grounds]
     rotation = _level_axes(evidence, _up(evidence, normals))
-    shift = np.array([0.0, 0.0, evidence.first_height_m]) - scale * rotation @ evidence.poses[0].translation
+
+    moves_m = scale * (places - places[0]) @ level @ rotation.T
+    is_over_takeoff = (np.hypot(moves_m[:, 0], moves_m[:, 1]) < _OVER_TAKEOFF_M) & ~np.isnan(evidence.ranges_m)
+    first_heights_m = (evidence.ranges_m + short_m - moves_m[:, 2])[is_over_takeoff]
+    first_height_m = float(np.median(first_heights_m)) if len(first_heights_m) else evidence.first_height_m
+    shift = np.array([0.0, 0.0, first_height_m]) - scale * rotation @ evidence.poses[0].translation
     return MetricFit(Similarity(scale, rotation, shift), doubt)
+
+
+def _heights_over_ground(places: Floats, ranges_m: Floats, landmarks: Floats) -> tuple[Floats, list[Floats]]:
+    """NaN where no ground was seen. Places near each other share one plane, and the planes are given too."""
+    heights, grounds = np.full(len(places), np.nan), []
+    ranged = np.flatnonzero(~np.isnan(ranges_m))
+    cells = np.unique(np.round((places[ranged, :2] - places[0, :2]) / _CELL_M), axis=0, return_inverse=True)[1].ravel()
+    for cell in range(cells.max(initial=-1) + 1):
+        rows = ranged[cells == cell]
+        # A longer range is the surer guide to where the ground is, but far from it little is seen.
+        guide = rows[np.abs(ranges_m[rows] - _BEST_RANGE_M).argmin()]
+        if (ground := ground_below(landmarks - places[guide], float(ranges_m[guide]))) is not None:
+            offsets = places[rows] - places[guide]
+            heights[rows] = offsets[:, 2] - offsets[:, :2] @ ground[:2] - ground[2]
+            grounds.append(ground)
+    return heights, grounds
+
+
+def _fit_ranges(heights: Floats, ranges_m: Floats) -> tuple[float, float, float | None]:
+    """The scale, by how much the range reads short, and the scale's doubt."""
+    known = heights > 0
+    if known.sum() < _FEWEST_READINGS:
+        return 1.0, 0.0, None
+    heights, ranges_m = heights[known], ranges_m[known]
+    scale = float(np.median(ranges_m / heights))
+    scatter_m = _SIGMAS_PER_MAD * float(np.median(np.abs(np.diff(ranges_m - scale * heights)))) / np.sqrt(2)
+    if scatter_m < _SMOOTH_M + _SMOOTH_SHARE * np.median(ranges_m) or np.ptp(heights) < _LEAST_SPAN_M:
+        # Neighbouring readings share their ground, so they do not average out as independent ones would.
+        spread = _SIGMAS_PER_MAD * np.median(np.abs(ranges_m / heights / scale - 1))
+        return scale, 0.0, float(np.hypot(spread / 2, _RANGE_FINDER_DOUBT))
+    # A ragged range comes from tall growth, and is short by an unknown length. Only its changes tell the scale.
+    line = least_squares(
+        lambda terms: terms[0] * heights - terms[1] - ranges_m, (scale, 0.0), loss="cauchy", f_scale=4 * scatter_m
+    )
+    doubt = 2 * scatter_m / (np.std(heights) * np.sqrt(len(heights)))
+    return float(line.x[0]), float(line.x[1]), float(np.hypot(doubt, _RANGE_FINDER_DOUBT))
 
 
 def _up(evidence: Evidence, ground_normals: Sequence[Floats]) -> Floats:

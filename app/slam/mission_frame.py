@@ -16,7 +16,8 @@ from app.slam.tracker import Tracker
 
 _LEAST_CLIMB_M = 0.5
 _OPENING_FRAMES = 600  # How far back the climb is looked for.
-_PROBE_EVERY_S, _PROBE_EVERY_M = 1.0, 0.03  # Often in a climb, which tells most of the scale.
+_PROBE_EVERY_S, _PROBE_EVERY_M = 0.5, 0.02  # Often in a climb, which tells most of the scale.
+_READING_EVERY_S = 0.1
 _FEW_PROBES = 100  # So many are placed afresh at each fit.
 _MOST_LANDMARKS = 6000
 
@@ -74,7 +75,8 @@ class MissionFrame:
     def probe(self, seen: Sighting) -> None:
         """Notes the range below a frame of this flight, if that adds anything."""
         range_m = float(self._log.range_m.at(np.array([seen.stamp_s - self.footing.lag_s]))[0])
-        is_due = seen.stamp_s - self._probed_s >= _PROBE_EVERY_S or abs(range_m - self._probed_m) >= _PROBE_EVERY_M
+        has_changed, since_s = abs(range_m - self._probed_m) >= _PROBE_EVERY_M, seen.stamp_s - self._probed_s
+        is_due = since_s >= (_READING_EVERY_S if has_changed else _PROBE_EVERY_S)
         if is_due and math.isfinite(range_m):
             self._probed_s, self._probed_m = seen.stamp_s, range_m
             self._probes.append(seen)

@@ -23,6 +23,7 @@ _EASY_SHARE = 0.7  # Of the tracks. When quick flow keeps fewer, a wider search 
 _CALM_PX, _CALM_SHARE = 16.0, 0.85  # With less flow in a frame, and more tracks kept, frames may be skimmed.
 _MOST_SKIMMED = 2
 _FEWEST_FOR_SCALE = 5
+_BACKDROP_GUESSES = 3.0  # What is so many times the deepest guess away holds the heading, but not the scale.
 _FIRST_DEPTH_VIEWS = 12
 
 
@@ -34,7 +35,9 @@ class OdometryOptions:
     baseline_share: float = 0.07  # A keyframe comes after moving this share of the scene's depth,
     surviving_share: float = 0.7  # or when only this share of the tracks is left,
     largest_turn_rad: float = math.inf  # or after turning so far,
-    largest_rise: float = math.inf  # or after rising or sinking so far, once z is up.
+    longest_move: float = math.inf  # or after moving so far in the map's units, however deep the scene.
+    # New landmarks are first taken to be no further. A far guess for near things would drag the scale along.
+    deepest_guess: float = math.inf
     fewest_tracks: int = 15  # With fewer, tracking is lost.
 
 
@@ -114,8 +117,11 @@ class Odometry:
     def take_up(self, known: Tracks) -> None:
         """Follows these landmarks too, which were recognised in the present picture."""
         self.tracks = known + self.tracks[~np.isin(self.tracks.ids, known.ids)]
-        self.has_depth, self.unscaled_since = True, None
-        self.inverse_depth = float(np.median(self._world.inverse_depths(known.ids, self.pose)))
+        self.has_depth, self._had_depth, self.unscaled_since = True, True, None
+        self.inverse_depth = self.scene_inverse_depth(self._world.inverse_depths(known.ids, self.pose))
+
+    def scene_inverse_depth(self, inverse_depths: Floats) -> float:
+        return max(float(np.median(inverse_depths)), 1 / self._options.deepest_guess)
 
     def keep(self, frame: Frame) -> None:
         """Makes sure that the present frame is a view, and that it sees all the present tracks."""
@@ -168,11 +174,8 @@ class Odometry:
         # Until there is depth the pose is a guess, and close views keep it from going far wrong.
         far = moved * self.inverse_depth > self._options.baseline_share * (1.0 if self.has_depth else 0.3)
         far |= step.rotation[2, 2] < math.cos(min(self._options.largest_turn_rad, math.pi))
-        far |= self._has_risen_from(self.recent[-1])
+        far |= moved > self._options.longest_move
         return bool(far or len(self.tracks) < self._options.surviving_share * self._renewed_tracks)
-
-    def _has_risen_from(self, view: View) -> bool:
-        return bool(abs(self.pose.translation[2] - view.pose.translation[2]) > self._options.largest_rise)
 
     def _renew(self, frame: Frame) -> None:
         """Takes the creep out of the tracks, finds the landmarks that are back in view, and adds a view if needed."""
@@ -204,7 +207,8 @@ class Odometry:
         apart = separations(self.pose, self.inverse_depth, views)
         view = views[int(apart.argmin())]
         enough = max(6 * self._options.fewest_tracks, 0.7 * self._world.measured(view.ids).sum())
-        near = apart.min() < 1.2 * self._options.baseline_share and not self._has_risen_from(view)
+        near = apart.min() < 1.2 * self._options.baseline_share
+        near &= np.linalg.norm(view.pose.translation - self.pose.translation) < self._options.longest_move
         return view if near and self._world.measured(self.tracks.ids).sum() >= enough else None
 
     def _add_view(self, frame: Frame, revisited: list[View]) -> None:
@@ -223,13 +227,15 @@ class Odometry:
         if len(measured) < self._options.fewest_tracks:
             self.has_depth = False
         elif self.has_depth:
-            self.inverse_depth = float(np.median(world.inverse_depths(measured.ids, self.pose)))
+            self.inverse_depth = self.scene_inverse_depth(world.inverse_depths(measured.ids, self.pose))
         corners = new_corners(picture, tracks.pixels)
         ids = world.add_landmarks(view, corners.astype(float), cut_patches(picture.grey, corners), self.inverse_depth)
         self.tracks = tracks + Tracks(ids, corners.astype(float), np.tile(np.eye(2), (len(ids), 1, 1)))
         self._renewed_at, self._renewed_tracks = Pose.identity(), len(self.tracks)
 
     def _watch_scale(self, view: View, measured: Tracks) -> None:
+        inverse_depths = self._world.inverse_depths(measured.ids, self.pose)
+        measured = measured[np.abs(inverse_depths) * _BACKDROP_GUESSES > 1 / self._options.deepest_guess]
         if self.unscaled_since:
             older = self._world.landmarks["anchor"][measured.ids] < self.unscaled_since.index - 1
             if older.sum() >= self._options.fewest_tracks:

@@ -20,7 +20,7 @@ _ALIKE = 0.8  # The product of two thumbnails.
 _ALREADY_TIED = 0.1  # The share of its landmarks that a view has in common with an old one.
 _MOST_DRIFT = 0.25  # Of the way flown round a loop. A place that needs more is a look-alike.
 _MOST_DRIFT_RAD = np.radians(30)
-_MOST_HEADING_ERROR_RAD = np.radians(45)
+_MOST_HEADING_ERROR_RAD, _USUAL_HEADING_ERROR_RAD = np.radians(45), np.radians(20)
 _EXPECTED_VIEWS = 12
 _USUAL_INVERSE_DEPTH = 0.25  # Of a flight's scene, in metres.
 
@@ -37,6 +37,10 @@ class Expectation:
         is_facing = pose.rotation[:, 2] @ self.pose.rotation[:, 2] > np.cos(_MOST_HEADING_ERROR_RAD)
         is_near = np.linalg.norm(pose.translation - self.pose.translation) <= self.reach_m
         return bool(is_near and (is_facing or not self.knows_heading))
+
+    def supports(self, pose: Pose) -> bool:
+        turn_rad = Rotation.from_matrix(pose.rotation.T @ self.pose.rotation).magnitude()
+        return self.knows_heading and bool(turn_rad < _USUAL_HEADING_ERROR_RAD) and self.admits(pose)
 
 
 class Places:
@@ -55,9 +59,8 @@ class Places:
         alike = np.argsort(-np.array([view.thumbnail for view in others]) @ thumbnail(picture))
         most_alike = islice(filter(self._is_mapped, (others[row] for row in alike)), 3)
         last_seen = islice(filter(self._is_mapped, reversed(others)), 1)
-        known = self._recogniser.recognise(
-            picture, list(dict.fromkeys([*self._expected(others), *most_alike, *last_seen]))
-        )
+        candidates = list(dict.fromkeys([*self._expected(others), *most_alike, *last_seen]))
+        known = self._recogniser.recognise(picture, candidates, self._is_likely)
         if known is None:
             return False
         own, other = odometry.segment, known.view.segment
@@ -114,6 +117,9 @@ class Places:
         self._searches += 1
         return nearest and [nearest[0], nearest[self._searches % len(nearest)]]
 
+    def _is_likely(self, view: View, pose: Pose) -> bool:
+        return view.segment == self.fixed_segment and self.expected is not None and self.expected.supports(pose)
+
     def _is_mapped(self, view: View) -> bool:
         return bool(self._world.measured(view.ids).sum() >= _FEWEST_MEASURED)
 
@@ -126,6 +132,6 @@ class Places:
             ratios = self._world.inverse_depths(own.ids, odometry.pose)[gaps_px.argmin(axis=1)] / theirs
             scale = float(np.median(ratios[gaps_px.min(axis=1) <= np.median(gaps_px.min(axis=1))]))
         else:
-            scale = odometry.inverse_depth / float(np.median(theirs))
+            scale = odometry.inverse_depth / odometry.scene_inverse_depth(theirs)
         rotation = known.pose.rotation @ odometry.pose.rotation.T
         return Similarity(scale, rotation, known.pose.translation - scale * rotation @ odometry.pose.translation)

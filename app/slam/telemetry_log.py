@@ -8,7 +8,7 @@ from app.geometry.arrays import Floats
 from app.geometry.pose import wrap_rad
 from app.messages import Telemetry
 
-LAGS_S = np.arange(0.0, 2.0, 0.02)
+LAGS_S = np.arange(0.0, 3.2, 0.02)
 _LONGEST_GAP_S = 0.5
 
 

@@ -10,10 +10,11 @@ from app.geometry.pose import wrap_rad
 from app.slam.telemetry_log import LAGS_S, Signal, TelemetryLog
 
 _WINDOW_S, _EVERY_S = 5.0, 0.5
+_BREAK_S = 0.35  # After such a gap the lag may be another.
 _FEWEST_FRAMES = 12
 _YAW_NOISE_RAD, _RANGE_NOISE_M = math.radians(0.6), 0.03  # A misfit smaller than this tells nothing more.
 _UNRELATED = 4.0  # Of that noise. If even the best lag fits so badly, the reading or the video is wrong.
-_DECIDING = 1.0  # Evidence, as a sum of log misfit ratios, by which a lag must beat the present one ...
+_DECIDING = 0.4  # Evidence, as a sum of log misfit ratios, by which a lag must beat the present one ...
 _FORGETTING, _FIRMEST = 0.8, 6.0  # ... and how soon old evidence gives way.
 
 
@@ -27,6 +28,9 @@ class VideoLag:
         self._next_s = -math.inf
 
     def add(self, received_s: float, yaw_rad: float, height_m: float) -> None:
+        if self._seen and received_s - self._seen[-1][0] > _BREAK_S:
+            self._seen.clear()
+            self._against /= _FIRMEST
         if self._seen:
             yaw_rad = self._seen[-1][1] + wrap_rad(yaw_rad - self._seen[-1][1])
         self._seen.append((received_s, yaw_rad, height_m))
