@@ -2,10 +2,27 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from app.geometry.camera import Camera
 from app.messages import Message, Vector3
+
+
+class Sticks(NamedTuple):
+    """The speeds that a nominal drone would settle at. A real one may be 40 % off on each."""
+
+    forward_mps: float
+    left_mps: float
+    up_mps: float
+    turn_radps: float  # Counter-clockwise.
+
+
+CENTRED = Sticks(0.0, 0.0, 0.0, 0.0)
+
+
+class RangeAhead(NamedTuple):
+    stamp_s: float
+    range_m: float
 
 
 @dataclass(frozen=True)
@@ -18,6 +35,8 @@ class Capabilities:
     shortest_move_m: float  # Along the move's longest axis.
     longest_move_m: float
     top_speed_mps: float
+    stick_steps: Sticks  # The smallest change of each stick.
+    stick_hold_s: float  # For so long the drone may keep its last sticks if the link drops.
 
 
 @dataclass(frozen=True)
@@ -60,11 +79,22 @@ class Drone(Protocol):
     def failure(self) -> str | None:
         """Why the handshake or the last manoeuvre failed, in one line with the mend. None if it went well."""
 
+    @property
+    def under_way(self) -> bool:
+        """The manoeuvre that was begun has been sent, and neither turned down nor stopped."""
+
+    @property
+    def range_ahead(self) -> RangeAhead | None:
+        """The last thing that a forward range finder saw, if the drone has one."""
+
     def poll(self, now_s: float) -> list[Message]:
         """Connects, keeps the link alive, and returns new `Telemetry`, `VideoPacket` and `CommandLogged`."""
 
     def begin(self, manoeuvre: Manoeuvre, now_s: float) -> None:
         """Only when READY. A manoeuvre is sent once: if its reply is lost it fails, and is not repeated."""
+
+    def steer(self, sticks: Sticks, now_s: float) -> None:
+        """Only when READY. Sticks that are not renewed within half a second or so are centred."""
 
     def stop(self, now_s: float) -> None:
         """Hovers as soon as this drone can."""

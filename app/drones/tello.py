@@ -3,11 +3,12 @@
 import math
 
 from app.drones.h264 import PictureAssembler
-from app.drones.interface import Capabilities, DroneState, Link, Manoeuvre
+from app.drones.interface import CENTRED, Capabilities, DroneState, Link, Manoeuvre, RangeAhead, Sticks
 from app.drones.tello_commands import (
     FASTEST_CM_S,
     LONGEST_MOVE_CM,
     SHORTEST_MOVE_CM,
+    STICK_STEPS,
     STOP,
     TAKE_OFF,
     Command,
@@ -15,8 +16,10 @@ from app.drones.tello_commands import (
     explain_refusal,
 )
 from app.drones.tello_dialogue import Dialogue, Exchange
+from app.drones.tello_landing import LIFT_OFF_S, Landing
 from app.drones.tello_setup import Setup
 from app.drones.tello_state import StateReader
+from app.drones.tello_sticks import StickSender
 from app.geometry.camera import Camera
 from app.messages import Message
 
@@ -29,22 +32,17 @@ TELLO = Capabilities(
     shortest_move_m=SHORTEST_MOVE_CM / 100,
     longest_move_m=LONGEST_MOVE_CM / 100,
     top_speed_mps=FASTEST_CM_S / 100,
+    stick_steps=STICK_STEPS,
+    stick_hold_s=15.0,
 )
 
-_HOVER = "rc 0 0 0 0"
-_KEEP_ALIVE_S = 3.0
 _BUSY_KEEP_ALIVE_S = 12.5  # Later than any manoeuvre ends, sooner than the drone lands by itself.
 _BETWEEN_MOVES_S = 1.0  # The next move is likely within this, and makes a keep-alive needless.
 _COMMAND_GAP_S = 0.1  # A Tello may miss a command that follows another more closely.
 _RETRY_PAUSE_S, _RETRY_FOR_S = 0.5, 5.0
 _STOP_FOR_S = 3.0
-_LIFT_OFF_S = 4.0  # A take-off shows in telemetry within this.
-_FRESH_S = 1.0
-_LAND_EVERY_S = 1.0
-_SINKING_MPS = 0.25
-_SHORTEST_LANDING_S = 2.5  # Long enough to see the motor clock tick, if the range has no reading.
-_SPIN_DOWN_S = 1.5
-_SILENT_LANDING_S = 25.0  # By then a drone that hears nothing has landed by itself.
+_AT_REST_S = 0.8
+_FRESH_S = 0.5
 
 
 class TelloDriver:
@@ -55,14 +53,25 @@ class TelloDriver:
         self._dialogue = Dialogue(link)
         self._setup = Setup(self._dialogue)
         self._telemetry = StateReader()
+        self._sticks = StickSender(self._dialogue)
         self._pictures = PictureAssembler()
         self.state = DroneState.CONNECTING
         self.failure: str | None = None
-        self._since_s = 0.0  # When the manoeuvre, the stop or the landing began.
+        self._since_s = 0.0  # When the manoeuvre or the stop began.
         self._waiting: Command | None = None  # Begun, and to be sent at `_due_s`.
         self._due_s = 0.0
         self._exchange: Exchange | None = None
+        self._landing: Landing | None = None
         self._takeoff_sent_s = self._busy_s = -math.inf
+        self._flying = False  # From take-off to landing, whatever faulty telemetry says between.
+
+    @property
+    def under_way(self) -> bool:
+        return self._exchange is not None and self._exchange.command is not STOP and not self._exchange.refused
+
+    @property
+    def range_ahead(self) -> RangeAhead | None:
+        return self._dialogue.range_finder.newest
 
     def poll(self, now_s: float) -> list[Message]:
         news = self._receive(now_s)
@@ -71,13 +80,16 @@ class TelloDriver:
                 self._connect(now_s)
             case DroneState.READY:
                 self._setup.keep_streaming(now_s)
-                if now_s - self._busy_s >= _BETWEEN_MOVES_S:
-                    self._keep_alive(_KEEP_ALIVE_S, now_s)
+                if (self._flying or self._telemetry.airborne) and now_s - self._busy_s >= _BETWEEN_MOVES_S:
+                    self._sticks.repeat(now_s)
+                self._look_ahead(now_s)
             case DroneState.BUSY:
                 self._busy_s = now_s
                 self._send_waiting(now_s)
                 self._follow(now_s)
-                self._keep_alive(_BUSY_KEEP_ALIVE_S, now_s)
+                if self._flying and now_s - self._dialogue.commanded_s >= _BUSY_KEEP_ALIVE_S:
+                    self._sticks.send(now_s)
+                self._look_ahead(now_s)
             case DroneState.LANDING:
                 self._insist_on_landing(now_s)
         return self._dialogue.take_log() + news
@@ -90,28 +102,34 @@ class TelloDriver:
         except ValueError as error:
             self.failure = f"A Tello cannot fly this: {error}. Check the planner."
             return
+        self._sticks.set(CENTRED, now_s)
         self._enter(DroneState.BUSY, now_s)
         self._waiting = command
         self._send_waiting(now_s)
 
+    def steer(self, sticks: Sticks, now_s: float) -> None:
+        if self.state is not DroneState.READY:
+            raise RuntimeError(f"The sticks cannot be used while the drone is {self.state}")
+        self._sticks.set(sticks, now_s)
+
     def stop(self, now_s: float) -> None:
         """SDK 1.3 has no `stop`, and no SDK can stop a take-off: these stay BUSY until they end."""
-        if self.state is not DroneState.BUSY:
+        if self.state not in (DroneState.BUSY, DroneState.READY):
             return
+        self._sticks.set(CENTRED, now_s)
         if self._waiting:
             self._finish()
         elif self._can_interrupt():
-            self._since_s = now_s
+            self._enter(DroneState.BUSY, now_s)
             self._exchange = self._dialogue.ask(STOP, now_s)
 
     def land(self, now_s: float) -> None:
         if self.state in (DroneState.LANDING, DroneState.UNREACHABLE):
             return
-        interrupt = self._can_interrupt()
-        self._enter(DroneState.LANDING, now_s)
-        if interrupt:
+        if self._can_interrupt():
             self._dialogue.ask(STOP, now_s)
-            self._due_s = now_s + STOP.shortest_s
+        self._enter(DroneState.LANDING, now_s)
+        self._landing = Landing(self._dialogue, self._telemetry, self._sticks, self._takeoff_sent_s, now_s)
         self._insist_on_landing(now_s)
 
     def close(self) -> None:
@@ -131,7 +149,7 @@ class TelloDriver:
         if self._exchange:
             moving = self._exchange.command not in (TAKE_OFF, STOP)
         else:
-            moving = self._telemetry.airborne and not self._telemetry.still  # On a command that we have lost track of.
+            moving = self._telemetry.airborne and not self._telemetry.still  # On the sticks, or on a lost command.
         return moving and self._setup.sdk_version >= 20
 
     def _receive(self, now_s: float) -> list[Message]:
@@ -153,16 +171,21 @@ class TelloDriver:
         elif self._setup.failure:
             self.state, self.failure = DroneState.UNREACHABLE, self._setup.failure
 
-    def _keep_alive(self, period_s: float, now_s: float) -> None:
-        if self._telemetry.airborne and now_s - self._dialogue.last_sent_s >= period_s:
-            self._dialogue.tell(_HOVER, now_s)
+    def _look_ahead(self, now_s: float) -> None:
+        """Not while the link is in doubt: a query that got through might make the drone hold its sticks longer."""
+        in_the_way = self._waiting is not None or now_s < self._dialogue.last_sent_s + _COMMAND_GAP_S - 1e-6
+        taking_off = self._exchange is not None and self._exchange.command is TAKE_OFF
+        if in_the_way or taking_off or not self._telemetry.airborne or self._telemetry.age_s(now_s) > _FRESH_S:
+            return
+        if question := self._dialogue.range_finder.question(now_s):
+            self._dialogue.tell(question, now_s)
 
     def _send_waiting(self, now_s: float) -> None:
         if not (self._waiting and self._setup.finish_restart(now_s)):
             return
-        if now_s >= max(self._due_s, self._dialogue.last_sent_s + _COMMAND_GAP_S):
+        if now_s >= max(self._due_s, self._dialogue.last_sent_s + _COMMAND_GAP_S - 1e-6):
             if self._waiting is TAKE_OFF:
-                self._takeoff_sent_s = now_s
+                self._takeoff_sent_s, self._flying = now_s, True
             self._exchange, self._waiting = self._dialogue.ask(self._waiting, now_s), None
 
     def _follow(self, now_s: float) -> None:
@@ -180,12 +203,18 @@ class TelloDriver:
         at_rest = now_s - exchange.sent_s >= exchange.command.shortest_s and self._telemetry.still
         return exchange.accepted and (not exchange.doubtful or at_rest or exchange.overdue(now_s))
 
+    def _was_seen_flown(self, exchange: Exchange, now_s: float) -> bool:
+        """With no reply, a drone that set off and has come to rest in due time has done as it was told."""
+        moved_s, fresh = self._telemetry.moved_s, self._telemetry.age_s(now_s) < _FRESH_S
+        in_due_time = moved_s - exchange.sent_s >= exchange.command.shortest_s / 2
+        return exchange.reply is None and fresh and in_due_time and now_s - moved_s >= _AT_REST_S
+
     def _follow_takeoff(self, exchange: Exchange, now_s: float) -> None:
         """Drones have taken off after `error`, so telemetry has the last word."""
         if self._telemetry.airborne:
             if self._is_done(exchange, now_s) or exchange.overdue(now_s):
                 self._finish()
-        elif exchange.overdue(now_s) or now_s - exchange.reply_s >= _LIFT_OFF_S:
+        elif exchange.overdue(now_s) or now_s - exchange.reply_s >= LIFT_OFF_S:
             stayed = "The drone did not take off. Check its battery, its propellers and the Wi-Fi."
             self._finish(explain_refusal(TAKE_OFF.text, str(exchange.reply)) if exchange.refused else stayed)
 
@@ -201,7 +230,7 @@ class TelloDriver:
         text = exchange.command.text
         # Only a refusal that is surely this move's shows that it was not flown, and may be sent again.
         was_busy = "not joystick" in str(exchange.reply).lower() and not exchange.doubtful
-        if self._is_done(exchange, now_s):
+        if self._is_done(exchange, now_s) or self._was_seen_flown(exchange, now_s):
             self._finish()
         elif was_busy and now_s - self._since_s < _RETRY_FOR_S:
             self._exchange, self._waiting, self._due_s = None, exchange.command, now_s + _RETRY_PAUSE_S
@@ -211,27 +240,6 @@ class TelloDriver:
             self._finish(f"The drone did not confirm '{text}'. Move the laptop nearer, away from other Wi-Fi.")
 
     def _insist_on_landing(self, now_s: float) -> None:
-        landing_s, age_s = now_s - self._since_s, self._telemetry.age_s(now_s)
-        if self._is_down(now_s):
-            self._finish()
-        elif min(landing_s, age_s) >= _SILENT_LANDING_S:
-            self._finish("The drone fell silent, so its landing was not seen. Go and check that it is down.")
-        elif now_s >= self._due_s:
-            newest = self._telemetry.newest
-            sinking = newest is not None and age_s < _FRESH_S and newest.velocity_mps[2] < -_SINKING_MPS
-            asked_lately = landing_s > _LAND_EVERY_S and now_s - self._dialogue.last_sent_s < 3 * _LAND_EVERY_S
-            if not (self._is_on_ground() or (sinking and asked_lately)):
-                self._exchange = self._dialogue.ask(Command("land"), now_s)
-            self._due_s = now_s + _LAND_EVERY_S
-
-    def _is_on_ground(self) -> bool:
-        newest = self._telemetry.newest
-        telling_s = max(self._since_s + _SHORTEST_LANDING_S, self._takeoff_sent_s + 2 * _LIFT_OFF_S)
-        return newest is not None and newest.stamp_s >= telling_s and not newest.airborne
-
-    def _is_down(self, now_s: float) -> bool:
-        if self._is_on_ground():
-            return now_s - self._telemetry.last_airborne_s >= _SPIN_DOWN_S
-        # In a hand, or at a table's edge, the range reads as in flight, but the motors have never run.
-        motors_off = self._exchange is not None and "motor stop" in str(self._exchange.reply).lower()
-        return motors_off and not self._telemetry.motors_have_run and now_s - self._since_s >= 2 * _LIFT_OFF_S
+        if self._landing and self._landing.insist(now_s):
+            self._finish(self._landing.failure)
+            self._flying = False

@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass
 
-from app.drones.interface import Manoeuvre, Move, TakeOff, Turn
+from app.drones.interface import Manoeuvre, Move, Sticks, TakeOff, Turn
 
 SHORTEST_MOVE_CM, LONGEST_MOVE_CM = 21, 500
 SLOWEST_CM_S, FASTEST_CM_S = 10, 100
 _LONGEST_MOVE_S = 9.0  # Before SDK 3.0, 15 s without a command lands the drone, even in mid-move.
 _TURN_DEG_S = 57.0
+STICK_STEPS = Sticks(0.013, 0.013, 0.01, math.radians(0.55))
 
 _CAUSES = {
     "no valid imu": "it cannot hold its position. Fly in brighter light, over ground with more texture",
@@ -64,6 +65,13 @@ def _turn(turn: Turn) -> Command:
 
 def _timed(text: str, travel_s: float) -> Command:
     return Command(text, shortest_s=0.5 + 0.8 * travel_s, timeout_s=4.5 + 1.5 * travel_s)
+
+
+def sticks_text(sticks: Sticks) -> str:
+    forward, left, up, turn = (
+        min(max(round(rate / step), -100), 100) for rate, step in zip(sticks, STICK_STEPS, strict=True)
+    )
+    return f"rc {-left} {forward} {up} {-turn}"
 
 
 def explain_refusal(command: str, reply: str) -> str:

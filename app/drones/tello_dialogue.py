@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from app.drones.interface import Link
 from app.drones.tello_commands import Command
+from app.drones.tello_range import ASK_RANGE, RangeFinder
 from app.messages import CommandLogged, Message
 
 _OWED_S = 15.0  # A reply that has not come by then is taken as lost.
 _PROMPT_S = 1.0  # A refusal comes within this of its command.
-_UNASKED = ("forced stop", "unknown command: keepalive")
+_UNASKED = ("forced stop", "unknown command: keepalive", "unknown command: tof")
+_REFUSALS = ("error", "out of range", "unknown command", "unactive")
 
 
 @dataclass
@@ -20,7 +22,7 @@ class Exchange:
     sent_s: float
     reply: str | None = None
     reply_s: float = math.inf
-    doubtful: bool = False  # The reply may be an earlier command's.
+    doubtful: bool = False  # The reply may be an earlier command's, or cannot be true yet.
 
     @property
     def accepted(self) -> bool:
@@ -42,13 +44,17 @@ class Dialogue:
         self._log: list[Message] = []
         self._open: Exchange | None = None
         self._unanswered: list[Exchange] = []
+        self.range_finder = RangeFinder()
         self.last_sent_s = -math.inf
+        self.commanded_s = -math.inf  # A query may not count against the drone's 15 s of silence.
 
     def tell(self, text: str, now_s: float) -> None:
-        """Sends a command that has no reply."""
+        """Sends a command whose reply, if it has one, nobody waits for."""
         self._link.send(text.encode(), now_s)
         self._log.append(CommandLogged(now_s, "sent", text))
         self.last_sent_s = now_s
+        if not text.endswith("?"):
+            self.commanded_s = now_s
 
     def ask(self, command: Command, now_s: float) -> Exchange:
         if self._open and self._open.reply is None:
@@ -62,7 +68,9 @@ class Dialogue:
         if not (text and text.isascii() and text.isprintable()):
             return  # A packet of the phone app's protocol.
         self._log.append(CommandLogged(stamp_s, "reply", text))
-        if text.lower() not in _UNASKED:
+        is_range = self.range_finder.hear(text, stamp_s)
+        is_awaited = self._open is not None and self._open.command.text == ASK_RANGE
+        if text.lower() not in _UNASKED and (is_awaited or not is_range):
             self._credit(text, stamp_s)
 
     def take_log(self) -> list[Message]:
@@ -80,9 +88,10 @@ class Dialogue:
             if not exchange.doubtful:
                 return
         exchange.reply, exchange.reply_s = text, stamp_s
-        exchange.doubtful = bool(self._unanswered) if exchange.accepted else self._refusal_is_doubtful(exchange)
+        too_soon = stamp_s - exchange.sent_s < exchange.command.shortest_s / 2
+        exchange.doubtful = (too_soon or bool(self._unanswered)) if exchange.accepted else self._may_be_stray(exchange)
 
-    def _refusal_is_doubtful(self, exchange: Exchange) -> bool:
+    def _may_be_stray(self, exchange: Exchange) -> bool:
         late = exchange.reply_s - exchange.sent_s > _PROMPT_S
         return late or any(exchange.reply_s - old.sent_s <= 2 * _PROMPT_S for old in self._unanswered)
 
@@ -90,4 +99,4 @@ class Dialogue:
 def _could_answer(text: str, command: Command) -> bool:
     if command.text.endswith("?"):
         return text.lower() != "ok"
-    return not (text.isdigit() or text.endswith("?"))
+    return text.lower() == "ok" or text.lower().startswith(_REFUSALS)

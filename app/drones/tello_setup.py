@@ -4,13 +4,14 @@ import math
 
 from app.drones.tello_commands import Command, explain_refusal
 from app.drones.tello_dialogue import Dialogue, Exchange
+from app.drones.tello_range import ASK_RANGE
 
 _HANDSHAKE = ("command", "sdk?", "streamoff", "streamon")
 _RESTART = ("command", "streamoff", "streamon")  # `command` too, in case the drone has rebooted.
 _HANDSHAKE_TRIES = 5
 _TELEMETRY_WAIT_S = 3.0
 _FIRST_STALL_S, _LONGEST_STALL_S = 3.0, 24.0
-_OLDEST_SDK = 13
+_OLDEST_SDK, _EXPANDABLE_SDK = 13, 30
 
 NO_ANSWER = "The drone does not answer. Switch it on, join its Wi-Fi network (TELLO-...), and check its address."
 _NO_TELEMETRY = "The drone answers but its telemetry does not arrive. Let UDP 8890 and 11111 in through the firewall."
@@ -63,7 +64,10 @@ class Setup:
         text, reply = exchange.command.text, exchange.reply
         if text == "sdk?" and reply and reply.isdigit():
             self.sdk_version = int(reply)
-        is_optional = text in ("sdk?", "streamoff")
+            self._script[1:1] = ["hardware?"] if self.sdk_version >= _EXPANDABLE_SDK else []
+        if text == "hardware?" and reply == "RMTT":
+            self._script.insert(1, ASK_RANGE)
+        is_optional = text.endswith("?") or text == "streamoff"
         if exchange.accepted or (is_optional and (reply or self._tries > 1)):
             self._move_on(now_s)
         elif exchange.overdue(now_s):

@@ -54,7 +54,7 @@ class StateReader:
         self._changed_s = -math.inf
         self._motor_ticked_s: float | None = None
         self._off_floor_s = -math.inf
-        self._moved_s = -math.inf
+        self.moved_s = -math.inf
 
     @property
     def airborne(self) -> bool:
@@ -66,7 +66,7 @@ class StateReader:
 
     @property
     def still(self) -> bool:
-        return self.newest is not None and self.newest.stamp_s - self._moved_s >= _STILL_S
+        return self.newest is not None and self.newest.stamp_s - self.moved_s >= _STILL_S
 
     def age_s(self, now_s: float) -> float:
         return now_s - self.newest.stamp_s if self.newest else math.inf
@@ -109,7 +109,7 @@ class StateReader:
             self._off_floor_s = stamp_s
         turned_deg = abs(math.remainder(line.yaw - previous.yaw, 360))
         if math.hypot(line.vgx, line.vgy) > 1 or abs(line.vgz) > 2 or turned_deg > 1:
-            self._moved_s = stamp_s
+            self.moved_s = stamp_s
 
     def _judge_airborne(self, line: StateLine, stamp_s: float) -> bool:
         if stamp_s - self._off_floor_s >= _TOUCHDOWN_S:

@@ -1,53 +1,148 @@
 """Where the drone may fly: in space seen to be free, inside the fence, between floor and ceiling."""
 
+import math
+from dataclasses import dataclass
+
 import numpy as np
 import shapely
 
-from app.geometry.arrays import Floats
+from app.flight.trail import Trail
+from app.geometry.arrays import Floats, Mask
 from app.geometry.paths import resampled
-from app.geometry.scan_plan import TAKEOFF_CIRCLE_M, ScanPlan
+from app.geometry.scan_plan import ScanPlan
 from app.mapping.room import Room
 from app.messages import SpaceMap, TargetLock
 
 FLOOR_M = 0.7
-LONGEST_STEP_M = 3.0  # A Tello without `stop` flies every move to its end.
-CLEARANCE_M = 0.7
+CLEARANCE_M = 0.7  # From where the drone is thought to be, to anything not seen to be free.
+LEAST_CLEARANCE_M = 0.5  # From anywhere that it might be, to anything known to be in the way.
+LEAST_FREE_M = 0.25  # And from there to unknown space.
+_CORRECTION_MARGIN_M = 0.1  # Added while the map is of another correction than the pose.
+_ESCAPE_M = 1.8
+_GRAIN_M = 0.11  # Half a column, and a little: a straight line cuts the corners of some.
+_SPACING_M = 0.1
 _ROUNDING_M = 0.02
+_FELT_RADIUS_M, _FELT_FOR_S = 0.17, 12.0
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """How far from a move's line the drone might be."""
+
+    start_m: float = 0.0
+    per_m: float = 0.0
 
 
 class Airspace:
     def __init__(self, plan: ScanPlan) -> None:
+        self.ceiling_m = plan.ceiling_m
         self._fence_m = plan.fence_m
-        self._ceiling_m = plan.ceiling_m
         self._target_m: shapely.Geometry = shapely.Polygon()
-        self.room: Room | None = None
+        self._felt: list[tuple[float, shapely.Geometry]] = []
+        self._space: SpaceMap | None = None
+        self._room: Room | None = None
+        self.look_at_m: Floats = np.array(plan.region_m.centroid.coords[0])
+        self.pose_correction = 0
+
+    @property
+    def room(self) -> Room | None:
+        if self._room is None and self._space is not None:
+            self._room = Room(self._space, self._fence_m, self._target_m, *(area_m for _, area_m in self._felt))
+        return self._room
+
+    @property
+    def clearance_m(self) -> float:
+        in_step = self._space is None or self._space.correction == self.pose_correction
+        return CLEARANCE_M if in_step else CLEARANCE_M + _CORRECTION_MARGIN_M
 
     def see(self, space: SpaceMap) -> None:
-        self.room = Room(space, self._fence_m, self._target_m)
+        self._space, self._room = space, None
 
     def keep_out_of(self, target: TargetLock) -> None:
-        self._target_m = (
-            shapely.MultiPoint(target.outline_m)
-            if len(target.outline_m) < 3
-            else shapely.make_valid(shapely.Polygon(target.outline_m))
-        )
-        if self.room:
-            self.see(self.room.space)
+        if len(target.outline_m) >= 3 and np.isfinite(target.outline_m).all():
+            self._target_m, self._room = shapely.make_valid(shapely.Polygon(target.outline_m)), None
+            self.look_at_m = (target.outline_m.min(axis=0) + target.outline_m.max(axis=0)) / 2
+
+    def feel(self, place_m: Floats, now_s: float) -> None:
+        """A range finder has met something here. It counts for a while, since it may be a person."""
+        self._felt.append((now_s, shapely.Point(place_m[:2]).buffer(_FELT_RADIUS_M, quad_segs=2)))
+        self._felt, self._room = self._felt[-8:], None
+
+    def forget(self, now_s: float) -> None:
+        if self._felt and now_s - self._felt[-1][0] > _FELT_FOR_S:
+            self._felt, self._room = [], None
 
     def outside_fence_m(self, position_m: Floats) -> float:
         return self._fence_m.distance(shapely.Point(position_m[:2]))
 
-    def over_target(self, position_m: Floats) -> bool:
-        return self._target_m.contains(shapely.Point(position_m[:2]))
+    def over_target(self, position_m: Floats, doubt_m: float = 0.0) -> bool:
+        return bool(shapely.dwithin(self._target_m, shapely.Point(position_m[:2]), doubt_m))
 
-    def objection(self, start_m: Floats, end_m: Floats, range_down_m: float | None = None) -> str | None:
-        rise_m = end_m[2] - start_m[2]
-        if rise_m > _ROUNDING_M and end_m[2] > self._ceiling_m:
+    def ground_m(self, position_m: Floats) -> float:
+        return float(self.room.ground_m(position_m[None])[0]) if self.room else 0.0
+
+    def is_tight(self, position_m: Floats) -> bool:
+        return self.room is not None and self.room.free_m(position_m[None])[0] < CLEARANCE_M
+
+    def nears_something(self, start_m: Floats, end_m: Floats) -> bool:
+        """Whether a motion that is already under way must be stopped."""
+        if self.room is None:
+            return False
+        unblocked_m = self.room.unblocked_m(_line_m(start_m, end_m))
+        return bool(unblocked_m.min() < min(LEAST_CLEARANCE_M + _GRAIN_M, unblocked_m[0] - _GRAIN_M))
+
+    def objection(self, start_m: Floats, end_m: Floats, doubt: Doubt, trail: Trail | None = None) -> str | None:
+        """Why this straight move may not be flown, or None. With a `trail`, the drone may go back over it."""
+        if (room := self.room) is None:
+            return "There is no map yet"
+        line_m = _line_m(start_m, end_m)
+        heights_m = line_m[:, 2] - room.ground_m(line_m)
+        if end_m[2] > max(self.ceiling_m, start_m[2] + _ROUNDING_M):
             return "The next move would pass the ceiling"
-        if rise_m < -_ROUNDING_M and end_m[2] < FLOOR_M:
+        if heights_m.min() < min(FLOOR_M, heights_m[0] - _GRAIN_M):
             return "The next move would come too near the ground"
-        line_m = resampled(np.array([start_m, end_m]), 0.1)
-        free_m = self.room.free_m(line_m) if self.room else TAKEOFF_CIRCLE_M - np.hypot(*line_m.T[:2])
-        if free_m.min() < min(CLEARANCE_M, free_m[0]):
-            return "The next move leads into space that was not seen to be free"
+        # The fence is convex, so a move is furthest out at one of its ends.
+        if self.outside_fence_m(end_m) > self.outside_fence_m(start_m):
+            return "The next move would leave the fence"
+        along_m = np.linalg.norm(line_m - start_m, axis=1)
+        doubts_m = doubt.start_m + doubt.per_m * along_m
+        unblocked_m = room.unblocked_m(line_m)
+        needed_m = np.maximum(self.clearance_m, LEAST_CLEARANCE_M + doubts_m)
+        retraced = trail.covers(line_m) if trail else np.zeros(len(line_m), bool)
+        squeezing = retraced & (unblocked_m >= np.minimum(LEAST_CLEARANCE_M + doubts_m, unblocked_m[0]))
+        if not (_is_clear(unblocked_m, needed_m, along_m) | (squeezing & (doubts_m < LEAST_CLEARANCE_M))).all():
+            lost = (unblocked_m >= self.clearance_m).all() and doubt.start_m > LEAST_CLEARANCE_M / 2
+            return _TOO_UNSURE if lost else "Something stands in the way of the next move"
+        clear = _is_clear(room.free_m(line_m), np.maximum(self.clearance_m, LEAST_FREE_M + doubts_m), along_m)
+        if not (clear | (retraced & (doubts_m < LEAST_CLEARANCE_M))).all():
+            return _TOO_UNSURE if doubt.start_m > LEAST_CLEARANCE_M / 2 else "The way on has not been seen to be free"
         return None
+
+    def escape_m(self, start_m: Floats, doubt: Doubt, trail: Trail) -> Floats | None:
+        """The end of a short move from a tight place to a roomier one."""
+        if (room := self.room) is None:
+            return None
+        ways_m = np.outer((0.4, 0.8, 1.2), np.exp(1j * np.linspace(0, math.tau, 16, endpoint=False))).ravel()
+        ends_m = start_m + np.column_stack([ways_m.real, ways_m.imag, np.zeros(len(ways_m))])
+        ends_m = np.vstack([ends_m, start_m - [(0, 0, 0.4), (0, 0, 0.8)], trail.recent_m(_ESCAPE_M)])
+        free_m, lengths_m = room.free_m(ends_m), np.linalg.norm(ends_m - start_m, axis=1)
+        better = (free_m > room.free_m(start_m[None])[0] + _GRAIN_M) & (lengths_m > 0.3)
+        order = np.argsort(0.2 * lengths_m - np.minimum(free_m, CLEARANCE_M + 0.4))
+        best_m = ends_m[order[better[order]][:12]]
+        return next((end_m for end_m in best_m if self.objection(start_m, end_m, doubt, trail) is None), None)
+
+
+_TOO_UNSURE = "The drone's place is too uncertain for the room that it has"
+
+
+def _line_m(start_m: Floats, end_m: Floats) -> Floats:
+    return resampled(np.array([start_m, end_m]), _SPACING_M)
+
+
+def _is_clear(room_m: Floats, needed_m: Floats, along_m: Floats) -> Mask:
+    """From a place that is already too tight, a move may get out, as long as it goes no nearer on its way."""
+    clear = room_m >= needed_m
+    if clear[0] or room_m[-1] - needed_m[-1] <= room_m[0] - needed_m[0]:
+        return clear
+    escaping = (along_m <= _ESCAPE_M) & ~np.maximum.accumulate(room_m >= needed_m + _GRAIN_M)
+    return clear | (escaping & (room_m > 0) & (room_m - needed_m >= room_m[0] - needed_m[0] - _GRAIN_M))

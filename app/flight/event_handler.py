@@ -5,12 +5,15 @@ from enum import StrEnum
 
 import numpy as np
 
-from app.drones.interface import Capabilities, Manoeuvre, Move, Turn
+from app.drones.interface import Capabilities, Move, Turn
 from app.geometry.arrays import Floats
 from app.geometry.pose import wrap_rad
 from app.messages import Vector3, Waypoint
 
-CRUISE_MPS = 0.7  # Faster blurs the picture; slower spends the battery.
+CRUISE_MPS = 0.8  # On the sticks. Faster blurs the picture; slower spends the battery.
+MOVE_MPS = 0.95  # At the height of a move, which starts and ends at rest.
+RAMP_S = 0.6  # A move spends about this long starting, and again stopping.
+_TURN_RADPS, _TURN_RAMPS_S = math.radians(57), 0.3
 
 
 class StepMode(StrEnum):
@@ -20,20 +23,31 @@ class StepMode(StrEnum):
 
 
 def manoeuvres(
-    position_m: Vector3, yaw_rad: float, waypoint: Waypoint, mode: StepMode, capabilities: Capabilities
-) -> list[Manoeuvre]:
+    position_m: Vector3,
+    yaw_rad: float,
+    waypoint: Waypoint,
+    mode: StepMode,
+    capabilities: Capabilities,
+    speed_mps: float = MOVE_MPS,
+) -> list[Move | Turn]:
     """Turns are whole degrees and never zero. A move too short for the drone is left out, a long one is split."""
     offset_m = np.subtract(waypoint.position_m, position_m)
     length_m = math.hypot(offset_m[0], offset_m[1])
     if mode is not StepMode.PAPER:
         turn_rad = _whole_turn_rad(yaw_rad, waypoint.yaw_rad)
-        return [*_turns(turn_rad), *_moves(turned(offset_m, -yaw_rad - turn_rad), capabilities)]
+        return [*_turns(turn_rad), *_moves(turned(offset_m, -yaw_rad - turn_rad), capabilities, speed_mps)]
 
-    right = _moves(np.array([0.0, -length_m, 0.0]), capabilities)
+    right = _moves(np.array([0.0, -length_m, 0.0]), capabilities, speed_mps)
     first_rad = _whole_turn_rad(yaw_rad, math.atan2(offset_m[0], -offset_m[1])) if right else 0.0
     last_rad = _whole_turn_rad(yaw_rad + first_rad, waypoint.yaw_rad)
-    up = _moves(np.array([0.0, 0.0, offset_m[2]]), capabilities)
+    up = _moves(np.array([0.0, 0.0, offset_m[2]]), capabilities, speed_mps)
     return [*up, *_turns(first_rad), *right, *_turns(last_rad)]
+
+
+def duration_s(manoeuvre: Move | Turn) -> float:
+    if isinstance(manoeuvre, Turn):
+        return _TURN_RAMPS_S + abs(manoeuvre.angle_rad) / _TURN_RADPS
+    return 2 * RAMP_S + math.hypot(*manoeuvre.offset_m) / manoeuvre.speed_mps
 
 
 def turned(offset_m: Floats | Vector3, angle_rad: float) -> Floats:
@@ -51,10 +65,10 @@ def _turns(angle_rad: float) -> list[Turn]:
     return [Turn(angle_rad)] if angle_rad else []
 
 
-def _moves(offset_m: Floats, capabilities: Capabilities) -> list[Move]:
+def _moves(offset_m: Floats, capabilities: Capabilities, speed_mps: float) -> list[Move]:
     longest_axis_m = float(np.abs(offset_m).max())
     if longest_axis_m < capabilities.shortest_move_m:
         return []
     parts = math.ceil(longest_axis_m / capabilities.longest_move_m)
     forward, left, up = (offset_m / parts).tolist()
-    return [Move((forward, left, up), min(CRUISE_MPS, capabilities.top_speed_mps))] * parts
+    return [Move((forward, left, up), min(speed_mps, capabilities.top_speed_mps))] * parts

@@ -1,4 +1,4 @@
-"""Where the drone is now: the tracker's late pose, carried forward by telemetry's yaw and the commanded moves."""
+"""Where the drone is now: the tracker's late pose, if it can be believed, carried forward by the logbook."""
 
 import math
 from collections import deque
@@ -6,109 +6,235 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.drones.interface import Move
+from app.flight.cross_check import Accounts, Suspect, dispute, odd_one_out
 from app.flight.event_handler import turned
+from app.flight.logbook import Logbook
+from app.flight.motion_fit import DRIFT, PLACE, PUSH, STICK_LAG, VIDEO_LAG, YAW_OFFSET, MotionFit
 from app.geometry.arrays import Floats
 from app.geometry.pose import camera_yaw_rad, wrap_rad
-from app.messages import PoseEstimate, Telemetry
+from app.messages import PoseEstimate, Telemetry, Waypoint, vector3
 
-_LAG_DOUBT_S = 0.4  # How wrong a pose's `filmed_s` may be.
-_RAMP_S = 0.6  # A move spends about this long starting, and again stopping.
-_STEADY_RAD = math.radians(2.5)
-_YAW_GAIN = 0.2
-_MEMORY_S = 10.0
-_JUDGED_MOVE_M = 0.8  # A shorter move is lost in the pose's own error.
+_POSE_EVERY_S = 0.18
+_WINDOWS_S = (1.5, 4.0)  # The short one is quick to tell, the long one tells at low speed.
+_TIMING_S = 0.35  # How wrong a pose's time may be.
+_JUMP_M, _JUMP_RAD = 0.6, math.radians(8)
+_UNBROKEN_S = 0.6
+_UNSEEN_WIND_MPS = 0.3
+_FROZEN_M, _FROZEN_RAD = 0.12, math.radians(4)
+_GRUDGE_S = 6.0
+_CALM, _GUST_EVERY_S, _GUST_MEMORY = 0.002, 2.0, 0.85
+_HOVER_M = (0.6, 1.2)
 
 
-@dataclass(eq=False)
-class _Leg:
-    start_m: Floats
-    offset_m: Floats
-    start_s: float
-    end_s: float  # Expected, until the drone has answered.
-    to_judge: bool = False
-
-    def flown_m(self, time_s: float) -> Floats:
-        ramp_s = min(_RAMP_S, (self.end_s - self.start_s) / 3)
-        return self.offset_m * np.interp(time_s, [self.start_s + ramp_s, self.end_s - ramp_s], [0, 1])
+@dataclass(frozen=True, eq=False)
+class _Glimpse:
+    time_s: float
+    position_m: Floats
+    yaw_rad: float
+    fit: MotionFit  # What was believed just before.
 
 
 class Navigator:
-    def __init__(self, takeoff: Telemetry) -> None:
-        self._telemetry = deque([takeoff])
-        self._yaw_offset_rad = -takeoff.yaw_rad
-        self._legs: list[_Leg] = []
-        self._fix_m: Floats = np.zeros(3)
-        self._fix_s = -math.inf
-        self._doubt_s = -math.inf  # When a move last ended in an unknown place.
-        self._rest_s = -math.inf
-        self.located = False
-        self.tracked_yaw_rad = 0.0  # The last heading that was both held and tracked.
-        self.stray_moves = 0
+    def __init__(self, takeoff: Telemetry, hovering: Telemetry, now_s: float, *, resumed: bool) -> None:
+        self.logbook = Logbook(wrap_rad(hovering.yaw_rad - takeoff.yaw_rad), hovering, now_s)
+        height_m = min(max(hovering.range_down_m or 0.8, _HOVER_M[0]), _HOVER_M[1])
+        self.fit = MotionFit.first(now_s, self.logbook.latest, np.array([0.0, 0.0, height_m]))
+        self._resumed = resumed
+        self._now_s = now_s
+        self._present: MotionFit | None = None
+        self._glimpses: deque[_Glimpse] = deque(maxlen=math.ceil((max(_WINDOWS_S) + 1) / _POSE_EVERY_S))
+        self._correction = 0
+        self._suspect: _Glimpse | None = None  # What the camera showed when it was last caught out.
+        self._jumped = self._thawed = False
+        self._disobeyed_since: MotionFit | None = None
+        self._gust_mark = self.fit
+        self._telemetry_caught_s = -math.inf
+        self.gustiness = _CALM  # How much the drift changes in a second.
+        self.position_m: Floats = self.fit.state[PLACE]
+        self.home_m: Floats = np.zeros(2)
+        self.pose_s: float | None = None  # When the picture of the last believed pose arrived.
+        self.tracked = Waypoint(vector3(self.position_m), 0.0)  # That pose.
+        self.losses_s: list[float] = []  # Each time that a believed pose ended a long wait for one.
+        self.camera_caught_s: list[float] = []
+        self.disobeyed_s = -math.inf
+        self.telemetry_doubted_since_s = math.inf
+
+    @property
+    def located(self) -> bool:
+        return self.pose_s is not None
+
+    @property
+    def pose_age_s(self) -> float | None:
+        """From its picture's arrival, so a tracker that falls behind counts like one that is lost."""
+        return None if self.pose_s is None else self._now_s - self.pose_s
+
+    @property
+    def camera_believed(self) -> bool:
+        return self._suspect is None
+
+    @property
+    def telemetry_believed(self) -> bool:
+        return self._now_s - self._telemetry_caught_s > _GRUDGE_S
 
     @property
     def yaw_rad(self) -> float:
-        return wrap_rad(self._telemetry[-1].yaw_rad + self._yaw_offset_rad)
+        return wrap_rad(self.logbook.latest.heading_rad + self.logbook.yaw_offset_rad)
 
     @property
-    def sure(self) -> bool:
-        """False from a move that failed or was stopped until a pose shows where it ended."""
-        return not self.located or self._fix_s > self._doubt_s + _LAG_DOUBT_S
+    def stick_velocity_mps(self) -> Floats:
+        return self.fit.by_sticks_m(self.logbook.rates_mps)
+
+    @property
+    def drift_mps(self) -> Floats:
+        return np.append(self.fit.state[DRIFT], 0.0)
+
+    @property
+    def drift_under_way_mps(self) -> Floats:
+        return np.append(self.fit.state[DRIFT] + self.fit.state[PUSH], 0.0)
+
+    @property
+    def present(self) -> MotionFit:
+        if self._present is None:
+            self._present = self.fit.carried(self._now_s, self.logbook.latest, self.gustiness)
+        return self._present
+
+    @property
+    def doubt_m(self) -> float:
+        """The true place is this near, level, 19 times in 20."""
+        return 2 * self.present.sigma_m + self._dispute(self._now_s)[0]
 
     @property
     def seen_at_rest(self) -> bool:
-        """The position owes nothing to dead reckoning."""
-        return self._fix_s > self._rest_s + _LAG_DOUBT_S
+        """The position owes next to nothing to dead reckoning."""
+        return self.fit.time_s > self.logbook.rested_s + _TIMING_S
 
-    def position_m(self, now_s: float) -> Floats:
-        position_m = self._carried_m(now_s)
-        if not self.located:
-            latest = self._telemetry[-1]
-            position_m[2] = latest.height_m if latest.range_down_m is None else latest.range_down_m
-        return position_m
+    def advance(self, now_s: float, *, linked: bool, braking: bool) -> None:
+        self._now_s = now_s
+        self.logbook.advance(now_s, linked=linked, braking=braking)
+        if self.telemetry_believed:
+            self.telemetry_doubted_since_s = math.inf
+        self._reckon()
 
     def hear(self, telemetry: Telemetry) -> None:
-        self._telemetry.append(telemetry)
-        while self._telemetry[0].stamp_s < telemetry.stamp_s - _MEMORY_S:
-            self._telemetry.popleft()
+        if not self.logbook.hear(telemetry, believed=self.telemetry_believed):
+            self.doubt_telemetry()
+
+    def doubt_telemetry(self) -> None:
+        self._telemetry_caught_s = self._now_s
+        self.telemetry_doubted_since_s = min(self.telemetry_doubted_since_s, self._now_s)
+        self.logbook.turn_gain.forget()
 
     def see(self, pose: PoseEstimate) -> None:
-        self._fix_m, self._fix_s = pose.mission_from_camera.translation, pose.filmed_s
-        self._correct_yaw(pose)
-        self.located = True
-        for leg in self._legs:
-            if leg.to_judge and pose.filmed_s >= leg.end_s:
-                self._judge(leg)
-        self._legs = [leg for leg in self._legs if leg.end_s > pose.filmed_s - _MEMORY_S or leg is self._legs[-1]]
-
-    def move_began(self, move: Move, now_s: float) -> None:
-        end_s = now_s + 2 * _RAMP_S + math.hypot(*move.offset_m) / move.speed_mps
-        self._legs.append(_Leg(self.position_m(now_s), turned(move.offset_m, self.yaw_rad), now_s, end_s))
-        self._rest_s = math.inf
-
-    def move_ended(self, now_s: float, *, whole: bool) -> None:
-        leg = self._legs[-1]
-        if whole:
-            leg.to_judge = self.located and math.hypot(*leg.offset_m) >= _JUDGED_MOVE_M
-        else:
-            leg.offset_m = leg.flown_m(now_s)
-            self._doubt_s = now_s
-        leg.end_s = self._rest_s = now_s
-
-    def _carried_m(self, time_s: float) -> Floats:
-        return sum((leg.flown_m(time_s) - leg.flown_m(self._fix_s) for leg in self._legs), self._fix_m.astype(float))
-
-    def _correct_yaw(self, pose: PoseEstimate) -> None:
-        """Only outside turns, where a wrong lag does no harm."""
-        yaws_rad = [each.yaw_rad for each in self._telemetry if abs(each.stamp_s - pose.filmed_s) <= _LAG_DOUBT_S]
-        if not yaws_rad or any(abs(wrap_rad(yaw_rad - yaws_rad[0])) > _STEADY_RAD for yaw_rad in yaws_rad):
+        position_m, yaw_rad = pose.mission_from_camera.translation, camera_yaw_rad(pose.mission_from_camera)
+        if not np.isfinite([*position_m, yaw_rad, pose.filmed_s]).all():
             return
-        self.tracked_yaw_rad = camera_yaw_rad(pose.mission_from_camera)
-        error_rad = wrap_rad(self.tracked_yaw_rad - yaws_rad[len(yaws_rad) // 2] - self._yaw_offset_rad)
-        self._yaw_offset_rad += _YAW_GAIN * error_rad
+        time_s = min(max(pose.filmed_s - self.fit.state[VIDEO_LAG], self.fit.time_s), self._now_s)
+        new_map = not self.located or pose.correction != self._correction
+        if not new_map and self._glimpses and 0 <= time_s - self._glimpses[-1].time_s < _POSE_EVERY_S:
+            return
+        glimpse = _Glimpse(time_s, position_m, yaw_rad, self.fit)
+        fit = self.fit.carried(time_s, self.logbook.at(time_s), self.gustiness)
+        rates = self.logbook.around(time_s, 0.5)
+        misses = fit.misses(position_m, yaw_rad, rates)
+        if self._resumed and not self.located:
+            self.home_m = (position_m - turned(fit.state[PLACE], misses[3]))[:2]
+        if new_map:
+            self._correction = pose.correction
+            self._glimpses.clear()
+        self._glimpses.append(glimpse)
+        if new_map and self.camera_believed:
+            self._believe(fit.placed(misses), glimpse, pose.received_s)
+        elif self._passes(glimpse, fit, misses):
+            self._believe(fit.corrected(misses, rates), glimpse, pose.received_s)
+        if self._disobeyed_since is not None:
+            # What the drone did then says nothing of its gains or of the wind.
+            fit = self._disobeyed_since.carried(time_s, fit.entry, self.gustiness)
+            self.fit = self._gust_mark = fit.placed(fit.misses(position_m, yaw_rad, rates))
+            self._disobeyed_since, self.disobeyed_s = None, self._now_s
+            self._glimpses.clear()
+        self._reckon()
 
-    def _judge(self, leg: _Leg) -> None:
-        """A frozen picture, a wrong scale and a strong wind all give healthy-looking poses that miss the move."""
-        miss_m = math.dist(self._carried_m(leg.end_s), leg.start_m + leg.offset_m)
-        self.stray_moves = self.stray_moves + 1 if miss_m > 0.3 + 0.4 * math.hypot(*leg.offset_m) else 0
-        leg.to_judge = False
+    def _believe(self, fit: MotionFit, glimpse: _Glimpse, received_s: float) -> None:
+        if self.pose_s is not None and received_s - self.pose_s > max(_WINDOWS_S):
+            self.losses_s.append(received_s)
+        self.fit, self.pose_s, self._suspect = fit, received_s, None
+        self.tracked = Waypoint(vector3(glimpse.position_m), glimpse.yaw_rad)
+        if (span_s := fit.time_s - self._gust_mark.time_s) >= _GUST_EVERY_S:
+            change = math.dist(fit.state[DRIFT], self._gust_mark.state[DRIFT]) ** 2 / (2 * span_s)
+            self.gustiness = max(math.sqrt(_GUST_MEMORY * self.gustiness**2 + (1 - _GUST_MEMORY) * change), _CALM)
+            self._gust_mark = fit
+
+    def _reckon(self) -> None:
+        fit, self._present = self.fit, None
+        self.logbook.yaw_offset_rad = float(fit.state[YAW_OFFSET])
+        flown_m = fit.flown_m(self.logbook.latest - fit.entry, self._now_s - fit.time_s)
+        self.position_m = fit.state[PLACE] + flown_m - fit.state[STICK_LAG] * self.stick_velocity_mps
+
+    def _passes(self, glimpse: _Glimpse, fit: MotionFit, misses: Floats) -> bool:
+        within_reach = self._is_within_reach(fit, misses)
+        if self._suspect is not None:
+            return self._has_recovered(glimpse, self._suspect) and within_reach
+        if not within_reach:
+            self._catch_camera(glimpse, self.fit, jumped=glimpse.time_s - self.fit.time_s < _UNBROKEN_S)
+            return False
+        for window_s in _WINDOWS_S:
+            start = self._glimpse_before(glimpse.time_s - window_s)
+            match odd_one_out(self._accounts(start, glimpse), telemetry_believed=self.telemetry_believed):
+                case Suspect.CAMERA:
+                    self._catch_camera(glimpse, self._glimpse_before(start.time_s - 0.5).fit, jumped=False)
+                    return False
+                case Suspect.TELEMETRY:
+                    self.doubt_telemetry()
+                case Suspect.DRONE:
+                    self._disobeyed_since = start.fit
+                    break
+        return True
+
+    def _is_within_reach(self, fit: MotionFit, misses: Floats) -> bool:
+        disputed_m, disputed_rad = self._dispute(fit.time_s)
+        jumped = self._suspect is not None and self._jumped
+        blown_m = 0.0 if jumped else _UNSEEN_WIND_MPS * (fit.time_s - self.fit.time_s)
+        near = self.logbook.around(fit.time_s, _TIMING_S)
+        reach_m = _JUMP_M + 3 * fit.sigma_m + disputed_m + blown_m + near.ways_m[0] / 2
+        reach_rad = _JUMP_RAD + disputed_rad + 3 * fit.yaw_sigma_rad + self.camera_believed * abs(near.heading_rad) / 2
+        return math.hypot(*misses[:3]) <= reach_m and abs(misses[3]) <= reach_rad
+
+    def _catch_camera(self, glimpse: _Glimpse, last_sound: MotionFit, *, jumped: bool) -> None:
+        """What was learnt from it since it went wrong is dropped."""
+        self.fit = self._gust_mark = last_sound
+        self._suspect, self._jumped, self._thawed = glimpse, jumped, jumped
+        self._glimpses = deque([glimpse], self._glimpses.maxlen)
+        self.camera_caught_s.append(self._now_s)
+
+    def _has_recovered(self, glimpse: _Glimpse, suspect: _Glimpse) -> bool:
+        """Its picture has changed, and for a second it has moved as the drone has."""
+        self._thawed |= math.dist(glimpse.position_m, suspect.position_m) > _FROZEN_M
+        self._thawed |= abs(wrap_rad(glimpse.yaw_rad - suspect.yaw_rad)) > _FROZEN_RAD
+        start = self._glimpse_before(glimpse.time_s - 1.0)
+        accounts = self._accounts(start, glimpse)
+        in_step = math.dist(accounts.seen_m, accounts.expected_m) < _UNSEEN_WIND_MPS + accounts.slack_m
+        in_step &= abs(accounts.seen_rad - accounts.logged.heading_rad) < _FROZEN_RAD + accounts.slack_rad
+        if recovered := self._thawed and in_step and 1.0 <= glimpse.time_s - start.time_s < 2.0:
+            self._glimpses = deque(
+                [each for each in self._glimpses if each.time_s >= start.time_s], self._glimpses.maxlen
+            )
+        return recovered
+
+    def _glimpse_before(self, time_s: float) -> _Glimpse:
+        return next((each for each in reversed(self._glimpses) if each.time_s <= time_s), self._glimpses[0])
+
+    def _accounts(self, start: _Glimpse, end: _Glimpse) -> Accounts:
+        logged = self.logbook.at(end.time_s) - self.logbook.at(start.time_s)
+        first, last = (self.logbook.around(each.time_s, _TIMING_S) for each in (start, end))
+        return Accounts(
+            logged,
+            expected_m=start.fit.flown_m(logged, end.time_s - start.time_s),
+            seen_m=end.position_m - start.position_m,
+            seen_rad=logged.heading_rad + wrap_rad(end.yaw_rad - start.yaw_rad - logged.heading_rad),
+            slack_m=math.hypot(*(last - first).responses_m.sum(axis=0)) / 2 + logged.slip_m,
+            slack_rad=max(map(abs, (last - first).turns_rad)) / 2,
+        )
+
+    def _dispute(self, time_s: float) -> tuple[float, float]:
+        way_m, turn_rad = dispute(self.logbook.at(time_s) - self.logbook.at(self.fit.time_s - _TIMING_S))
+        return way_m if self.telemetry_believed else 0.0, turn_rad

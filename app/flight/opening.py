@@ -1,81 +1,100 @@
-"""The start of a scan. Hovering and turning give no parallax, so the map begins with a climb."""
+"""The start of a flight. Hovering and turning give no parallax, so the map begins with a climb."""
 
 import math
 
+from app.drones.interface import CENTRED
 from app.flight.airspace import FLOOR_M
+from app.flight.event_handler import turned
 from app.flight.helm import Helm
 from app.flight.navigator import Navigator
 from app.geometry.pose import wrap_rad
-from app.geometry.scan_plan import ScanPlan
+from app.geometry.scan_plan import TAKEOFF_CIRCLE_M, ScanPlan
 from app.messages import MappingStarted, Message, Waypoint
 
 _CLIMB_M = 1.1
-_SPEED_MPS = 0.5
+_SPEED_MPS = 0.55
 _UNDER_CEILING_M = 0.3
-_HOVER_S = 1.0  # Before the map begins, for the late video to show the end of the turn; and after, for the tracker.
-_FIRST_WAIT_S = 5.0
-_SWEEP_WAIT_S = 2.0
-_LAST_WAIT_S = 10.0
-_FACING_RAD = math.radians(5)
-_SWEEP_M = ((0.0, -0.8), (0.0, 0.0), (0.6, 0.0), (-0.6, 0.0), (0.0, 0.0))  # Left of, and above, the top of the climb.
+_AFTER_TURN_S = 0.9  # For the late video to show its end.
+_BEFORE_CLIMB_S = 0.3
+_FIRST_WAIT_S, _SWEEP_WAIT_S, _LAST_WAIT_S = 5.0, 2.0, 8.0
+_FACING_RAD = math.radians(10)
+# Left of and above the top of the climb, and turned left by degrees.
+_SWEEP = ((0.0, -0.8, 0), (0.0, 0.0, 0), (0.6, 0.0, 0), (-0.6, 0.0, 0), (0.0, 0.0, 0))
+_SEARCH = ((0.0, 0.0, 20), (0.0, 0.0, 0), (0.0, 0.0, -20), (0.0, -0.8, 0), (0.5, 0.0, 0), (-0.5, 0.0, 0), (0.0, 0.0, 0))
+
+_NO_SCALE = "The climb gave no scale. Take off in good light, over textured ground, facing something within 10 m"
+_NO_MAP = "No surface was mapped after the climb. Take off nearer the target, in good light"
+_PUT_BACK = "Put the drone on the first flight's take-off point, facing as it did then"
+_NOT_FOUND = f"The drone did not recognise the old map. {_PUT_BACK}, or start a new scan if the light has changed"
 
 
 class Opening:
     """Faces the region, climbs, and sweeps over the take-off point for as long as nobody has a better move."""
 
-    def __init__(self, plan: ScanPlan, helm: Helm, navigator: Navigator, takeoff_yaw_rad: float, now_s: float) -> None:
-        self._helm = helm
-        self._navigator = navigator
-        self._takeoff_yaw_rad = takeoff_yaw_rad
+    def __init__(
+        self, plan: ScanPlan, helm: Helm, navigator: Navigator, takeoff_yaw_rad: float, *, resumed: bool
+    ) -> None:
+        self._helm, self._navigator = helm, navigator
+        self._takeoff_yaw_rad, self._resumed = takeoff_yaw_rad, resumed
         centre = plan.region_m.centroid
         self._yaw_rad = math.atan2(centre.y, centre.x)
-        hover_m = float(navigator.position_m(now_s)[2])
-        self.top_m = min(hover_m + _CLIMB_M, plan.ceiling_m - _UNDER_CEILING_M)
-        self._turns_left = 3
-        self._mapping = False
-        self._sweep_m = list(_SWEEP_M)
-        self._rest_since_s = now_s
-        self._climbs_left = 3
+        self._top_m = min(float(navigator.position_m[2]) + _CLIMB_M, plan.ceiling_m - _UNDER_CEILING_M)
+        self._turns_left = self._climbs_left = 3
+        self._mapping_s: float | None = None
+        self._sweep = _SEARCH if resumed else _SWEEP
+        self._swept = 0
+        self._paused_s = -math.inf
         self.climbed = False
-        self.exhausted = False
+        self.failure: str | None = None
 
-    def busy(self, now_s: float) -> None:
-        self._rest_since_s = now_s
+    def pause(self, now_s: float) -> None:
+        self._paused_s = now_s
+
+    @property
+    def misplaced(self) -> str | None:
+        """Only the first flight's take-off circle is known to be clear."""
+        off_m = math.hypot(*self._navigator.home_m)
+        return f"The drone took off {off_m:.1f} m from the old place. {_PUT_BACK}" if off_m > TAKEOFF_CIRCLE_M else None
 
     def advance(self, now_s: float) -> list[Message]:
-        """Only while the helm is idle."""
-        rest_s = now_s - self._rest_since_s
-        if not self._mapping:
+        if self._helm.busy:
+            return []
+        rest_s = now_s - max(self._helm.active_s, self._paused_s)
+        if self._mapping_s is None:
             return self._face_region(rest_s, now_s)
         if not self.climbed:
-            self._climb(rest_s, now_s)
-        elif not self._sweep_m:
-            self.exhausted = rest_s > _LAST_WAIT_S
-        elif rest_s > (_FIRST_WAIT_S if len(self._sweep_m) == len(_SWEEP_M) else _SWEEP_WAIT_S):
-            self._fly(*self._sweep_m.pop(0), now_s)
+            self._climb(now_s - self._mapping_s, now_s)
+        elif self._swept == len(self._sweep):
+            if rest_s > _LAST_WAIT_S:
+                self.failure = _NO_MAP if self._navigator.located else _NOT_FOUND if self._resumed else _NO_SCALE
+        elif rest_s > (_SWEEP_WAIT_S if self._swept else _FIRST_WAIT_S) and self._fly(*self._sweep[self._swept], now_s):
+            self._swept += 1
         return []
 
     def _face_region(self, rest_s: float, now_s: float) -> list[Message]:
-        if rest_s < _HOVER_S:
+        if rest_s < _AFTER_TURN_S or not self._helm.settled(now_s):
             return []
-        self._rest_since_s = now_s
         if self._turns_left and abs(wrap_rad(self._yaw_rad - self._navigator.yaw_rad)) > _FACING_RAD:
             self._turns_left -= 1
-            self._helm.face(self._yaw_rad, now_s)
+            x, y, z = self._helm.start_m.tolist()
+            self._helm.fly_to(Waypoint((x, y, z), self._yaw_rad))
             return []
-        self._mapping = True
+        self._mapping_s = now_s
         return [MappingStarted(now_s, self._takeoff_yaw_rad)]
 
-    def _climb(self, rest_s: float, now_s: float) -> None:
+    def _climb(self, mapping_s: float, now_s: float) -> None:
         """Again if a hold or a refusal cut it short."""
-        if not self._climbs_left or self._navigator.position_m(now_s)[2] > self.top_m - _CLIMB_M / 3:
+        if not self._climbs_left or self._navigator.position_m[2] > self._top_m - _CLIMB_M / 3:
             self.climbed = True
-        elif rest_s >= _HOVER_S:
+        elif mapping_s >= _BEFORE_CLIMB_S and self._fly(0.0, 0.0, None, now_s):
             self._climbs_left -= 1
-            self._fly(0.0, 0.0, now_s)
 
-    def _fly(self, left_m: float, up_m: float, now_s: float) -> None:
-        x, y = -left_m * math.sin(self._yaw_rad), left_m * math.cos(self._yaw_rad)
-        z = max(self.top_m + up_m, FLOOR_M + 0.1)
-        self._helm.fly_to(Waypoint((x, y, z), self._navigator.yaw_rad), now_s, speed_mps=_SPEED_MPS)
-        self._rest_since_s = now_s
+    def _fly(self, left_m: float, up_m: float, turn_deg: float | None, now_s: float) -> bool:
+        self._helm.steer(CENTRED, now_s)
+        if not self._helm.settled(now_s):
+            return False
+        x, y = self._navigator.home_m + turned((0.0, left_m, 0.0), self._yaw_rad)[:2]
+        yaw_rad = self._navigator.yaw_rad if turn_deg is None else self._yaw_rad + math.radians(turn_deg)
+        waypoint = Waypoint((x, y, max(self._top_m + up_m, FLOOR_M + 0.1)), yaw_rad)
+        self._helm.fly_to(waypoint, speed_mps=_SPEED_MPS, presumed=True)
+        return True

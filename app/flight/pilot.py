@@ -24,15 +24,17 @@ from app.messages import (
 
 _STATUS_EVERY_S = 0.2
 _STREAMS_WAIT_S = 15.0
+_OLD_MAP_WAIT_S = 150.0  # A Tello that stands idle for four minutes overheats.
+_NO_OLD_MAP = "The old map took too long to load. Close other programs, let the drone cool, and start again"
 
 
 class Pilot:
     def __init__(self, drone: Drone, plan: ScanPlan, steps: StepMode = StepMode.SMOOTH, resumed: bool = False) -> None:
-        self._resumed = resumed
-        self._early: dict[type, Message] = {}
         self._drone = drone
         self._plan = plan
         self._steps = steps
+        self._resumed = resumed
+        self._old_map: dict[type[Message], Message] = {}  # What the mapper said before take-off.
         self._limits = Limits(plan.ceiling_m, plan.reserve_pct)
         self._vitals = Vitals(self._limits)
         self._orders = Orders()
@@ -50,6 +52,8 @@ class Pilot:
         said = self._drone.poll(now_s)
         for message in (*said, *inbox):
             self._note(message)
+        if self._sortie is not None:
+            self._sortie.catch_up((*said, *inbox), now_s)
 
         if self._phase is Phase.CONNECTING:
             self._check_and_take_off(now_s)
@@ -57,6 +61,8 @@ class Pilot:
             self._watch_takeoff(now_s)
         elif self._phase is Phase.LANDING:
             self._watch_landing()
+        elif self._orders.land:  # Ahead of all that takes time.
+            self._land(self._orders.land, now_s)
         elif self._sortie is not None:
             said += self._fly(self._sortie, now_s)
         return said + self._report(now_s)
@@ -67,10 +73,8 @@ class Pilot:
             self._orders = self._orders.after(message)
         if isinstance(message, Telemetry) and message.airborne and self._takeoff is not None:
             self._flew = True
-        if self._sortie is not None:
-            self._sortie.note(message)
-        elif isinstance(message, SpaceMap | TargetLock):
-            self._early[type(message)] = message
+        if self._sortie is None and isinstance(message, SpaceMap | TargetLock):
+            self._old_map[type(message)] = message
 
     def _enter(self, phase: Phase, detail: str = "") -> None:
         self._phase, self._detail = phase, detail
@@ -84,34 +88,38 @@ class Pilot:
             self._enter(Phase.LANDED, self._drone.failure or "The drone does not answer. Join its Wi-Fi")
         elif self._drone.state is not DroneState.READY:
             return
-        elif weak := self._vitals.weak_battery():
-            self._enter(Phase.LANDED, weak)
+        elif unfit := self._vitals.unfit():
+            self._enter(Phase.LANDED, unfit)
         elif missing := self._vitals.missing_stream(now_s):
-            self._detail = "Waiting for telemetry and video"
-            self._waiting_since_s = min(self._waiting_since_s, now_s)
-            if now_s - self._waiting_since_s > _STREAMS_WAIT_S:
-                self._enter(Phase.LANDED, missing)
-        elif self._resumed and SpaceMap not in self._early:
-            self._detail = "Loading the old map"
+            self._wait("Waiting for telemetry and video", _STREAMS_WAIT_S, missing, now_s)
+        elif self._resumed and SpaceMap not in self._old_map:
+            self._wait("Loading the old map", _OLD_MAP_WAIT_S, _NO_OLD_MAP, now_s)
         elif self._orders.hold:
-            self._detail, self._waiting_since_s = "Held on the ground", math.inf
+            self._detail = "Held on the ground"
         else:
             self._takeoff = self._vitals.telemetry
             self._drone.begin(TakeOff(), now_s)
             self._enter(Phase.TAKING_OFF)
 
+    def _wait(self, detail: str, longest_s: float, failure: str, now_s: float) -> None:
+        if detail != self._detail:
+            self._detail, self._waiting_since_s = detail, now_s
+        elif now_s - self._waiting_since_s > longest_s:
+            self._enter(Phase.LANDED, failure)
+
     def _watch_takeoff(self, now_s: float) -> None:
         assert self._takeoff is not None
         if cancelled := self._orders.land or self._orders.go_home:
             self._land(cancelled, now_s)
-        elif self._vitals.telemetry_age_s(now_s) > self._limits.telemetry_lost_s:
+        elif self._vitals.telemetry_age_s(now_s) > self._limits.stream_lost_s:
             self._land("Telemetry stopped during take-off. Keep the laptop nearer the drone", now_s)
         elif self._drone.state is DroneState.BUSY:
             return
         elif self._vitals.airborne and self._drone.failure is None:
-            self._sortie = Sortie(self._drone, self._plan, self._steps, self._vitals, self._takeoff, now_s)
-            for message in self._early.values():
-                self._sortie.note(message)
+            self._sortie = Sortie(
+                self._drone, self._plan, self._steps, self._vitals, self._takeoff, now_s, resumed=self._resumed
+            )
+            self._sortie.catch_up(list(self._old_map.values()), now_s)
             self._enter(Phase.CLIMBING)
         else:
             self._land(self._drone.failure or "The drone did not take off. Check its propellers and battery", now_s)
@@ -138,6 +146,7 @@ class Pilot:
         if last and (last.phase, last.step) == (self._phase, step) and now_s - last.stamp_s < _STATUS_EVERY_S - 1e-6:
             return []
         vitals = self._vitals
+        on_ground_pct = vitals.battery_pct if vitals.telemetry else None
         flying = self._phase not in (Phase.LANDING, Phase.LANDED)
         self._status = FlightStatus(
             stamp_s=now_s,
@@ -145,15 +154,15 @@ class Pilot:
             detail=self._detail,
             airborne_s=now_s - self._takeoff.stamp_s if self._takeoff and self._flew else 0.0,
             progress=sortie.progress if sortie else 0.0,
-            battery_pct=vitals.battery_pct if vitals.telemetry else None,
+            battery_pct=round(sortie.checkup.battery.pct(now_s)) if sortie else on_ground_pct,
             telemetry_age_s=_known(vitals.telemetry_age_s(now_s)),
             video_age_s=_known(vitals.video_age_s(now_s)),
-            pose_age_s=vitals.pose_age_s(now_s),
-            position_m=vector3(sortie.navigator.position_m(now_s)) if sortie else None,
+            pose_age_s=sortie.navigator.pose_age_s if sortie else None,
+            position_m=vector3(sortie.navigator.position_m) if sortie else None,
             yaw_rad=sortie.navigator.yaw_rad if sortie else None,
             step=step,
-            goal=sortie.goal(now_s) if sortie and flying else None,
-            moving=sortie is not None and sortie.helm.goal is not None,
+            goal=sortie.goal if sortie and flying else None,
+            moving=sortie is not None and flying and sortie.moving,
         )
         if self._phase is not Phase.LANDED:
             return [self._status]

@@ -1,13 +1,12 @@
 """The safety rules: one pure step from the flight's health to an action."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
 
 class Action(IntEnum):
-    """The gravest wins. A hold outranks a return, which needs eyes to fly, and gives way to it when it clears."""
+    """The gravest wins. A hold outranks a return, which is safer with eyes, and gives way to it when it clears."""
 
     CONTINUE = 0
     RETURN = 1
@@ -19,18 +18,24 @@ class Action(IntEnum):
 class Limits:
     ceiling_m: float
     reserve_pct: float  # To be left on landing.
-    land_pct: float = 12.0  # A Tello lands by itself at about 10.
+    land_pct: float = 12.0
+    empty_pct: float = 10.0  # A Tello lands by itself at about this.
     drain_pct_per_s: float = 0.25  # Logged flights with video use up to 15 % a minute.
-    longest_flight_s: float = 420.0  # No battery lasts much longer, whatever a stuck gauge says.
+    hot_c: float = 90.0
     stale_s: float = 1.5  # Telemetry and video.
-    telemetry_lost_s: float = 6.0
-    video_lost_s: float = 10.0
+    stream_lost_s: float = 12.0  # One of them.
+    link_lost_s: float = 15.0  # Both. A drone that hears nothing either begins to land then.
     pose_stale_s: float = 3.0  # One lost datagram blinds the decoder until the next key picture, 2 s on.
-    pose_lost_s: float = 15.0
+    pose_lost_s: float = 17.0
+    doubted_s: float = 25.0
     patience_s: float = 15.0  # With no move that may be flown.
-    failed_moves: int = 3
-    stray_moves: int = 2
+    blind_patience_s: float = 4.0  # With no pose, waiting only adds to the doubt.
+    failed_moves: int = 4
+    hopeless_moves: int = 7
+    camera_faults: int = 4
     tracking_losses: int = 6
+    windy_mps: float = 0.3
+    scale_error: float = 0.3
     ceiling_slack_m: float = 0.3
     runaway_m: float = 1.5  # This far past the fence or the ceiling, the drone is not under control.
 
@@ -39,19 +44,22 @@ class Limits:
 class Health:
     telemetry_age_s: float
     video_age_s: float
-    pose_age_s: float | None  # None until the first pose. Until then the drone stays over its take-off point.
+    pose_age_s: float | None  # Of the last that was believed. None until the first: the drone is over take-off.
     battery_pct: float
-    height_m: float  # The highest that any sensor says.
-    airborne_s: float = 0.0
-    way_home_s: float = 0.0  # Back along the trail.
-    way_on_s: float = math.inf  # Home by finishing the lap.
+    height_m: float
+    temperature_c: float = 0.0
+    way_home_s: float = 0.0
     outside_fence_m: float = 0.0
     over_target: bool = False
     waiting_s: float = 0.0
     waiting_for: str = ""
     failed_moves: int = 0  # In a row.
     failure: str = ""  # The drone's word on the last of them.
-    stray_moves: int = 0  # In a row: the drone said it flew them, and the tracker saw something else.
+    drifting_into_something: bool = False
+    drift_mps: float = 0.0
+    scale_error: float = 0.0  # By how much the map's metres differ from the drone's, as a share.
+    telemetry_doubted_s: float = 0.0  # For so long it has disagreed with both camera and commands.
+    camera_faults: int = 0  # In the last minute or two, as is the next.
     tracking_losses: int = 0
     landing_by_itself: bool = False
     asked_to_hold: str | None = None  # Each of these three is the reason given.
@@ -67,75 +75,97 @@ class Decision:
 
 
 def decide(previous: Decision, health: Health, limits: Limits) -> Decision:
-    """LAND and RETURN latch. HOLD clears when its cause does."""
+    """LAND and RETURN latch. HOLD clears when its cause does, or turns into a return when it has lasted too long."""
     if previous.action is Action.LAND:
         return previous
-    returning = previous.return_reason is not None
     return_reason = previous.return_reason or next(_reasons_to_return(health, limits), None)
-    if reason := next(_reasons_to_land(health, limits, returning), None):
+    reason = next(_reasons_to_land_anywhere(health, limits), None)
+    if not health.over_target:
+        reason = reason or next(_reasons_to_land(health, limits, previous.return_reason), None)
+    if reason := reason or (return_reason if health.pose_age_s is None else None):
         return Decision(Action.LAND, reason, return_reason)
-    if return_reason and health.pose_age_s is None:
-        return Decision(Action.LAND, return_reason, return_reason)
     if reason := next(_reasons_to_hold(health, limits), None):
         return Decision(Action.HOLD, reason, return_reason)
     return Decision(Action.RETURN, return_reason, return_reason) if return_reason else Decision()
 
 
-def _reasons_to_land(health: Health, limits: Limits, returning: bool) -> Iterator[str]:
+def is_blind(pose_age_s: float | None, limits: Limits) -> bool:
+    return pose_age_s is not None and pose_age_s > limits.pose_lost_s
+
+
+def _reasons_to_land_anywhere(health: Health, limits: Limits) -> Iterator[str]:
+    """The operator wants it down, or it is coming down whatever it is told."""
     if health.asked_to_land:
         yield health.asked_to_land
-    if health.telemetry_age_s > limits.telemetry_lost_s:
-        yield "Telemetry stopped. Keep the laptop nearer the drone"
+    if min(health.telemetry_age_s, health.video_age_s) > limits.link_lost_s:
+        yield "The link to the drone was lost. Keep the laptop nearer the drone, and away from other Wi-Fi"
     if health.landing_by_itself:
         yield f"The drone landed by itself with {health.battery_pct:.0f} % of battery. Check the battery and the drone"
+    if health.battery_pct <= limits.empty_pct:
+        yield f"The battery is down to {health.battery_pct:.0f} %. Fit a charged one"
+
+
+def _reasons_to_land(health: Health, limits: Limits, return_reason: str | None) -> Iterator[str]:
     if health.battery_pct <= limits.land_pct:
         yield f"The battery is down to {health.battery_pct:.0f} %. Fit a charged one"
-    if health.video_age_s > limits.video_lost_s:
-        yield "Video stopped. Keep the laptop nearer the drone, and away from other Wi-Fi"
-    if health.pose_age_s is not None and health.pose_age_s > limits.pose_lost_s:
-        yield "Tracking was lost and did not come back. Fly in even light, with texture in view"
-    if health.failed_moves >= limits.failed_moves:
+    if health.failed_moves >= (2 if health.drifting_into_something else limits.hopeless_moves):
         yield f"{health.failed_moves} moves failed in a row. {health.failure}"
-    if health.stray_moves >= limits.stray_moves:
-        yield "The camera does not show the moves that the drone reports. Check the video, and fly in still air"
     if health.outside_fence_m > limits.runaway_m:
         yield f"The drone is {health.outside_fence_m:.1f} m outside the fence. Fly in still air"
     if health.height_m > limits.ceiling_m + limits.runaway_m:
         yield f"The drone is {health.height_m:.1f} m up, far above its ceiling. Fly in still air, over level ground"
-    if returning and health.waiting_s > limits.patience_s:
-        yield f"There is no way home. {health.waiting_for}"
+    patience_s = limits.blind_patience_s if is_blind(health.pose_age_s, limits) else limits.patience_s
+    if return_reason and health.waiting_s > patience_s:
+        yield f"{return_reason.rstrip('.')}. The drone landed short of home. {health.waiting_for}"
 
 
 def _reasons_to_return(health: Health, limits: Limits) -> Iterator[str]:
     if health.asked_to_return:
         yield health.asked_to_return
-    # Late in a lap the way on is the shorter. The way back, should the lap fail, may then use the reserve.
-    shortest_s = min(health.way_home_s, health.way_on_s)
-    left_pct, left_going_back_pct = (
-        health.battery_pct - way_s * limits.drain_pct_per_s for way_s in (shortest_s, health.way_home_s)
-    )
-    if left_pct <= limits.reserve_pct or left_going_back_pct <= limits.land_pct:
+    if health.battery_pct - health.way_home_s * limits.drain_pct_per_s <= limits.reserve_pct:
         yield f"The battery, at {health.battery_pct:.0f} %, has only the way home and its reserve left"
-    if health.airborne_s + shortest_s > limits.longest_flight_s:
-        yield f"The flight has reached its limit of {limits.longest_flight_s / 60:.0f} minutes"
+    if health.temperature_c >= limits.hot_c:
+        yield f"The drone is at {health.temperature_c:.0f} °C and may switch itself off. Let it cool in the shade"
+    if health.over_target:
+        yield "The drone drifted over the target. Fly in still air"
     if health.outside_fence_m > 0:
         yield "The drone drifted outside the fence. Fly in still air"
     if health.height_m > limits.ceiling_m + limits.ceiling_slack_m:
         yield f"The drone rose above its ceiling of {limits.ceiling_m:g} m"
-    if health.over_target:
-        yield "The drone drifted over the target. Fly in still air"
-    if health.tracking_losses >= limits.tracking_losses:
-        yield f"Tracking was lost {health.tracking_losses} times. Fly in even light, with the laptop near the drone"
+    if health.drift_mps > limits.windy_mps:
+        yield f"The drone drifts at {health.drift_mps:.1f} m/s. Fly in still air, in good light, over textured ground"
+    if health.failed_moves >= limits.failed_moves:
+        yield f"{health.failed_moves} moves failed in a row. {health.failure}"
+    yield from _senses_lost(health, limits)
     if health.waiting_s > limits.patience_s:
         yield f"The scan cannot go on. {health.waiting_for}"
+
+
+def _senses_lost(health: Health, limits: Limits) -> Iterator[str]:
+    if health.telemetry_age_s > limits.stream_lost_s:
+        yield "Telemetry stopped. Keep the laptop nearer the drone"
+    if health.video_age_s > limits.stream_lost_s:
+        yield "Video stopped. Keep the laptop nearer the drone, and away from other Wi-Fi"
+    if health.camera_faults >= limits.camera_faults or (health.camera_faults and is_blind(health.pose_age_s, limits)):
+        yield "The camera does not show the moves that the drone makes. Restart the drone, and check its video"
+    if is_blind(health.pose_age_s, limits):
+        yield "Tracking was lost and did not come back. Fly in even light, with texture in view"
+    if health.tracking_losses >= limits.tracking_losses:
+        yield f"Tracking was lost {health.tracking_losses} times. Fly in even light, with the laptop near the drone"
+    if health.telemetry_doubted_s > limits.doubted_s:
+        yield "Telemetry disagrees with what the camera sees. Restart the drone, and calibrate its IMU"
+    if health.scale_error > limits.scale_error:
+        yield "The map's scale disagrees with the drone's moves. Take off from short grass or paving"
 
 
 def _reasons_to_hold(health: Health, limits: Limits) -> Iterator[str]:
     if health.asked_to_hold:
         yield health.asked_to_hold
-    if health.telemetry_age_s > limits.stale_s:
+    if min(health.telemetry_age_s, health.video_age_s) > limits.stale_s:
+        yield "Waiting for the link"
+    if limits.stale_s < health.telemetry_age_s <= limits.stream_lost_s:
         yield "Waiting for telemetry"
-    if health.video_age_s > limits.stale_s:
+    if limits.stale_s < health.video_age_s <= limits.stream_lost_s:
         yield "Waiting for video"
-    if health.pose_age_s is not None and health.pose_age_s > limits.pose_stale_s:
+    if health.pose_age_s is not None and limits.pose_stale_s < health.pose_age_s <= limits.pose_lost_s:
         yield "Tracking is lost"

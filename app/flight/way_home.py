@@ -1,76 +1,119 @@
-"""The way home, from the pilot's own trail. It needs neither planner nor mapper to be alive."""
+"""The way home, by the last map or along the drone's own trail. It needs neither planner nor mapper to be alive."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
-from shapely import LineString, Point
 
-from app.flight.airspace import Airspace
+from app.flight.airspace import CLEARANCE_M, LEAST_CLEARANCE_M, Airspace
+from app.flight.course import SPACING_M, Course
+from app.flight.event_handler import StepMode
+from app.flight.follower import Follower
+from app.flight.helm import Helm
+from app.flight.navigator import Navigator
+from app.flight.trail import Trail
 from app.geometry.arrays import Floats
-from app.geometry.pose import wrap_rad
+from app.geometry.paths import lengths_along_m, resampled
 from app.messages import Waypoint, vector3
 
-_CORRIDOR_M = 1.0  # A short cut stays this near to where the drone has been: unseen space is not free.
-_SPACING_M = 0.4
-_STEP_M = 2.0
-_LARGEST_TURN_RAD = math.radians(35)  # The tracker needs its views to overlap.
-_MEAN_SPEED_MPS = 0.4  # Turns and pauses included.
-_LANDING_S = 8.0
+_CLEARANCES_M = (1.1, CLEARANCE_M + 0.1)
+_LAST_HEIGHT_M = 1.05  # A move sinks faster than a landing does, and leaves the wind less time.
+_SINKING_M = 2.4  # The way sinks over its last so many metres.
+_MEAN_SPEED_MPS = 0.42  # Turns and pauses included.
+_LANDING_S, _DRIFTING_S = 8.0, 3.0
+_MEASURE_EVERY_S, _RETRY_S = 4.0, 0.5
+_NEAR_M, _HOME_M = 0.9, 0.2
+_NUDGES = 2
 
 
 class WayHome:
-    def __init__(self, height_m: float) -> None:
-        self._trail_m = [np.array([0.0, 0.0, height_m])]
-        self._trail_lengths_m = [0.0]  # From each point of the trail to home, by the short cuts known then.
-        self._entry_m = 0.0
-        self._corridor_m = Point(0, 0).buffer(_CORRIDOR_M)
+    def __init__(self, helm: Helm, follower: Follower, navigator: Navigator, airspace: Airspace, trail: Trail) -> None:
+        self._helm, self._follower, self._navigator = helm, follower, navigator
+        self._airspace, self._trail = airspace, trail
+        self._course: Course | None = None
+        self._untried: Iterator[Floats] = iter(())
+        self._planned_s = self._measured_s = -math.inf
+        self._length_m = 0.0
+        self._nudges = 0
+        self.arrived = False
 
-    @property
-    def duration_s(self) -> float:
-        """From the trail's end to the ground."""
-        return (self._trail_lengths_m[-1] + _STEP_M) / _MEAN_SPEED_MPS + _LANDING_S
+    def duration_s(self, now_s: float) -> float:
+        """From here to the ground."""
+        if self._course is not None:
+            self._length_m = self._course.left_m
+        elif now_s - self._measured_s >= _MEASURE_EVERY_S and self._navigator.located:
+            self._measured_s = now_s
+            self._length_m = float(lengths_along_m(next(self._ways_m(blind=False)))[-1])
+        return self._length_m / _MEAN_SPEED_MPS + _LANDING_S
 
-    def duration_by_lap_s(self, progress: float) -> float:
-        """The rest of the lap at the pace so far, and the way out from where it began."""
-        if progress < 0.5:
-            return math.inf
-        return self.duration_s * (1 - progress) / progress + self._entry_m / _MEAN_SPEED_MPS + _LANDING_S
+    def forget(self) -> None:
+        self._course, self._untried = None, iter(())
 
-    def lap_begins(self) -> None:
-        self._entry_m = self._entry_m or self._trail_lengths_m[-1] + _STEP_M
-
-    def visit(self, position_m: Floats, airspace: Airspace) -> None:
-        last_m = self._trail_m[-1]
-        if math.dist(position_m, last_m) < _SPACING_M:
-            return
-        self._corridor_m = self._corridor_m.union(LineString([last_m[:2], position_m[:2]]).buffer(_CORRIDOR_M))
-        via = self._earliest_in_reach(position_m, airspace)
-        via = -1 if via is None else via
-        self._trail_lengths_m.append(self._trail_lengths_m[via] + math.dist(position_m, self._trail_m[via]))
-        self._trail_m.append(position_m)
-
-    def next_waypoint(
-        self, position_m: Floats, yaw_rad: float, look_at_m: Floats, airspace: Airspace
-    ) -> Waypoint | None:
-        """A step towards the earliest point of the trail that can be reached in a straight line."""
-        via = self._earliest_in_reach(position_m, airspace)
-        if via is None:
+    def fly(self, now_s: float, mode: StepMode, *, sticks_fit: bool, blind: bool) -> str | None:
+        """Says why not, if the drone cannot go on."""
+        end_m = self._end_m()
+        offset_m = end_m - self._helm.start_m
+        if math.hypot(*offset_m[:2]) < _NEAR_M and offset_m[2] > -_NEAR_M:
+            self._close_in(end_m, now_s, blind)
             return None
-        offset_m = self._trail_m[via] - position_m
-        offset_m /= max(1, math.ceil(np.linalg.norm(offset_m) / _STEP_M))
-        sight_m = look_at_m - (position_m + offset_m / 2)[:2]
-        turn_rad = wrap_rad(math.atan2(sight_m[1], sight_m[0]) - yaw_rad)
-        turn_rad = min(max(turn_rad, -_LARGEST_TURN_RAD), _LARGEST_TURN_RAD)
-        return Waypoint(vector3(position_m + offset_m), wrap_rad(yaw_rad + turn_rad))
+        if self._course is None:
+            self._plan(now_s, blind)
+        assert self._course is not None
+        objection = self._follower.follow(self._course, now_s, mode, sticks_fit=sticks_fit, retracing=True)
+        if objection and now_s - self._planned_s >= _RETRY_S:
+            self._plan(now_s, blind)
+        return objection
 
-    def _earliest_in_reach(self, position_m: Floats, airspace: Airspace) -> int | None:
-        # A drone that has drifted out of the corridor must be let back in.
-        adrift_m = self._corridor_m.distance(Point(position_m[:2]))
-        corridor_m = self._corridor_m.union(Point(position_m[:2]).buffer(adrift_m + _CORRIDOR_M))
-        for index, point_m in enumerate(self._trail_m):
-            way_m = LineString([position_m[:2], point_m[:2]])
-            if index > 0 and way_m.length < _SPACING_M:
-                return None  # Here already, and nothing before it is in reach.
-            if corridor_m.covers(way_m) and airspace.objection(position_m, point_m) is None:
-                return index
-        return None
+    def _end_m(self) -> Floats:
+        """Upwind, by as much as the drone will drift while it lands."""
+        home_m = np.append(self._navigator.home_m, 0.0)
+        height_m = min(self._airspace.ground_m(home_m) + _LAST_HEIGHT_M, self._airspace.ceiling_m)
+        return np.append(home_m[:2], height_m) - _DRIFTING_S * self._navigator.drift_mps
+
+    def _close_in(self, end_m: Floats, now_s: float, blind: bool) -> None:
+        self._follower.coast(now_s)
+        offset_m = end_m - self._helm.start_m
+        off_m = math.hypot(*offset_m[:2])
+        if not self._helm.settled(now_s) or not (blind or self._navigator.seen_at_rest or off_m > 2 * _HOME_M):
+            return
+        if np.abs(offset_m).max() < 0.25:  # No move is that short, but it may be lengthened upwards.
+            end_m[2] += 0.25 - offset_m[2]
+        nudge = Waypoint(vector3(end_m), self._navigator.yaw_rad)
+        self._nudges += 1
+        self.arrived = off_m < _HOME_M or self._nudges > _NUDGES or bool(self._helm.fly_to(nudge, trail=self._trail))
+
+    def _plan(self, now_s: float, blind: bool) -> None:
+        """Takes the next of the ways, and starts over when all have been tried."""
+        if (way_m := next(self._untried, None)) is None:
+            self._untried = self._ways_m(blind)
+            way_m = next(self._untried)
+        points_m = resampled(way_m, SPACING_M)
+        sights_m = self._airspace.look_at_m - points_m[:, :2]
+        self._course, self._planned_s = Course(points_m, np.arctan2(sights_m[:, 1], sights_m[:, 0])), now_s
+
+    def _ways_m(self, blind: bool) -> Iterator[Floats]:
+        """The best first. A lost tracker is likeliest to find itself on the trail, and doubt needs room."""
+        roomy_m = LEAST_CLEARANCE_M + 0.7 + self._navigator.doubt_m
+        for clearance_m in (roomy_m, *_CLEARANCES_M) if blind else _CLEARANCES_M:
+            if (way_m := self._by_map_m(clearance_m)) is not None:
+                if blind and lengths_along_m(self._by_trail_m())[-1] < 1.3 * lengths_along_m(way_m)[-1] + 2:
+                    blind = False
+                    yield self._by_trail_m()
+                yield way_m
+        yield self._by_trail_m()
+
+    def _by_map_m(self, clearance_m: float) -> Floats | None:
+        room, start_m, end_m = self._airspace.room, self._navigator.position_m, self._end_m()
+        if room is None or (corners_m := room.way(start_m, end_m, clearance_m)) is None:
+            return None
+        corners_m[:, 2] = start_m[2]
+        way_m = resampled(corners_m, SPACING_M)
+        # Level, where the tracker has looked from, and over whatever the ground does.
+        way_m[:, 2] = np.maximum(start_m[2], room.ground_m(way_m) + _LAST_HEIGHT_M)
+        along_m = lengths_along_m(way_m)
+        sunk = np.interp(along_m[-1] - along_m, [0, min(_SINKING_M, along_m[-1]) + 1e-9], [1, 0])
+        way_m[:, 2] += sunk * (end_m[2] - way_m[:, 2])
+        return np.vstack([start_m, way_m[1:], end_m])
+
+    def _by_trail_m(self) -> Floats:
+        return np.vstack([self._trail.back_m(self._navigator.position_m), self._end_m()])

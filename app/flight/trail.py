@@ -1,0 +1,34 @@
+"""Where the drone has been. That much is free, whatever has become of the map."""
+
+import math
+
+import numpy as np
+
+from app.geometry.arrays import Floats, Mask
+
+_SPACING_M = 0.25
+_WIDTH_M = 0.4
+
+
+class Trail:
+    def __init__(self) -> None:
+        self._crumbs_m: Floats = np.empty((0, 3))
+
+    def visit(self, position_m: Floats) -> None:
+        if not len(self._crumbs_m) or math.dist(position_m, self._crumbs_m[-1]) >= _SPACING_M:
+            self._crumbs_m = np.vstack([self._crumbs_m, position_m])
+
+    def covers(self, points_m: Floats) -> Mask:
+        return (np.linalg.norm(points_m[:, None] - self._crumbs_m, axis=-1) <= _WIDTH_M).any(axis=1)
+
+    def recent_m(self, length_m: float) -> Floats:
+        return self._crumbs_m[-math.ceil(length_m / _SPACING_M) :]
+
+    def back_m(self, position_m: Floats) -> Floats:
+        """From here to its start, without its loops."""
+        way_m, left = [position_m], len(self._crumbs_m)
+        while left:
+            near = np.flatnonzero(np.linalg.norm(self._crumbs_m[:left] - way_m[-1], axis=1) <= _WIDTH_M)
+            left = int(near[0]) if len(near) else left - 1
+            way_m.append(self._crumbs_m[left])
+        return np.array(way_m)
