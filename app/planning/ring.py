@@ -30,8 +30,13 @@ class Ring:
         height_m: float,
         name: str,
         shape_m: Callable[[Known], Floats] = lambda known: known.outline_m,
+        enough: float = 1.0,
     ) -> None:
-        """The height is over the target's foot. `shape_m` gives the N x 2 points to keep the stand-off from."""
+        """The height is over the target's foot. `shape_m` gives the N x 2 points to keep the stand-off from.
+
+        Barred before it has flown the share that is `enough`, it tries the other way round.
+        """
+        self._enough = enough
         self._policy, self._height_m, self._name, self._shape_m = policy, height_m, name, shape_m
         self._lap = Lap()
         self._recalled = False
@@ -42,7 +47,7 @@ class Ring:
         return self._lap.share
 
     def blocked(self) -> None:
-        del self._open_directions[0]
+        self._open_directions = self._open_directions[1:] if self._lap.share < self._enough else []
 
     def course(self, known: Known, at_m: Floats) -> Course | None:
         z_m = known.foot_m + self._height_m

@@ -12,7 +12,7 @@ from app.planning.known import CLEARANCE_M
 
 _GIVE_M = 0.15  # A way is found on a grid, and the map flickers by a cell.
 _SWERVE = 5  # Points before and after an obstacle at which a detour leaves and rejoins the course.
-_DETOUR_FACTOR, _DETOUR_EXTRA_M = 1.5, 5.0  # A longer way round is a wall, and not an obstacle.
+_WIDEST_DETOUR_M = 3.6  # From the course. What needs more is a wall, and not an obstacle.
 _NUDGES_M = np.arange(-4, 5) * 0.2
 _UNSEEN_COST, _BLOCKED_COST, _BEND_COST = 1.0, 100.0, 0.1
 _ESCAPE_M = 1.6
@@ -33,6 +33,11 @@ class Route:
     def flyable_m(self) -> Floats:
         """It stops well short of unknown space, which from near by would not fit in the picture."""
         return self.points_m if self.all_free else self.points_m[: max(self.free - _HANG_BACK, 1)]
+
+    @property
+    def dead_end(self) -> bool:
+        """Too little is left before the bar to be worth a look."""
+        return self.barred and len(self.points_m) - len(self.flyable_m) <= 2 * _HANG_BACK
 
     @property
     def flyable_length_m(self) -> float:
@@ -58,12 +63,15 @@ def _round_obstacles(room: Room, at_m: Floats, wished_m: Floats) -> tuple[Floats
         swerve = _SWERVE if run[0] else 0
         kept_m, onward = corners_m[: max(len(corners_m) - swerve, 1)], run[min(swerve, len(run) - 1) :]
         way_m = _way_m(room, kept_m[-1], wished_m[onward[0]])
-        direct_m = np.linalg.norm(wished_m[onward[0]] - kept_m[-1])
-        skipped_m = max(direct_m, SPACING_M * (onward[0] - left_at))
-        if way_m is None or (run[0] and lengths_along_m(way_m)[-1] > _DETOUR_FACTOR * skipped_m + _DETOUR_EXTRA_M):
+        on_course = len(corners_m) > 1 or np.linalg.norm(wished_m[0] - at_m) < _WIDEST_DETOUR_M / 2
+        if way_m is None or (on_course and _strays_m(way_m, wished_m) > _WIDEST_DETOUR_M):
             return corners_m, True
         corners_m, left_at = np.vstack([kept_m, way_m[1:-1], wished_m[onward]]), run[-1]
     return corners_m, not runs or left_at < len(wished_m) - 1
+
+
+def _strays_m(way_m: Floats, wished_m: Floats) -> float:
+    return float(np.linalg.norm(way_m[:, None, :2] - wished_m[:, :2], axis=-1).min(axis=1).max())
 
 
 def _way_m(room: Room, start_m: Floats, end_m: Floats) -> Floats | None:

@@ -106,7 +106,7 @@ class ScanPlanner:
         return self._along(replace(blank, progress=progress), known, course, way, start, now_s)
 
     def _is_stuck(self, leg: Leg, way: Route, at_m: Floats, now_s: float) -> bool:
-        if not (way.barred and way.all_free and way.flyable_length_m < _WORTH_FLYING_M):
+        if not (way.dead_end and way.flyable_length_m < _WORTH_FLYING_M):
             self._unbarred_s = now_s
         if leg.progress > self._headway_progress + 0.01 or math.dist(at_m, self._headway_m) > _HEADWAY_M:
             self._headway_s, self._headway_m, self._headway_progress = now_s, at_m, leg.progress
@@ -126,7 +126,7 @@ class ScanPlanner:
                 action=course.action,
                 distance_m=course.distance_m,
             )
-        if not len(unseen_m := unseen_on_m(known, way)):
+        if way.dead_end or not len(unseen_m := unseen_on_m(known, way)):
             return replace(blank, doing="Finding another way")
         look = self._looks.at(known, unseen_m, start, float(way.points_m[way.free, 2]), now_s - self._moved_s)
         return replace(blank, waypoints=(look,) if look else (), doing="Looking ahead")
