@@ -30,6 +30,7 @@ class Estimate:
     height_presumed: bool
     unseen_above_m: float  # The highest that the camera sees from under the ceiling, however tall the target is.
     ceiling_m: float
+    fence_gap_m: float  # From the region to the fence, where they are nearest.
 
     def lines(self) -> list[str]:
         batteries = "one full battery" if self.batteries == 1 else f"{self.batteries} full batteries"
@@ -39,6 +40,7 @@ class Estimate:
             f"Expect about {self.minutes:.1f} minutes in the air, on {batteries}.",
             f"{rings} at {heights} m above take-off, {self.standoff_m:.1f} m from the target: "
             f"{self.detail_mm:.1f} mm a pixel.",
+            f"The fence runs {self.fence_gap_m:.1f} m outside the region, and on round the take-off point.",
             *self.notes,
             *(f"Warning: {warning}" for warning in self.warnings),
         ]
@@ -48,7 +50,7 @@ class Estimate:
         if not self.height_presumed:
             return []
         return [
-            f"This presumes a target {self.height_m:g} m tall; a taller one takes longer. "
+            f"This presumes a target {self.height_m:g} m tall. "
             f"Anything above {self.unseen_above_m:.1f} m will be missed, as {self._why_no_higher}."
         ]
 
@@ -100,4 +102,5 @@ def estimate(plan: ScanPlan) -> Estimate:
         height_presumed=plan.height_m is None,
         unseen_above_m=highest_seen_m(plan.standoff_m, plan.ceiling_m),
         ceiling_m=plan.ceiling_m,
+        fence_gap_m=plan.fence_m.exterior.distance(plan.region_m),
     )

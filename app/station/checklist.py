@@ -4,14 +4,14 @@ from app.geometry.scan_plan import TAKEOFF_CIRCLE_M
 
 CHECKLIST = (
     f"Nothing stands within {TAKEOFF_CIRCLE_M:g} m of the take-off point, on any side.",
-    "Nothing hangs overhead anywhere inside the fence: no branch, cable or roof.",
-    "There are no wires, glass, netting or twigs inside the fence. One camera cannot see them.",
+    "Nothing hangs overhead inside the fence: no branch, cable or roof.",
+    "No wires, glass, netting or twigs are inside it: one camera cannot see them.",
     "No people or animals are inside the fence, and none can wander in.",
     "The air is still: a Tello cannot hold its place in wind.",
     "The light is good and the ground is not plain, shiny or water.",
 )
 RESUME_CHECKLIST = (
-    "A full battery is in the drone, and its Wi-Fi is joined again.",
+    "The drone has a full battery, and this computer is on its Wi-Fi again.",
     "The drone is back on its take-off point, facing the target as it did at first.",
     *CHECKLIST,
 )

@@ -5,6 +5,7 @@ what was replaced meanwhile, and a new one gets everything.
 """
 
 import math
+import re
 import threading
 import time
 from collections.abc import Hashable
@@ -16,6 +17,7 @@ from app.messages import CommandLogged, Coverage, FlightStatus, MeshChunk, Messa
 from app.store.models import Mission
 
 _PATH_STEP_M = 0.1
+_RANGE_POLL = re.compile(r"EXT tof\?|tof \d+")
 
 
 class Lane(StrEnum):
@@ -91,7 +93,9 @@ class Scene:
             return list(takewhile(lambda entry: entry.number > number, reversed(self._lanes[lane].values())))[::-1]
 
     def _log(self, command: CommandLogged) -> None:
-        """Sticks are sent many times a second, so a run of them shares one line. The record keeps them all."""
+        """Sticks and a TT's range polls come several times a second. A run of sticks shares one line."""
+        if _RANGE_POLL.fullmatch(command.text):
+            return
         is_sticks = command.direction == "sent" and command.text.startswith("rc ")
         index = self._commands - 1 if is_sticks and self._after_sticks else self._commands
         self._commands, self._after_sticks = index + 1, is_sticks

@@ -10,7 +10,7 @@ from flask import Response, current_app, send_file, url_for
 
 from app.errors import BadInput
 from app.formats.report import Report
-from app.geometry.scan_plan import DEFAULT_STANDOFF_M
+from app.geometry.scan_plan import DEFAULT_STANDOFF_M, TAKEOFF_CIRCLE_M
 from app.missions.scan_job import check_plan
 from app.planning.rings import detail_at_mm
 from app.station.checklist import CHECKLIST, RESUME_CHECKLIST
@@ -57,6 +57,7 @@ def describe_station() -> dict[str, Any]:
         "resume_checklist": RESUME_CHECKLIST,
         "standoff_m": DEFAULT_STANDOFF_M,
         "detail_mm": detail_at_mm(DEFAULT_STANDOFF_M),
+        "takeoff_circle_m": TAKEOFF_CIRCLE_M,
         "scenes": list(SCENES.values()),
         "tile_url": settings.tile_url,
         "tile_attribution": settings.tile_attribution,

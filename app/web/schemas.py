@@ -127,6 +127,7 @@ class StationOut(Schema):
     resume_checklist = List(String(), **_about("What the operator confirms before resuming one."))
     standoff_m = Float(**_about("The default."))
     detail_mm = Float(**_about("What one pixel covers at the default stand-off."))
+    takeoff_circle_m = Float(**_about("The radius round take-off that must be clear."))
     scenes = List(Nested(SceneOut))
     tile_url = String(allow_none=True)
     tile_attribution = String()

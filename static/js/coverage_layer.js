@@ -55,7 +55,8 @@ export class CoverageLayer {
     const box = new THREE.Box3().setFromPoints(patches.map(({ point }) => point));
     if (box.isEmpty()) box.expandByPoint(new THREE.Vector3());
     const largestM2 = patches.reduce((largest, { areaM2 }) => Math.max(largest, areaM2), 0.01);
-    const cellM = Math.max(Math.sqrt(largestM2), ...box.getSize(new THREE.Vector3()).divideScalar(MOST_CELLS));
+    const leastM = 1.1 * Math.sqrt(largestM2); // Wider than a patch, so that no cell between two stays empty.
+    const cellM = Math.max(leastM, ...box.getSize(new THREE.Vector3()).divideScalar(MOST_CELLS));
     box.expandByScalar(1.5 * cellM); // An empty rim, which is what the mesh outside the grid reads.
     const cells = box.getSize(new THREE.Vector3()).divideScalar(cellM).ceil();
     const texels = new Uint8Array(4 * cells.x * cells.y * cells.z);

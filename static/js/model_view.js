@@ -5,7 +5,7 @@ import { CoverageLayer, GRADES, readPatches } from "./coverage_layer.js";
 import { byId, setText, themeColour } from "./dom.js";
 import * as format from "./format.js";
 import { Polyline, SHADED, chunkMesh, discard, droneModel, groundGrid, triangleCount } from "./model_parts.js";
-import { PacedRenderer } from "./paced_renderer.js";
+import { PacedRenderer, hiddenContext } from "./paced_renderer.js";
 
 const NO_WEBGL = "This browser has no WebGL 2, so it cannot show the model. The mesh is made all the same.";
 const VIEW_FROM = new THREE.Vector3(-1, 0.62, 0.6).normalize(); // Behind take-off and to its right, in glTF's axes.
@@ -40,7 +40,7 @@ export class ModelView {
     this.#scene.background = new THREE.Color(themeColour("view"));
     this.#drone.visible = false;
 
-    const context = byId("model").getContext("webgl2", { antialias: true, alpha: false });
+    const context = hiddenContext();
     if (context) this.#renderer = new PacedRenderer(byId("model"), context, this.#scene, this.#camera);
     this.#controls.addEventListener("change", () => this.#renderer?.now());
     byId("reset-view").onclick = () => this.#resetView();

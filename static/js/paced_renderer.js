@@ -1,13 +1,27 @@
 // Draws only when asked. Without a GPU one frame takes a good part of a core, which a flight on the same laptop
 // needs, so frames for new data are spaced by a multiple of what the last one cost.
+// A frame is drawn out of sight and copied when it is done: for a canvas in the page, a browser without a GPU stops
+// everything until then, a press on Land included.
 import { WebGLRenderer } from "three";
 
 const MIN_GAP_MS = 100;
 const MAX_GAP_MS = 4000;
 const GAP_PER_COST = 10;
 const POLL_MS = 8;
+const SOFTWARE = /swiftshader|llvmpipe|software|basic render/i;
+
+/** Null without WebGL 2. Smooth edges are left out where they would be drawn in software. */
+export function hiddenContext() {
+  const open = (antialias) =>
+    document.createElement("canvas").getContext("webgl2", { antialias, alpha: false, preserveDrawingBuffer: true });
+  const plain = open(false);
+  if (!plain) return null;
+  const name = plain.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? plain.RENDERER;
+  return SOFTWARE.test(plain.getParameter(name)) ? plain : open(true);
+}
 
 export class PacedRenderer {
+  #shown;
   #renderer;
   #draw;
   #wanted = null; // "soon" for data, "now" for the operator.
@@ -15,10 +29,12 @@ export class PacedRenderer {
   #restUntilMs = 0;
   #timer;
 
-  constructor(canvas, context, scene, camera) {
+  constructor(shown, context, scene, camera) {
+    const { canvas } = context;
+    this.#shown = shown;
     this.#renderer = new WebGLRenderer({ canvas, context });
     this.#draw = () => {
-      const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+      const [width, height] = [shown.clientWidth, shown.clientHeight];
       const ratio = Math.min(devicePixelRatio, 1.5);
       if (canvas.width !== Math.floor(width * ratio) || canvas.height !== Math.floor(height * ratio)) {
         this.#renderer.setDrawingBufferSize(width, height, ratio);
@@ -27,7 +43,7 @@ export class PacedRenderer {
       camera.updateProjectionMatrix();
       this.#renderer.render(scene, camera);
     };
-    new ResizeObserver(() => this.now()).observe(canvas);
+    new ResizeObserver(() => this.now()).observe(shown);
     canvas.addEventListener("webglcontextrestored", () => this.now());
   }
 
@@ -54,14 +70,22 @@ export class PacedRenderer {
     await new Promise(requestAnimationFrame);
     this.#wanted = null;
     const startMs = performance.now();
-    if (this.#renderer.domElement.clientWidth) {
+    if (this.#shown.clientWidth) {
       this.#draw();
       await this.#finished();
+      this.#copy();
     }
     const gapMs = GAP_PER_COST * (performance.now() - startMs);
     this.#restUntilMs = startMs + Math.min(Math.max(gapMs, MIN_GAP_MS), MAX_GAP_MS);
     this.#busy = false;
     this.#schedule();
+  }
+
+  #copy() {
+    const { width, height } = this.#renderer.domElement;
+    if (!width || !height) return;
+    if (this.#shown.width !== width || this.#shown.height !== height) Object.assign(this.#shown, { width, height });
+    this.#shown.getContext("2d").drawImage(this.#renderer.domElement, 0, 0);
   }
 
   async #finished() {

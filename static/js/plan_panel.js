@@ -25,7 +25,7 @@ export class PlanPanel {
   constructor(station, mapView, onStarted) {
     this.#station = station;
     this.#mapView = mapView;
-    this.#editor = new SiteEditor(mapView.map, () => this.#siteChanged());
+    this.#editor = new SiteEditor(mapView.map, station.takeoff_circle_m, () => this.#siteChanged());
     this.#launch = new Launch(byId("launch"), station.checklist, () => this.#start().then(onStarted));
 
     const { drone, address, place, heading, standoff_m, detail_mm, height } = this.#fields;
@@ -83,7 +83,7 @@ export class PlanPanel {
     const follows = (field.valueAsNumber * this.#station[other.name]) / this.#station[field.name];
     other.value = Number.isFinite(follows) ? follows.toFixed(1) : "";
     [this.#given, field.required, other.required] = [field, true, false];
-    this.#check();
+    this.#fenceChanged();
   }
 
   #droneChanged() {
@@ -115,6 +115,11 @@ export class PlanPanel {
     this.#fields.place.value = `${lat.toFixed(6)}, ${lng.toFixed(6)}`;
     this.#fields.place.setCustomValidity("");
     this.#fields.heading.value = this.#editor.frame.headingDeg;
+    this.#fenceChanged();
+  }
+
+  #fenceChanged() {
+    this.#launch.untick(); // The checklist speaks of what is inside the fence.
     this.#check();
   }
 

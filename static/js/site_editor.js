@@ -22,13 +22,15 @@ export class SiteEditor {
     icon: L.divIcon({ className: "heading-handle", iconSize: [14, 14] }),
   });
   #heading = L.polyline([], { className: "heading", interactive: false });
+  #clear = L.circle([0, 0], { radius: 1, className: "clear", interactive: false });
   #hint = L.circle([0, 0], { radius: 1, className: "hint", interactive: false });
   #hintText = element("span");
 
-  constructor(map, onChange) {
+  constructor(map, takeoffCircleM, onChange) {
     this.#map = map;
     this.#onChange = onChange;
-    [this.#arrow, this.#handle, this.#heading].forEach((layer) => this.#layers.addLayer(layer));
+    this.#clear.setRadius(takeoffCircleM);
+    [this.#clear, this.#arrow, this.#handle, this.#heading].forEach((layer) => this.#layers.addLayer(layer));
     this.#arrow.bindTooltip("Take-off", { permanent: true, direction: "bottom", offset: [0, 10] });
     this.#hint.bindTooltip(this.#hintText, { permanent: true, direction: "center" });
     this.#place(JSON.parse(localStorage.getItem(TAKEOFF_KEY)) ?? { latitude_deg: 0, longitude_deg: 0, heading_deg: 0 });
@@ -110,6 +112,7 @@ export class SiteEditor {
     this.takeoff = takeoff;
     this.frame = new MissionFrame(takeoff);
     this.#arrow.point(this.frame.origin, this.frame.headingDeg);
+    this.#clear.setLatLng(this.frame.origin);
     this.#handle.setLatLng(this.frame.place(HANDLE_M));
     this.#heading.setLatLngs([this.frame.origin, this.frame.place(HANDLE_M)]);
     this.#placeHint();

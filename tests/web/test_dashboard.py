@@ -111,12 +111,14 @@ def test_the_estimate_follows_the_scene_the_detail_and_the_height(site, page):
     page.get_by_text("Circle the simulated target").click()
     expect(page.locator("#flight-time")).to_contain_text("1 battery")
     expect(page.locator("#plan-notes")).to_contain_text("presumes a target 2.5 m tall")
+    page.get_by_role("checkbox").first.check()
     page.get_by_label("Detail").fill("2")
+    expect(page.get_by_role("checkbox").first).not_to_be_checked()
     expect(page.get_by_label("Stand-off")).to_have_value("1.8")
     page.get_by_label("Target height").fill("9")
     expect(page.locator("#plan-notes")).to_contain_text("The top 3.3 m of the target")
     expect(page.locator("#flight-time")).to_contain_text("batteries")
-    page.get_by_label("Drone").select_option("sim:u-house")
+    page.get_by_label("Drone", exact=True).select_option("sim:u-house")
     side_m = 2 * SCENES["u-house"].region_radius_m
     expect(page.locator("#region-size")).to_contain_text(f"{side_m:.1f} m")
 

@@ -103,8 +103,8 @@ def test_a_replayed_command_log_replaces_the_one_shown(scene, connect):
     assert eventually(lambda: viewer.values("command", "index")) == [0]
 
 
-def test_a_run_of_sticks_takes_one_line_of_the_log(scene, connect):
-    for text in ("takeoff", "rc 1 0 0 0", "rc 2 0 0 0", "rc 3 0 0 0", "cw 10", "rc 4 0 0 0"):
+def test_a_run_of_sticks_takes_one_line_of_the_log_and_range_polls_none(scene, connect):
+    for text in ("takeoff", "rc 1 0 0 0", "EXT tof?", "tof 812", "rc 3 0 0 0", "cw 10", "rc 4 0 0 0"):
         scene.show(CommandLogged(0, "sent", text))
     viewer = connect()
     assert eventually(lambda: viewer.values("command", "text")) == ["takeoff", "rc 3 0 0 0", "cw 10", "rc 4 0 0 0"]

@@ -34,9 +34,12 @@ def test_a_shed_is_drawn_round_flown_watched_and_downloaded(serve, page):
     first = wait_for(lambda: triangles(page))
     wait_for(lambda: triangles(page) > 1.2 * first)
     assert page.locator("#model").get_attribute("data-kind") == "live"
+    wait_for(lambda: page.locator("#coverage-legend").is_visible())
+    first_coverage = site.api.get(f"{site.v1}/missions/1").json()["coverage"]
 
     wait_for(lambda: page.locator("#state").text_content() == "Scan complete")
     expect(page.locator("#model")).to_have_attribute("data-kind", "final")
+    assert 0 <= first_coverage < site.api.get(f"{site.v1}/missions/1").json()["coverage"]
     mesh = trimesh.load_mesh(download_mesh(page), "glb")
     assert mesh.visual.kind == "texture"
     x_m, up_m, z_m = mesh.vertices.T
