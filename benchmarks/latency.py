@@ -84,13 +84,15 @@ def measure(scene: str, seed: int, scan_s: float) -> Delays:
             raise click.ClickException(f"The station refused the scan: {answer.text()}")
         page.wait_for_function("() => seen.chunks.length", polling=500)
         page.wait_for_timeout(1000 * scan_s)
-        mesh = page.evaluate("seen")
+        chunks = page.evaluate("seen.chunks")
+        page.wait_for_function(f"() => seen.drawings.at(-1)?.[0] >= {chunks[-1][2]}", polling=500)
+        drawings = page.evaluate("seen.drawings")
         with _busy_cores():
             page.wait_for_timeout(1000 * _BUSY_S)
             page.locator("#land").click(timeout=10_000)
             page.wait_for_timeout(1000 * _BUSY_S)
         pressed_s = page.evaluate("seen.pressed")
-        in_page_s, drawn_s = mesh_delays_s(mesh["chunks"], mesh["drawings"], _flight_epoch_s(data_dir, relay))
+        in_page_s, drawn_s = mesh_delays_s(chunks, drawings, _flight_epoch_s(data_dir, relay))
         halt_s, land_s = (relay.first_s(commands, pressed_s) - pressed_s for commands in (_HALTS, [b"land"]))
         return Delays(halt_s, land_s, in_page_s, drawn_s)
 
