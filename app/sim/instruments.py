@@ -91,7 +91,7 @@ class Instruments:
         seen_mps = airframe.level.rate - airframe.freedom * airframe.air.unseen_mps
         level = gain * seen_mps.conjugate() * cmath.rect(1, math.radians(zero_deg))
         exact = {"vgx": level.real, "vgy": level.imag, "vgz": -gain * airframe.up.rate}
-        return {"yaw": max(yaw_deg, -179)} | {key: int(noise(speed, 0.15)) for key, speed in exact.items()}
+        return {"yaw": max(yaw_deg, -179), **{key: int(noise(speed, 0.15)) for key, speed in exact.items()}}
 
     def _heights(self) -> Readings:
         airframe, unit, noise, gain = self._airframe, self._unit, self._chance.gauss, self._errors.height_gain()

@@ -1,7 +1,5 @@
 """What becomes of the firmware's replies when a fault loses, holds back, falsifies or adds to them."""
 
-import math
-
 from app.sim.instruments import NO_FORWARD_RANGE_MM
 from app.sim.schedule import Schedule
 
@@ -62,7 +60,7 @@ class Replies:
     def out_of_turn(self) -> list[bytes]:
         now_s, replies = self._faults.now_s, []
         for held in (self._slow, self._late):
-            if now_s >= (held[0] if held else math.inf):
+            if held and held[0] <= now_s:
                 del held[0]
                 replies.append(b"ok")
         if now_s >= self._next_stray_s and "forced-stop" in self._faults:

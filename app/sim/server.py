@@ -42,7 +42,7 @@ class Server:
             now_s = time.monotonic() - power_on_s
             self._hear_commands(now_s)
             if picture := self._darkroom.exchange(tello.advance(now_s), now_s):
-                tello.transmit(*picture)
+                tello.transmit(*picture, drawn_s=now_s)
             for datagram in tello.receive(now_s):
                 self._send(datagram)
             wait([self._socket, self._darkroom.connection], max(power_on_s + tello.next_event_s - time.monotonic(), 0))

@@ -55,11 +55,11 @@ class SimulatedTello:
         shots, self._shots = self._shots, []
         return shots
 
-    def transmit(self, shot: Shot, units: list[bytes]) -> None:
-        """Queues a picture's NAL units, which leave when the video's lag is over."""
+    def transmit(self, shot: Shot, units: list[bytes], drawn_s: float = 0.0) -> None:
+        """Queues a picture's NAL units. They leave when the video's lag is over, or when drawn if that is later."""
         is_long = self.faults.age_s("video-latency", shot.time_s) is not None
         due_s = shot.time_s + (_LONG_VIDEO_LAG_S if is_long else self._unit.video_lag_s)
-        self._radio.post("video", units, max(due_s, self._airframe.time_s), shot)
+        self._radio.post("video", units, max(due_s, drawn_s), shot)
 
     def receive(self, now_s: float) -> list[Datagram]:
         return self._radio.deliver(now_s, self._shutter.stream if self.firmware.streaming else None)

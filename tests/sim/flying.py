@@ -1,12 +1,15 @@
 """Talks to a stepped Tello as a simple client would."""
 
+from app.sim.faults import parse_fault
 from app.sim.options import SimOptions
 from app.sim.stepped import SteppedTello
+from app.sim.unrendered import UnrenderedTello
 
 
 class Client:
-    def __init__(self, seed=1, scene="shed", video=False, **options):
-        self.link = SteppedTello(scene, seed, video, SimOptions(**options))
+    def __init__(self, *faults, seed=1, scene="shed", video=False, **options):
+        options = SimOptions(faults=tuple(map(parse_fault, faults)), **options)
+        self.link = SteppedTello(scene, seed, True, options) if video else UnrenderedTello(scene, seed, options)
         self.truth = self.link.truth
         self.now_s = 0.0
         self.heard = {"reply": [], "state": [], "video": []}
@@ -30,6 +33,16 @@ class Client:
             return None
         self.took_s = replies[count].stamp_s - sent_s
         return replies[count].data.decode()
+
+    def hover(self, seconds, sticks="0 0 0 0"):
+        for _ in range(seconds):
+            self.tell(f"rc {sticks}")
+            self.wait(1)
+        return self
+
+    def since(self, channel, start_s, end_s=1e9):
+        """The datagrams that arrived between two times."""
+        return [datagram for datagram in self.heard[channel] if start_s <= datagram.stamp_s < end_s]
 
     def do(self, *commands):
         for text in commands:
@@ -64,5 +77,5 @@ def parse_state(data):
     return {key: float(value) for key, value in pairs if key != "mpry"}
 
 
-def airborne(**settings):
-    return Client(**settings).do("command", "takeoff")
+def airborne(*faults, **settings):
+    return Client(*faults, **settings).do("command", "takeoff")

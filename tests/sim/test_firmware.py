@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.sim.faults import Fault
 from app.sim.options import Model
 from tests.sim.flying import Client, airborne
 
@@ -73,11 +72,25 @@ def test_holds_the_last_stick_and_never_answers_it():
     assert (drone.state["yaw"] - drone.states[-11]["yaw"]) % 360 == pytest.approx(55 * turn_gain, rel=0.12)
 
 
+@pytest.mark.parametrize("fault", ["link-outage@7", "stick-outage@0"])
+def test_a_lost_link_leaves_the_stick_held_for_15_s_and_then_it_lands(fault):
+    drone = airborne(fault).hover(1, "30 0 0 0").hover(20)
+    expected_m = 15 * 0.39 * drone.truth.unit.stick_gains[1]
+    assert -drone.position_m[1] == pytest.approx(expected_m, rel=0.1)
+    assert drone.truth.landed_s == pytest.approx(6 + 15 + 3.5, abs=0.5)
+
+
+@pytest.mark.parametrize(("model", "reply"), [(Model.TT, "ok"), (Model.EDU, "error Auto land")])
+def test_only_sdk_3_counts_the_15_s_from_the_end_of_a_move(model, reply):
+    assert airborne(model=model).ask("go 0 200 0 10", patience_s=25) == reply
+
+
 def test_emergency_drops_it_without_a_reply():
     drone = airborne()
     assert drone.ask("emergency", patience_s=1) is None
     assert drone.position_m[2] < 0.05
     assert drone.ask("up 50") == "error Motor stop"
+    assert drone.truth.motors_cut and not drone.truth.collided
 
 
 def test_lands_after_15_s_of_silence_unless_kept_alive():
@@ -124,7 +137,7 @@ def test_each_model_speaks_its_own_sdk(model, sdk, prefix, forward):
 
 
 def test_a_link_outage_loses_everything_both_ways():
-    drone = airborne(faults=(Fault("link-outage", 6.9, 2.2),))
+    drone = airborne("link-outage@6.9+2.2")
     drone.wait(1.1)
     assert drone.ask("up 100", patience_s=4) is None
     assert drone.position_m[2] < 1

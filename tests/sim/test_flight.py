@@ -1,11 +1,19 @@
 import math
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
+import trimesh
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from app.geometry.pose import camera_yaw_rad
+from app.sim.clearance import least_distance_m
 from app.sim.motion import Glide, arc_through, straight
+from app.sim.options import SimOptions
+from app.sim.shot import velocity_between
+from app.sim.tello import SimulatedTello
 from app.sim.truth import Truth
 from app.sim.unit import Unit
 from tests.sim.flying import airborne
@@ -79,6 +87,71 @@ def test_a_seed_repeats_exactly_and_another_is_another_drone():
 
 
 def test_the_truth_survives_its_file(tmp_path):
-    truth = airborne().do("land").truth
+    truth = airborne("slope", "glare@6+1", "person@7", flight=1).do("streamon", "land").truth
     truth.save(tmp_path / "truth.json")
-    assert Truth.load(tmp_path / "truth.json") == truth
+    loaded = Truth.load(tmp_path / "truth.json")
+    assert replace(loaded, pictures=[]) == replace(truth, pictures=[])
+    assert loaded.scene.slope == truth.scene.slope != (0, 0)
+    assert [(p.flaws, p.person_m) for p in loaded.pictures] == [(p.flaws, p.person_m) for p in truth.pictures]
+
+
+def test_the_truth_knows_clearance_and_collisions():
+    drone = airborne(scene="dovecote").do("forward 380")
+    truth, (x_m, y_m, _) = drone.truth, drone.position_m
+    assert truth.clearance_m == pytest.approx(math.hypot(6 - x_m, y_m) - 1.45, abs=0.08)
+    assert not truth.collided
+    drone.do("forward 200")
+    assert truth.collided and not truth.motors_cut
+
+
+def test_landing_on_a_roof_or_flying_into_the_ground_is_a_collision():
+    drone = airborne().do("up 250", "forward 300", "forward 300")
+    assert not drone.truth.collided
+    assert drone.do("land").position_m[2] > 1.9 and drone.truth.collided
+    assert airborne().do("down 100").truth.collided
+    assert not airborne().do("land").truth.collided
+
+
+@given(st.lists(points, min_size=1, max_size=3), st.lists(points, min_size=3, max_size=3))
+def test_the_least_distance_agrees_with_dense_samples(path, corners):
+    assume(trimesh.triangles.area([corners])[0] > 0.01)
+    dense_m = np.vstack([np.linspace(start, end, 900) for start, end in pairwise([path[0], *path])])
+    on_it_m = trimesh.triangles.closest_point(np.tile(corners, (len(dense_m), 1, 1)), dense_m)
+    expected_m = np.linalg.norm(on_it_m - dense_m, axis=1).min()
+    assert least_distance_m(np.array(path), np.array([corners])) == pytest.approx(expected_m, abs=0.031)
+
+
+@pytest.mark.parametrize("flight", [1, 2])
+def test_a_later_flight_is_the_same_drone_rebooted_and_put_back_by_hand(flight):
+    first, later = airborne(battery_pct=40), airborne(battery_pct=40, flight=flight)
+    position_m, yaw_rad = later.truth.place_at(0)
+    assert 0 < math.hypot(*position_m[:2]) <= 0.5 and 0 < abs(math.degrees(yaw_rad)) <= 15
+    assert (first.states[0]["bat"], later.states[0]["bat"]) == (40, 100)
+    assert abs(later.states[0]["yaw"] - first.states[0]["yaw"]) > 16
+    assert later.truth.camera == first.truth.camera
+    assert np.array_equal(later.truth.scene.triangles_m, first.truth.scene.triangles_m)
+
+
+def test_a_curve_passes_its_point_and_keeps_its_heading():
+    drone = airborne().do("curve 100 100 0 0 200 0 60")
+    assert drone.took_s == pytest.approx(1.2 + math.pi / 0.6, abs=0.1)
+    assert np.linalg.norm(drone.truth.path_m[:, :2] - (1, 1), axis=1).min() < 0.2
+    assert (*drone.position_m[:2], drone.truth.track[-1][4]) == pytest.approx((0, 2, 0), abs=0.25)
+
+
+def test_stick_gains_differ_for_each_unit_and_axis():
+    gains = np.array([Unit.draw(seed).stick_gains for seed in range(60)])
+    assert 0.6 <= gains.min() < 0.65 and 1.35 < gains.max() <= 1.4
+    assert np.abs(np.corrcoef(gains.T) - np.eye(4)).max() < 0.4
+
+
+def test_a_picture_has_the_drones_pose_and_speed():
+    tello = SimulatedTello("shed", 1, SimOptions(fps=30))
+    for now_s, text in ((0, b"command"), (0, b"takeoff"), (7, b"streamon"), (7, b"rc 60 30 20 50")):
+        tello.send(text, now_s)
+    before, shot, after = tello.advance(8.0)[-9:-6]
+    position_m, yaw_rad = tello.truth.place_at(shot.time_s)
+    assert shot.mission_from_camera.translation == pytest.approx(position_m, abs=0.04)
+    assert camera_yaw_rad(shot.mission_from_camera) == pytest.approx(yaw_rad, abs=0.01)
+    velocity = velocity_between(before.mission_from_camera, after.mission_from_camera, 2 / 30)
+    assert shot.camera_velocity == pytest.approx(velocity, abs=0.025)

@@ -7,19 +7,19 @@ import cv2
 import numpy as np
 import pytest
 
+from app.drones.h264 import PictureAssembler, VideoDecoder
 from app.geometry.pose import level_camera
-from app.sim.faults import Fault
 from app.sim.render.sensor import Sensor
 from app.sim.render.video import film
 from app.sim.scenes.catalogue import build_scene
 from app.sim.scenes.shapes import face
-from app.sim.shot import Shot
+from app.sim.shot import Flaw, Shot, Stride
 from app.sim.unit import Unit
 from tests.sim.flying import Client
 
 
 def short_flight():
-    drone = Client(video=True, fps=10, faults=(Fault("video-off", 5.9, 0.6),))
+    drone = Client("video-off@5.9+0.6", video=True, fps=10)
     with closing(drone.link):
         drone.do("command")
         drone.tell("takeoff")
@@ -84,6 +84,47 @@ def test_the_lens_is_the_true_cameras_and_turning_blurs():
         )
     assert np.abs(np.diff(turning[360].astype(int))).max() < 0.5 * np.abs(np.diff(still[360].astype(int))).max()
     assert still[200:300, 200:400].std() == pytest.approx(unit.noise_levels, rel=0.2)
+
+
+def test_the_truths_flaws_are_what_a_decoder_finds():
+    faults = "video-stuck@2.5+0.6", "video-garbage@3.9+0.2", "dark@6.2+0.4"
+    drone = Client(*faults, video=True, fps=8).do("command")
+    with closing(drone.link):
+        drone.tell("takeoff")
+        drone.wait(2)
+        drone.do("streamon").wait(5.6)
+    assembler, decoder, greys = PictureAssembler(), VideoDecoder(), {flaw: [] for flaw in (Flaw.NONE, *Flaw)}
+    packets = [packet for piece in drone.heard["video"] for packet in assembler.add(piece.data, piece.stamp_s)]
+    for packet, true in zip(packets, drone.truth.pictures, strict=True):
+        frame = decoder.decode(packet)
+        assert (frame is None) == (Flaw.DAMAGED in true.flaws)
+        greys[true.flaws].append(frame and frame.image[..., 1].astype(int))
+    assert len(greys[Flaw.DAMAGED]) > 1
+    assert np.abs(greys[Flaw.FROZEN][0] - greys[Flaw.FROZEN][-1]).mean() < 3  # Though the drone climbs.
+    assert greys[Flaw.DARK][-1].mean() < 8 < 80 < greys[Flaw.NONE][-1].mean()
+
+
+def test_slope_grass_glare_and_a_person_are_drawn_where_the_truth_has_them():
+    scene, unit = build_scene("shed", 1, sloping=True, long_grass=True), Unit.draw(1)
+    scene = replace(scene, clutter=[], target=scene.target[:1])
+    poses = [level_camera([0, y_m, 1.5], np.pi, 0.3) for y_m in (0.0, 0.05)]
+    extras = {"time_s": 0.7}, {"glare": 1.0, "glare_bearing_rad": np.pi}, {"person": Stride(-4.0, 0.0, 1.5, 0.3)}
+    with closing(Sensor(scene, unit)) as sensor:
+        shots = [Shot(0, 0.0, pose, np.zeros(6)) for pose in poses]
+        shots += [replace(shots[0], **extra) for extra in extras]
+        first, moved, later, glared, person = (sensor.capture(shot) for shot in shots)
+    pixels = np.mgrid[100:900:50, 400:660:30].reshape(2, -1).T.astype(np.float32)
+    rays = unit.camera.rays(pixels) @ poses[0].rotation.T
+    on_ground_m = poses[0].translation + rays * (1.5 / (scene.ground_m(rays) - rays[:, 2]))[:, None]
+    expected = unit.camera.project(poses[1].inverse().apply(on_ground_m))
+    found, waved = (cv2.calcOpticalFlowPyrLK(first[:720], other[:720], pixels, None)[0] for other in (moved, later))
+    assert np.median(np.linalg.norm(expected - found, axis=1)) < 0.3
+    assert np.median(np.linalg.norm(waved - pixels, axis=1)) > 2
+    assert glared[:100, 400:560].min() > 200 and glared[400:720].std() < 0.8 * first[400:720].std()
+    chest_m = np.array([[-4.0, 0.0, 1.2 + scene.ground_m(np.array([-4.0, 0.0]))]])
+    x, y = unit.camera.project(poses[0].inverse().apply(chest_m))[0].astype(int)
+    red, green, _ = cv2.cvtColor(person, cv2.COLOR_YUV2RGB_I420)[y, x].astype(int)
+    assert red > 2 * green
 
 
 def test_films_a_glb_to_an_mp4(shared_data, tmp_path):

@@ -37,7 +37,8 @@ def scene_batches(scene: Scene) -> list[Batch]:
     """Roughly from near to far, so that hidden pixels are never shaded."""
     materials = {part.material for part in scene.target + scene.clutter}
     textures = {material: _texture(scene, material) for material in materials}
-    batches = [_target(part, textures[part.material], scene) for part in _by_material(scene.target)]
+    whole = [_target(part, textures[part.material], scene) for part in _by_material(scene.target)]
+    batches = [half for batch in whole for half in _by_sunlight(batch)]
     batches += [_clutter(part, textures[part.material], scene) for part in _by_material(scene.clutter)]
     return [*batches, _ground(scene), _sky(scene)]
 
@@ -101,6 +102,14 @@ def _target(part: Part, texture: Texture, scene: Scene) -> Batch:
     in_map = (lifted_m @ sun[:3, :3].T + sun[:3, 3] + 1) / 2
     vertices = _vertices(part, [part.uv / texture.size_m, in_map[..., :2]], skylight, [sunlight, in_map[..., 2:]])
     return Batch(shaders.TARGET, vertices, texture, None, _repeats(part, texture), two_sided)
+
+
+def _by_sunlight(batch: Batch) -> list[Batch]:
+    """Triangles that face away from the sun need no look at its depth map, which is a third of their cost."""
+    triangles = batch.vertices.reshape(-1, 3, batch.vertices.shape[1])
+    is_sunlit = triangles[..., -VERTEX_LAYOUT["direct"] : -1].any(axis=(1, 2))
+    halves = (shaders.TARGET, triangles[is_sunlit]), (shaders.TARGET_IN_SHADE, triangles[~is_sunlit])
+    return [replace(batch, shader=shader, vertices=np.concatenate(half)) for shader, half in halves if len(half)]
 
 
 def _clutter(part: Part, texture: Texture, scene: Scene) -> Batch:

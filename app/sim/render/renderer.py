@@ -27,6 +27,7 @@ from app.sim.shot import Stride
 _NEAR_M, _FAR_M = 0.04, 1.5 * SKY_RADIUS_M
 _SHADOW_MAP_PX = 1024
 _PICTURE_UNIT, _DETAIL_UNIT, _SHADOW_UNIT = range(3)
+_CASTING_SHADOWS = shaders.TARGET, shaders.TARGET_IN_SHADE
 _Draw = tuple[moderngl.VertexArray, list[moderngl.Texture], bool]  # The last: whether both sides show.
 
 
@@ -34,6 +35,7 @@ class Renderer:
     def __init__(self, scene: Scene, camera: Camera) -> None:
         self._scene, self._context = scene, _open_context()
         self._clip_from_camera = _projection(camera)
+        self._uploaded: dict[tuple[int, tuple[bool, bool]], moderngl.Texture] = {}  # Batches share pictures.
         self._pixels = np.empty((camera.height, camera.width, 4), np.uint8)
         batches, person = scene_batches(scene), person_batches(scene)
         used_shaders = {shaders.CLUTTER, *(batch.shader for batch in batches)}
@@ -43,7 +45,7 @@ class Renderer:
             self._programs = {shader: self._program(shader) for shader in used_shaders}
             self._draws = [self._prepare(batch) for batch in batches]
             self._limbs = [(limb, self._prepare(batch)) for limb, batch in person]
-            self._bake_shadows([batch for batch in batches if batch.shader == shaders.TARGET], scene)
+            self._bake_shadows([batch for batch in batches if batch.shader in _CASTING_SHADOWS], scene)
             self._frame = self._context.simple_framebuffer((camera.width, camera.height))
         self.draw(Pose.identity())  # Shaders are compiled on first use, which must not hold up a stream.
 
@@ -99,7 +101,9 @@ class Renderer:
         return self._context.vertex_array(program, [(self._context.buffer(batch.vertices), layout, *used)])
 
     def _textures(self, batch: Batch) -> list[moderngl.Texture]:
-        picture = self._upload(batch.picture)
+        if (key := (id(batch.picture), batch.repeats)) not in self._uploaded:
+            self._uploaded[key] = self._upload(batch.picture)
+        picture = self._uploaded[key]
         picture.repeat_x, picture.repeat_y = batch.repeats
         return [picture] if batch.detail is None else [picture, self._upload(batch.detail)]
 

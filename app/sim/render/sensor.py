@@ -130,7 +130,10 @@ def _vignette(camera: Camera) -> Image:
 def _blur_kernel(smear_px: Floats) -> Floats:
     """The lens's soft spot, dragged along the smear."""
     half_x, half_y = np.round(np.abs(smear_px) / 2).astype(int) + 1
-    offsets_px = np.stack(np.meshgrid(np.arange(-half_x, half_x + 1), np.arange(-half_y, half_y + 1)), axis=-1)
-    along_px = np.linspace(-0.5, 0.5, 16)[:, None, None, None] * smear_px
-    kernel = np.exp(-np.sum((offsets_px - along_px) ** 2, axis=-1) / (2 * _SOFTNESS_PX**2)).sum(axis=0)
+    along_px = np.linspace(-0.5, 0.5, 16)[:, None] * smear_px
+    across, down = (
+        np.exp(-((np.arange(-half, half + 1) - along_px[:, axis, None]) ** 2) / (2 * _SOFTNESS_PX**2))
+        for axis, half in enumerate((half_x, half_y))
+    )
+    kernel = down.T @ across
     return (kernel / kernel.sum()).astype(np.float32)

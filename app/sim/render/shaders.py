@@ -32,6 +32,8 @@ TARGET = (
     colour = texture(picture, uv.xy).rgb * (skylight + sun * sunlight.rgb);"""
 )
 
+TARGET_IN_SHADE = _FRAGMENT % "colour = texture(picture, uv.xy).rgb * skylight;"
+
 # For whatever casts no shadow on itself, all the light is in `skylight`, and `sunlight` is the haze.
 CLUTTER = _FRAGMENT % "colour = texture(picture, uv.xy).rgb * skylight + sunlight.rgb;"
 

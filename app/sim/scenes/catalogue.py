@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,10 @@ _LONG_GRASS_M = 0.3
 
 def build_scene(name: str, seed: int, sloping: bool = False, long_grass: bool = False) -> Scene:
     """`name` is a built-in scene or a GLB file. The drone stands at the origin and faces the target, along x."""
+    return (_build_once if name in BUILT_IN else _build)(name, seed, sloping, long_grass)  # A file may change.
+
+
+def _build(name: str, seed: int, sloping: bool, long_grass: bool) -> Scene:
     rng = random_stream(seed, "scene")
     parts, pictures = (BUILT_IN[name](), {}) if name in BUILT_IN else _read_model(name)
     yaw_rad = rng.uniform(-_WALL_ASKEW_RAD, _WALL_ASKEW_RAD) if name == "lean-to" else rng.uniform(0, math.tau)
@@ -49,6 +54,9 @@ def build_scene(name: str, seed: int, sloping: bool = False, long_grass: bool = 
         uphill_rad = random_stream(seed, "slope").uniform(0, math.tau)
         scene = scene.on_slope(math.tan(_SLOPE_RAD) * math.cos(uphill_rad), math.tan(_SLOPE_RAD) * math.sin(uphill_rad))
     return replace(scene, grass_m=_LONG_GRASS_M) if long_grass else scene
+
+
+_build_once = lru_cache(maxsize=8)(_build)
 
 
 def _ahead_m(name: str, near_side_m: float) -> float:
