@@ -62,11 +62,11 @@ class Bundle:
     pose_of: Ints
     point_of: Ints
     pixels: Floats
+    noise: Floats | None = None  # Of each observation, if not one pixel. Errors are then counted in this unit.
 
     def linearise(self) -> tuple[Floats, Floats]:
-        return _linearise(
-            self.camera, self.rotations, self.centres, self.points, self.pose_of, self.point_of, self.pixels
-        )
+        seen = self.points, self.pose_of, self.point_of, self.pixels
+        return _weighed(*_linearise(self.camera, self.rotations, self.centres, *seen), self.noise)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,12 @@ def adjust(bundle: Bundle, rounds: int, lens: LensPrior | None = None) -> Soluti
 
 
 def locate(
-    camera: Camera, guess: Pose, points: Points, inverse_depth_sigmas: Floats, pixels: Floats
+    camera: Camera,
+    guess: Pose,
+    points: Points,
+    inverse_depth_sigmas: Floats,
+    pixels: Floats,
+    noise: Floats | None = None,
 ) -> tuple[Pose, Floats]:
     """The pose that sees `points` at `pixels`, and each one's error.
 
@@ -111,11 +116,18 @@ def locate(
         residuals, slopes = _linearise(
             camera, pose.rotation[None], pose.translation[None], moved, pose_of, point_of, pixels
         )
-        normal, errors_px, follows = pose_system(residuals, slopes, sigmas, slid, robust_px)
+        normal, errors_px, follows = pose_system(*_weighed(residuals, slopes, noise), sigmas, slid, robust_px)
         step = -np.linalg.solve(normal[:6, :6] * _BARELY_DAMPED + _BARELY_HELD, normal[:6, 6])
         pose = pose @ Pose.from_turn(step[:3], step[3:])
         slid = (follows[:, :6] @ step + follows[:, 6]).clip(-5, 5)
     return pose, errors_px
+
+
+def _weighed(residuals: Floats, slopes: Floats, noise: Floats | None) -> tuple[Floats, Floats]:
+    if noise is not None:
+        residuals /= noise[:, None]
+        slopes /= noise[:, None, None]
+    return residuals, slopes
 
 
 def _linearise(

@@ -18,6 +18,7 @@ from app.slam.landmark_map import LandmarkMap, View
 
 _FEWEST_SHARED = 30
 _PARALLAX_RAD = np.radians(0.5)  # What no turn of the camera explains, for a third of the points.
+_CALM_PX = 2.0  # What sways more shows a parallax of its own.
 _CLEAR_WIN = 0.9  # Another motion must fit this much better than the present one to replace it.
 
 
@@ -54,6 +55,9 @@ def _widest_pair(world: LandmarkMap, views: Sequence[View]) -> tuple[int, Floats
     for start, first in enumerate(views[:-2]):
         _, in_first, in_last = np.intersect1d(first.ids, last.ids, return_indices=True)
         if len(in_first) >= max(_FEWEST_SHARED, 0.3 * len(last.ids)):
+            noise = world.landmarks["noise"][last.ids[in_last]]
+            calm = noise <= max(_CALM_PX, np.sort(noise)[_FEWEST_SHARED - 1])
+            in_first, in_last = in_first[calm], in_last[calm]
             return start, world.camera.rays(first.pixels[in_first]), world.camera.rays(last.pixels[in_last])
     return None
 

@@ -16,6 +16,7 @@ from app.slam.mission_frame import Footing, MissionFrame
 from app.slam.odometry import Odometry
 from app.slam.pictures import Picture
 from app.slam.places import Expectation
+from app.slam.sway import allow_for_sway, height_over_growth_m
 from app.slam.telemetry_log import Signal, TelemetryLog
 from app.slam.tracker import Tracker
 from app.slam.upright import upright
@@ -73,6 +74,8 @@ class FlightMap:
         tracker, view_count, self._has_tracked = self._tracker, len(self._tracker.world.views), True
         tracker.places.expected = self._expectation(self._fix, frame.stamp_s - self._lag.lag_s)
         odometry = tracker.odometry if tracker.track(frame, picture) else None
+        if odometry and len(tracker.world.views) != view_count:
+            self._allow_for_sway(odometry, frame.stamp_s - self._lag.lag_s)
         if odometry and not self._frame and odometry.has_depth and frame.stamp_s >= self._next_try_s:
             self._find_first_scale(odometry, frame, self._fix.own_yaw_rad)
         if odometry is None or self._frame is None or odometry.segment != self._frame.footing.segment:
@@ -100,6 +103,11 @@ class FlightMap:
         pose = level_camera(fix.position_m, fix.yaw_rad + np.nan_to_num(turned_rad), self._tilt_down_rad)
         reach_m = _PLACING_SLACK_M + _FASTEST_MPS * max(0.0, filmed_s - fix.filmed_s)
         return Expectation(pose, reach_m, knows_heading=math.isfinite(turned_rad))
+
+    def _allow_for_sway(self, odometry: Odometry, filmed_s: float) -> None:
+        if height_m := height_over_growth_m(self._log.range_m, filmed_s):
+            in_metres = odometry.segment == self._tracker.places.fixed_segment
+            allow_for_sway(self._tracker.world, odometry, height_m, self._tilt_down_rad, in_metres)
 
     def _find_first_scale(self, odometry: Odometry, frame: Frame, takeoff_yaw_rad: float) -> None:
         self._next_try_s = frame.stamp_s + _TRY_CLIMB_EVERY_S

@@ -22,6 +22,7 @@ _LANDMARK = np.dtype(
         ("coordinates", float, 3),  # (a, b, inverse depth) in the anchor's frame.
         ("expected", float),  # The inverse depth of the scene when it was first seen.
         ("sigma", float),  # Of the inverse depth.
+        ("noise", float),  # How many pixels it strays. More than one only where the scene sways.
         ("patch", np.uint8, (PATCH_SIDE, PATCH_SIDE)),
     ]
 )
@@ -89,7 +90,7 @@ class LandmarkMap:
         self.landmarks = self._store[:end]
         new = self.landmarks[first:]
         new["anchor"], new["patch"], new["expected"], new["sigma"] = view.index, patches, inverse_depth, inverse_depth
-        new["coordinates"] = self.camera.rays(pixels) * (1, 1, inverse_depth)
+        new["coordinates"], new["noise"] = self.camera.rays(pixels) * (1, 1, inverse_depth), 1.0
         ids = np.arange(first, end)
         view.see(ids, pixels)
         return ids
@@ -122,7 +123,11 @@ class LandmarkMap:
         return points.coordinates[:, 2] / (directions_from(pose.translation, points) @ pose.rotation[:, 2])
 
     def locate(self, guess: Pose, ids: Ints, pixels: Floats) -> tuple[Pose, Floats]:
-        return locate(self.camera, guess, self.points(ids), self.landmarks["sigma"][ids], pixels)
+        return locate(self.camera, guess, self.points(ids), self.landmarks["sigma"][ids], pixels, self._noise(ids))
+
+    def _noise(self, ids: Ints) -> Floats | None:
+        noise = self.landmarks["noise"][ids]
+        return noise if noise.max(initial=1.0) > 1 else None
 
     def place(self, sighting: Sighting) -> Pose:
         if sighting.name == sighting.view.name:
@@ -152,6 +157,7 @@ class LandmarkMap:
             pose_of=pose_of[rows],
             point_of=(np.cumsum(wanted) - 1)[point_of[rows]],
             pixels=np.concatenate([view.pixels for view in views])[rows],
+            noise=self._noise(seen[rows]),
         )
         return Selection(bundle, views, ids)
 

@@ -14,7 +14,7 @@ from app.slam.metric import Evidence, MetricFit, fit_mission_frame, nominal_up
 from app.slam.telemetry_log import TelemetryLog, match
 from app.slam.tracker import Tracker
 
-_LEAST_CLIMB_M = 0.5
+_ENOUGH = (0.5, 0.2), (1.15, 0.3)  # Metres climbed, and the share unexplained. A ragged range needs the whole climb.
 _OPENING_FRAMES = 600  # How far back the climb is looked for.
 _PROBE_EVERY_S, _PROBE_EVERY_M = 0.5, 0.02  # Often in a climb, which tells most of the scale.
 _READING_EVERY_S = 0.1
@@ -56,7 +56,11 @@ class MissionFrame:
         received_s = np.array([seen.stamp_s for seen in recent])
         by_range = match(log.range_m, received_s, heights)
         climb = by_range or match(log.height_m, received_s, heights)
-        if not (climb and climb.span >= _LEAST_CLIMB_M and climb.gain > 0 and climb.unexplained < 0.2):
+        if (
+            climb is None
+            or climb.gain <= 0
+            or not any(climb.span >= span_m and climb.unexplained < share for span_m, share in _ENOUGH)
+        ):
             return None
         filmed_s = np.array([seen.stamp_s for seen in sightings]) - climb.lag_s
         yaws_rad, ranges_m = log.yaw_rad.at(filmed_s), log.range_m.at(filmed_s)

@@ -25,6 +25,10 @@ class Signal:
         self._samples[self._count] = stamp_s, value
         self._count += 1
 
+    def between(self, start_s: float, end_s: float) -> Floats:
+        times, values = self._samples[: self._count].T
+        return values[np.searchsorted(times, start_s) : np.searchsorted(times, end_s)]
+
     def at(self, stamps_s: Floats) -> Floats:
         """NaN where no reading is near in time."""
         times, values = self._samples[: self._count].T

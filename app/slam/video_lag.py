@@ -13,7 +13,8 @@ _WINDOW_S, _EVERY_S = 5.0, 0.5
 _BREAK_S = 0.35  # After such a gap the lag may be another.
 _FEWEST_FRAMES = 12
 _YAW_NOISE_RAD, _RANGE_NOISE_M = math.radians(0.6), 0.03  # A misfit smaller than this tells nothing more.
-_UNRELATED = 4.0  # Of that noise. If even the best lag fits so badly, the reading or the video is wrong.
+# If even the best lag fits so badly, the reading or the video is wrong, or the ground is rough.
+_YAW_UNRELATED_RAD, _RANGE_UNRELATED_M = math.radians(2.5), 0.05
 _DECIDING = 0.4  # Evidence, as a sum of log misfit ratios, by which a lag must beat the present one ...
 _FORGETTING, _FIRMEST = 0.8, 6.0  # ... and how soon old evidence gives way.
 
@@ -46,14 +47,15 @@ class VideoLag:
 
     def _refit(self) -> None:
         received_s, yaws_rad, heights_m = np.array(self._seen).T
-        against = _FORGETTING * self._against + _evidence(self._log.yaw_rad, received_s, yaws_rad, _YAW_NOISE_RAD)
-        against += _evidence(self._log.range_m, received_s, heights_m, _RANGE_NOISE_M)
+        against = _FORGETTING * self._against
+        against += _evidence(self._log.yaw_rad, received_s, yaws_rad, _YAW_NOISE_RAD, _YAW_UNRELATED_RAD)
+        against += _evidence(self._log.range_m, received_s, heights_m, _RANGE_NOISE_M, _RANGE_UNRELATED_M)
         self._against = np.minimum(against - against.min(), _FIRMEST)
         if np.interp(self.lag_s, LAGS_S, self._against) > _DECIDING:
             self.lag_s = float(LAGS_S[self._against.argmin()])
 
 
-def _evidence(signal: Signal, received_s: Floats, seen: Floats, noise: float) -> Floats:
+def _evidence(signal: Signal, received_s: Floats, seen: Floats, noise: float, unrelated: float) -> Floats:
     """Against each lag. A steady drift between the two is allowed for: a gyro has one, and so does a slope."""
     gaps = signal.at(received_s - LAGS_S[:, None]) - seen
     known = ~np.isnan(gaps).any(axis=0)
@@ -62,6 +64,6 @@ def _evidence(signal: Signal, received_s: Floats, seen: Floats, noise: float) ->
     terms = np.column_stack([np.ones(known.sum()), received_s[known] - received_s[0]])
     left = gaps[:, known].T - terms @ np.linalg.lstsq(terms, gaps[:, known].T)[0]
     misfits = np.mean(left**2, axis=0) / noise**2
-    if misfits.min() > _UNRELATED**2:
+    if misfits.min() > (unrelated / noise) ** 2:
         return np.zeros(len(LAGS_S))
     return np.log((1 + misfits) / (1 + misfits.min()))
