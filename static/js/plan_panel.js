@@ -20,6 +20,7 @@ export class PlanPanel {
   #problem = null;
   #checks = 0;
   #obstacle = null;
+  #fitWanted = false; // Once the plan has come, for a region that the operator did not draw.
   #given = this.#fields.standoff_m; // Or the detail: whichever was typed last. The other follows from it.
 
   constructor(station, mapView, onStarted) {
@@ -39,7 +40,10 @@ export class PlanPanel {
     height.oninput = () => this.#check();
     byId("bring-takeoff").hidden = !station.tile_url;
     byId("bring-takeoff").onclick = () => this.#editor.moveTakeoffTo(mapView.map.getCenter());
-    byId("circle-target").onclick = () => this.#editor.circleSimulatedTarget();
+    byId("circle-target").onclick = () => {
+      this.#fitWanted = true;
+      this.#editor.circleSimulatedTarget();
+    };
     for (const button of this.#form.querySelectorAll("[data-shape]")) {
       button.onclick = () =>
         this.#editor.draw(this.#editor.drawing === button.dataset.shape ? null : button.dataset.shape);
@@ -90,6 +94,7 @@ export class PlanPanel {
     const scene = this.#station.scenes.find(({ name }) => this.#drone === `sim:${name}`);
     byId("address-field").hidden = Boolean(scene);
     byId("circle-target").hidden = !scene;
+    this.#fitWanted = Boolean(scene) && this.#editor.isDefaultRegion;
     this.#editor.simulatedTarget = scene;
     this.#launch.untick();
     this.#render();
@@ -132,6 +137,8 @@ export class PlanPanel {
     if (check !== this.#checks) return;
     [this.#plan, this.#problem] = answer instanceof Error ? [null, answer.message] : [answer, null];
     if (this.#visible) this.#mapView.showDraft(this.#editor.frame, this.#plan);
+    if (this.#visible && this.#fitWanted) this.#mapView.fit();
+    this.#fitWanted = false;
     showPlanFacts(this.#plan);
     this.#render();
   }

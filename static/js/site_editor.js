@@ -12,7 +12,7 @@ export class SiteEditor {
   #map;
   #onChange;
   #region = null;
-  #isDefaultRegion = false; // The simulated scene's own, as the operator has not changed it.
+  isDefaultRegion = false; // The simulated scene's own, as the operator has not changed it.
   #scene = null;
   #layers = L.layerGroup();
   #arrow = arrowMarker("", { draggable: true, title: "Take-off point" });
@@ -75,7 +75,7 @@ export class SiteEditor {
     this.#placeHint();
     this.#layers[scene ? "addLayer" : "removeLayer"](this.#hint);
     this.#hint.getTooltip().update();
-    if (!this.#isDefaultRegion) return;
+    if (!this.isDefaultRegion) return;
     if (scene) return void this.circleSimulatedTarget();
     this.#dropRegion(); // It says nothing of a real site.
     this.#onChange();
@@ -105,7 +105,7 @@ export class SiteEditor {
     this.draw(null);
     const { ahead_m, region_radius_m: radius } = this.#scene;
     this.#adopt(L.circle(this.frame.place([ahead_m, 0]), { radius, color: themeColour("plan"), weight: 2 }));
-    this.#isDefaultRegion = true;
+    this.isDefaultRegion = true;
   }
 
   #place(takeoff) {
@@ -124,7 +124,7 @@ export class SiteEditor {
 
   #dropRegion() {
     if (this.#region) this.#layers.removeLayer(this.#region);
-    [this.#region, this.#isDefaultRegion] = [null, false];
+    [this.#region, this.isDefaultRegion] = [null, false];
   }
 
   #adopt(region) {
@@ -133,7 +133,7 @@ export class SiteEditor {
     region.options.pmIgnore = false;
     L.PM.reInitLayer(region);
     region.on("pm:edit", () => {
-      this.#isDefaultRegion = false;
+      this.isDefaultRegion = false;
       this.#onChange();
     });
     this.#layers.addLayer(region);

@@ -56,7 +56,7 @@ function describe(link, flight, mission) {
   const [status, ended] = [flight.latest("status"), flight.latest("ended")];
   if (ended && !ended.flew) return ["Did not take off", ended.reason];
   if (ended) return ["Landed, making the mesh", ended.reason, ended.completed ? "" : "warning"];
-  if (!status) return ["Starting", "The drone takes off once all is ready. The first flight takes longer."];
+  if (!status) return ["Starting", "The drone takes off by itself once all is ready."];
   if (flight.age("status") > 2 * STALE_S) {
     return ["No news of the flight", `It was ${status.phase} ${format.seconds(flight.age("status"))} ago.`, "warning"];
   }
