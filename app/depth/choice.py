@@ -12,22 +12,22 @@ from app.messages import Keyframe
 
 _CELL_M = 0.4
 _ABOVE_GROUND_M = 0.2
-_WANTED_VIEWS = 6.0  # Of each place. A depth is kept only if other maps share it.
+_WANTED_VIEWS = 4.0  # Of each place. A depth is kept only if other maps share it.
 _FAR_STANDOFFS = 1.5  # From further off, a view counts for less.
-_LEAST_GAIN = 0.06  # Of what the best view gave.
+_LEAST_GAIN = 0.12  # Of what the best view gave.
 
 
 def useful_views(
-    keyframes: Sequence[Keyframe], given: Sequence[Keyframe], area_m: shapely.Polygon, standoff_m: float, most: int
+    keyframes: Sequence[Keyframe], given: Sequence[Keyframe], area_m: shapely.Polygon, standoff_m: float, counts: range
 ) -> list[Keyframe]:
-    """`given`, and up to `most` in all, in their first order. The landmarks in the area stand in for its surface."""
+    """`given`, and more, in their first order. The landmarks in the area stand in for its surface."""
     views = _views_of_cells(keyframes, area_m, standoff_m)
     given_ids = {keyframe.id for keyframe in given}
     chosen = np.array([keyframe.id in given_ids for keyframe in keyframes], bool)
     least_gain = _LEAST_GAIN * views.sum(axis=1).max(initial=0)
-    while np.count_nonzero(chosen) < most:
-        gains = views @ np.clip(1 - views.T @ chosen.astype(float) / _WANTED_VIEWS, 0, None) * ~chosen
-        if gains.max(initial=0) <= least_gain:
+    for count in range(np.count_nonzero(chosen), min(counts.stop, len(keyframes))):
+        gains = np.where(chosen, -1, views @ np.exp(-(views.T @ chosen.astype(float)) / _WANTED_VIEWS))
+        if count >= counts.start and gains.max() <= least_gain:
             break
         chosen[gains.argmax()] = True
     return [keyframe for keyframe, kept in zip(keyframes, chosen, strict=True) if kept]

@@ -20,7 +20,7 @@ from app.messages import Keyframe
 
 _CACHED_VIEWS = 16
 _PLAIN_WITNESSES = 20
-_SPREAD_SHARE, _MOST_SHARE = 0.6, 2.2  # Of `maps`, for a scan: spread evenly, and in all.
+_SPREAD_SHARE, _LEAST_SHARE, _MOST_SHARE = 0.4, 0.9, 2.2  # Of `maps`, for a scan: spread evenly, and in all.
 _STEREO_SHARE = 0.85  # Of the time.
 
 
@@ -101,7 +101,7 @@ def measure_all(
         return confirmed(own, [raw[other] for other in witnesses], options.votes, tolerance(reference))
 
     def guess(reference: Keyframe) -> DepthMap:
-        return guess_plain(agreed[reference], tolerance(reference))
+        return guess_plain(agreed[reference], tolerance(reference), level=plan is not None)
 
     def complete(reference: Keyframe) -> DepthMap:
         own, witnesses = agreed[reference], nearest_views(reference, references, _PLAIN_WITNESSES)
@@ -122,7 +122,8 @@ def _chosen(usable: Sequence[Keyframe], options: DepthOptions, plan: ScanPlan | 
         return spread_views(usable, options.maps, options.max_gap_rad)
     spread = spread_views(usable, round(_SPREAD_SHARE * options.maps), options.max_gap_rad / _SPREAD_SHARE)
     area_m = plan.region_m.buffer(REGION_ERROR_M)
-    return useful_views(usable, spread, area_m, plan.standoff_m, round(_MOST_SHARE * options.maps))
+    counts = range(round(_LEAST_SHARE * options.maps), round(_MOST_SHARE * options.maps))
+    return useful_views(usable, spread, area_m, plan.standoff_m, counts)
 
 
 def _part(progress: Callable[[float], None], start: float, length: float) -> Callable[[float], None]:

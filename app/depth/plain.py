@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from app.depth.upright import upright_wall
 from app.geometry.arrays import Floats, Image, Ints, Mask
-from app.mapping.views import DepthMap
+from app.mapping.views import DepthMap, View
 
 _MAX_CONTRAST = 6  # Levels within 3 x 3 pixels, in any colour.
 _NECK_PX = 5  # Patches that join by less than this are separate.
@@ -17,14 +18,18 @@ _PLANES = 2  # A patch may run round a corner.
 _TRIALS, _TRIAL_POINTS = 150, 400
 _MIN_OUTLINE_SHARE = 0.3  # Of the patch's outline, that must lie on a plane,
 _MIN_FRAMED_SHARE = 0.62  # and of the outline of what that plane fills. Two edges of a square are not enough.
+_WALL_RIM_SHARE, _WALL_ON_PLANE_SHARE = 0.45, 0.15  # Of the outline: with any depth, and with the wall's.
 _BLACK, _BURNT_OUT = 20, 248  # Such a patch shows nothing, and may as well be a gap.
 _MIN_FILLED_SHARE = 0.5  # Of a patch that runs out of the picture. With less it is backdrop.
 _MIN_BACKDROP_SHARE = 5e-3
 _BACKDROP_LEVELS = 8
 
 
-def guess_plain(measured: DepthMap, tolerance: float) -> DepthMap:
-    """Depth for unmeasured plain patches, and for nothing else. Other views must still confirm it."""
+def guess_plain(measured: DepthMap, tolerance: float, *, level: bool = False) -> DepthMap:
+    """Depth for unmeasured plain patches, and for nothing else. Other views must still confirm it.
+
+    If the map is `level`, its z is truly up, and each patch is first tried as an upright wall.
+    """
     image, depth = measured.view.image, measured.depth
     patches = _plain_patches(image)
     unknown = np.bincount(patches[depth == 0], minlength=patches.max() + 1)
@@ -38,7 +43,11 @@ def guess_plain(measured: DepthMap, tolerance: float) -> DepthMap:
         if colour.max() < _BLACK or colour.min() > _BURNT_OUT:
             continue
         like_sky = patch[0].any() and colour[2] >= max(colour[0], np.median(image[::4, ::4]))
-        planes = np.zeros_like(depth[window]) if like_sky else _planes(patch, depth[window], tolerance)
+        planes = np.zeros_like(depth[window])
+        if level and not like_sky:
+            planes = _wall(patch, depth[window], _zenith(measured.view, window), tolerance)
+        if not (like_sky or planes.any()):
+            planes = _planes(patch, depth[window], tolerance)
         if np.mean(planes[patch] > 0) > (_MIN_FILLED_SHARE if _meets_border(patch) else 0):
             filled.append((window, colour, planes))
         elif _meets_border(patch) and unknown[label] > _MIN_BACKDROP_SHARE * depth.size:
@@ -56,6 +65,30 @@ def _plain_patches(image: Image) -> Ints:
     plain = cv2.inRange(contrast, np.zeros(3), np.full(3, float(_MAX_CONTRAST)))
     plain = cv2.morphologyEx(plain, cv2.MORPH_OPEN, np.ones((_NECK_PX, _NECK_PX), np.uint8))
     return np.asarray(cv2.connectedComponents(plain, connectivity=4)[1], dtype=np.int32)
+
+
+def _zenith(view: View, window: tuple[slice, ...]) -> Floats:
+    across, down, ahead = view.camera.matrix @ view.mission_from_camera.rotation[2]
+    return np.array([across - window[1].start * ahead, down - window[0].start * ahead, ahead])
+
+
+def _wall(patch: Mask, depth: Floats, zenith: Floats, tolerance: float) -> Floats:
+    """The depth of the whole patch if it is one upright wall; otherwise 0."""
+    inner = ~_grown(~patch, 1)
+    outline, rim = patch & ~inner, _grown(patch, _RIM_PX) & ~inner & (depth > 0)
+    rows, columns = np.mgrid[: depth.shape[0], : depth.shape[1]]
+    guess = np.zeros_like(depth)
+    if np.count_nonzero(rim) < _MIN_RIM_POINTS or np.mean(_grown(rim, _RIM_PX)[outline]) < _WALL_RIM_SHARE:
+        return guess
+    wall = upright_wall(columns[rim], rows[rim], depth[rim], zenith, tolerance)
+    if wall is None:
+        return guess
+    inverse_depth = wall[0] * columns + wall[1] * rows + wall[2]
+    on_wall = rim & (np.abs(inverse_depth * depth - 1) < tolerance)
+    if np.mean(_grown(on_wall, _RIM_PX)[outline]) > _WALL_ON_PLANE_SHARE:
+        span = _grown(patch, _EDGE_PX) & (inverse_depth > 0)
+        guess[span] = 1 / inverse_depth[span]
+    return guess
 
 
 def _planes(patch: Mask, depth: Floats, tolerance: float) -> Floats:

@@ -1,5 +1,6 @@
 """A finished map becomes a mesh and a cloud, at live or at final quality."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,7 @@ from app.missions.live_surface import LiveSurface
 from app.missions.model_target import Crop, choose_crop, without_backdrop
 
 _SPACING_PIXELS = 1.2
+_TARGET_STANDOFFS = 1.5
 _MIN_POINTS = 500
 _OVERFLOWED = "The scene outgrew the live model, so its last part is missing. Use --quality final."
 _NO_SURFACE = "No surface could be measured. Move the camera sideways round a well-lit subject that has some texture."
@@ -81,7 +83,7 @@ def final_model(
         maps = measure_all(sparse.keyframes, FINAL_DEPTH, folder, _stage(progress, "Measuring depth"), plan)
         progress(JobProgress("Merging points", 0.0))
         chosen = choose_crop(maps, plan, crop=crop)
-        cloud = merge(without_backdrop(maps), _SPACING_PIXELS * _pixel_width(maps), chosen.bounds)
+        cloud = merge(without_backdrop(maps), _SPACING_PIXELS * _pixel_width(maps, plan), chosen.bounds)
         cloud = cloud.where(chosen.keeps(cloud.points))
         if len(cloud) < _MIN_POINTS:
             raise MeshpilotError(_NO_SURFACE)
@@ -96,10 +98,11 @@ def _stage(progress: Progress, name: str) -> Callable[[float], None]:
     return lambda share: progress(JobProgress(name, share))
 
 
-def _pixel_width(maps: Mapping[Keyframe, DepthMap]) -> float:
+def _pixel_width(maps: Mapping[Keyframe, DepthMap], plan: ScanPlan | None) -> float:
     if not maps:
         raise MeshpilotError(_NO_SURFACE)
-    return float(np.median([typical_depth(keyframe) / each.view.camera.fx for keyframe, each in maps.items()]))
+    furthest = _TARGET_STANDOFFS * plan.standoff_m if plan else math.inf  # From above, most of a picture is far ground.
+    return float(np.median([min(typical_depth(key), furthest) / each.view.camera.fx for key, each in maps.items()]))
 
 
 def _coverage(chosen: Crop, mesh: trimesh.Trimesh) -> ModelCoverage | None:
