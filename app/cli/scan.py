@@ -51,9 +51,9 @@ _PATH = click.Path(path_type=Path)
 @click.option(
     "--steps",
     type=click.Choice([mode.value for mode in StepMode]),
-    default=StepMode.GO.value,
+    default=StepMode.SMOOTH.value,
     show_default=True,
-    help="One move and one turn a step, or the paper's turn, right, turn.",
+    help="Follow the path on the sticks; one move and one turn a step; or the paper's turn, right, turn.",
 )
 @click.option(
     "--quality", type=click.Choice(["live", "final"]), default="final", show_default=True, help="Of the mesh."

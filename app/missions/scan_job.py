@@ -22,7 +22,7 @@ _TALLEST_M = 30.0  # A Tello flies no higher.
 class ScanJob:
     drone: str  # Its URL.
     plan: ScanPlan
-    steps: StepMode = StepMode.GO
+    steps: StepMode = StepMode.SMOOTH
     planner: str = "ddqn"
     planner_weights: Path | None = None
     seed: int = 0
