@@ -18,6 +18,7 @@ class Sticks(NamedTuple):
 
 
 CENTRED = Sticks(0.0, 0.0, 0.0, 0.0)
+FULL_STICK = 100  # In steps.
 
 
 class RangeAhead(NamedTuple):

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from app.drones.interface import Manoeuvre, Move, Sticks, TakeOff, Turn
+from app.drones.interface import FULL_STICK, Manoeuvre, Move, Sticks, TakeOff, Turn
 
 SHORTEST_MOVE_CM, LONGEST_MOVE_CM = 21, 500
 SLOWEST_CM_S, FASTEST_CM_S = 10, 100
@@ -69,7 +69,7 @@ def _timed(text: str, travel_s: float) -> Command:
 
 def sticks_text(sticks: Sticks) -> str:
     forward, left, up, turn = (
-        min(max(round(rate / step), -100), 100) for rate, step in zip(sticks, STICK_STEPS, strict=True)
+        min(max(round(rate / step), -FULL_STICK), FULL_STICK) for rate, step in zip(sticks, STICK_STEPS, strict=True)
     )
     return f"rc {-left} {forward} {up} {-turn}"
 

@@ -18,9 +18,11 @@ _POSE_EVERY_S = 0.18
 _WINDOWS_S = (1.5, 4.0)  # The short one is quick to tell, the long one tells at low speed.
 _TIMING_S = 0.35  # How wrong a pose's time may be.
 _JUMP_M, _JUMP_RAD = 0.6, math.radians(8)
+_BEHIND_M, _DELAYS_S = 0.35, np.arange(0.7, 3.6, 0.3).tolist()
 _UNBROKEN_S = 0.6
 _UNSEEN_WIND_MPS = 0.3
 _FROZEN_M, _FROZEN_RAD = 0.12, math.radians(4)
+_PROBATION_S = (1.0, 2.0, 3.0)
 _GRUDGE_S = 6.0
 _CALM, _GUST_EVERY_S, _GUST_MEMORY = 0.002, 2.0, 0.85
 _HOVER_M = (0.6, 1.2)
@@ -54,6 +56,7 @@ class Navigator:
         self.home_m: Floats = np.zeros(2)
         self.pose_s: float | None = None  # When the picture of the last believed pose arrived.
         self.tracked = Waypoint(vector3(self.position_m), 0.0)  # That pose.
+        self.heard_s = math.inf  # As `pose_s`, believed or not.
         self.losses_s: list[float] = []  # Each time that a believed pose ended a long wait for one.
         self.camera_caught_s: list[float] = []
         self.disobeyed_s = -math.inf
@@ -129,6 +132,8 @@ class Navigator:
         if not np.isfinite([*position_m, yaw_rad, pose.filmed_s]).all():
             return
         time_s = min(max(pose.filmed_s - self.fit.state[VIDEO_LAG], self.fit.time_s), self._now_s)
+        self._thawed |= pose.received_s - self.heard_s > max(_WINDOWS_S) / 2
+        self.heard_s = pose.received_s
         new_map = not self.located or pose.correction != self._correction
         if not new_map and self._glimpses and 0 <= time_s - self._glimpses[-1].time_s < _POSE_EVERY_S:
             return
@@ -171,9 +176,14 @@ class Navigator:
         self.position_m = fit.state[PLACE] + flown_m - fit.state[STICK_LAG] * self.stick_velocity_mps
 
     def _passes(self, glimpse: _Glimpse, fit: MotionFit, misses: Floats) -> bool:
-        within_reach = self._is_within_reach(fit, misses)
+        within_reach, late = self._is_within_reach(fit, misses), self._shows_the_past(fit, misses)
         if self._suspect is not None:
-            return self._has_recovered(glimpse, self._suspect) and within_reach
+            if recovered := self._has_recovered(glimpse, self._suspect) and within_reach and not late:
+                self._glimpses = deque([glimpse], self._glimpses.maxlen)
+            return recovered
+        if late:
+            self._catch_camera(glimpse, self._glimpse_before(glimpse.time_s - 1.5).fit, jumped=False)
+            return False
         if not within_reach:
             self._catch_camera(glimpse, self.fit, jumped=glimpse.time_s - self.fit.time_s < _UNBROKEN_S)
             return False
@@ -199,26 +209,39 @@ class Navigator:
         reach_rad = _JUMP_RAD + disputed_rad + 3 * fit.yaw_sigma_rad + self.camera_believed * abs(near.heading_rad) / 2
         return math.hypot(*misses[:3]) <= reach_m and abs(misses[3]) <= reach_rad
 
+    def _shows_the_past(self, fit: MotionFit, misses: Floats) -> bool:
+        """A delayed or frozen picture puts the drone back on its own track, where telemetry says it no longer is."""
+        miss_m = math.hypot(*misses[:3])
+        if miss_m < _BEHIND_M + 2 * fit.sigma_m:
+            return False
+        for ago_s in _DELAYS_S:
+            since = fit.entry - self.logbook.at(fit.time_s - ago_s)
+            on_track = math.hypot(*(misses[:3] + fit.flown_m(since, ago_s))) < 0.4 * miss_m
+            if on_track and (since.ways_m[1] > 0.5 * miss_m or not self.telemetry_believed):
+                return True
+        return False
+
     def _catch_camera(self, glimpse: _Glimpse, last_sound: MotionFit, *, jumped: bool) -> None:
         """What was learnt from it since it went wrong is dropped."""
         self.fit = self._gust_mark = last_sound
+        self.tracked = Waypoint(vector3(last_sound.state[PLACE]), last_sound.yaw_rad)
         self._suspect, self._jumped, self._thawed = glimpse, jumped, jumped
         self._glimpses = deque([glimpse], self._glimpses.maxlen)
         self.camera_caught_s.append(self._now_s)
 
     def _has_recovered(self, glimpse: _Glimpse, suspect: _Glimpse) -> bool:
-        """Its picture has changed, and for a second it has moved as the drone has."""
+        """Its picture has changed, and for some seconds it has moved as the drone has."""
         self._thawed |= math.dist(glimpse.position_m, suspect.position_m) > _FROZEN_M
         self._thawed |= abs(wrap_rad(glimpse.yaw_rad - suspect.yaw_rad)) > _FROZEN_RAD
-        start = self._glimpse_before(glimpse.time_s - 1.0)
+        return self._thawed and all(self._is_in_step(glimpse, window_s) for window_s in _PROBATION_S)
+
+    def _is_in_step(self, glimpse: _Glimpse, window_s: float) -> bool:
+        start = self._glimpse_before(glimpse.time_s - window_s)
         accounts = self._accounts(start, glimpse)
-        in_step = math.dist(accounts.seen_m, accounts.expected_m) < _UNSEEN_WIND_MPS + accounts.slack_m
-        in_step &= abs(accounts.seen_rad - accounts.logged.heading_rad) < _FROZEN_RAD + accounts.slack_rad
-        if recovered := self._thawed and in_step and 1.0 <= glimpse.time_s - start.time_s < 2.0:
-            self._glimpses = deque(
-                [each for each in self._glimpses if each.time_s >= start.time_s], self._glimpses.maxlen
-            )
-        return recovered
+        off_m = math.dist(accounts.seen_m, accounts.expected_m) - accounts.slack_m
+        off_rad = abs(accounts.seen_rad - accounts.logged.heading_rad) - accounts.slack_rad
+        unbroken = window_s <= glimpse.time_s - start.time_s < window_s + 1
+        return unbroken and off_m < 0.15 + 0.15 * window_s and off_rad < _FROZEN_RAD
 
     def _glimpse_before(self, time_s: float) -> _Glimpse:
         return next((each for each in reversed(self._glimpses) if each.time_s <= time_s), self._glimpses[0])

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
+_NO_LINK = "The link to the drone was lost. Keep the laptop nearer the drone, and away from other Wi-Fi"
+
 
 class Action(IntEnum):
     """The gravest wins. A hold outranks a return, which is safer with eyes, and gives way to it when it clears."""
@@ -26,7 +28,7 @@ class Limits:
     stream_lost_s: float = 12.0  # One of them.
     link_lost_s: float = 15.0  # Both. A drone that hears nothing either begins to land then.
     pose_stale_s: float = 3.0  # One lost datagram blinds the decoder until the next key picture, 2 s on.
-    pose_lost_s: float = 17.0
+    pose_lost_s: float = 22.0
     doubted_s: float = 25.0
     patience_s: float = 15.0  # With no move that may be flown.
     blind_patience_s: float = 4.0  # With no pose, waiting only adds to the doubt.
@@ -89,8 +91,10 @@ def decide(previous: Decision, health: Health, limits: Limits) -> Decision:
     return Decision(Action.RETURN, return_reason, return_reason) if return_reason else Decision()
 
 
-def is_blind(pose_age_s: float | None, limits: Limits) -> bool:
-    return pose_age_s is not None and pose_age_s > limits.pose_lost_s
+def is_blind(health: Health, limits: Limits) -> bool:
+    """There is no more point in waiting for a pose."""
+    pose_age_s = health.pose_age_s
+    return pose_age_s is not None and (pose_age_s > limits.pose_lost_s or health.video_age_s > limits.stream_lost_s)
 
 
 def _reasons_to_land_anywhere(health: Health, limits: Limits) -> Iterator[str]:
@@ -98,9 +102,9 @@ def _reasons_to_land_anywhere(health: Health, limits: Limits) -> Iterator[str]:
     if health.asked_to_land:
         yield health.asked_to_land
     if min(health.telemetry_age_s, health.video_age_s) > limits.link_lost_s:
-        yield "The link to the drone was lost. Keep the laptop nearer the drone, and away from other Wi-Fi"
+        yield _NO_LINK
     if health.landing_by_itself:
-        yield f"The drone landed by itself with {health.battery_pct:.0f} % of battery. Check the battery and the drone"
+        yield f"The drone landed by itself with {health.battery_pct:.0f} % of battery. Check its battery and its Wi-Fi"
     if health.battery_pct <= limits.empty_pct:
         yield f"The battery is down to {health.battery_pct:.0f} %. Fit a charged one"
 
@@ -114,7 +118,7 @@ def _reasons_to_land(health: Health, limits: Limits, return_reason: str | None) 
         yield f"The drone is {health.outside_fence_m:.1f} m outside the fence. Fly in still air"
     if health.height_m > limits.ceiling_m + limits.runaway_m:
         yield f"The drone is {health.height_m:.1f} m up, far above its ceiling. Fly in still air, over level ground"
-    patience_s = limits.blind_patience_s if is_blind(health.pose_age_s, limits) else limits.patience_s
+    patience_s = limits.blind_patience_s if is_blind(health, limits) else limits.patience_s
     if return_reason and health.waiting_s > patience_s:
         yield f"{return_reason.rstrip('.')}. The drone landed short of home. {health.waiting_for}"
 
@@ -142,13 +146,15 @@ def _reasons_to_return(health: Health, limits: Limits) -> Iterator[str]:
 
 
 def _senses_lost(health: Health, limits: Limits) -> Iterator[str]:
+    if min(health.telemetry_age_s, health.video_age_s) > limits.stream_lost_s:
+        yield _NO_LINK
     if health.telemetry_age_s > limits.stream_lost_s:
         yield "Telemetry stopped. Keep the laptop nearer the drone"
     if health.video_age_s > limits.stream_lost_s:
         yield "Video stopped. Keep the laptop nearer the drone, and away from other Wi-Fi"
-    if health.camera_faults >= limits.camera_faults or (health.camera_faults and is_blind(health.pose_age_s, limits)):
+    if health.camera_faults >= limits.camera_faults or (health.camera_faults and is_blind(health, limits)):
         yield "The camera does not show the moves that the drone makes. Restart the drone, and check its video"
-    if is_blind(health.pose_age_s, limits):
+    if is_blind(health, limits):
         yield "Tracking was lost and did not come back. Fly in even light, with texture in view"
     if health.tracking_losses >= limits.tracking_losses:
         yield f"Tracking was lost {health.tracking_losses} times. Fly in even light, with the laptop near the drone"
@@ -167,5 +173,5 @@ def _reasons_to_hold(health: Health, limits: Limits) -> Iterator[str]:
         yield "Waiting for telemetry"
     if limits.stale_s < health.video_age_s <= limits.stream_lost_s:
         yield "Waiting for video"
-    if health.pose_age_s is not None and limits.pose_stale_s < health.pose_age_s <= limits.pose_lost_s:
+    if (health.pose_age_s or 0.0) > limits.pose_stale_s and not is_blind(health, limits):
         yield "Tracking is lost"

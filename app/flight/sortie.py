@@ -20,7 +20,7 @@ from app.flight.way_home import WayHome
 from app.geometry.scan_plan import ScanPlan
 from app.messages import Message, Phase, PoseEstimate, Proposal, SpaceMap, TargetLock, Telemetry, Waypoint
 
-_LOOK_BACK_AFTER_S = 4.5
+_LOOK_BACK_AFTER_S = 3.5
 _NOTICEABLE_S = 2.0
 _LATE_POSE_S = 2.0  # No move begins on an older one, unless there is no hope of a newer.
 _COMPLETE = "The scan is complete"
@@ -100,7 +100,8 @@ class Sortie:
     def fly(self, orders: Orders, now_s: float) -> list[Message]:
         """Leaves `decision` at LAND when the flight is over; the pilot then lands."""
         self._sense(now_s)
-        previous, self.decision = self.decision, decide(self.decision, self._health(orders, now_s), self._limits)
+        health = self._health(orders, now_s)
+        previous, self.decision = self.decision, decide(self.decision, health, self._limits)
         action = self.decision.action
         if action is Action.LAND:
             return []
@@ -115,7 +116,7 @@ class Sortie:
         if action is Action.HOLD:
             self._hold(orders, now_s)
         elif action is Action.RETURN or self._scanning or self._may_scan(now_s):
-            self._travel(action, now_s)
+            self._travel(action, is_blind(health, self._limits), now_s)
         else:
             said = self._open(now_s)
         self.helm.work(now_s)
@@ -138,7 +139,7 @@ class Sortie:
         """A lost tracker knows the view that it last tracked, so the drone goes back there."""
         self._waiting_since_s = now_s
         self._opening.pause(now_s)
-        lost = (self.navigator.pose_age_s or 0.0) > _LOOK_BACK_AFTER_S and self.navigator.camera_believed
+        lost = now_s - self.navigator.heard_s > _LOOK_BACK_AFTER_S
         if lost and orders.hold is None and self._vitals.linked(now_s):
             self._follower.go_back_to(self.navigator.tracked, now_s)
         self._hover(now_s)
@@ -155,9 +156,8 @@ class Sortie:
         self._scanning = self._opening.climbed and has_word and proposal is not None and now_s <= proposal.expires_s
         return self._scanning
 
-    def _travel(self, action: Action, now_s: float) -> None:
+    def _travel(self, action: Action, blind: bool, now_s: float) -> None:
         navigator = self.navigator
-        blind = is_blind(navigator.pose_age_s, self._limits)
         if not blind and ((navigator.pose_age_s or 0.0) > _LATE_POSE_S or not navigator.camera_believed):
             objection: str | None = "Poses come too late. Close other programs, and keep the laptop near the drone"
         elif not self._vitals.linked(now_s):

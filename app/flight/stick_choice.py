@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.drones.interface import Sticks
+from app.drones.interface import FULL_STICK, Sticks
 from app.flight.airspace import FLOOR_M, Airspace
 from app.flight.arcs import Motion, are_safe, might_be_safe
 from app.flight.course import Course
@@ -25,7 +25,7 @@ _AIM_M, _WINDOW_M = 1.6, 2.6
 _FINE_M, _FINE_RAD = 0.3, math.radians(13)  # Each of these errors costs as much as
 _PROGRESS_M = 0.16  # this much less way made in two seconds.
 _WORST_M, _WORST_RAD = 0.6, math.radians(24)
-_CHANGES = np.array([0.4, 0.4, np.inf, math.radians(12)])  # And so does each of these changes of a stick.
+_CHANGES = np.array([1.0, 1.0, np.inf, math.radians(25)])  # And so does each of these changes of a stick.
 _LEVEL_M, _STEEP_M = 0.08, 0.55
 _BATCH, _BATCHES = 20, 4
 _TRIM_PER_S, _TRIM_MPS = 0.35, 0.15
@@ -46,7 +46,9 @@ def to_follow(course: Course, motion: Motion, held: Sticks, steps: Sticks, airsp
     velocities_mps = _SPEED * np.exp(1j * (math.atan2(offset_m[1], offset_m[0]) + _ASIDE))
     turns_radps = np.clip(_SPEED * _BEND, -_FASTEST_TURN_RADPS, _FASTEST_TURN_RADPS)
     sticks = _rounded(motion.sticks_for(velocities_mps, up_mps, turns_radps), steps)
-    costs = _tracking_costs(points_m, yaws_rad, motion, sticks) + (((sticks - held) / _CHANGES) ** 2).sum(axis=1)
+    costs = _tracking_costs(points_m, yaws_rad, motion, sticks) + any(held) * (((sticks - held) / _CHANGES) ** 2).sum(
+        axis=1
+    )
     order = np.argsort(costs)[: np.isfinite(costs).sum()]
     best = _first_safe(motion, sticks, order, airspace)
     if best is None and up_mps and abs(offset_m[2]) < _STEEP_M:
@@ -66,7 +68,7 @@ def to_stay(anchor_m: Floats, motion: Motion, steps: Sticks, airspace: Airspace)
 
 
 def _rounded(sticks: Floats, steps: Sticks) -> Floats:
-    return np.round(sticks / steps) * steps
+    return np.clip(np.round(sticks / steps), -FULL_STICK, FULL_STICK) * steps
 
 
 def _climb_mps(rise_m: float, motion: Motion, airspace: Airspace) -> float:
