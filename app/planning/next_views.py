@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.geometry.arrays import Floats, Ints
+from app.geometry.paths import resampled
 from app.messages import Coverage, Grade
 from app.planning.known import CLEARANCE_M, LOWEST_M, Known
 from app.planning.rings import SEES_BELOW
@@ -20,6 +21,7 @@ LEAST_GAIN_PER_S = 0.001  # Of the whole surface. A battery at this rate would a
 _SPEED_MPS = 0.6
 _CLIMB_MPS = 0.5
 _CHANGE_S = 4.0  # To stop, turn and start.
+_LOOK_S = 8.0
 _WAY_HOME_WEIGHT = 0.5  # Only the last pass pays for its way home.
 _SPACING_M = 0.5
 _LENGTHS = (4, 8, 14, 22, 34, 50, 80)  # In samples.
@@ -44,12 +46,24 @@ class NextViews:
         self._flown = np.empty((0, 4))  # The mapper's list of views is some seconds old.
         self._banned_m = np.empty((0, 3))
 
-    def flown(self, known: Known, chosen: Pass) -> None:
-        yaws_rad = known.bearings_rad(chosen.points_m) + chosen.aside_rad
-        self._flown = np.vstack([self._flown, np.column_stack([chosen.points_m, yaws_rad])])
+    def flown(self, known: Known, points_m: Floats, aside_rad: float) -> None:
+        points_m = resampled(points_m, _SPACING_M)
+        yaws_rad = known.bearings_rad(points_m) + aside_rad
+        self._flown = np.vstack([self._flown, np.column_stack([points_m, yaws_rad])])
 
-    def failed(self, chosen: Pass) -> None:
-        self._banned_m = np.vstack([self._banned_m, chosen.points_m])
+    def failed(self, points_m: Floats) -> None:
+        self._banned_m = np.vstack([self._banned_m, points_m])
+
+    def worth_finishing(self, known: Known, rest_m: Floats, aside_rad: float) -> bool:
+        """A pass is chosen on a map that is some seconds old, and its first part may show more than was hoped."""
+        if known.coverage is None:
+            return False
+        patches, gains = self._wanted(known, known.coverage)
+        rest_m = resampled(rest_m, _SPACING_M)
+        sightlines = Sightlines(known.room.space, patches, rest_m, known.plan.standoff_m)
+        seen = np.cumsum(sightlines.quality(known.bearings_rad(rest_m) + aside_rad), axis=0)
+        gained = np.minimum(seen / _VIEWS_TO_MEASURE, 1) @ gains
+        return bool(np.any(gained > LEAST_GAIN_PER_S * _SPACING_M / _SPEED_MPS * np.arange(1, len(rest_m) + 1)))
 
     def best(self, known: Known, at_m: Floats) -> Pass | None:
         """None when no pass is worth its time."""
@@ -62,6 +76,7 @@ class NextViews:
         ends_m, splits = np.vstack([at_m, *contours_m]), np.cumsum([1, *map(len, contours_m)])[:-1]
         there_s = known.room.ways_m(at_m, ends_m, CLEARANCE_M) / _SPEED_MPS
         there_s = np.hypot(there_s, (ends_m[:, 2] - at_m[2]) / _CLIMB_MPS) + _CHANGE_S
+        there_s += _LOOK_S * (known.room.free_m(ends_m) < CLEARANCE_M)
         home_m = known.room.ways_m(np.array([0.0, 0.0, at_m[2]]), ends_m, CLEARANCE_M)
         home_m = np.where(np.isfinite(home_m), home_m, np.linalg.norm(ends_m[:, :2], axis=1))
         back_s = _WAY_HOME_WEIGHT * (home_m - home_m[0]) / _SPEED_MPS

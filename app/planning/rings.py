@@ -34,5 +34,5 @@ def ring_heights_m(target_height_m: float, standoff_m: float, ceiling_m: float) 
     largest_rise_m = (1 - _OVERLAP) * (SEES_BELOW + SEES_ABOVE) * standoff_m
     rises = math.ceil(needed_m / largest_rise_m)
     # The last ring goes as high as it may, up to where it looks down on the roof.
-    last_m = min(first_m + rises * largest_rise_m, target_height_m + SEES_BELOW * standoff_m / 2, highest_m)
+    last_m = min(first_m + rises * largest_rise_m, target_height_m + 0.75 * SEES_BELOW * standoff_m, highest_m)
     return [first_m + (last_m - first_m) * ring / rises for ring in range(rises + 1)]

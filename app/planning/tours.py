@@ -10,9 +10,10 @@ import shapely
 from app.geometry.arrays import Floats
 from app.planning.course import Leg, NoWayOn
 from app.planning.known import Known
-from app.planning.next_views import NextViews, Pass
+from app.planning.next_views import NextViews
 from app.planning.patterns import Pattern
 from app.planning.policy import GeometricPolicy, Policy
+from app.planning.revisit import Revisit
 from app.planning.ring import Ring
 from app.planning.rings import SEES_ABOVE, SEES_BELOW, ring_heights_m
 from app.planning.track import Track
@@ -84,23 +85,16 @@ class AdaptiveTour:
     def __init__(self, policy: Policy) -> None:
         self._rings = Rings(policy, _needed_rings_m, enough=_ENOUGH_ARC)
         self._views = NextViews()
-        self._last: tuple[Pass, Track] | None = None
         self._passes = 0
 
     def next_leg(self, known: Known, at_m: Floats) -> Leg | None:
-        if self._last is None:
-            if ring := self._rings.next_leg(known, at_m):
-                return ring
-        elif self._last[1].given_up:
-            self._views.failed(self._last[0])
-        else:
-            self._views.flown(known, self._last[0])
+        if not self._passes and (ring := self._rings.next_leg(known, at_m)):
+            return ring
         best = self._views.best(known, at_m)
         if best is None:
             return None
-        self._last = best, Track(best.points_m, "Going back for what was missed", best.aside_rad)
         self._passes += 1
-        return self._last[1]
+        return Revisit(self._views, best)
 
     def progress(self, leg_progress: float) -> float:
         if not self._passes:

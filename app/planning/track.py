@@ -24,6 +24,14 @@ class Track:
         return min(self._next / len(self.points_m), 1.0)
 
     @property
+    def behind_m(self) -> Floats:
+        return self.points_m[: self._next + 1]
+
+    @property
+    def rest_m(self) -> Floats:
+        return self.points_m[min(self._next, len(self.points_m) - 1) :]
+
+    @property
     def given_up(self) -> bool:
         return self._tries <= 0
 

@@ -42,7 +42,7 @@ def test_it_gives_up_on_surface_that_good_views_do_not_mend():
     known, views = known_hut(missed=far_wall), NextViews()
     passes = 0
     while chosen := views.best(known, AT_M):
-        views.flown(known, chosen)
+        views.flown(known, chosen.points_m, chosen.aside_rad)
         passes += 1
         assert passes < 6
     assert passes
