@@ -15,7 +15,7 @@ _MAX_COST = 0.5
 _MIN_MARGIN, _MAX_MARGIN = 0.04, 0.14  # A depth whose cost is within this of the best may be the true one.
 _MIN_CONTRAST = 1.2  # Grey levels. A codec's blocks stand still on a blank wall, and would match at infinity.
 _MISMATCH_CONTRAST = 3.0
-_SLACK_PLANES = 1.0  # Planes are about a pixel apart, and the poses may be that far off.
+_SLACK_PLANES = 0.6  # Planes are about a pixel apart, and the truth lies between two.
 
 _compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 

@@ -5,9 +5,10 @@ import numpy as np
 from numba import njit
 
 from app.depth.interface import Bracket
+from app.depth.plain import guess_plain
 from app.depth.sky import Sky, find_sky, rises_of
 from app.geometry.arrays import Floats, Image, Mask
-from app.mapping.views import View
+from app.mapping.views import DepthMap, View
 
 SKY_M = 9.0  # Further off, a pole is too thin to darken a pixel of sky.
 _MAX_M = 12.0
@@ -15,8 +16,12 @@ _DEPTH_SHARE = 0.95  # Of a measured depth: its own error, and the map's in scal
 _MAX_SPECK_PX = 7  # A longer hole may be a pole or a bar.
 _SEED_PX = 5
 _SAME_GROUND = 0.2  # How far a colour may stray, as a share of it.
-_SKYLINE_PX = 9
-_HORIZON_RISE = 0.06
+_FAR_GROUND_M = 6.0
+_SKYLINE_PX = 21
+_HORIZON_RISES = (-0.12, 0.06)
+_BAR_LEVELS = 20
+_PLAIN_SHARE = 0.75  # Of the depth of a plain patch's frame. It may bulge, like a tank.
+_PLANE_TOLERANCE = 0.03
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy")
 
@@ -32,7 +37,8 @@ def clear_range(view: View, bracket: Bracket | None, measured_m: Floats, before:
     _carry_up_ground(clear_m, far_m, cv2.blur(view.image, (3, 1)), rises)
     sky = find_sky(view, clear_m, before)
     clear_m = np.where(sky.mask, np.maximum(clear_m, np.float32(SKY_M / _DEPTH_SHARE)), clear_m)
-    clear_m = _across_skyline(_without_specks(clear_m), far_m, sky.mask, rises)
+    clear_m = np.maximum(clear_m, _before_plain_walls(DepthMap(view, measured_m)))
+    clear_m = _without_specks(_across_skyline(clear_m, far_m, sky, rises))
     np.minimum(clear_m, measured_m, out=clear_m, where=measured_m > 0)
     return clear_m * np.float32(_DEPTH_SHARE), sky
 
@@ -44,12 +50,33 @@ def _without_specks(clear_m: Floats) -> Floats:
     return np.minimum.reduce([cv2.morphologyEx(clear_m, cv2.MORPH_CLOSE, line.copy()) for line in lines])
 
 
-def _across_skyline(clear_m: Floats, far_m: Floats, sky: Mask, rises: Floats) -> Floats:
-    """Flying sideways shows no depth on a level edge. Under the sky, or at the horizon, such an edge is the skyline."""
-    upright = np.ones((_SKYLINE_PX + 2, 1), np.uint8)
+def _before_plain_walls(measured: DepthMap) -> Floats:
+    """Only where a plain patch is framed by measured edges. One that fills the picture stays unknown."""
+    return np.minimum(guess_plain(measured, _PLANE_TOLERANCE).depth, _MAX_M) * np.float32(_PLAIN_SHARE)
+
+
+def _across_skyline(clear_m: Floats, far_m: Floats, sky: Sky, rises: Floats) -> Floats:
+    """Flying sideways shows no depth on a level edge, or on the plain strip of a far field.
+
+    At the horizon and under the sky, these take the nearer of what lies above and below. A strip that is darker or
+    lighter than both may be a bar, and stays as it is unless it has the ground's colour.
+    """
+    upright = np.ones((_SKYLINE_PX, 1), np.uint8)
+    grey = cv2.blur(cv2.cvtColor(sky.view.image, cv2.COLOR_RGB2GRAY), (9, 1))
+    ridge = np.maximum(*(cv2.morphologyEx(grey, kind, upright) for kind in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT)))
+    at_horizon = (rises > _HORIZON_RISES[0]) & (rises < _HORIZON_RISES[1])
+    on_skyline = at_horizon | (cv2.dilate(sky.mask.astype(np.uint8), upright) > 0)
+    on_skyline &= (ridge < _BAR_LEVELS) | _like_far_ground(sky.view.image, clear_m, rises)
     bridged_m = cv2.morphologyEx(clear_m, cv2.MORPH_CLOSE, upright)
-    on_skyline = (np.abs(rises) < _HORIZON_RISE) | (cv2.dilate(sky.astype(np.uint8), upright) > 0)
-    return np.where(on_skyline & (bridged_m > SKY_M) & (far_m > SKY_M), bridged_m, clear_m)
+    return np.where(on_skyline & (far_m >= bridged_m), bridged_m, clear_m)
+
+
+def _like_far_ground(image: Image, clear_m: Floats, rises: Floats) -> Mask:
+    ground = image[(rises < _HORIZON_RISES[0]) & (clear_m > _FAR_GROUND_M)]
+    if not len(ground):
+        return np.zeros(clear_m.shape, bool)
+    low, high = np.median(ground, axis=0) * (1 - _SAME_GROUND), np.percentile(ground, 85, axis=0) * (1 + _SAME_GROUND)
+    return (cv2.inRange(image, low, high) > 0) & (rises < 0)
 
 
 @_compiled

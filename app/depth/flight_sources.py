@@ -19,7 +19,8 @@ _MIN_ANGLE_RAD = math.radians(1.0)
 _BEST_ANGLE_RAD = math.radians(5.0)
 _ANGLE_SPREAD = 0.7  # In the logarithm of the angle.
 _COVERED = 0.5  # How much less a part of the picture needs a source once it has a good one.
-_MIN_WORTH = 0.02  # Of a source that sees all the picture at the best angle.
+_SAME_SIDE = 0.5  # Likewise once it has one on that side. What one side hides, the other shows.
+_MIN_WORTH = 0.01  # Of a source that sees all the picture at the best angle.
 
 
 def sources_by_pose(reference: Keyframe, keyframes: Sequence[Keyframe], count: int) -> list[Keyframe]:
@@ -36,6 +37,7 @@ def sources_by_pose(reference: Keyframe, keyframes: Sequence[Keyframe], count: i
     seen_m = from_sources_m @ np.array([keyframes[row].mission_from_camera.rotation for row in rows.tolist()])
     seen_m[..., 2] = np.maximum(seen_m[..., 2], 1e-6)
     worth = _worth(probes_m, from_sources_m) * camera.contains(camera.project(seen_m))
+    directions = offsets_m / baselines_m[rows, None]
     need = np.full(len(probes_m), 1 / len(probes_m))
     chosen: list[Keyframe] = []
     while len(chosen) < count and (gains := worth @ need).max() > _MIN_WORTH:
@@ -43,7 +45,8 @@ def sources_by_pose(reference: Keyframe, keyframes: Sequence[Keyframe], count: i
         chosen.append(keyframes[rows[best]])
         need *= 1 - _COVERED * worth[best]
         # A second source in the same place has the same occlusions and the same false matches.
-        worth *= np.minimum(np.linalg.norm(offsets_m - offsets_m[best], axis=1) / baselines_m[rows[best]], 1)[:, None]
+        elsewhere = np.minimum(np.linalg.norm(offsets_m - offsets_m[best], axis=1) / baselines_m[rows[best]], 1)
+        worth *= (elsewhere * (1 - _SAME_SIDE * np.maximum(directions @ directions[best], 0)))[:, None]
     return chosen
 
 

@@ -16,7 +16,7 @@ OPEN_ABOVE_M = 1.8  # Over a column seen free to here nothing hangs, as the user
 # From the opening climb's top the camera cannot see down to the floor just outside the take-off circle.
 _RIM_WIDTH_M, _RIM_FLOOR_M = 1.0, 1.3
 _TALL_M = 1.5
-_MIN_TALL_VOXELS = 4  # In 3 x 3 columns. Fewer are floaters.
+_MIN_SOLID_VOXELS = 4  # In 3 x 3 columns. Fewer are floaters.
 _TOP_SEEN_CELLS = 5  # A thing's top is known if a voxel is free within so many above it.
 _GUARD_M, _TARGET_GUARD_M = 2.5, 1.0  # How far a crown, or the target's eaves, may reach out unseen.
 _TOUCHING_M = 0.5
@@ -43,11 +43,13 @@ class ColumnReader:
         seen_to = _free_to(evidence, np.clip(floors, 1, evidence.shape[2] - 1))
         lowest, highest, counts, top_seen = _things(evidence, heights_m, over_bottom_m + OBSTACLE_M)
         seen_to_m, from_m, to_m = (self._bottom_m + self._cell_m * each for each in (seen_to, lowest, highest + 1))
-        solid = cv2.boxFilter(counts, -1, (3, 3), normalize=False) >= _MIN_TALL_VOXELS
+        solid = cv2.boxFilter(counts, -1, (3, 3), normalize=False) >= _MIN_SOLID_VOXELS
         guarded_to_m = self._guarded_to_m(solid & (to_m > ground_m + _TALL_M), np.where(top_seen, to_m, np.inf))
         # Half a cell's grace, so that the rule does not hang on where the ground falls within a voxel.
         open_above = (seen_to_m >= ground_m + OPEN_ABOVE_M - self._cell_m / 2) & (seen_to_m > guarded_to_m)
         presumed = self._in_circle | (open_above & (counts == 0))
+        # A pole may show only against the sky, so nothing solid is passed under.
+        from_m = np.where(solid & (counts > 0), np.minimum(from_m, ground_m + OBSTACLE_M), from_m)
         free_to_m = np.minimum(np.where(presumed, np.inf, seen_to_m), from_m)
         return free_to_m.astype(np.float32), from_m.astype(np.float32), to_m.astype(np.float32)
 

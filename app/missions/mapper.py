@@ -14,6 +14,8 @@ from app.missions.live_surface import LiveSurface
 from app.missions.lookout import warm_up
 
 _DEPTH_PERIOD_S = 0.15  # Leaves some of the core to the other stages.
+# A keyframe waits so long for the next, which sees what the target hid from the older ones: the way ahead.
+_PATIENCE_S = 0.75
 _BEHIND_KEYFRAMES = 3  # With more waiting, the newest goes first and the rest wait for a lull.
 _CATCH_UP_BATCH = 3
 _MESH_PERIOD_S, _CATCH_UP_MESH_PERIOD_S = 0.4, 2.0
@@ -31,9 +33,9 @@ class Mapper:
             warm_up()
         self._started = False
         self._first: deque[int] = deque()  # The opening climb, or a whole earlier flight.
-        self._waiting: deque[int] = deque()
+        self._waiting: list[int] = []
         self._correction = self._mesh_correction = 0
-        self._next_depth_s = self._next_mesh_s = self._reported_s = -math.inf
+        self._ripe_s = self._next_depth_s = self._next_mesh_s = self._reported_s = -math.inf
         self._reported_correction: int | None = None
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
@@ -41,6 +43,7 @@ class Mapper:
             if isinstance(message, MapUpdate):
                 new_ids = self._surface.depths.update(message.keyframes)
                 (self._waiting if self._started else self._first).extend(new_ids)
+                self._ripe_s = now_s + _PATIENCE_S if new_ids else self._ripe_s
                 self._started, self._correction = self._started or bool(new_ids), message.correction
         if self._lookout:
             self._lookout.follow(self._correction)
@@ -54,8 +57,9 @@ class Mapper:
             for _ in range(min(_CATCH_UP_BATCH, len(self._first))):
                 self._add(self._first.popleft())
             return
-        while self._waiting and now_s >= self._next_depth_s:
-            if self._add(self._waiting.pop() if len(self._waiting) > _BEHIND_KEYFRAMES else self._waiting.popleft()):
+        held = int(now_s < self._ripe_s)
+        while (ripe := len(self._waiting) - held) > 0 and now_s >= self._next_depth_s:
+            if self._add(self._waiting.pop(ripe - 1 if ripe > _BEHIND_KEYFRAMES else 0)):
                 self._next_depth_s = now_s + _DEPTH_PERIOD_S
 
     def _add(self, keyframe_id: int) -> bool:

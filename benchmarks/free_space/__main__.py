@@ -13,9 +13,10 @@ import trimesh
 from app.geometry.arrays import Floats
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.room import HEADROOM_M, Room
+from app.mapping.space import Space
 from app.messages import MapUpdate, SpaceMap
 from app.missions.mapper import Mapper
-from benchmarks.free_space.filming import HEIGHT_M, Lap, filmed_lap
+from benchmarks.free_space.filming import FPS, HEIGHT_M, Lap, filmed_lap
 
 _CLEARANCE_M = 1.0
 _SOLID_M = (0.8, HEIGHT_M + HEADROOM_M)  # What the drone must not meet, flying or landing.
@@ -29,11 +30,15 @@ def measure(lap: Lap) -> tuple[dict[str, float], SpaceMap]:
     gaps_m = np.array([np.linalg.norm(solid_m[::3, :2] - place_m, axis=1).min() for place_m in lap.ring_m])
     step_m = float(np.linalg.norm(ring_m[1] - ring_m[0]))
     costs_s, ahead_m, wrong, least_m = [], [], [], math.inf
-    for count, keyframe in enumerate(lap.keyframes):
-        started_s = time.process_time()
-        sent = mapper.step([MapUpdate((keyframe,), 0)], float(count))
+    space = Space(plan).columns(0.0, 0)
+    ends = [int(keyframe.name) for keyframe in lap.keyframes[1:]] + [int(lap.keyframes[-1].name) + round(2 * FPS)]
+    for keyframe, end in zip(lap.keyframes, ends, strict=True):
+        started_s, inbox = time.process_time(), [MapUpdate((keyframe,), 0)]
+        for frame in range(int(keyframe.name), end):
+            for message in mapper.step(inbox, frame / FPS):
+                space = message if isinstance(message, SpaceMap) else space
+            inbox = []
         costs_s.append(time.process_time() - started_s)
-        space = next(message for message in sent if isinstance(message, SpaceMap))
         room = Room(space, plan.fence_m)
         wrong.append(_wrongly_free(space, solid_m))
         free = room.free_m(ring_m) >= _CLEARANCE_M
@@ -76,11 +81,13 @@ def main() -> None:
     parser.add_argument("scene")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--lead-deg", type=float, default=12.0, help="how far the camera looks ahead of the target")
+    parser.add_argument("--weave-m", type=float, default=0.0, help="how far the lap rises and sinks")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the filmed laps")
     given = parser.parse_args()
+    name = f"{Path(given.scene).stem}-{given.seed}-{given.lead_deg:g}-{given.weave_m:g}"
     with tempfile.TemporaryDirectory() as scratch:
-        folder = (given.cache or Path(scratch)) / f"{Path(given.scene).stem}-{given.seed}-{given.lead_deg:.0f}"
-        lap = filmed_lap(given.scene, given.seed, math.radians(given.lead_deg), folder.resolve())
+        folder = (given.cache or Path(scratch)) / name
+        lap = filmed_lap(given.scene, given.seed, math.radians(given.lead_deg), given.weave_m, folder.resolve())
         print(json.dumps(measure(lap)[0], indent=2))
 
 

@@ -21,8 +21,9 @@ from app.slam.tracker import Tracker
 
 HEIGHT_M = 2.1
 STANDOFF_M = 3.0
-_FPS = 12.0
+FPS = 12.0
 _CLIMB_STEP_M, _STEP_M = 0.04, 0.06  # A frame.
+_WEAVE_LENGTH_M = 3.0
 _SIDESTEP_M = 1.2  # Round what stands on the ring.
 
 
@@ -33,14 +34,14 @@ class Lap:
     keyframes: tuple[Keyframe, ...]
 
 
-def filmed_lap(name: str, seed: int, lead_rad: float, folder: Path) -> Lap:
+def filmed_lap(name: str, seed: int, lead_rad: float, weave_m: float, folder: Path) -> Lap:
     """The keyframes are kept in `folder`, and used again."""
     scene = build_scene(name, seed)
     ring_m = _ring_m(scene)
     kept = folder / "keyframes.pickle"
     if not kept.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        poses = _poses(scene, ring_m, lead_rad)
+        poses = _poses(scene, ring_m, lead_rad, weave_m)
         kept.write_bytes(pickle.dumps(_tracked(name, seed, poses, folder)))
     return Lap(scene, ring_m, pickle.loads(kept.read_bytes()))
 
@@ -57,23 +58,24 @@ def _ring_m(scene: Scene) -> Floats:
     return np.roll(ring_m, -int(np.argmin(np.linalg.norm(ring_m, axis=1))), axis=0)
 
 
-def _poses(scene: Scene, ring_m: Floats, lead_rad: float) -> list[Pose]:
+def _poses(scene: Scene, ring_m: Floats, lead_rad: float, weave_m: float) -> list[Pose]:
     tilt_rad = Unit.draw(scene.seed).tilt_down_rad
     poses = [level_camera(np.array([0, 0, z_m]), 0.0, tilt_rad) for z_m in np.arange(0.8, HEIGHT_M, _CLIMB_STEP_M)]
     path_m = np.vstack([resampled(np.array([(0, 0), ring_m[0]]), _STEP_M)[:-1], ring_m])
     for count, place_m in enumerate(path_m):
         x_m, y_m = scene.centre_m - place_m
         yaw_rad = math.atan2(y_m, x_m) - lead_rad * min(count / 30, 1)
-        poses.append(level_camera(np.append(place_m, HEIGHT_M), yaw_rad, tilt_rad))
+        height_m = HEIGHT_M + weave_m * math.sin(math.tau * count * _STEP_M / _WEAVE_LENGTH_M)
+        poses.append(level_camera(np.append(place_m, height_m), yaw_rad, tilt_rad))
     return poses
 
 
 def _tracked(name: str, seed: int, poses: list[Pose], folder: Path) -> tuple[Keyframe, ...]:
     """With no final adjustment, as in flight. The truth gives only the frame: scale, up and origin."""
-    tracker = Tracker(folder / "map", film(name, seed, poses, folder / "lap.mp4", _FPS))
+    tracker = Tracker(folder / "map", film(name, seed, poses, folder / "lap.mp4", FPS))
     with av.open(folder / "lap.mp4") as video:
         for index, picture in enumerate(video.decode(video=0)):
-            tracker.track(Frame(str(index), index / _FPS, picture.to_ndarray(format="rgb24")))
+            tracker.track(Frame(str(index), index / FPS, picture.to_ndarray(format="rgb24")))
     segments = [view.segment for view in tracker.world.views]
     keyframes = [tracker.keyframe(view) for view in tracker.world.segment(max(segments, key=segments.count))]
     fit = Similarity.fit(
