@@ -39,8 +39,13 @@ def run_scan(monkeypatch, capsys, tmp_path):
         ({"--height": "-1"}, "height"),
         ({"--target": "1,0,2"}, "take-off point"),
         ({"--target": "3,0,2"}, "take-off point"),
-        ({"--target": "40,0,30"}, "battery"),
-        ({"--target": "80,0,2"}, "battery"),
+        ({"--detail": "0.5"}, "mm a pixel"),
+        ({"--detail": "nan"}, "mm a pixel"),
+        ({"--detail": "3", "--standoff": "3"}, "only one"),
+        ({"--pattern": "spiral"}, "--pattern"),
+        ({"--fault": "video-stuk"}, "video-stuck"),
+        ({"--drone": "tello://127.0.0.1:9", "--battery": "50"}, "simulated"),
+        ({"--target": "96,0,2"}, "battery"),
         ({"--target": None}, "one region"),
         ({"--region": "also.geojson"}, "one region"),
         ({"--drone": "mavlink:udp:127.0.0.1:14550"}, "not supported"),
@@ -60,12 +65,13 @@ def test_a_live_mesh_cannot_be_closed(run_scan):
     assert status == 2 and "--closed" in line
 
 
-def test_the_regions_take_off_point_and_closed_reach_the_job(monkeypatch, tmp_path):
+def test_the_regions_take_off_point_and_the_options_reach_the_job(monkeypatch, tmp_path):
     jobs = []
     monkeypatch.setattr(scan, "scan", lambda job, *_: jobs.append(job) or Report("complete"))
     (tmp_path / "region.geojson").write_text(json.dumps(region_geojson()))
     options = ["--drone=sim:shed", f"--region={tmp_path / 'region.geojson'}", f"--out={tmp_path}", "--closed"]
-    scan.command.main(options, standalone_mode=False)
+    scan.command.main([*options, "--detail=2.5", "--pattern=stacked"], standalone_mode=False)
+    assert (jobs[0].plan.standoff_m, jobs[0].pattern) == (pytest.approx(2.3), "stacked")
     assert (jobs[0].takeoff, jobs[0].closed) == (Takeoff(100, 14, 30), True)
 
 
@@ -87,3 +93,11 @@ def test_a_drone_that_does_not_answer_leaves_a_failed_report_and_no_mesh(run_sca
 
     status, line = run_scan({"--drone": url, "--standoff": "2"}, "--yes")
     assert status == 2 and "another job" in line and Report.load(tmp_path / "out") == report
+
+
+def test_a_scan_of_several_batteries_is_estimated_before_the_checklist(monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("n\n"))
+    monkeypatch.setattr(sys, "argv", ["meshpilot", "scan", "--drone=sim:shed", "--target=30,0,20", f"--out={tmp_path}"])
+    assert main() == 1
+    said = capsys.readouterr().out
+    assert said.index("full batteries") < said.index("Before take-off") < said.index("Is all of this so?")

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from app.errors import BadInput
 from app.formats.mission_folder import claim
@@ -47,3 +48,12 @@ def test_a_file_in_the_way_is_refused(tmp_path, out):
     (tmp_path / "file").touch()
     with pytest.raises(BadInput, match="--out"):
         claim(tmp_path / out, JOB)
+
+
+def test_a_folder_is_busy_while_a_killed_flights_stages_are_still_landing(tmp_path):
+    with claim(tmp_path, JOB) as folder:
+        stages = FileLock(folder.stages_lock)
+    with stages, pytest.raises(BadInput, match="Another meshpilot"):
+        claim(tmp_path, JOB)
+    with claim(tmp_path, JOB):
+        pass

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from app.errors import BadInput, MeshpilotError
-from app.formats.record import LOG_FILE, VIDEO_FILE, Recorder, read_record
+from app.formats.record import LOG_FILE, VIDEO_FILE, Recorder, flight_dir, flight_dirs, read_record
+from app.formats.record_summary import summarise
 from app.messages import CommandLogged, FlightEnded, MappingStarted, Telemetry, VideoPacket
 
 FLIGHT = [
@@ -36,11 +37,12 @@ def test_a_log_cut_anywhere_gives_all_before_the_cut(record):
     for length in range(0, len(log), 7):
         (record / LOG_FILE).write_bytes(log[:length])
         assert list(read_record(record)) == FLIGHT[: max(0, log[:length].count(b"\n") - 1)]
+        assert not summarise(record).is_whole
 
 
 def test_a_picture_that_did_not_reach_the_disk_is_left_out(record):
     (record / VIDEO_FILE).write_bytes(b"first\nsec")
-    assert list(read_record(record)) == FLIGHT[:4] + FLIGHT[5:]
+    assert list(read_record(record)) == FLIGHT[:4] + FLIGHT[5:] and not summarise(record).is_whole
 
 
 def test_a_record_is_never_overwritten(record):
@@ -64,3 +66,11 @@ def test_a_full_disk_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(MeshpilotError, match="No space left"):
         recorder.step(FLIGHT, 5.0)
+
+
+def test_a_later_flight_has_its_own_files_and_numbers_its_pictures_on(record):
+    first = summarise(record)
+    Recorder(flight_dir(record, 2), first.next_picture).step(FLIGHT, 0.6)
+    assert flight_dirs(record) == [record, record / "flight-2"] and list(read_record(record)) == FLIGHT
+    assert [each.index for each in read_record(record / "flight-2") if isinstance(each, VideoPacket)] == [2, 3]
+    assert first.is_whole and summarise(record / "flight-2").is_whole

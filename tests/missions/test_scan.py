@@ -1,10 +1,12 @@
 """What a scan does with its folder on a first and a second run. Its stages are small stand-ins."""
 
+import errno
+import json
 import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,56 +23,78 @@ from app.geometry.pose import Pose
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.sparse_map import MAP_FILE, SparseMap
 from app.messages import FlightEnded, Keyframe, MapSaved, Telemetry, VideoPacket
-from app.missions import results, scan
+from app.missions import results, scan, scan_history
+from app.missions.replay import replay
+from app.missions.scan_history import can_resume
 from app.missions.scan_job import ScanJob
 from app.runtime.routes import Node
+from app.slam.map_tally import SAVED_FILE, Tally, read_tally
 from tests.drones.fakes import ScriptedLink
 
 JOB = ScanJob("sim:shed", ScanPlan(circle_region("6,0,2.5")), planner="geometric", stepped=True)
 PICTURES = 5
+LOW = "The battery is low."
 
 
 class ShortPilot:
-    def __init__(self, flies):
-        self._flies, self._pictures = flies, 0
+    def __init__(self, flies, completes):
+        self._flies, self._completes, self._pictures = flies, flies and completes, 0
 
     def step(self, inbox, now_s):
         if self._pictures == PICTURES:
-            return [FlightEnded(now_s, self._flies, self._flies, "Done." if self._flies else "The battery is low.")]
+            return [FlightEnded(now_s, self._flies, self._completes, "Done." if self._completes else LOW)]
         self._pictures += 1
         telemetry = Telemetry(now_s, 0, 0, 0, (0, 0, 0), None, 0, 90, 60, airborne=self._flies)
         return [telemetry, VideoPacket(now_s, self._pictures - 1, b"picture")]
 
 
 class SavingTracker:
-    def __init__(self, map_dir, dies=False):
-        self._map_dir, self._dies, self._pictures = map_dir, dies, 0
+    """Places every picture, and keeps those of earlier flights."""
+
+    def __init__(self, map_dir, first_picture=0, error=None):
+        self._map_dir, self._first_picture, self._error, self._tally = (
+            map_dir,
+            first_picture,
+            error,
+            read_tally(map_dir),
+        )
+        self._names = list(SparseMap.load(map_dir).frame_poses) if self._tally.flights else []
 
     def step(self, inbox, now_s):
-        self._pictures += sum(isinstance(message, VideoPacket) for message in inbox)
-        if self._dies and self._pictures:
-            raise MemoryError("out of memory")
+        for picture in (message for message in inbox if isinstance(message, VideoPacket)):
+            if self._error:
+                raise self._error
+            self._names.append(str(self._first_picture + picture.index))
         if not any(isinstance(message, FlightEnded) and message.flew for message in inbox):
             return []
-        pose, picture = Pose.from_matrix(np.eye(4)), self._map_dir / "0.jpg"
-        keyframe = Keyframe(0, "0", picture, TELLO.camera, pose, np.arange(1), np.ones((1, 3)))
-        SparseMap((keyframe,), {"0": pose}, self._pictures, "range", 0.5).save(self._map_dir)
+        pose, count = Pose.identity(), len(self._names)
+        keyframe = Keyframe(0, "0", self._map_dir / "0.jpg", TELLO.camera, pose, np.arange(1), np.ones((1, 3)))
+        SparseMap((keyframe,), dict.fromkeys(self._names, pose), count, "range", 0.5).save(self._map_dir)
+        tally = Tally(self._tally.flights + 1, int(self._names[-1]) + 1, count, in_metres=True)
+        np.savez(self._map_dir / SAVED_FILE, index=json.dumps({"version": 1, "tally": asdict(tally), "pictures": []}))
         return [MapSaved(None)]
 
 
 class Field:
-    """The console and the drone of a scan, and a count of its flights."""
+    """The console and the drone of a scan, and what was asked of them."""
 
     def __init__(self, out):
         self.out, self.events = out, []
-        self.flies, self.tracker_dies = True, False
+        self.flies, self.completes, self.tracker_error = True, True, None
 
     def scan(self, job=JOB):
         self.events.clear()
         return scan.scan(job, self.out, self.open_drone, self)
 
-    def confirm_checklist(self):
-        self.events.append("checklist")
+    def fly_out_a_battery(self):
+        self.completes = False
+        with pytest.raises(MeshpilotError, match=r"ended early.*run the same command"):
+            self.scan()
+        self.completes = True
+        return Report.load(self.out)
+
+    def confirm_checklist(self, resumed):
+        self.events.append("checklist again" if resumed else "checklist")
 
     def say(self, line):
         pass
@@ -79,19 +103,22 @@ class Field:
         pass
 
     @contextmanager
-    def open_drone(self):
+    def open_drone(self, earlier_flights):
+        self.earlier_flights = earlier_flights
         self.events.append("drone on")
         yield ScriptedLink()
         self.events.append("drone off")
 
-    def builders(self, job, map_dir, record_dir, open_link):
+    def builders(self, job, flight, open_link):
+        self.resumed = flight.resumed
         return {
-            Node.PILOT: partial(ShortPilot, self.flies),
-            Node.TRACKER: partial(SavingTracker, map_dir, self.tracker_dies),
-            Node.RECORDER: partial(Recorder, record_dir),
+            Node.PILOT: partial(ShortPilot, self.flies, self.completes),
+            Node.TRACKER: partial(SavingTracker, flight.map_dir, flight.first_picture, self.tracker_error),
+            Node.RECORDER: partial(Recorder, flight.record_dir, flight.first_picture, flight.site),
         }
 
-    def write_results(self, sparse, out_dir, *, complete, warnings, progress, closed, **_):
+    def write_results(self, sparse, out_dir, *, complete, warnings, progress, closed, plan, **_):
+        self.names, self.plan = list(sparse.frame_poses), plan
         self.events.append("results")
         self.origin, self.closed, self.stages = sparse.origin, closed, list(progress.seconds())
         report = Report("complete" if complete else "partial", frames=sparse.frames, warnings=tuple(warnings))
@@ -99,14 +126,14 @@ class Field:
         return report
 
     def record(self):
-        return {file.name: file.read_bytes() for file in (self.out / "record").iterdir()}
+        return {file.name: file.read_bytes() for file in (self.out / "record").iterdir() if file.is_file()}
 
 
 @pytest.fixture
 def field(tmp_path, monkeypatch):
     field = Field(tmp_path / "out")
     monkeypatch.setattr(scan, "scan_builders", field.builders)
-    monkeypatch.setattr(scan, "build_tracker", SavingTracker)
+    monkeypatch.setattr(scan_history, "build_tracker", SavingTracker)
     monkeypatch.setattr(results, "write_results", field.write_results)
     return field
 
@@ -139,15 +166,58 @@ def test_a_second_run_that_fails_keeps_the_first_ones_report(field, monkeypatch)
     assert Report.load(field.out) == first
 
 
-def test_a_flight_that_was_killed_aloft_is_finished_as_partial(field):
-    field.scan()
-    log = field.out / "record" / LOG_FILE
-    log.write_bytes(log.read_bytes()[:-20])
-    (field.out / "map" / MAP_FILE).unlink()
-    with pytest.raises(MeshpilotError, match="ended early"):
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_scan_that_ended_early_flies_on_into_one_model(field, killed):
+    assert field.fly_out_a_battery().status == "partial" and not field.resumed
+    if killed:
+        log = field.out / "record" / LOG_FILE
+        log.write_bytes(log.read_bytes()[:-20])
+        (field.out / "map" / MAP_FILE).unlink()
+        (field.out / "report.json").unlink()
+    record = field.record()
+    assert can_resume(field.out)
+    report = field.scan()
+    assert field.events == ["checklist again", "drone on", "drone off", "results"] and field.earlier_flights == 1
+    assert field.resumed and field.names == [str(index) for index in range(2 * PICTURES)] and field.record() == record
+    assert report.status == "complete" and "Flight 1 ended early" in report.warnings[0] and not can_resume(field.out)
+
+
+def test_a_second_flight_that_stays_on_the_ground_loses_nothing_and_is_not_counted(field):
+    first, field.flies = field.fly_out_a_battery(), False
+    with pytest.raises(MeshpilotError, match=LOW):
+        field.scan()
+    assert Report.load(field.out) == first and can_resume(field.out)
+    field.flies = True
+    assert field.scan().frames == 2 * PICTURES and field.earlier_flights == 1
+
+
+def test_a_second_flight_that_cannot_be_tracked_leaves_the_first_ones_model(field, monkeypatch):
+    field.fly_out_a_battery()
+    field.tracker_error = ValueError("odd picture")
+    monkeypatch.setattr(scan_history, "build_tracker", partial(SavingTracker, error=field.tracker_error))
+    report = field.scan()
+    assert report.frames == PICTURES and any("Flight 2 is left out" in warning for warning in report.warnings)
+
+
+def test_a_disk_that_fills_in_flight_is_named_and_the_job_can_be_finished_later(field, monkeypatch):
+    field.tracker_error = OSError(errno.ENOSPC, "No space left on device")
+    with monkeypatch.context() as patch, pytest.raises(MeshpilotError, match="tracker stopped: No space left"):
+        patch.setattr(scan_history, "build_tracker", partial(SavingTracker, error=field.tracker_error))
         field.scan()
     report = Report.load(field.out)
-    assert field.events == ["results"] and (report.status, report.frames) == ("partial", PICTURES)
+    assert report.status == "failed" and "No space left" in report.warnings[0] and "results" not in field.events
+    assert field.scan().status == "complete" and field.events == ["results"]
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_a_replay_needs_only_the_record(field, tmp_path, elsewhere):
+    field.fly_out_a_battery()
+    flown = field.scan(replace(JOB, takeoff=Takeoff(100, 14, 30)))
+    shutil.copytree(field.out / "record", tmp_path / "kept" / "record")
+    field.origin = field.plan = None
+    report, root = replay(tmp_path / "kept", tmp_path / "new" if elsewhere else None, "final", False, print)
+    assert report == flown == Report.load(root) and root == tmp_path / ("new" if elsewhere else "kept")
+    assert (field.origin, field.plan) == (Origin(100, 14, 30), JOB.plan)
 
 
 def test_a_job_that_never_left_the_ground_flies_again(field):
@@ -160,7 +230,7 @@ def test_a_job_that_never_left_the_ground_flies_again(field):
 
 
 def test_a_dead_trackers_map_is_made_from_the_record(field):
-    field.tracker_dies = True
+    field.tracker_error = MemoryError("out of memory")
     report = field.scan()
     assert report.frames == PICTURES and report.warnings == ("The tracker stopped: MemoryError: out of memory.",)
     assert "Traceback" in (field.out / scan.FAULTS_FILE).read_text()

@@ -78,16 +78,29 @@ def divide_by_zero():
     return 1 / 0
 
 
-def main(folder, url=None):
+class Idler:
+    def step(self, inbox, now_s):
+        return []
+
+
+def signed(pid_file, build):
+    pid_file.write_text(str(os.getpid()))
+    return build()
+
+
+def main(folder, url=None, extra=None):
     clock, address = LiveClock(), url and parse_tello_url(url)
     builders = {
         Node.PILOT: partial(HoverPilot, address, clock) if url else PaperPilot,
         Node.TRACKER: partial(CountingTracker, folder / "map"),
         Node.RECORDER: partial(Recorder, folder / "record"),
     }
+    if extra:
+        builders.setdefault(Node(extra), Idler)
+    builders = {node: partial(signed, folder / f"{node}.pid", build) for node, build in builders.items()}
     with closing(FlightConsole(confirmed=True)) as console, open_desk(folder, console.show) as desk:
         desk.expect_flight(lambda: None)
-        run_live(builders, desk, clock, partial(rescue, address))
+        print(run_live(builders, desk, clock, partial(rescue, address)).ended.reason, file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -78,11 +78,12 @@ def test_a_dead_tracker_leaves_the_pilot_to_come_home(run, fault, cause, tmp_pat
     assert outcome.ended.reason.startswith("return: The tracker stopped") and cause in outcome.ended.reason
 
 
-def test_a_failing_record_does_not_end_the_flight(tmp_path):
+def test_a_failing_record_brings_the_drone_home_and_names_the_cause(tmp_path):
     recorder = Recorder(tmp_path / "record")
     (tmp_path / "record").rename(tmp_path / "unplugged")
     outcome = run_stepped({Node.PILOT: PaperPilot(), Node.RECORDER: recorder}, Watcher(land_after=20))
-    assert list(outcome.failures) == [Node.RECORDER] and outcome.ended.reason == "land: The operator asked"
+    assert list(outcome.failures) == [Node.RECORDER] and outcome.ended.reason.startswith("return: The recorder")
+    assert "No such file" in outcome.ended.reason
 
 
 def test_the_pilot_starts_after_the_others_and_never_waits_for_them(tmp_path):

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -16,7 +16,8 @@ import pytest
 from app.drones.urls import TelloAddress
 from app.errors import MeshpilotError
 from app.formats.record import read_record
-from app.messages import FlightEnded, FlightStatus
+from app.formats.record_summary import summarise
+from app.messages import FlightEnded, FlightStatus, OperatorOrder, Order
 from app.runtime.drone_care import drone_lock
 from app.runtime.flight_link import FlightConnection
 from app.sim.stepped import SteppedTello
@@ -34,11 +35,12 @@ def wait_for(condition):
 
 
 @contextmanager
-def flight(folder, *url):
+def flight(folder, *options):
     """Yields the supervisor's process and the pilot's, once the pilot is flying."""
-    command = [sys.executable, "-m", "tests.runtime.rig", folder, *url]
+    command = [sys.executable, "-m", "tests.runtime.rig", folder, *options]
     root = Path(__file__).parents[2]
-    with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, start_new_session=True) as supervisor:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=root, start_new_session=True, **pipes) as supervisor:
         stages = []
         try:
             with closing(wait_for(lambda: FlightConnection.open(folder))) as link:
@@ -72,7 +74,7 @@ def hovering_tello():
     tello.send(b"takeoff", 0.5)
     tello.receive(9.0)
     state_port, video_port = free_udp_ports(2)
-    heard = []
+    heard = {}  # When each command first came.
 
     def serve():
         sender = started_s = None
@@ -80,7 +82,7 @@ def hovering_tello():
             with suppress(TimeoutError):
                 command, sender = commands.recvfrom(100)
                 started_s = started_s or time.monotonic() - 9.0
-                heard.append(command)
+                heard.setdefault(command, time.monotonic())
                 tello.send(command, time.monotonic() - started_s)
             for datagram in tello.receive(time.monotonic() - started_s) if sender else []:
                 commands.sendto(datagram.data, sender if datagram.channel == "reply" else ("127.0.0.1", state_port))
@@ -91,7 +93,7 @@ def hovering_tello():
         server = threading.Thread(target=serve)
         server.start()
         url = f"tello://127.0.0.1:{commands.getsockname()[1]}?state_port={state_port}&video_port={video_port}"
-        yield url, lambda: b"land" in heard and tello.truth.landed_s is not None
+        yield url, lambda: b"land" in heard and tello.truth.landed_s is not None, heard
         done.set()
         server.join()
 
@@ -107,18 +109,45 @@ def test_a_signal_to_the_whole_group_lands_and_keeps_the_map_with_no_terminal(tm
 
 
 def test_the_supervisor_lands_the_drone_when_the_pilot_is_killed(tmp_path, hovering_tello):
-    url, was_landed = hovering_tello
+    url, was_landed, heard = hovering_tello
     with flight(tmp_path, url) as (supervisor, pilot):
+        pilot.suspend()
+        time.sleep(0.1)  # For its last datagram to arrive.
+        heard.clear()
+        killed_s = time.monotonic()
         pilot.kill()
         assert supervisor.wait(120) == 0
+    assert list(heard)[:2] == [b"rc 0 0 0 0", b"stop"] and heard[b"rc 0 0 0 0"] - killed_s < 0.5
     assert was_landed() and "The drone was landed" in last_word(tmp_path) and (tmp_path / "map").exists()
 
 
 def test_the_pilot_lands_the_drone_when_the_supervisors_group_is_killed(tmp_path, hovering_tello):
-    url, was_landed = hovering_tello
+    url, was_landed, _ = hovering_tello
     with flight(tmp_path, url) as (supervisor, _):
         os.killpg(supervisor.pid, signal.SIGKILL)
     assert was_landed() and "supervisor died" in last_word(tmp_path) and (tmp_path / "map").exists()
+
+
+@pytest.mark.parametrize("node", ["tracker", "mapper", "planner", "recorder"])
+def test_a_killed_stage_sends_the_drone_home_and_leaves_a_record_that_reads(tmp_path, node):
+    with flight(tmp_path, "", node) as (supervisor, _):
+        wait_for(lambda: summarise(tmp_path / "record").pictures)
+        os.kill(int((tmp_path / f"{node}.pid").read_text()), signal.SIGKILL)
+        reason = supervisor.communicate(timeout=120)[1].decode()
+    assert f"return: The {node} stopped: its process ended with status -9" in reason
+    assert summarise(tmp_path / "record").is_whole == (node != "recorder")
+
+
+def test_land_is_on_the_wire_within_100_ms_with_every_core_busy(tmp_path, hovering_tello):
+    url, _, heard = hovering_tello
+    with flight(tmp_path, url), closing(FlightConnection.open(tmp_path)) as link, ExitStack() as busy:
+        for _ in range(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()):
+            busy.callback(busy.enter_context(subprocess.Popen(["sh", "-c", "while :; do :; done"])).kill)
+        time.sleep(0.5)
+        pressed_s = time.monotonic()
+        link.send(OperatorOrder(Order.LAND))
+        wait_for(lambda: b"land" in heard)
+    assert heard[b"land"] - pressed_s < 0.1
 
 
 def test_one_flight_at_a_time_has_a_drone():

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
@@ -52,3 +52,17 @@ def test_a_climb_gives_the_lag_and_the_scale(lag_s, metres_per_unit):
     assert climb.lag_s == pytest.approx(lag_s, abs=0.03)
     assert climb.gain == pytest.approx(metres_per_unit, rel=0.01)
     assert match(ranges, received_s + 60, received_s) is None
+
+
+@settings(max_examples=10)
+@given(st.floats(0.9, 1.1), st.integers(0, 1000))
+def test_long_grass_shortens_the_range_but_not_the_scale(scale, seed):
+    rng = np.random.default_rng(seed)
+    heights_m = np.concatenate([np.full(15, 0.8), np.linspace(0.8, 2.0, 25), np.full(300, 2.0), np.full(300, 3.5)])
+    angles = np.concatenate([np.zeros(40), np.linspace(0, 4 * np.pi, 600)])
+    true_m = np.column_stack([4 - 4 * np.cos(angles), -4 * np.sin(angles), heights_m])
+    poses = [level_camera(scale * place, angle, 0.21) for place, angle in zip(true_m, angles, strict=True)]
+    ground = scale * rng.uniform((-4, -7, -0.02), (12, 7, 0.02), (600, 3))
+    fit = fit_mission_frame(Evidence(poses, heights_m - rng.uniform(0.03, 0.3, 640), ground, 0.6, 0.0, 0.21))
+    assert fit.mission_from_map.scale * scale == pytest.approx(1, abs=0.02)
+    assert fit.mission_from_map.apply(poses[0].translation)[2] == pytest.approx(0.8, abs=0.06)

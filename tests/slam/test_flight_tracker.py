@@ -1,0 +1,153 @@
+"""The tracker as a flight uses it, on films of scripted paths."""
+
+import errno
+import pathlib
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.drones.tello import TELLO
+from app.errors import MeshpilotError
+from app.formats.exports import read_poses
+from app.formats.record import LOG_FILE, VIDEO_FILE, Recorder, flight_dir
+from app.formats.regions import circle_region
+from app.formats.report import Report
+from app.geometry.pose import camera_yaw_rad
+from app.geometry.scan_plan import ScanPlan
+from app.mapping.sparse_map import SparseMap
+from app.messages import MapSaved, VideoPacket
+from app.missions.replay import replay
+from app.missions.scan_results import Site
+from app.sim.scenes.catalogue import build_scene
+from app.slam.flight_tracker import FlightTracker
+from app.slam.map_tally import read_tally
+from benchmarks.measures import score_trajectory
+from tests.slam.flights import Path, errors_m, film_flight, play
+
+CLIMB = [(0, 0, 0, 0.8, 0), (0.6, 0, 0, 0.8, 0), (2.6, 0, 0, 1.9, 0), (3, 0, 0, 1.9, 0)]
+FIRST_PICTURE = 500
+TURN_S, STOP_S = (8.2, 9.4), 9.6
+
+
+@pytest.fixture(scope="module")
+def first():
+    """A climb, an arc at 0.8 m/s, and a turn on the spot, all over a slope."""
+    arc = [(4.5, 1.0, -0.5, 2.0, 0.1), (8, 2.2, -3.0, 2.1, 0.65), (TURN_S[0], 2.2, -3.0, 2.1, 0.65)]
+    path = Path([*CLIMB, *arc, (TURN_S[1], 2.2, -3.0, 2.1, 0.05), (STOP_S, 2.2, -3.0, 2.1, 0.05)])
+    return film_flight(build_scene("shed", 1, sloping=True), path)
+
+
+@pytest.fixture(scope="module")
+def second():
+    """Put back half a metre and 15 degrees off, with a new yaw zero and a later video. It goes the other way."""
+    climb = [(time_s, -0.35, 0.35, z_m, 0.26) for time_s, _, _, z_m, _ in CLIMB]
+    path = Path([*climb, (5.5, 1.0, 1.7, 2.1, -0.3)])
+    return film_flight(build_scene("shed", 1, sloping=True), path, lag_s=lambda _: 0.9, own_yaw_rad=-2.5)
+
+
+@pytest.fixture(scope="module")
+def flown(first, tmp_path_factory):
+    map_dir = tmp_path_factory.mktemp("map")
+    return map_dir, *play(FlightTracker(map_dir, TELLO), first.messages)
+
+
+def true_poses(filmed, first_picture=0):
+    pictures = (each for each in filmed.messages if isinstance(each, VideoPacket))
+    return {str(first_picture + picture.index): filmed.true[picture.stamp_s][0] for picture in pictures}
+
+
+def test_poses_are_in_metres_and_on_time_over_a_slope(first, flown):
+    map_dir, poses, _ = flown
+    assert poses[0].filmed_s < 3 and errors_m(poses, first).max() < 0.25
+    assert poses[-1].filmed_s == pytest.approx(first.true[poses[-1].received_s][1], abs=0.08)
+    assert score_trajectory(SparseMap.load(map_dir).frame_poses, true_poses(first)).scale_error < 0.02
+
+
+def test_a_climb_and_a_turn_on_the_spot_leave_keyframes(flown):
+    keyframes = {keyframe.id: keyframe for update in flown[2] for keyframe in update.keyframes}.values()
+    poses = [keyframe.mission_from_camera for keyframe in keyframes]
+    assert np.linalg.norm(np.diff([pose.translation for pose in poses], axis=0), axis=1).max() < 0.55
+    assert np.degrees(np.abs(np.diff([camera_yaw_rad(pose) for pose in poses]))).max() < 21
+    assert max(keyframe.received_s for keyframe in keyframes) > TURN_S[0] + 1
+
+
+def test_a_later_flight_finds_itself_and_extends_the_same_map(first, second, flown, tmp_path):
+    map_dir = shutil.copytree(flown[0], tmp_path / "map")
+    old = SparseMap.load(map_dir)
+    poses, updates = play(FlightTracker(map_dir, TELLO, FIRST_PICTURE), second.messages)
+    assert [(each.id, each.received_s) for each in updates[0].keyframes] == [(each.id, None) for each in old.keyframes]
+    assert poses[0].filmed_s < 3 and errors_m(poses, second).max() < 0.15
+    assert poses[-1].filmed_s == pytest.approx(second.true[poses[-1].received_s][1], abs=0.08)
+
+    both, true = SparseMap.load(map_dir), true_poses(first) | true_poses(second, FIRST_PICTURE)
+    assert set(old.frame_poses) < set(both.frame_poses) and len(both.frame_poses) > 0.9 * len(true)
+    assert (
+        max(np.linalg.norm(pose.translation - true[name].translation) for name, pose in both.frame_poses.items()) < 0.2
+    )
+    assert read_tally(map_dir).flights == 2
+
+
+def test_a_later_flight_in_another_place_gets_no_pose_and_costs_nothing(flown, tmp_path):
+    map_dir = shutil.copytree(flown[0], tmp_path / "map")
+    old = SparseMap.load(map_dir)
+    elsewhere = film_flight(build_scene("trailer", 2), Path(CLIMB), fps=5)
+    poses, _ = play(FlightTracker(map_dir, TELLO, FIRST_PICTURE), elsewhere.messages)
+    kept = SparseMap.load(map_dir)
+    assert not poses and set(kept.frame_poses) == set(old.frame_poses) and "never found itself" in kept.warnings[0]
+
+
+def test_a_frozen_picture_gives_no_pose_and_the_drone_is_found_again_further_on(tmp_path):
+    path = Path([*CLIMB, (4, 0.6, -0.4, 2.0, 0.1), (7.5, 1.8, -2.9, 2.1, 0.6)])
+    filmed = film_flight(build_scene("shed", 1), path, frozen_s=(4.5, 6.3))
+    poses, _ = play(FlightTracker(tmp_path, TELLO), filmed.messages[:-1])
+    filmed_s = np.array([filmed.true[pose.received_s][1] for pose in poses])
+    assert not np.any((filmed_s > 4.55) & (filmed_s < 6.25)) and np.any((filmed_s > 6.25) & (filmed_s < 7))
+    assert errors_m(poses, filmed).max() < 0.2
+
+
+def test_swaying_grass_does_not_turn_the_climb_into_another_motion(tmp_path):
+    path = Path([*CLIMB, (3.6, 0, 0, 1.9, 0), (5.5, 0.8, -1.0, 2.0, 0.2)])
+    filmed = film_flight(build_scene("plain-shed", 3, long_grass=True), path)
+    poses, _ = play(FlightTracker(tmp_path, TELLO), filmed.messages[:-1])
+    assert len(poses) > 10 and errors_m(poses, filmed).max() < 0.3
+
+
+def test_a_full_disk_stops_keyframes_but_not_poses(first, tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    tracker, before = FlightTracker(tmp_path, TELLO), [each for each in first.messages if each.stamp_s < 4]
+    play(tracker, before)
+    with monkeypatch.context() as patch:
+        patch.setattr(pathlib.Path, "write_bytes", full)
+        poses, updates = play(tracker, [each for each in first.messages if 4 <= each.stamp_s < 6])
+        with pytest.raises(OSError, match="No space"):
+            tracker.step(first.messages[-1:], 6.0)
+    assert len(poses) == 20 and errors_m(poses, first).max() < 0.25 and read_tally(tmp_path).flights == 0
+    assert all(keyframe.image_path.exists() for update in updates for keyframe in update.keyframes)
+    assert MapSaved(None) in tracker.step(first.messages[-1:], 7.0)
+
+
+def test_two_flights_replay_into_one_model_through_garbage_and_a_kill(first, second, tmp_path):
+    rng, record_dir = np.random.default_rng(0), tmp_path / "scan" / "record"
+    site = Site(ScanPlan(circle_region("6,0,2.5")), None).to_json()
+    spoilt = [
+        replace(each, data=each.data[:8] + rng.bytes(900))
+        if isinstance(each, VideoPacket) and each.index > 74
+        else each
+        for each in first.messages
+    ]
+    Recorder(flight_dir(record_dir, 1), 0, site).step(spoilt, 0.0)
+    Recorder(flight_dir(record_dir, 2), FIRST_PICTURE, site).step(second.messages, 0.0)
+    for name in (LOG_FILE, VIDEO_FILE):
+        cut = flight_dir(record_dir, 2) / name
+        cut.write_bytes(cut.read_bytes()[: cut.stat().st_size * 9 // 10])
+
+    with pytest.raises(MeshpilotError, match="stops before its landing"):
+        replay(record_dir.parent, tmp_path / "again", "live", False, lambda _: None)
+    report, poses = Report.load(tmp_path / "again"), read_poses(tmp_path / "again" / "poses.txt")
+    assert (report.status, report.scale_source) == ("partial", "range") and report.triangles > 1000
+    assert {"70", str(FIRST_PICTURE + 35)} < set(poses) and not {str(index) for index in range(75, 96)} & set(poses)
+    assert score_trajectory(poses, true_poses(first) | true_poses(second, FIRST_PICTURE)).error < 0.01
