@@ -214,9 +214,15 @@ class TelloDriver:
         if self._telemetry.airborne:
             if self._is_done(exchange, now_s) or exchange.overdue(now_s):
                 self._finish()
+        elif self._was_not_heard(exchange, now_s):
+            self._exchange, self._waiting = None, TAKE_OFF
         elif exchange.overdue(now_s) or now_s - exchange.reply_s >= LIFT_OFF_S:
             stayed = "The drone did not take off. Check its battery, its propellers and the Wi-Fi."
             self._finish(explain_refusal(TAKE_OFF.text, str(exchange.reply)) if exchange.refused else stayed)
+
+    def _was_not_heard(self, takeoff: Exchange, now_s: float) -> bool:
+        idle = self._telemetry.age_s(now_s) < _FRESH_S and not self._telemetry.motors_have_run
+        return takeoff.reply is None and idle and takeoff.sent_s + LIFT_OFF_S < now_s < self._since_s + 3 * LIFT_OFF_S
 
     def _follow_stop(self, exchange: Exchange, now_s: float) -> None:
         if self._is_done(exchange, now_s):

@@ -16,7 +16,7 @@ from app.messages import SpaceMap, TargetLock
 FLOOR_M = 0.7
 CLEARANCE_M = 0.7  # From where the drone is thought to be, to anything not seen to be free.
 LEAST_CLEARANCE_M = 0.5  # From anywhere that it might be, to anything known to be in the way.
-LEAST_FREE_M = 0.25  # And from there to unknown space.
+LEAST_FREE_M = 0.2  # And from there to unknown space.
 _CORRECTION_MARGIN_M = 0.1  # Added while the map is of another correction than the pose.
 _ESCAPE_M = 1.8
 _GRAIN_M = 0.11  # Half a column, and a little: a straight line cuts the corners of some.

@@ -18,7 +18,7 @@ from app.geometry.arrays import Floats, Mask
 Places = NDArray[np.complexfloating[Any, Any]]
 
 _SIGMAS = 2.0
-_COASTING_S, _LANDING_S = 1.0, 4.0  # After the hold. In the landing only the wind moves it.
+_COASTING_S, _LANDING_S = 0.6, 4.0  # After the hold. In the landing only the wind moves it.
 _SAMPLES = 32
 _LEAST_SIGMAS = np.array([0.012, 0.012, 0.012, 0.005, 0.005, 0.0])  # No real drone is as regular as the model.
 _ACROSS = np.array([-1.0, -0.5, 0.5, 1.0])[:, None, None]

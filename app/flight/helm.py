@@ -17,11 +17,12 @@ from app.flight.trail import Trail
 from app.geometry.arrays import Floats
 from app.messages import Waypoint, vector3
 
-_PAUSE_AFTER_FAILURE_S, _PAUSE_AFTER_STOP_S = 2.0, 0.8
+_PAUSE_AFTER_FAILURE_S, _PAUSE_AFTER_STOP_S, _PAUSE_AFTER_SURPRISE_S = 2.0, 0.8, 1.2
 _SETTLED_MPS = 0.25
 _CENTRED_FOR_S = 0.35  # Long enough for centred sticks to have been sent twice.
 _MOVE_ERROR = 0.045  # Of its length.
 _SHIFTED_M, _ROUNDING_M = 0.3, 0.06
+_LEAST_RANGE_M = 0.45  # Below the floor, so that long grass alone stops no move.
 _WATCH_EVERY_S = 0.2
 _WORTH_AIMING_OFF_MPS = 0.025
 
@@ -61,7 +62,7 @@ class Helm:
         """Whether a waypoint may be given."""
         if self.busy or now_s < max(self._pause_until_s, self._deflected_s + _CENTRED_FOR_S):
             return False
-        obedient = now_s - self._navigator.disobeyed_s > _PAUSE_AFTER_FAILURE_S / 2
+        obedient = now_s - self._navigator.disobeyed_s > _PAUSE_AFTER_SURPRISE_S
         return obedient and math.hypot(*self._navigator.stick_velocity_mps) < _SETTLED_MPS
 
     def steer(self, sticks: Sticks, now_s: float) -> None:
@@ -178,7 +179,8 @@ class Helm:
 
     def _collect(self, manoeuvre: Move | Turn, now_s: float) -> None:
         failure = self._drone.failure
-        self._navigator.logbook.end(whole=failure is None)
+        if not self._navigator.logbook.end(whole=failure is None, seen_s=self._navigator.fit.time_s):
+            self._navigator.note_disobedience(now_s - duration_s(manoeuvre))
         if failure is not None and not self._stopped:
             self.failed_moves, self.failure = self.failed_moves + 1, failure
             self._pause_until_s = now_s + _PAUSE_AFTER_FAILURE_S
@@ -194,6 +196,9 @@ class Helm:
         return math.dist(self._navigator.tracked.position_m, place_m) < _SHIFTED_M
 
     def _objection(self, start_m: Floats, end_m: Floats) -> str | None:
+        range_m, drop_m = self._navigator.logbook.range_down_m, start_m[2] - end_m[2]
+        if range_m and self._navigator.telemetry_believed and drop_m > max(_ROUNDING_M, range_m - _LEAST_RANGE_M):
+            return "The next move would come too near the ground"
         return None if self._presumed else self._airspace.objection(start_m, end_m, self.doubt, self._trail)
 
     def _abandon(self) -> None:

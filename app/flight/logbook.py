@@ -18,8 +18,9 @@ from app.messages import Telemetry
 LEVEL_LAG_S, CLIMB_LAG_S, TURN_LAG_S = 1.0, 0.5, 0.3  # How slowly a Tello takes up its sticks.
 BRAKING_LAG_S = 0.4  # A command ends the sticks' speed sooner than centring them does.
 _LAGS_S = np.array([[LEVEL_LAG_S], [LEVEL_LAG_S], [CLIMB_LAG_S]])
-_ODOMETRY_SHARE = 0.75  # Of the true distance.
+_ODOMETRY_SHARE, _LEAST_REPORTED = 0.75, 0.55  # Of the true distance.
 _TELEMETRY_GAP_S, _STUCK_S = 0.5, 1.5
+_UNFLOWN_M = 0.15
 _WILD_RAD, _FASTEST_TURN_RADPS = math.radians(20), math.radians(70)
 _HEADING, _ORDERED_TURN, _REPORTED_TURN, _ORDERED_WAY, _REPORTED_WAY, _UNDER_WAY, _SLIP = range(12, 19)
 
@@ -96,6 +97,11 @@ class Logbook:
         """What is left of the running move."""
         return self._leg.offset_m * (1 - self._leg.done) if self._leg else np.zeros(3)
 
+    @property
+    def range_down_m(self) -> float | None:
+        is_fresh = self._times_s[-1] - self._telemetry.stamp_s < _STUCK_S
+        return self._telemetry.range_down_m if is_fresh else None
+
     def at(self, time_s: float) -> Entry:
         after = bisect(self._times_s, time_s)
         if after in (0, len(self._rows)):
@@ -117,12 +123,20 @@ class Logbook:
             offset_m = turned(manoeuvre.offset_m, self._totals[_HEADING] + self.yaw_offset_rad)
             self._leg = _Leg(offset_m, 0.0, (now_s + RAMP_S, end_s - RAMP_S))
 
-    def end(self, *, whole: bool) -> None:
-        leg, self._leg = self._leg, None
-        if leg and whole:
+    def end(self, *, whole: bool, seen_s: float = math.inf) -> bool:
+        """False if the drone calls a move done that it cannot have flown. `seen_s` is the time of the last pose."""
+        too_soon, leg, self._leg = math.hypot(*self.to_go_m) > _UNFLOWN_M, self._leg, None
+        if leg is None:
+            return True
+        length_m = math.hypot(*leg.offset_m)
+        reported_m = (self.latest - self.at(leg.moving_s[0] - RAMP_S)).ways_m[1]
+        if whole and not too_soon:
             self._fly_leg(leg, 1.0)
-        elif leg and leg.done > 0:
-            self._totals[_SLIP] += min(0.4, float(np.linalg.norm(leg.offset_m)))
+        elif leg.done > 0:
+            if not whole and length_m > 2 * _UNFLOWN_M and reported_m < 0.1 * length_m and seen_s < leg.moving_s[0]:
+                self._fly_leg(leg, 0.0)  # The command was lost, and no camera has put that right.
+            self._totals[_SLIP] += min(0.4 + 0.4 * whole, length_m)
+        return not (whole and (too_soon or reported_m < _LEAST_REPORTED * length_m - _UNFLOWN_M))
 
     def advance(self, now_s: float, *, linked: bool, braking: bool) -> None:
         """While nothing is heard from the drone, it is presumed to hear nothing either, and to hold its sticks."""

@@ -127,6 +127,11 @@ class Navigator:
         self.telemetry_doubted_since_s = min(self.telemetry_doubted_since_s, self._now_s)
         self.logbook.turn_gain.forget()
 
+    def note_disobedience(self, since_s: float) -> None:
+        self.disobeyed_s = self._now_s
+        if self._glimpses and self.camera_believed:
+            self._disobeyed_since = self._glimpse_before(since_s).fit
+
     def see(self, pose: PoseEstimate) -> None:
         position_m, yaw_rad = pose.mission_from_camera.translation, camera_yaw_rad(pose.mission_from_camera)
         if not np.isfinite([*position_m, yaw_rad, pose.filmed_s]).all():
@@ -151,11 +156,11 @@ class Navigator:
             self._believe(fit.placed(misses), glimpse, pose.received_s)
         elif self._passes(glimpse, fit, misses):
             self._believe(fit.corrected(misses, rates), glimpse, pose.received_s)
-        if self._disobeyed_since is not None:
+        if self._disobeyed_since is not None and self.camera_believed:
             # What the drone did then says nothing of its gains or of the wind.
             fit = self._disobeyed_since.carried(time_s, fit.entry, self.gustiness)
             self.fit = self._gust_mark = fit.placed(fit.misses(position_m, yaw_rad, rates))
-            self._disobeyed_since, self.disobeyed_s = None, self._now_s
+            self._disobeyed_since = None
             self._glimpses.clear()
         self._reckon()
 
@@ -196,7 +201,7 @@ class Navigator:
                 case Suspect.TELEMETRY:
                     self.doubt_telemetry()
                 case Suspect.DRONE:
-                    self._disobeyed_since = start.fit
+                    self.note_disobedience(start.time_s)
                     break
         return True
 
@@ -225,7 +230,7 @@ class Navigator:
         """What was learnt from it since it went wrong is dropped."""
         self.fit = self._gust_mark = last_sound
         self.tracked = Waypoint(vector3(last_sound.state[PLACE]), last_sound.yaw_rad)
-        self._suspect, self._jumped, self._thawed = glimpse, jumped, jumped
+        self._suspect, self._jumped, self._thawed, self._disobeyed_since = glimpse, jumped, jumped, None
         self._glimpses = deque([glimpse], self._glimpses.maxlen)
         self.camera_caught_s.append(self._now_s)
 

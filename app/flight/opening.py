@@ -64,7 +64,7 @@ class Opening:
             return self._face_region(rest_s, now_s)
         if not self.climbed:
             self._climb(now_s - self._mapping_s, now_s)
-        elif self._swept == len(self._sweep):
+        elif self._swept == len(self._sweep) or (self._swept and self._helm.failed_moves):
             if rest_s > _LAST_WAIT_S:
                 self.failure = _NO_MAP if self._navigator.located else _NOT_FOUND if self._resumed else _NO_SCALE
         elif rest_s > (_SWEEP_WAIT_S if self._swept else _FIRST_WAIT_S) and self._fly(*self._sweep[self._swept], now_s):

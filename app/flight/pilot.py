@@ -19,6 +19,7 @@ from app.messages import (
     SpaceMap,
     TargetLock,
     Telemetry,
+    Vector3,
     vector3,
 )
 
@@ -43,6 +44,7 @@ class Pilot:
         self._waiting_since_s = math.inf
         self._takeoff: Telemetry | None = None
         self._sortie: Sortie | None = None
+        self._landing_at_m: Vector3 | None = None
         self._flew = False
         self._status: FlightStatus | None = None
 
@@ -134,6 +136,7 @@ class Pilot:
 
     def _land(self, reason: str, now_s: float) -> None:
         self._drone.land(now_s)
+        self._landing_at_m = self._position_m(self._sortie) if self._sortie else None
         self._enter(Phase.LANDING, reason)
 
     def _watch_landing(self) -> None:
@@ -158,7 +161,7 @@ class Pilot:
             telemetry_age_s=_known(vitals.telemetry_age_s(now_s)),
             video_age_s=_known(vitals.video_age_s(now_s)),
             pose_age_s=sortie.navigator.pose_age_s if sortie else None,
-            position_m=vector3(sortie.navigator.position_m) if sortie else None,
+            position_m=self._position_m(sortie) if sortie else None,
             yaw_rad=sortie.navigator.yaw_rad if sortie else None,
             step=step,
             goal=sortie.goal if sortie and flying else None,
@@ -168,6 +171,13 @@ class Pilot:
             return [self._status]
         completed = sortie is not None and sortie.completed and self._drone.failure is None
         return [self._status, FlightEnded(now_s, self._flew, completed, self._detail.rstrip(".") + ".")]
+
+    def _position_m(self, sortie: Sortie) -> Vector3:
+        """The navigator knows nothing of a landing, so there the range stands in for it."""
+        if self._landing_at_m is None:
+            return vector3(sortie.navigator.position_m)
+        x_m, y_m, z_m = self._landing_at_m
+        return x_m, y_m, min(z_m, max(self._vitals.heights_m[1], 0.0)) if self._vitals.airborne else 0.0
 
 
 def _known(age_s: float) -> float | None:

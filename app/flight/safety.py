@@ -51,6 +51,7 @@ class Health:
     height_m: float
     temperature_c: float = 0.0
     way_home_s: float = 0.0
+    nearly_home: bool = False  # On the way back, and near enough for dead reckoning.
     outside_fence_m: float = 0.0
     over_target: bool = False
     waiting_s: float = 0.0
@@ -93,8 +94,8 @@ def decide(previous: Decision, health: Health, limits: Limits) -> Decision:
 
 def is_blind(health: Health, limits: Limits) -> bool:
     """There is no more point in waiting for a pose."""
-    pose_age_s = health.pose_age_s
-    return pose_age_s is not None and (pose_age_s > limits.pose_lost_s or health.video_age_s > limits.stream_lost_s)
+    lost_s = limits.pose_stale_s if health.nearly_home else limits.pose_lost_s
+    return health.pose_age_s is not None and (health.pose_age_s > lost_s or health.video_age_s > limits.stream_lost_s)
 
 
 def _reasons_to_land_anywhere(health: Health, limits: Limits) -> Iterator[str]:
@@ -161,7 +162,7 @@ def _senses_lost(health: Health, limits: Limits) -> Iterator[str]:
     if health.telemetry_doubted_s > limits.doubted_s:
         yield "Telemetry disagrees with what the camera sees. Restart the drone, and calibrate its IMU"
     if health.scale_error > limits.scale_error:
-        yield "The map's scale disagrees with the drone's moves. Take off from short grass or paving"
+        yield "The drone's moves disagree with the map's scale. Restart it, and take off from short grass or paving"
 
 
 def _reasons_to_hold(health: Health, limits: Limits) -> Iterator[str]:

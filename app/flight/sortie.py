@@ -53,6 +53,7 @@ class Sortie:
         self._scan_ended: str | None = None
         self._waiting_since_s = self._felt_s = now_s
         self._waiting_for = ""
+        self._wanted_step = 0  # The last that was headway, and not a return to a place or an escape from it.
         self.decision = Decision()
         self.progress = 0.0
 
@@ -167,8 +168,8 @@ class Sortie:
             objection = self._way_home.fly(now_s, mode, sticks_fit=self.checkup.sticks_fit(now_s), blind=blind)
         else:
             objection = self._scan(now_s)
-        if objection is None and self.moving:
-            self._waiting_since_s = now_s
+        if self.moving and (objection is None or self.helm.step == self._wanted_step):
+            self._waiting_since_s, self._wanted_step = now_s, self.helm.step
         if objection:
             self._waiting_for = objection
             if now_s - self._waiting_since_s > _NOTICEABLE_S and not blind:
@@ -200,6 +201,7 @@ class Sortie:
         return replace(
             self.checkup.health(now_s),
             way_home_s=self._way_home.duration_s(now_s),
+            nearly_home=self.decision.return_reason is not None and self._way_home.nearly_there,
             waiting_s=now_s - self._waiting_since_s,
             waiting_for=self._waiting_for,
             asked_to_hold=orders.hold,

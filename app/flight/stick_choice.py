@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -15,10 +16,10 @@ from app.geometry.pose import wrap_rad
 
 _SPEEDS_MPS = CRUISE_MPS * np.array([1.0, 0.86, 0.72, 0.58, 0.44, 0.3, 0.18])
 _ASIDE_RAD = np.radians([-34, -20, -9, 0, 9, 20, 34])
-_BENDS_PER_M = np.array([0.05, 0.1, 0.14, 0.17, 0.2, 0.23, 0.26, 0.3, 0.35, 0.43, 0.55, 0.8])
-_SPEED, _ASIDE, _BEND = (
-    each.ravel() for each in np.meshgrid(_SPEEDS_MPS, _ASIDE_RAD, np.concatenate([-_BENDS_PER_M, [0], _BENDS_PER_M]))
-)
+_BENDS_PER_M = np.array([0.06, 0.11, 0.16, 0.2, 0.24, 0.28, 0.34, 0.42, 0.55, 0.8])
+# Rows of a speed, an angle off the course's direction, and a turn for each metre flown.
+_COARSE = np.array(list(product(_SPEEDS_MPS, _ASIDE_RAD, [0.0, *_BENDS_PER_M, *-_BENDS_PER_M])))
+_FINE = np.array(list(product([0.0, 0.04, 0.08], [-0.08, 0.0, 0.08], [-0.02, 0.0, 0.02])))
 _FASTEST_TURN_RADPS = math.radians(28)
 _HORIZON_S = np.array([1.0, 2.0])
 _AIM_M, _WINDOW_M = 1.6, 2.6
@@ -38,23 +39,31 @@ class Choice:
 
 
 def to_follow(course: Course, motion: Motion, held: Sticks, steps: Sticks, airspace: Airspace) -> Choice | None:
+    """Searches a coarse grid, and then a fine one round the best of that."""
     points_m, yaws_rad = course.ahead(_WINDOW_M)
     offset_m = course.ahead(_AIM_M)[0][-1] - motion.position_m
     up_mps = _climb_mps(offset_m[2], motion, airspace)
     if len(points_m) < 2 or abs(offset_m[2] - 3 * up_mps) > _STEEP_M:
         return None
-    velocities_mps = _SPEED * np.exp(1j * (math.atan2(offset_m[1], offset_m[0]) + _ASIDE))
-    turns_radps = np.clip(_SPEED * _BEND, -_FASTEST_TURN_RADPS, _FASTEST_TURN_RADPS)
-    sticks = _rounded(motion.sticks_for(velocities_mps, up_mps, turns_radps), steps)
-    costs = _tracking_costs(points_m, yaws_rad, motion, sticks) + any(held) * (((sticks - held) / _CHANGES) ** 2).sum(
-        axis=1
-    )
-    order = np.argsort(costs)[: np.isfinite(costs).sum()]
-    best = _first_safe(motion, sticks, order, airspace)
-    if best is None and up_mps and abs(offset_m[2]) < _STEEP_M:
-        sticks[:, 2] = 0.0
-        best = _first_safe(motion, sticks, order, airspace)
-    return None if best is None else Choice(Sticks(*sticks[best].tolist()), _SPEED[best] * math.cos(_ASIDE[best]))
+
+    def best_of(ways: Floats, up_mps: float) -> tuple[Floats, Sticks] | None:
+        speeds_mps, asides_rad, bends_per_m = ways.T
+        velocities_mps = speeds_mps * np.exp(1j * (math.atan2(offset_m[1], offset_m[0]) + asides_rad))
+        turns_radps = np.clip(speeds_mps * bends_per_m, -_FASTEST_TURN_RADPS, _FASTEST_TURN_RADPS)
+        sticks = _rounded(motion.sticks_for(velocities_mps, up_mps, turns_radps), steps)
+        costs = _tracking_costs(points_m, yaws_rad, motion, sticks)
+        costs += any(held) * (((sticks - held) / _CHANGES) ** 2).sum(axis=1)
+        best = _first_safe(motion, sticks, np.argsort(costs)[: np.isfinite(costs).sum()], airspace)
+        return None if best is None else (ways[best], Sticks(*sticks[best].tolist()))
+
+    coarse = best_of(_COARSE, up_mps)
+    if coarse is None and up_mps and abs(offset_m[2]) < _STEEP_M:
+        coarse = best_of(_COARSE, up_mps := 0.0)
+    if coarse is None:
+        return None
+    fine = coarse[0] + _FINE
+    (speed_mps, aside_rad, _), sticks = best_of(fine[fine[:, 0] <= CRUISE_MPS + 1e-9], up_mps) or coarse
+    return Choice(sticks, float(speed_mps * math.cos(aside_rad)))
 
 
 def to_stay(anchor_m: Floats, motion: Motion, steps: Sticks, airspace: Airspace) -> Sticks | None:
@@ -99,7 +108,8 @@ def _tracking_costs(points_m: Floats, yaws_rad: Floats, motion: Motion, sticks: 
 
 def _first_safe(motion: Motion, sticks: Floats, order: Ints, airspace: Airspace) -> int | None:
     """The best few are judged first. If they fail, the rest are thinned out, so that the work stays bounded."""
-    order = order[might_be_safe(motion, sticks[order], airspace)]
+    if len(order) > 2 * _BATCH:
+        order = order[might_be_safe(motion, sticks[order], airspace)]
     for batch in range(_BATCHES):
         count = _BATCH * 2**batch if batch < _BATCHES - 1 else len(order)
         tried, order = order[: count : max(1, count // (2 * _BATCH))], order[count:]

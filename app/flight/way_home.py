@@ -23,6 +23,7 @@ _MEAN_SPEED_MPS = 0.42  # Turns and pauses included.
 _LANDING_S, _DRIFTING_S = 8.0, 3.0
 _MEASURE_EVERY_S, _RETRY_S = 4.0, 0.5
 _NEAR_M, _HOME_M = 0.9, 0.2
+_RECKONED_M, _RECKONED_DOUBT_M = 2.0, 0.6
 _NUDGES = 2
 
 
@@ -45,6 +46,11 @@ class WayHome:
             self._measured_s = now_s
             self._length_m = float(lengths_along_m(next(self._ways_m(blind=False)))[-1])
         return self._length_m / _MEAN_SPEED_MPS + _LANDING_S
+
+    @property
+    def nearly_there(self) -> bool:
+        near = math.dist(self._navigator.position_m[:2], self._navigator.home_m) < _RECKONED_M
+        return near and self._navigator.doubt_m < _RECKONED_DOUBT_M
 
     def forget(self) -> None:
         self._course, self._untried = None, iter(())
