@@ -34,7 +34,7 @@ _MAX_MAPS = 500  # 0.6 MB each.
 _MIN_CHANGE_RAD = 0.05  # A keyframe that sees the scene more nearly as a measured one does adds nothing.
 _MIN_WITNESS_CHANGE_RAD = 0.01
 _FLIGHT_DEPTHS = DepthRange(1.6, math.inf)  # Whatever the landmarks say: a pole may have none.
-_FLIGHT_FOREGROUND_M = 3.5
+_FLIGHT_FOREGROUND_M = 3.5  # What matters to the drone is this near, however far the landmarks are.
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +116,8 @@ class LiveDepths:
 
     def _adds_nothing(self, keyframe: Keyframe) -> bool:
         done = [self._keyframes[other] for other in self.confirmed_ids()]
-        return bool(np.any(view_changes(keyframe, done, foreground(keyframe)) < _MIN_CHANGE_RAD))
+        depth = min(foreground(keyframe), _FLIGHT_FOREGROUND_M if self._in_flight else math.inf)
+        return bool(np.any(view_changes(keyframe, done, depth) < _MIN_CHANGE_RAD))
 
     def _measure_raw(self, keyframe: Keyframe) -> list[Keyframe]:
         """Gives the sources. With none there is no map."""

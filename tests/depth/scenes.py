@@ -21,12 +21,12 @@ _NOISE = np.random.default_rng(0).normal(size=(32, 32, 32))
 
 
 class Scene:
-    def __init__(self, roof=True, ground_m=40):
+    def __init__(self, roof=True, ground_m=40, extra=None):
         box = trimesh.creation.box(SIZE).apply_translation(CENTRE + np.array([0, 0, SIZE[2] / 2]))
         box.update_faces(box.face_normals[:, 2] > -0.5 if roof else np.abs(box.face_normals[:, 2]) < 0.5)
         ground = trimesh.creation.box((ground_m, ground_m, 1)).apply_translation((6, 0, -0.5))
         self._rays = o3d.t.geometry.RaycastingScene(nthreads=1)
-        for mesh in (box, ground):
+        for mesh in (box, ground) if extra is None else (box, ground, extra):
             self._rays.add_triangles(np.float32(mesh.vertices), np.uint32(mesh.faces))
         self._landmarks = np.vstack(
             [

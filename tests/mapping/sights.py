@@ -35,9 +35,9 @@ def climb():
     return [((0, 0, height_m), 0.0) for height_m in (0.9, 1.3, 1.7, 2.1)]
 
 
-def ring(count=40, radius_m=4.5):
+def ring(count=40, radius_m=4.5, lead_rad=0.3):
     angles = np.arange(count) * math.tau / count
-    return [((6 - radius_m * math.cos(angle), -radius_m * math.sin(angle), 2.1), angle) for angle in angles]
+    return [((6 - radius_m * math.cos(at), -radius_m * math.sin(at), 2.1), at - lead_rad) for at in angles]
 
 
 def seen(boxes, views, **ground):
