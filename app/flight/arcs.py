@@ -43,11 +43,12 @@ class Motion:
     @classmethod
     def of(cls, navigator: Navigator, hold_s: float) -> Motion:
         fit, turn_gain = navigator.present, navigator.logbook.turn_gain
+        roughness = navigator.weather.roughness
         traits, traits_covariance = fit.traits()
         covariance = np.diag(_LEAST_SIGMAS**2)
         covariance[:5, :5] += traits_covariance
         covariance[2, 2] += fit.covariance[YAW_OFFSET, YAW_OFFSET]
-        covariance[(3, 4), (3, 4)] += navigator.gustiness**2 * hold_s / 3
+        covariance[(3, 4), (3, 4)] += roughness.veering**2 * hold_s / 3 + roughness.shoves**2 / hold_s
         covariance[5, 5] = turn_gain.sigma**2
         return cls(
             navigator.position_m,

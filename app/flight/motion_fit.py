@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +22,7 @@ PUSH = slice(13, 15)  # The wind's, on top of the drift, while the drone is unde
 
 _FIRST_SIGMAS = np.array([0.1, 0.1, 0.1, 0.03, 0.22, 0.22, 0.22, 0.04, 0.05, 0.025, 0.025, 0.2, 0.15, 0.04, 0.04])
 # How much each may change in a second.
-_WANDERS = np.array([0.02, 0.02, 0.03, 0.003, 0.002, 0.002, 0.004, 0.001, 0.001, 0.0, 0.0, 0.01, 0.002, 0.001, 0.001])
+_WANDERS = np.array([0.0, 0.0, 0.03, 0.003, 0.002, 0.002, 0.004, 0.001, 0.001, 0.0, 0.0, 0.01, 0.002, 0.001, 0.001])
 _LOWEST = np.array([*[-np.inf] * 4, 0.45, 0.45, 0.45, 0.5, -0.3, -0.6, -0.6, -0.5, -0.5, -0.4, -0.4])
 _HIGHEST = np.array([*[np.inf] * 4, 1.7, 1.7, 1.7, 1.6, 0.3, 0.6, 0.6, 0.5, 0.5, 0.4, 0.4])
 _MOVE_SCATTER_M = 0.04  # In a metre.
@@ -31,6 +32,11 @@ _MOVE_TIMING_S = 0.2  # Nobody knows just how a drone speeds up and slows down i
 _RESCALING = 0.02
 _EACH = np.eye(len(_FIRST_SIGMAS))
 _TRAITS = np.vstack([_EACH[[FORWARD, LEFT, SKEW]], _EACH[DRIFT] + _EACH[PUSH]])
+
+
+class Roughness(NamedTuple):
+    shoves: float  # How far the air pushes the drone about in a second, in metres.
+    veering: float  # How much its drift changes in a second, in metres a second.
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +81,7 @@ class MotionFit:
         flown_m[:2] += self.state[DRIFT] * span_s + self.state[PUSH] * span.under_way_s
         return flown_m
 
-    def carried(self, time_s: float, entry: Entry, gustiness: float) -> MotionFit:
-        """`gustiness` is how much the drift changes in a second."""
+    def carried(self, time_s: float, entry: Entry, roughness: Roughness) -> MotionFit:
         span, span_s = entry - self.entry, time_s - self.time_s
         flown_m, moved_m = self.flown_m(span, span_s), span.responses_m[3]
         state = self.state.copy()
@@ -90,8 +95,8 @@ class MotionFit:
         noise = _WANDERS**2 * span_s
         noise[PLACE] += _MOVE_SCATTER_M**2 * math.hypot(*moved_m) + (span.slip_m / 2) ** 2
         noise[YAW_OFFSET] += (_TURN_SCATTER * span.heading_rad) ** 2
-        noise[:2] += gustiness**2 * span_s**3 / 3
-        noise[DRIFT] += gustiness**2 * span_s
+        noise[:2] += roughness.shoves**2 * span_s + roughness.veering**2 * span_s**3 / 3
+        noise[DRIFT] += roughness.veering**2 * span_s
         return MotionFit(time_s, entry, state, step @ self.covariance @ step.T + np.diag(noise))
 
     def misses(self, position_m: Floats, yaw_rad: float, rates: Entry) -> Floats:

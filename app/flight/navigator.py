@@ -10,6 +10,7 @@ from app.flight.cross_check import Accounts, Suspect, dispute, odd_one_out
 from app.flight.event_handler import turned
 from app.flight.logbook import Logbook
 from app.flight.motion_fit import DRIFT, PLACE, PUSH, STICK_LAG, VIDEO_LAG, YAW_OFFSET, MotionFit
+from app.flight.weather import Weather
 from app.geometry.arrays import Floats
 from app.geometry.pose import camera_yaw_rad, wrap_rad
 from app.messages import PoseEstimate, Telemetry, Waypoint, vector3
@@ -24,7 +25,7 @@ _UNSEEN_WIND_MPS = 0.3
 _FROZEN_M, _FROZEN_RAD = 0.12, math.radians(4)
 _PROBATION_S = (1.0, 2.0, 3.0)
 _GRUDGE_S = 6.0
-_CALM, _GUST_EVERY_S, _GUST_MEMORY = 0.002, 2.0, 0.85
+_WOBBLE_M = 0.04
 _HOVER_M = (0.6, 1.2)
 
 
@@ -49,9 +50,8 @@ class Navigator:
         self._suspect: _Glimpse | None = None  # What the camera showed when it was last caught out.
         self._jumped = self._thawed = False
         self._disobeyed_since: MotionFit | None = None
-        self._gust_mark = self.fit
+        self.weather = Weather(self.fit)
         self._telemetry_caught_s = -math.inf
-        self.gustiness = _CALM  # How much the drift changes in a second.
         self.position_m: Floats = self.fit.state[PLACE]
         self.home_m: Floats = np.zeros(2)
         self.pose_s: float | None = None  # When the picture of the last believed pose arrived.
@@ -98,13 +98,13 @@ class Navigator:
     @property
     def present(self) -> MotionFit:
         if self._present is None:
-            self._present = self.fit.carried(self._now_s, self.logbook.latest, self.gustiness)
+            self._present = self.fit.carried(self._now_s, self.logbook.latest, self.weather.roughness)
         return self._present
 
     @property
     def doubt_m(self) -> float:
         """The true place is this near, level, 19 times in 20."""
-        return 2 * self.present.sigma_m + self._dispute(self._now_s)[0]
+        return _WOBBLE_M + 2 * self.present.sigma_m + self._dispute(self._now_s)[0]
 
     @property
     def seen_at_rest(self) -> bool:
@@ -143,7 +143,7 @@ class Navigator:
         if not new_map and self._glimpses and 0 <= time_s - self._glimpses[-1].time_s < _POSE_EVERY_S:
             return
         glimpse = _Glimpse(time_s, position_m, yaw_rad, self.fit)
-        fit = self.fit.carried(time_s, self.logbook.at(time_s), self.gustiness)
+        fit = self.fit.carried(time_s, self.logbook.at(time_s), self.weather.roughness)
         rates = self.logbook.around(time_s, 0.5)
         misses = fit.misses(position_m, yaw_rad, rates)
         if self._resumed and not self.located:
@@ -156,10 +156,12 @@ class Navigator:
             self._believe(fit.placed(misses), glimpse, pose.received_s)
         elif self._passes(glimpse, fit, misses):
             self._believe(fit.corrected(misses, rates), glimpse, pose.received_s)
+            self._feel_the_air(glimpse)
         if self._disobeyed_since is not None and self.camera_believed:
             # What the drone did then says nothing of its gains or of the wind.
-            fit = self._disobeyed_since.carried(time_s, fit.entry, self.gustiness)
-            self.fit = self._gust_mark = fit.placed(fit.misses(position_m, yaw_rad, rates))
+            fit = self._disobeyed_since.carried(time_s, fit.entry, self.weather.roughness)
+            self.fit = fit.placed(fit.misses(position_m, yaw_rad, rates))
+            self.weather.start_from(self.fit)
             self._disobeyed_since = None
             self._glimpses.clear()
         self._reckon()
@@ -169,10 +171,14 @@ class Navigator:
             self.losses_s.append(received_s)
         self.fit, self.pose_s, self._suspect = fit, received_s, None
         self.tracked = Waypoint(vector3(glimpse.position_m), glimpse.yaw_rad)
-        if (span_s := fit.time_s - self._gust_mark.time_s) >= _GUST_EVERY_S:
-            change = math.dist(fit.state[DRIFT], self._gust_mark.state[DRIFT]) ** 2 / (2 * span_s)
-            self.gustiness = max(math.sqrt(_GUST_MEMORY * self.gustiness**2 + (1 - _GUST_MEMORY) * change), _CALM)
-            self._gust_mark = fit
+        self.weather.note_fit(fit)
+
+    def _feel_the_air(self, glimpse: _Glimpse) -> None:
+        start = self._glimpse_before(glimpse.time_s - _WINDOWS_S[0])
+        logged, span_s = self.fit.entry - self.logbook.at(start.time_s), glimpse.time_s - start.time_s
+        if _WINDOWS_S[0] <= span_s < 2 * _WINDOWS_S[0] and not logged.responses_m[3].any():
+            miss_m = glimpse.position_m - start.position_m - self.fit.flown_m(logged, span_s)
+            self.weather.note_miss(math.hypot(*miss_m[:2]), span_s)
 
     def _reckon(self) -> None:
         fit, self._present = self.fit, None
@@ -228,7 +234,8 @@ class Navigator:
 
     def _catch_camera(self, glimpse: _Glimpse, last_sound: MotionFit, *, jumped: bool) -> None:
         """What was learnt from it since it went wrong is dropped."""
-        self.fit = self._gust_mark = last_sound
+        self.fit = last_sound
+        self.weather.start_from(self.fit)
         self.tracked = Waypoint(vector3(last_sound.state[PLACE]), last_sound.yaw_rad)
         self._suspect, self._jumped, self._thawed, self._disobeyed_since = glimpse, jumped, jumped, None
         self._glimpses = deque([glimpse], self._glimpses.maxlen)
