@@ -28,6 +28,7 @@ class SparseMap:
     warnings: tuple[str, ...] = ()
     scale_doubt: float | None = None  # One standard deviation, as a share of any length.
     origin: Origin | None = None  # Where the model lies on the Earth, if that is known.
+    swaps: tuple[int, ...] = ()  # The number of each later flight's first picture, filmed on the ground.
 
     def moved(self, new_from_old: Similarity) -> "SparseMap":
         keyframes = tuple(
@@ -53,6 +54,7 @@ class SparseMap:
             "warnings": self.warnings,
             "scale_doubt": self.scale_doubt,
             "origin": self.origin and asdict(self.origin),
+            "swaps": self.swaps,
             "keyframes": [
                 {
                     "id": keyframe.id,
@@ -105,4 +107,5 @@ class SparseMap:
             tuple(index["warnings"]),
             index.get("scale_doubt"),
             Origin(**origin) if (origin := index.get("origin")) else None,
+            tuple(index.get("swaps", ())),
         )

@@ -23,7 +23,7 @@ from app.slam.upright import upright
 from app.slam.video_lag import VideoLag
 
 _TRY_CLIMB_EVERY_S = 0.3
-_REFIT_EVERY_VIEWS, _REFIT_EVERY_SHARE = 6, 0.1  # A large map changes little, and takes longer to fit.
+_REFIT_EVERY_SHARE = 0.15  # Of the views. A large map changes little, and takes longer to fit.
 _WORTH_CORRECTING = 0.03  # A change of scale, or a turn in radians. Each correction costs the mapper a rebuild.
 _WORTH_REBUILDING_M = 0.05
 _UNSCALED_M = 0.4
@@ -141,7 +141,7 @@ class FlightMap:
             for view in views
             if view.index in self._sent
         )
-        if moved or self._view_count - self._fitted_views >= max(_REFIT_EVERY_VIEWS, _REFIT_EVERY_SHARE * len(views)):
+        if moved or self._view_count - self._fitted_views >= _REFIT_EVERY_SHARE * len(views):
             self._fitted_views = self._view_count
             change = mission.fit().mission_from_map
             turn_rad = np.arccos(min(1.0, (np.trace(change.rotation) - 1) / 2))

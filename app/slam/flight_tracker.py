@@ -9,7 +9,7 @@ import cv2
 from app.drones.h264 import VideoDecoder
 from app.drones.interface import Capabilities
 from app.errors import MeshpilotError
-from app.mapping.sparse_map import MAP_FILE
+from app.mapping.sparse_map import MAP_FILE, SparseMap
 from app.messages import FlightEnded, Frame, MappingStarted, MapSaved, Message, Preview, Telemetry, VideoPacket
 from app.slam.flight_map import FlightMap
 from app.slam.map_tally import SAVED_FILE, Tally, read_tally
@@ -40,6 +40,7 @@ class FlightTracker:
         self._shape = capabilities.camera.height, capabilities.camera.width
         self._frames = self._tally.frames
         self._next_picture = max(first_picture, self._tally.next_picture)
+        self._swaps = (*SparseMap.load(map_dir).swaps, self._next_picture) if footing else ()
         self._is_mapping = False
         self._next_preview_s = -float("inf")
 
@@ -84,7 +85,7 @@ class FlightTracker:
         try:
             if not (self._is_mapping or self._map.footing):
                 raise MeshpilotError("The flight ended before mapping began.")
-            replace(self._map.finish(), frames=self._frames).save(self._map_dir)
+            replace(self._map.finish(), frames=self._frames, swaps=self._swaps).save(self._map_dir)
         except MeshpilotError as error:
             problem = str(error)
             (self._map_dir / MAP_FILE).unlink(missing_ok=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import least_squares
+from scipy.stats import theilslopes
 
 from app.geometry.arrays import Floats
 from app.geometry.pose import Pose, Similarity
@@ -12,7 +13,8 @@ from app.slam.ground import ground_below
 
 _CELL_M, _BEST_RANGE_M = 1.5, 2.0
 _OVER_TAKEOFF_M = 0.3
-_FEWEST_READINGS = 3
+_FEWEST_READINGS, _FEWEST_CLIMBING = 3, 10
+_CLIMB_AGREES = 1.4  # The most by which the slope's likely bounds may differ.
 _SMOOTH_M, _SMOOTH_SHARE = 0.02, 0.005  # From one reading to the next, over bare ground or a lawn.
 _LEAST_SPAN_M = 0.7
 _RANGE_FINDER_DOUBT = 0.01
@@ -47,6 +49,8 @@ def fit_mission_frame(evidence: Evidence) -> MetricFit:
     places = np.array([pose.translation for pose in evidence.poses]) @ level.T
     heights, grounds = _heights_over_ground(places, evidence.ranges_m, evidence.landmarks @ level.T)
     scale, short_m, doubt = _fit_ranges(heights, evidence.ranges_m)
+    if doubt is None:
+        scale, short_m = _fit_climb(places - places[0], evidence.ranges_m), 0.0
     normals = [np.array([-ground[0], -ground[1], 1.0]) @ level for ground in grounds]
     rotation = _level_axes(evidence, _up(evidence, normals))
 
@@ -92,6 +96,15 @@ def _fit_ranges(heights: Floats, ranges_m: Floats) -> tuple[float, float, float 
     )
     doubt = 2 * scatter_m / (np.std(heights) * np.sqrt(len(heights)))
     return float(line.x[0]), float(line.x[1]), float(np.hypot(doubt, _RANGE_FINDER_DOUBT))
+
+
+def _fit_climb(moves_m: Floats, ranges_m: Floats) -> float:
+    """With no ground in the map, the range over the take-off point still changes as the height does."""
+    known = (np.hypot(moves_m[:, 0], moves_m[:, 1]) < _OVER_TAKEOFF_M) & ~np.isnan(ranges_m)
+    if known.sum() < _FEWEST_CLIMBING or np.ptp(ranges_m[known]) < _LEAST_SPAN_M:
+        return 1.0
+    climb = theilslopes(ranges_m[known], moves_m[known, 2])
+    return float(climb.slope) if 0 < climb.high_slope < _CLIMB_AGREES * climb.low_slope else 1.0
 
 
 def _up(evidence: Evidence, ground_normals: Sequence[Floats]) -> Floats:

@@ -11,10 +11,13 @@ from app.geometry.pose import Similarity
 from app.messages import ScaleSource
 from app.slam.landmark_map import Sighting
 from app.slam.metric import Evidence, MetricFit, fit_mission_frame, nominal_up
+from app.slam.sway import height_over_growth_m
 from app.slam.telemetry_log import TelemetryLog, match
 from app.slam.tracker import Tracker
 
-_ENOUGH = (0.5, 0.2), (1.15, 0.3)  # Metres climbed, and the share unexplained. A ragged range needs the whole climb.
+_ENOUGH = 0.5, 0.2  # Metres climbed, and the share of the reading that the video may leave unexplained.
+_ENOUGH_IF_RAGGED = 1.15, 0.3
+_LEVELLED_S, _LEVELLED_SHARE = 0.7, 0.08
 _OPENING_FRAMES = 600  # How far back the climb is looked for.
 _PROBE_EVERY_S, _PROBE_EVERY_M = 0.5, 0.02  # Often in a climb, which tells most of the scale.
 _READING_EVERY_S = 0.1
@@ -56,11 +59,11 @@ class MissionFrame:
         received_s = np.array([seen.stamp_s for seen in recent])
         by_range = match(log.range_m, received_s, heights)
         climb = by_range or match(log.height_m, received_s, heights)
-        if (
-            climb is None
-            or climb.gain <= 0
-            or not any(climb.span >= span_m and climb.unexplained < share for span_m, share in _ENOUGH)
-        ):
+        is_ragged = height_over_growth_m(log.range_m, received_s[-1]) is not None
+        if is_ragged and np.ptp(heights[received_s > received_s[-1] - _LEVELLED_S]) > _LEVELLED_SHARE * np.ptp(heights):
+            return None  # Through such noise, only both ends of the climb tell the lag from the scale.
+        span_m, unexplained = _ENOUGH_IF_RAGGED if is_ragged else _ENOUGH
+        if climb is None or climb.gain <= 0 or climb.span < span_m or climb.unexplained > unexplained:
             return None
         filmed_s = np.array([seen.stamp_s for seen in sightings]) - climb.lag_s
         yaws_rad, ranges_m = log.yaw_rad.at(filmed_s), log.range_m.at(filmed_s)

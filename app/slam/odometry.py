@@ -16,6 +16,7 @@ from app.slam.landmark_map import OUTLIER_PX, LandmarkMap, Sighting, View, separ
 from app.slam.patches import cut_patches
 from app.slam.pictures import Picture, Pictures, thumbnail
 from app.slam.recognition import refind
+from app.slam.refinement import same_size
 from app.slam.tracks import Tracks, new_corners
 
 _KEPT_PER_FRAME = 120  # Tracks remembered for placing an ordinary frame again.
@@ -38,6 +39,7 @@ class OdometryOptions:
     longest_move: float = math.inf  # or after moving so far in the map's units, however deep the scene.
     # New landmarks are first taken to be no further. A far guess for near things would drag the scale along.
     deepest_guess: float = math.inf
+    holds_size: bool = False  # Of a young map, which a flight has already given its scale.
     fewest_tracks: int = 15  # With fewer, tracking is lost.
 
 
@@ -251,7 +253,9 @@ class Odometry:
         settled = self.has_depth and len(views) > 2 * self._options.window
         held = max(1, len(views) - min(self._options.window, self._fresh_views))
         if held < len(views) and (selection := self._world.select(views[held:], views[:held])):
-            self._world.accept(selection, adjust(selection.bundle, rounds=2 if settled else 8))
+            solution = adjust(selection.bundle, rounds=2 if settled else 8)
+            holds_size = self._options.holds_size and held == 1 and self.has_depth
+            self._world.accept(selection, same_size(selection.bundle, solution) if holds_size else solution)
 
 
 def _sample(tracks: Tracks) -> Tracks:

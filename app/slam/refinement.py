@@ -30,12 +30,12 @@ def adjust_all(
     for start in range(1, len(views), stretch):
         if selection := world.select(views[start : start + stretch], [*views[:start], *views[start + stretch :]]):
             solution = adjust(selection.bundle, rounds, lens if start == 1 else None)
-            world.accept(selection, _same_size(selection.bundle, solution) if len(views) <= stretch + 1 else solution)
+            world.accept(selection, same_size(selection.bundle, solution) if len(views) <= stretch + 1 else solution)
             errors_px.append(np.minimum(solution.errors_px, OUTLIER_PX).mean())
     return float(np.mean(errors_px or [0.0]))
 
 
-def _same_size(before: Bundle, solution: Solution) -> Solution:
+def same_size(before: Bundle, solution: Solution) -> Solution:
     """One held view does not hold the scale, and a flight's may have no other source than its first climb."""
     after, first = solution.bundle, before.centres[0]
     scale = (np.linalg.norm(before.centres - first) + 1e-12) / (np.linalg.norm(after.centres - first) + 1e-12)

@@ -10,7 +10,7 @@ from app.slam.telemetry_log import Signal
 
 _LOOK_BACK_S = 4.0
 _SMOOTH_M, _SMOOTH_SHARE = 0.04, 0.008  # How far a range bends from one reading to the next over bare ground.
-_SWAY_M = 0.04
+_SWAY_M = 0.03
 _FURTHEST_GUESS_M = 8.0
 _METRES_PER_UNIT = 4.0  # About, before a segment has a scale.
 _CLEAR_OF_GROUND = 0.8  # A landmark nearer than this share of the way to the ground stands on something else.
@@ -38,9 +38,11 @@ def allow_for_sway(
         least_inverse_depths = world.inverse_depths(ids, odometry.pose) - world.landmarks["sigma"][ids]
         noise[_CLEAR_OF_GROUND * least_inverse_depths > ground_inverse_depths] = 1.0
     world.landmarks["noise"][ids] = noise
-    if not odometry.has_depth:
-        # With every depth guessed alike a slide can pass for a turn, and the grass would decide between them.
-        new = world.landmarks["anchor"][ids] == odometry.recent[-1].index
-        guesses = np.maximum(ground_inverse_depths[new], 1 / _FURTHEST_GUESS_M)
-        guesses *= 1.0 if in_metres else _METRES_PER_UNIT
-        world.rescale_landmarks(ids[new], world.landmarks["expected"][ids[new]] / guesses)
+
+    # With every depth guessed alike a slide can pass for a turn, and the grass would decide between them.
+    new = world.landmarks["anchor"][ids] == odometry.recent[-1].index
+    metres_per_unit = 1.0 if in_metres else _METRES_PER_UNIT
+    guesses = np.maximum(ground_inverse_depths[new], 1 / _FURTHEST_GUESS_M) * metres_per_unit
+    world.rescale_landmarks(ids[new], world.landmarks["expected"][ids[new]] / guesses)
+    # What is measured first is the backdrop, and keyframes spaced by its depth would be too few.
+    odometry.inverse_depth = max(odometry.inverse_depth, metres_per_unit / _METRES_PER_UNIT)

@@ -25,7 +25,7 @@ _FEWEST_VIEWS = 3  # A segment with fewer can have no depth.
 _LOOP_SEARCH_EVERY_VIEWS = 3
 _LEAST_PARALLAX_RAD = np.radians(0.45)
 # Free space is mapped from keyframes, so a look round or a climb must leave some.
-_IN_FLIGHT = OdometryOptions(largest_turn_rad=np.radians(17), longest_move=0.42, deepest_guess=5.0)
+_IN_FLIGHT = OdometryOptions(largest_turn_rad=np.radians(17), longest_move=0.42, deepest_guess=5.0, holds_size=True)
 _NO_PARALLAX = (
     "The camera hardly moved, and turning on the spot shows no depth. Film again while moving round the subject."
 )

@@ -14,9 +14,10 @@ _BREAK_S = 0.35  # After such a gap the lag may be another.
 _FEWEST_FRAMES = 12
 _YAW_NOISE_RAD, _RANGE_NOISE_M = math.radians(0.6), 0.03  # A misfit smaller than this tells nothing more.
 # If even the best lag fits so badly, the reading or the video is wrong, or the ground is rough.
-_YAW_UNRELATED_RAD, _RANGE_UNRELATED_M = math.radians(2.5), 0.05
-_DECIDING = 0.4  # Evidence, as a sum of log misfit ratios, by which a lag must beat the present one ...
-_FORGETTING, _FIRMEST = 0.8, 6.0  # ... and how soon old evidence gives way.
+_YAW_UNRELATED_RAD, _RANGE_UNRELATED_M = math.radians(2.5), 0.035
+# Evidence is a sum of log misfit ratios. A new lag needs this much, and more the further it lies from the present one.
+_DECIDING, _PER_SECOND, _ANY_JUMP = 0.3, 3.0, 2.5
+_FORGETTING, _FIRMEST = 0.8, 6.0  # So that old evidence soon gives way.
 
 
 class VideoLag:
@@ -51,8 +52,9 @@ class VideoLag:
         against += _evidence(self._log.yaw_rad, received_s, yaws_rad, _YAW_NOISE_RAD, _YAW_UNRELATED_RAD)
         against += _evidence(self._log.range_m, received_s, heights_m, _RANGE_NOISE_M, _RANGE_UNRELATED_M)
         self._against = np.minimum(against - against.min(), _FIRMEST)
-        if np.interp(self.lag_s, LAGS_S, self._against) > _DECIDING:
-            self.lag_s = float(LAGS_S[self._against.argmin()])
+        costs = self._against + np.minimum(_PER_SECOND * np.abs(LAGS_S - self.lag_s), _ANY_JUMP)
+        if np.interp(self.lag_s, LAGS_S, costs) > costs.min() + _DECIDING:
+            self.lag_s = float(LAGS_S[costs.argmin()])
 
 
 def _evidence(signal: Signal, received_s: Floats, seen: Floats, noise: float, unrelated: float) -> Floats:

@@ -86,7 +86,7 @@ def test_a_later_flight_finds_itself_and_extends_the_same_map(first, second, flo
     assert (
         max(np.linalg.norm(pose.translation - true[name].translation) for name, pose in both.frame_poses.items()) < 0.2
     )
-    assert read_tally(map_dir).flights == 2
+    assert read_tally(map_dir).flights == 2 and both.swaps == (FIRST_PICTURE,)
 
 
 def test_a_later_flight_in_another_place_gets_no_pose_and_costs_nothing(flown, tmp_path):

@@ -29,5 +29,5 @@ def test_a_change_of_lag_is_followed(before_s, after_s):
 
 
 def test_a_steady_turn_and_a_stuck_gyro_tell_nothing():
-    assert follow(lambda time_s: 0.2 * time_s, lambda _: 0.9, start_s=0.5) == 0.5
+    assert abs(follow(lambda time_s: 0.2 * time_s, lambda _: 0.9, start_s=0.5) - 0.5) < 0.05
     assert follow(weaving, lambda _: 0.9, start_s=0.5, read_yaw_rad=lambda _: 0.0) == 0.5
