@@ -1,5 +1,6 @@
 """The target in a finished map's depth maps, and how much of it a mesh holds. The reasoning is the flight's own."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -20,15 +21,17 @@ from app.mapping.space import Space
 from app.messages import Grade
 
 _SUBJECT_RANGE_M = 4.5  # An import is judged as if its cameras were so far from the middle of its subject.
+_LEAST_ARC_RAD = math.radians(150)
 _GOOD_VIEWS = 2  # Fewer than in flight, as each final depth is already shared by several maps.
 # A mesh holds a patch if it passes so near, in patch widths. Where none was measured, its place is only known roughly.
 _MEASURED_WIDTHS, _PRESUMED_WIDTHS = 0.4, 0.6
+_BRIDGED_HELD = 0.5
 _SAME_SIDE_COSINE = 0.7
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """In the map's own units."""
+    """Places and lengths are in the map's own units. An import's areas are only in proportion."""
 
     outline: shapely.Polygon
     skin: Skin
@@ -55,10 +58,13 @@ def find_target(sights: Sequence[Sight], plan: ScanPlan) -> Target | None:
 
 
 def find_subject(sights: Sequence[Sight], outline: shapely.Polygon, ground: float, top: float) -> Target | None:
-    """For an import, whose units and origin may be any."""
+    """For an import, whose units and origin may be any. What was filmed from one side, as a facade is, is no target."""
     foot = np.array([*outline.centroid.coords[0], ground])
-    ranges = [np.linalg.norm(sight.mission_from_camera.translation - foot) for sight in sights]
-    scale = _SUBJECT_RANGE_M / float(np.median(ranges))
+    offsets = np.array([sight.mission_from_camera.translation for sight in sights]) - foot
+    bearings_rad = np.sort(np.arctan2(offsets[:, 1], offsets[:, 0]))
+    if np.diff(bearings_rad, append=bearings_rad[0] + math.tau).max() > math.tau - _LEAST_ARC_RAD:
+        return None
+    scale = _SUBJECT_RANGE_M / float(np.median(np.linalg.norm(offsets, axis=1)))
     metric_from_map = Similarity(scale, np.eye(3), -scale * foot)
     metric = [
         Sight(each.camera, metric_from_map.move(each.mission_from_camera), each.depth_m * scale, each.clear_m * scale)
@@ -69,7 +75,7 @@ def find_subject(sights: Sequence[Sight], outline: shapely.Polygon, ground: floa
     if found is None:
         return None
     back, skin = metric_from_map.inverse(), found.skin
-    skin = replace(skin, points_m=back.apply(skin.points_m), areas_m2=skin.areas_m2 / scale**2)
+    skin = replace(skin, points_m=back.apply(skin.points_m))
     return Target(_moved(found.outline, back), skin, found.patch_width / scale, runs_on=False)
 
 
@@ -81,7 +87,9 @@ def model_coverage(target: Target, mesh: trimesh.Trimesh) -> ModelCoverage:
     same_side = np.sum(nearest["primitive_normals"].numpy() * skin.normals, axis=1) > _SAME_SIDE_COSINE
     held = np.where(skin.worth > 0, gaps < _MEASURED_WIDTHS, (gaps < _PRESUMED_WIDTHS) & same_side)
     grades = np.where(skin.good_views >= _GOOD_VIEWS, Grade.GOOD, Grade.WEAK) * held
-    return ModelCoverage(target, grades, share_held(skin, MEASURED_HELD * held))
+    return ModelCoverage(
+        target, grades, share_held(skin, np.where(skin.worth > 0, MEASURED_HELD, _BRIDGED_HELD) * held)
+    )
 
 
 def _moved(outline: shapely.Polygon, unturned: Similarity) -> shapely.Polygon:

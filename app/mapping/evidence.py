@@ -13,7 +13,7 @@ NORMAL, WORTH, GOOD_VIEWS, _LAST_SIGHT = slice(0, 3), 3, 4, 5
 GOOD_STANDOFFS, GOOD_FACING = 1.7, 0.3  # A good view is no further off than this, and no more aslant (a cosine).
 
 _WIDTH_PX = 104  # A sight is thinned to about this.
-_FREE_SIGHTS = 2  # One wrong depth must not bore into a wall.
+_AGREEING_SIGHTS = 2  # One wrong depth must neither bore into a wall nor stand in the air.
 _FREE_PER_HIT = 4  # What is seen through so much more often than it is hit was a floater, or has walked away.
 _NORMAL_SPAN_M = 0.09
 _STEEPEST = 7.0  # Depth gained for each unit sideways. A steeper step crosses an edge.
@@ -57,7 +57,7 @@ class Evidence:
         """The voxels that hold a surface, and where it lies in each."""
         voxels, hits = self._hits[: self._count, :3], self._hits[: self._count, 3]
         passes = self._passes[tuple(voxels.T)]
-        held = np.flatnonzero((hits * _FREE_PER_HIT > passes) & ((hits > 1) | (passes == 0)))
+        held = np.flatnonzero((hits * _FREE_PER_HIT > passes) & (hits >= min(_AGREEING_SIGHTS, self._sights)))
         return voxels[held], self.points_m(held)
 
     def points_m(self, rows: Ints) -> Floats:
@@ -65,7 +65,7 @@ class Evidence:
 
     def seen_through(self, window: tuple[slice | Ints, ...]) -> Mask:
         """A voxel that holds a surface may be among these."""
-        return self._passes[window] >= min(_FREE_SIGHTS, self._sights)
+        return self._passes[window] >= min(_AGREEING_SIGHTS, self._sights)
 
     def centres_m(self, axis: int) -> Floats:
         return self.origin_m[axis] + self.cell_m * (np.arange(self.rows.shape[axis]) + 0.5)

@@ -27,11 +27,13 @@ _STANDING_M = 0.25
 _KNEE_M = (0.35, 0.55, 0.75)  # A column that is free at these heights is open ground.
 _GOOD_VIEWS = 3
 _SURE_VIEWS = 2.0
-# The shares of a measured patch, and of a plain wall, that the final mesh holds. Every thing has crannies.
-MEASURED_HELD, _PLAIN_HELD = 0.98, 0.85
+MEASURED_HELD = 0.98  # The share of a measured patch that the final mesh holds. Every thing has crannies.
+_WALL_HELD, _PLAIN_HELD = 0.9, 0.5  # The same for an upright patch that gave no depth, and for any other.
+_UPRIGHT_SINE = 0.5
 _UNSEEN_TOP_WEIGHT = 1.4  # It may be pitched, or hide a hollow.
 _RIM_SHARE = 0.15  # So much of a top is known from its edges alone.
 _GUESS_WEIGHT = 0.75  # The region bounds the far side, and the target seldom fills it.
+_UNDERSIDE_WEIGHT = 0.35  # Wheels, legs and axles show from outside, though not to a drone.
 _LEVEL_COSINE = 0.7
 _NOTCH_M = 0.5
 
@@ -52,7 +54,7 @@ def share_held(skin: Skin, held: Floats) -> float:
     top_share = weights[upwards] @ held[upwards] / max(weights[upwards].sum(), 1e-9)
     weights[upwards & (held == 0)] *= np.interp(top_share, [_RIM_SHARE, 2 * _RIM_SHARE], [_UNSEEN_TOP_WEIGHT, 1])
     weights[skin.guessed & (held == 0)] *= _GUESS_WEIGHT
-    return float(weights @ held / max(weights.sum(), 1e-9))
+    return float(weights @ held / max(weights.sum() + _UNDERSIDE_WEIGHT * skin.underside_m2, 1e-9))
 
 
 class Inspector:
@@ -95,11 +97,14 @@ class Inspector:
             return None
         solid = presume_solid(evidence, footprint, voxels, points_m, ground_m, self._plan)
         skin = skin_of(solid, evidence)
+        if not len(skin.points_m):
+            return None
         grades = np.where(skin.good_views >= _GOOD_VIEWS, Grade.GOOD, skin.worth > 0).astype(np.uint8)
         held = MEASURED_HELD * np.minimum(skin.worth / _SURE_VIEWS, 1)
-        unsure = np.flatnonzero(held < _PLAIN_HELD)
+        unsure = np.flatnonzero(held < _WALL_HELD)
         looks = self._blanks.looks(skin.points_m[unsure], skin.normals[unsure], solid, evidence)
-        held[unsure] = np.maximum(held[unsure], _PLAIN_HELD * (looks - 1) / (ENOUGH_LOOKS - 1))
+        fillable = np.where(np.abs(skin.normals[unsure, 2]) < _UPRIGHT_SINE, _WALL_HELD, _PLAIN_HELD)
+        held[unsure] = np.maximum(held[unsure], fillable * (looks - 1) / (ENOUGH_LOOKS - 1))
         grades[unsure[looks == ENOUGH_LOOKS]] = Grade.WEAK
         lock = TargetLock(self._outline_m(solid), solid.measured_top_m)
         return Findings(lock, skin, grades, share_held(skin, held), solid.top_seen, footprint.runs_on)

@@ -10,7 +10,7 @@ from app.geometry.arrays import Floats, Ints, Mask
 from app.mapping.evidence import GOOD_VIEWS, NORMAL, WORTH, Evidence, compiled
 from app.mapping.solid import FOOT_M, Solid
 
-_CRAWL_SPACE_M = 0.5  # Nobody can look into a gap under this, so what it hides is not missing.
+_CRAWL_SPACE_M = 0.5  # Nobody can look into a gap under this, so no view is asked for.
 _STEPS = np.array([(-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0), (0, 0, -1), (0, 0, 1)])
 _SEARCHED = (1, 0, -1, -2)  # Voxels outwards from a patch, in which its measurements may lie.
 
@@ -23,6 +23,7 @@ class Skin:
     worth: Floats  # The views that measured each patch, a poor one counting for less than 1.
     good_views: Floats
     guessed: Mask  # Clear of the measured footprint, where only the region says that there may be something.
+    underside_m2: float  # What has no patches, because it lies in a low gap.
 
 
 def skin_of(solid: Solid, evidence: Evidence) -> Skin:
@@ -44,7 +45,7 @@ def skin_of(solid: Solid, evidence: Evidence) -> Skin:
     areas_m2 = squareness * evidence.cell_m**2
     guessed = ~ndimage.binary_dilation(solid.footprint, iterations=2)[voxels[:, 0], voxels[:, 1]]
     columns = points_m, normals, areas_m2, records[:, WORTH], records[:, GOOD_VIEWS], guessed
-    return Skin(*(column[kept] for column in columns))
+    return Skin(*(column[kept] for column in columns), float(areas_m2[~kept].sum()))
 
 
 def _in_crawl_space(voxels: Ints, solid: Solid, cell_m: float) -> Mask:

@@ -19,6 +19,7 @@ _TOP_VOXELS = 3  # Fewer than this above the rest are strays.
 _TALL_M = 0.4  # Columns that end this near to the top tell whether it was seen.
 _TOP_SEEN_SHARE = 0.6
 _HIDDEN_HEIGHT_SHARE, _LEAST_HIDDEN_M = 0.9, 0.5  # A thing whose top is out of sight is as likely twice as tall as not.
+_PART_VOXELS = 6
 _PIT_LAYERS = 2
 _PIT_COLUMNS = 12
 _FLOOR_SHARE = 0.3
@@ -73,6 +74,7 @@ def presume_solid(
     body = _without_wisps(body)
     body &= (hull[window] | _without_fins(body.any(axis=2)))[..., None]
     filled = _attached(body | measured, measured)
+    measured &= filled
     footprint = found.measured[window] | (filled.any(axis=2) & hull[window])
     filled &= measured | ~_pits(filled, measured)[..., None]
 
@@ -129,10 +131,10 @@ def _without_fins(columns: Mask) -> Mask:
 
 
 def _attached(body: Mask, measured: Mask) -> Mask:
-    parts, count = ndimage.label(body)
-    kept = np.zeros(count + 1, bool)
-    kept[parts[measured]] = True
-    return kept[parts]
+    """The parts that hold more than a few stray measurements."""
+    parts, count = ndimage.label(body, np.ones((3, 3, 3)))
+    sizes = np.bincount(parts[measured], minlength=count + 1)
+    return (sizes >= min(_PART_VOXELS, sizes.max()))[parts]
 
 
 def _pits(filled: Mask, measured: Mask) -> Mask:

@@ -10,7 +10,7 @@ from app.messages import Grade
 from app.missions.painter import Hits, Painter
 
 _GRADE_RGB = np.array([(213, 94, 0), (240, 228, 66), (0, 114, 178)])  # By grade, as in the dashboard.
-_OFF_TARGET_RGB = (120, 126, 134)
+_OFF_TARGET_RGB, _BACK_RGB = (120, 126, 134), (70, 74, 82)
 _REACH_WIDTHS = 1.2
 _TILE_WIDTHS = 0.62  # From a tile's centre to its edge. They overlap a little.
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
@@ -26,8 +26,8 @@ class CoveragePainter(Painter):
 
     def graded(self, hits: Hits) -> Image:
         colours = np.tile(_GRADE_RGB[Grade.UNSEEN], (len(hits.faces), 1))
-        fronts = hits.measured & (hits.facing >= 0)  # The back of a face shows only through a hole.
-        colours[fronts] = self._face_colours[hits.faces[fronts]]
+        colours[hits.measured] = self._face_colours[hits.faces[hits.measured]]
+        colours[hits.measured & (hits.facing < 0)] = _BACK_RGB
         return self.shaded(hits, colours)
 
 

@@ -25,6 +25,7 @@ _LEAST_TURN_RAD = math.radians(45)  # Between the two views.
 _MOST_BACKS = 0.3
 _TILTS_RAD = (math.radians(22), math.radians(55))
 _GRADED_ASIDE_RAD, _GRADED_TILT_RAD = math.radians(35), math.radians(32)
+_GRADED_MARGIN = 0.15
 _OUTLINE_POINTS = 3000
 _FRAMED_SHARE = 0.985  # Of the vertices. The others may be far backdrop.
 _TRACK_POINTS = 1500
@@ -39,7 +40,7 @@ def plan_of(sparse: SparseMap, painter: Painter) -> Plan:
     return Plan.around(np.vstack([_outline(painter).clip(*bulk), eyes]), heading_deg)
 
 
-def draw_pictures(sparse: SparseMap, painter: Painter, plan: Plan, coverage: ModelCoverage | None) -> Pictures:
+def draw_pictures(sparse: SparseMap, painter: Painter, plan: Plan, coverage: ModelCoverage | None = None) -> Pictures:
     poses = list(sparse.frame_poses.values())
     stretches = [plan.pixels(stretch) for stretch in _stretches(sparse)]
     step = len(poses) // _TRACK_POINTS + 1
@@ -91,12 +92,18 @@ def _views(sparse: SparseMap, painter: Painter, plan: Plan) -> tuple[tuple[str, 
 def _graded_views(
     sparse: SparseMap, painter: Painter, plan: Plan, coverage: ModelCoverage
 ) -> tuple[tuple[str, bytes], ...]:
-    """From two opposite sides, so that between them they show all but the underside."""
+    """From two opposite sides, which show all but the underside. A target with no back is shown from two corners."""
     graded, views = CoveragePainter(painter.mesh, coverage), []
-    first_rad = camera_yaw_rad(sparse.keyframes[0].mission_from_camera) + _GRADED_ASIDE_RAD
-    for yaw_rad in (first_rad, first_rad + math.pi):
-        pose = _framing(coverage.target.skin.points_m, level_camera(np.zeros(3), yaw_rad, _GRADED_TILT_RAD).rotation)
-        views.append((f"From {plan.side(yaw_rad + math.pi)}.", _jpeg(graded.graded(_cast(graded, _CAMERA, pose)))))
+    ahead_rad = camera_yaw_rad(sparse.keyframes[0].mission_from_camera)
+    points = coverage.target.skin.points_m
+    points = points + _GRADED_MARGIN * (points - points.mean(axis=0))
+    for aside_rad in (_GRADED_ASIDE_RAD, _GRADED_ASIDE_RAD + math.pi, -_GRADED_ASIDE_RAD):
+        rotation = level_camera(np.zeros(3), ahead_rad + aside_rad, _GRADED_TILT_RAD).rotation
+        hits = _cast(graded, _CAMERA, _framing(points, rotation))
+        if aside_rad < math.pi or np.count_nonzero(hits.measured & (hits.facing < 0)) <= _MOST_BACKS * len(hits.facing):
+            views.append((f"From {plan.side(ahead_rad + aside_rad + math.pi)}.", _jpeg(graded.graded(hits))))
+        if len(views) == 2:
+            break
     return tuple(views)
 
 

@@ -13,7 +13,7 @@ SKY, PAINT = (150, 190, 240), (200, 180, 150)
 POSES = [pose_at(0, y, 2.2, -y / 5) for y in (0.0, -0.8, -0.4, 0.4, 0.8)]
 
 
-def look(pose, inside=PAINT, textured_below_m=0.0):
+def look(pose, inside=PAINT, textured_below_m=0.0, eaves_m=0.0):
     """A textured frame at x = 5 against the sky, as stereo measures it. Also the true depth of what it frames."""
     rays = CAMERA.rays(np.dstack(np.meshgrid(np.arange(240), np.arange(180)))) @ pose.rotation.T
     depth = (5 - pose.translation[0]) / rays[..., 0]
@@ -25,11 +25,12 @@ def look(pose, inside=PAINT, textured_below_m=0.0):
     image = np.where(framed[..., None], inside, SKY) + rng.normal(0, 1, (180, 240, 3))
     image[frame | behind] = rng.uniform(0, 255, (np.count_nonzero(frame | behind), 3))
     view = View(np.clip(image, 0, 255).astype(np.uint8), CAMERA, pose)
-    return DepthMap(view, np.float32(depth * (frame + 2 * behind))), depth * framed
+    proud = eaves_m / 5 * (frame & (z > 2.1))
+    return DepthMap(view, np.float32(depth * (frame + 2 * behind - proud))), depth * framed
 
 
-def complete(maps):
-    own, *others = [(measured, guess_plain(measured, TOLERANCE)) for measured in maps]
+def complete(maps, level=False):
+    own, *others = [(measured, guess_plain(measured, TOLERANCE, level=level)) for measured in maps]
     return completed(*own, others, TOLERANCE).depth - own[0].depth
 
 
@@ -39,9 +40,16 @@ def test_a_plain_wall_is_completed_and_the_sky_is_not():
     assert added[added > 0] == pytest.approx(truth[added > 0], rel=0.003)
 
 
+def test_in_a_level_map_a_wall_does_not_lean_out_to_its_eaves():
+    added, truth = complete([look(pose, eaves_m=0.15)[0] for pose in POSES], level=True), look(POSES[0])[1]
+    assert np.count_nonzero(added) > 0.95 * np.count_nonzero(truth)
+    assert added[added > 0] == pytest.approx(truth[added > 0], rel=0.003)
+
+
+@pytest.mark.parametrize("level", [False, True])
 @pytest.mark.parametrize("inside", [SKY, (5, 5, 5)], ids=["sky", "darkness"])
-def test_an_opening_is_not_filled(inside):
-    assert not complete([look(pose, inside)[0] for pose in POSES]).any()
+def test_an_opening_is_not_filled(inside, level):
+    assert not complete([look(pose, inside)[0] for pose in POSES], level).any()
 
 
 def test_sky_between_two_towers_is_not_filled():

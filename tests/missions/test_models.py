@@ -7,7 +7,7 @@ import trimesh
 from app.missions.models import final_model, live_model
 from tests.depth.scenes import Scene, ring, sparse_map
 
-OPEN_BOX = Scene(roof=False)
+OPEN_BOX = Scene(roof=False, ground_m=400)
 
 
 @pytest.fixture(scope="module")
@@ -21,6 +21,7 @@ def test_a_closed_model_is_a_solid_whose_unseen_side_is_marked(half_lap, tmp_pat
     assert trimesh.Trimesh(**trimesh.triangles.to_kwargs(triangles)).is_volume
     assert np.mean(OPEN_BOX.distance(model.mesh.triangles_center) > 0.2) < 0.005
     assert model.filled.area > 10
+    assert 0.4 < model.coverage.share < 0.66  # At most three walls and a half, of four and a top.
     assert "--no-crop" in model.warnings[0]
     assert not list(tmp_path.iterdir())
 

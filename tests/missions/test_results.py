@@ -1,7 +1,10 @@
+import base64
+import io
 import math
 import re
 
 import numpy as np
+import PIL.Image
 import pytest
 import shapely
 import trimesh
@@ -85,13 +88,20 @@ def test_the_report_shows_the_model_times_its_stages_and_asks_for_the_top(scanne
     assert links == ["data:image/jpeg;base64"] * 6
 
 
-def test_live_quality_has_vertex_colours_and_an_import_has_its_subject_s_coverage(lap, tmp_path):
+def test_the_coverage_picture_shows_good_walls_under_an_unseen_top(scanned):
+    jpeg = base64.b64decode(re.findall(r'base64,([^"]*)', (scanned[0] / "report.html").read_text("utf-8"))[-1])
+    red, green, blue = np.moveaxis(np.asarray(PIL.Image.open(io.BytesIO(jpeg)), int), -1, 0)
+    good_rows, unseen_rows = np.nonzero(blue > red + 50)[0], np.nonzero((red > blue + 50) & (red > 1.6 * green))[0]
+    assert len(good_rows) > len(unseen_rows) > 3000
+    assert np.median(unseen_rows) < np.quantile(good_rows, 0.1)
+
+
+def test_live_quality_has_vertex_colours_and_an_import_from_one_side_has_no_coverage(lap, tmp_path):
     report = write(lap[:5], tmp_path, "live", None)
     mesh = read_mesh(tmp_path)
     red, green, _ = np.median(mesh.visual.vertex_attributes["color"][mesh.vertices[:, 2] > 0.3, :3], axis=0)
     assert red > 3 * green
-    assert 0.15 < report.coverage < 0.47  # It shows a side and a part of another, of the five.
-    assert report.size_m is None
+    assert (report.coverage, report.size_m) == (None, None)
 
 
 def test_a_hung_solver_leaves_the_live_model_and_says_so(lap, tmp_path, monkeypatch):
