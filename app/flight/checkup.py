@@ -82,7 +82,7 @@ class Checkup:
             drift_mps=self._wind_mps,
             scale_error=abs(math.log(navigator.fit.state[MOVE])),
             telemetry_doubted_s=max(now_s - navigator.telemetry_doubted_since_s, 0.0),
-            camera_faults=sum(now_s - each_s < _MEMORY_S for each_s in navigator.camera_caught_s),
+            camera_faults=sum(now_s - each_s < _MEMORY_S for each_s in navigator.referee.caught_s),
             tracking_losses=sum(now_s - each_s < _MEMORY_S for each_s in navigator.losses_s),
             landing_by_itself=not vitals.airborne and not seen_aloft,
         )
