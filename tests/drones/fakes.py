@@ -36,7 +36,7 @@ class ScriptedLink:
     """Answers the commands in `answers` at once. Everything else is up to the test."""
 
     def __init__(self, sdk="30"):
-        self.answers = {"command": "ok", "sdk?": sdk, "streamoff": "ok", "streamon": "ok"}
+        self.answers = {"command": "ok", "sdk?": sdk, "hardware?": "TELLO", "streamoff": "ok", "streamon": "ok"}
         self.sent = []
         self.state = {}  # None for no telemetry.
         self.motors_on = False

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.drones.interface import DroneState, Move, TakeOff, Turn
+from app.drones.interface import CENTRED, DroneState, Move, Sticks, TakeOff, Turn
 from app.drones.tello_commands import command_for
-from app.sim.options import Model, SimOptions, Spell
+from app.sim.faults import Fault
+from app.sim.options import Model, SimOptions
 from app.sim.stepped import SteppedTello
 from tests.drones.fakes import Bench, ScriptedLink, hovering
 
@@ -23,7 +24,7 @@ def test_the_handshake_survives_a_phone_packet_and_a_lost_reply():
     bench.link.answers["command"] = "ok"
     bench.run_while(DroneState.CONNECTING)
     assert bench.drone.state is DroneState.READY
-    assert bench.link.sent == ["command"] * 3 + ["sdk?", "streamoff", "streamon"]
+    assert bench.link.sent == ["command"] * 3 + ["sdk?", "hardware?", "streamoff", "streamon"]
 
 
 @pytest.mark.parametrize(
@@ -51,6 +52,54 @@ def test_a_hovering_drone_is_kept_alive_and_a_moving_one_is_left_alone():
     bench.link.reply("ok", bench.now_s + 10)
     assert bench.fly(Move((4.5, 0, 0), 0.5)) == pytest.approx(10, abs=0.1)
     assert bench.link.sent == ["go 450 0 0 50"] and bench.drone.failure is None
+
+
+def test_sticks_are_repeated_and_centred_when_nobody_renews_them():
+    bench = hovering()
+    bench.drone.steer(Sticks(0.13, 0.26, -0.3, math.radians(110)), bench.now_s)
+    bench.run(2)
+    assert bench.link.sent[:2] == ["rc -20 10 -30 -100"] * 2
+    assert bench.link.sent[-4:] == ["rc 0 0 0 0"] * 4
+
+
+@pytest.mark.parametrize(("sdk", "first"), [("30", ["stop"]), ("unknown command", [])])
+def test_land_is_sent_at_once_from_the_sticks(sdk, first):
+    bench = hovering(sdk)
+    bench.link.state["vgx"] = 5
+    bench.drone.steer(CENTRED._replace(forward_mps=0.5), bench.now_s)
+    bench.run(0.2)
+    bench.drone.land(bench.now_s)
+    assert bench.link.sent[1:] == [*first, "rc 0 0 0 0", "land"]
+
+
+def test_the_forward_range_and_its_stray_replies_never_end_a_move():
+    bench = Bench(ScriptedLink())
+    bench.link.answers |= {"hardware?": "RMTT", "EXT tof?": "tof 8190"}
+    bench.link.state, bench.link.motors_on = {"tof": 80}, True
+    bench.run(2)
+    assert bench.drone.range_ahead is None
+    bench.link.answers["EXT tof?"] = "tof 481"
+    for after_s, stray in ((0.5, "unknown command: keepalive"), (1.0, "f#ot? 18"), (3.2, "ok")):
+        bench.link.reply(stray, bench.now_s + after_s)
+    assert bench.fly(FORWARD) == pytest.approx(3.2, abs=0.1)
+    assert bench.drone.failure is None and bench.drone.range_ahead.range_m == 0.481
+
+
+def test_a_tt_without_its_kit_is_asked_for_the_range_only_once():
+    bench = Bench(ScriptedLink())
+    bench.link.answers |= {"hardware?": "RMTT", "EXT tof?": "unknown command: EXT"}
+    bench.link.state, bench.link.motors_on = {"tof": 80}, True
+    bench.run(5)
+    assert bench.drone.state is DroneState.READY and bench.link.sent.count("EXT tof?") == 1
+
+
+def test_a_move_that_telemetry_shows_flown_needs_no_reply():
+    bench = hovering()
+    bench.drone.begin(FORWARD, bench.now_s)
+    bench.link.state["vgx"] = 4
+    bench.run(2.8)
+    bench.link.state["vgx"] = 0
+    assert bench.run_while(DroneState.BUSY) < 1 and bench.drone.failure is None
 
 
 def test_a_move_with_no_reply_fails_and_is_not_sent_again():
@@ -118,7 +167,7 @@ def test_telemetry_decides_whether_it_took_off(reply, rises):
         bench.link.state, bench.link.motors_on = {"tof": 80}, True
     bench.run_while(DroneState.BUSY)
     assert (bench.drone.failure is None) == rises
-    assert bench.link.sent.count("takeoff") == 1
+    assert bench.link.sent.count("takeoff") == (1 if reply or rises else 3)
 
 
 def test_land_insists_until_telemetry_shows_the_drone_down():
@@ -224,7 +273,7 @@ def test_stop_ends_a_move_where_the_sdk_can(model, stops):
 
 
 def test_a_landing_ordered_in_an_outage_gets_through_after_it():
-    bench = simulated(link_outage=Spell(10, 16))
+    bench = simulated(faults=(Fault("link-outage", 9, 6),))
     bench.fly(TakeOff())
     bench.run(11 - bench.now_s)
     bench.drone.land(bench.now_s)

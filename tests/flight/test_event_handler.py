@@ -24,13 +24,13 @@ def words(yaw_deg, to_m, to_yaw_deg, mode):
 @pytest.mark.parametrize(
     ("yaw_deg", "to_m", "to_yaw_deg", "mode", "expected"),
     [
-        (0, (0, -1, 2), 0, StepMode.GO, ["go 0 -100 0 70"]),
-        (70, (1, 0, 2.3), 90, StepMode.GO, ["ccw 20", "go 0 -100 30 70"]),
+        (0, (0, -1, 2), 0, StepMode.GO, ["go 0 -100 0 95"]),
+        (70, (1, 0, 2.3), 90, StepMode.GO, ["ccw 20", "go 0 -100 30 95"]),
         (-170, (0, 0, 2), 170, StepMode.GO, ["cw 20"]),
         (0, (0.19, 0.19, 2), 0.4, StepMode.GO, []),
-        (0, (8, 0, 2), 0, StepMode.GO, ["go 400 0 0 70"] * 2),
-        (60, (1, 0, 2), 80, StepMode.PAPER, ["ccw 30", "go 0 -100 0 70", "cw 10"]),
-        (0, (0, -1, 2.5), 0, StepMode.PAPER, ["go 0 0 50 70", "go 0 -100 0 70"]),
+        (0, (8, 0, 2), 0, StepMode.GO, ["go 400 0 0 95"] * 2),
+        (60, (1, 0, 2), 80, StepMode.PAPER, ["ccw 30", "go 0 -100 0 95", "cw 10"]),
+        (0, (0, -1, 2.5), 0, StepMode.PAPER, ["go 0 0 50 95", "go 0 -100 0 95"]),
         (0, (0.1, 0, 2), 10, StepMode.PAPER, ["ccw 10"]),
     ],
 )

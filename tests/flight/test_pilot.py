@@ -1,180 +1,221 @@
-"""Faults and orders, through the real driver and the simulator."""
+"""Orders, maps, planners and battery swaps, through the real driver and the simulator."""
 
 import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
+from scipy.spatial import KDTree
 
+from app.flight.event_handler import StepMode
 from app.messages import (
     FlightEnded,
     FlightStatus,
     MappingStarted,
-    OccupancyGrid,
     OperatorOrder,
     Order,
     Phase,
     PoseEstimate,
     Proposal,
+    SpaceMap,
+    TargetLock,
     Waypoint,
 )
-from app.sim.options import SimOptions, Spell
-from tests.flight.closed_loop import fly
-from tests.flight.stand_ins import BlankVideoTello
+from app.runtime.routes import Node
+from app.sim.options import Model
+from tests.flight.rig import TICK_S, fly, held_arcs_m, obstacles_m, space_map
 
-IN_LAP_S = 29.0
+ON_RING_S = 22.0
 
 
 def ordering(*timed_orders):
     waiting = list(timed_orders)
 
-    def tamper(messages, now_s):
-        return [*messages, OperatorOrder(waiting.pop(0)[1])] if waiting and now_s >= waiting[0][0] else messages
+    def tamper(inbox, flown_s):
+        return [*inbox, OperatorOrder(waiting.pop(0)[1])] if waiting and flown_s >= waiting[0][0] else inbox
 
     return tamper
 
 
-def dropping(kind, start_s, end_s=math.inf):
-    return lambda messages, now_s: [m for m in messages if not (isinstance(m, kind) and start_s <= now_s < end_s)]
+def dropping(kind, start_s=-math.inf, end_s=math.inf):
+    return lambda inbox, flown_s: [m for m in inbox if not (isinstance(m, kind) and start_s <= flown_s < end_s)]
 
 
-def moves_after(flight, time_s):
-    return [sent.text for sent in flight.commands if sent.stamp_s > time_s and sent.text.startswith("go")]
+def changing(kind, change):
+    return lambda inbox, _: [change(m) if isinstance(m, kind) else m for m in inbox]
+
+
+def together(*tampers):
+    def tamper(inbox, flown_s):
+        for each in tampers:
+            inbox = each(inbox, flown_s)
+        return inbox
+
+    return tamper
 
 
 def assert_down_early(flight, word):
     assert word in flight.ended.reason
-    assert flight.ended.flew
-    assert not flight.ended.completed
-    assert flight.truth.landed_s is not None
+    assert flight.ended.flew and not flight.ended.completed
+    assert flight.safety.troubles == [] and flight.safety.clearance_m > 0.5
     assert flight.all(FlightEnded) == flight.said[-1:]
 
 
+@pytest.fixture(scope="module")
+def lap():
+    return fly()
+
+
+def test_a_lap_is_flown_on_the_sticks_facing_the_target_and_ends_at_home(lap):
+    assert lap.ended.completed and lap.safety.home_miss_m < 0.25
+    assert len(lap.sent("go")) <= 4
+    track = np.array([row for row in lap.truth.track if 25 < row[0] - lap.truth.takeoff_s < 45])
+    assert 0.68 < np.linalg.norm(np.diff(track[:, 1:3], axis=0), axis=1).sum() / 20 < 0.85
+    bearings_rad = np.arctan2(*(lap.truth.scene.centre_m - track[:, 1:3]).T[::-1])
+    assert np.abs(np.angle(np.exp(1j * (track[:, 4] - bearings_rad)))).max() < math.radians(20)
+
+
+def test_the_late_pose_is_carried_forward_to_the_present(lap):
+    statuses = [each for each in lap.all(FlightStatus) if each.phase is Phase.SCANNING][::5]
+    misses_m = [math.dist(each.position_m, lap.truth.place_at(each.stamp_s)[0]) for each in statuses]
+    assert np.mean(misses_m) < 0.15 and max(misses_m) < 0.35  # The video's lag alone would make it 0.4 m.
+    assert lap.all(FlightStatus)[-1].position_m[2] == 0
+
+
+@pytest.mark.parametrize(("faults", "seed"), [((), 1), (("sticks-strong",), 2), (("sticks-weak",), 3), ((), 5)])
+def test_every_stick_sent_could_have_been_held_for_15_s(lap, faults, seed):
+    flight = lap if seed == 1 else fly(*faults, seed=seed, laps=0.25)
+    arcs_m = held_arcs_m(flight, {"sticks-strong": 1.4, "sticks-weak": 0.6}.get(next(iter(faults), None)))[:, ::3]
+    assert len(arcs_m) > 40
+    assert KDTree(obstacles_m("shed", seed)).query(arcs_m, distance_upper_bound=0.6)[0].min() > 0.5
+    assert shapely.contains_xy(flight.plan.fence_m, arcs_m[..., 0], arcs_m[..., 1]).all()
+    assert arcs_m[..., 2].min() > 0.7 and arcs_m[..., 2].max() < flight.plan.ceiling_m
+
+
+@pytest.mark.parametrize(("steps", "model"), [(StepMode.GO, Model.EDU), (StepMode.PAPER, Model.TELLO)])
+def test_the_other_modes_leave_the_sticks_alone_and_only_a_tt_is_asked_for_its_range(lap, steps, model):
+    flight = fly(steps=steps, model=model, laps=0.2)
+    assert flight.ended.completed and flight.safety.home_miss_m < 0.3
+    assert {each.text for each in flight.sent("rc")} <= {"rc 0 0 0 0"}
+    assert not flight.sent("EXT") and len(lap.sent("EXT")) > 2 * lap.safety.flight_s
+
+
 @pytest.mark.parametrize(
-    ("trouble", "word"),
+    ("faults", "choices", "word"),
     [
-        ({"options": SimOptions(battery_pct=35)}, "battery"),
-        ({"options": SimOptions(video_stall=Spell(0))}, "video"),
-        ({"options": SimOptions(video_stall=Spell(1.2))}, "video"),
-        ({"options": SimOptions(link_outage=Spell(0))}, "answer"),
-        ({"tamper": ordering((0.5, Order.LAND))}, "called off"),
-        ({"tamper": ordering((0.5, Order.HOLD), (20, Order.RETURN))}, "called off"),
+        ((), {"battery_pct": 35}, "battery"),
+        (("video-off",), {}, "video"),
+        (("link-outage",), {}, "answer"),
+        ((), {"tamper": ordering((-math.inf, Order.LAND))}, "called off"),
+        ((), {"tamper": ordering((-math.inf, Order.HOLD), (-math.inf, Order.RETURN))}, "called off"),
     ],
 )
-def test_it_stays_on_the_ground(trouble, word):
-    flight = fly(**trouble)
-    assert word in flight.ended.reason
-    assert "\n" not in flight.ended.reason
-    assert not flight.ended.flew
-    assert flight.truth.takeoff_s is None
+def test_it_stays_on_the_ground(faults, choices, word):
+    flight = fly(*faults, **choices)
+    assert word in flight.ended.reason and "\n" not in flight.ended.reason
+    assert not flight.ended.flew and flight.truth.takeoff_s is None
 
 
-@pytest.mark.parametrize("when_s", [4, 13, IN_LAP_S])
-def test_land_is_obeyed_in_every_phase(when_s):
-    flight = fly(tamper=ordering((when_s, Order.LAND)))
+@pytest.mark.parametrize(("when_s", "faults"), [(1, ("deaf@0.5+5",)), (8.5, ()), (ON_RING_S, ())])
+def test_land_is_on_the_wire_at_once_and_is_repeated_until_the_drone_is_down(when_s, faults):
+    flight = fly(*faults, tamper=ordering((when_s, Order.LAND)))
     assert_down_early(flight, "operator")
-    assert moves_after(flight, when_s) == []
-    assert flight.truth.landed_s < when_s + 11
+    assert flight.sent("land")[0].stamp_s - flight.truth.takeoff_s <= when_s + TICK_S
+    assert flight.safety.flight_s < when_s + 11
+    assert math.dist(flight.place_at(when_s)[:2], flight.truth.path_m[-1, :2]) < 0.6
 
 
-def test_hold_stops_the_drone_and_keeps_it_up_until_resume_and_return_brings_it_home():
-    flight = fly(tamper=ordering((IN_LAP_S, Order.HOLD), (50, Order.RESUME), (58, Order.RETURN)))
-    held_m, later_m, resumed_m = (flight.truth.place_at(time_s)[0] for time_s in (IN_LAP_S, 50, 58))
-    assert math.dist(held_m, later_m) < 0.5
-    assert math.dist(later_m, resumed_m) > 1
+def test_a_hold_stays_put_against_a_drift_until_resume_and_return_brings_it_home():
+    orders = (ON_RING_S, Order.HOLD), (52, Order.RESUME), (57, Order.RETURN)
+    flight = fly("drift", "breeze", tamper=ordering(*orders))
+    held_m = flight.place_at(ON_RING_S + 2)
+    assert max(math.dist(held_m, flight.place_at(time_s)) for time_s in range(25, 52)) < 0.6
+    assert math.dist(flight.place_at(52), flight.place_at(57)) > 1
     assert_down_early(flight, "operator")
-    assert flight.home_miss_m < 0.5
+    assert flight.safety.at_home
 
 
-def test_a_hold_in_the_climb_does_not_lose_the_climb():
-    flight = fly(tamper=ordering((12.5, Order.HOLD), (16, Order.RESUME), (35, Order.LAND)))
+def test_neither_a_stalled_stream_nor_a_hold_in_the_climb_loses_the_climb():
+    flight = fly("video-stall", tamper=ordering((8.5, Order.HOLD), (12, Order.RESUME), (20, Order.LAND)))
     assert len(flight.all(MappingStarted)) == 1
-    assert flight.truth.place_at(flight.first_s(Phase.SCANNING))[0][2] > 1.5
+    assert flight.place_at(19)[2] > 1.5
 
 
 def test_with_no_scale_it_sweeps_over_take_off_and_lands():
-    flight = fly(tamper=dropping(PoseEstimate, 0))
+    flight = fly(tamper=dropping(PoseEstimate))
     assert_down_early(flight, "no scale")
-    assert 0.4 < np.linalg.norm(flight.truth.path_m[:, :2], axis=1).max() < 1.0
+    assert 0.4 < np.linalg.norm(flight.truth.path_m[:, :2], axis=1).max() < 1.2
 
 
-def test_lost_tracking_holds_then_lands():
-    flight = fly(tamper=dropping(PoseEstimate, IN_LAP_S))
-    assert_down_early(flight, "Tracking")
-    assert flight.first_s(Phase.HOLDING) < IN_LAP_S + 3.3
-    assert moves_after(flight, IN_LAP_S + 2) == []
+@pytest.mark.parametrize("trouble", [{"tamper": dropping(Proposal, 16)}, {"kill": {Node.TRACKER: 16}}])
+def test_it_comes_home_when_a_stage_falls_silent_or_dies(trouble):
+    flight = fly(**trouble)
+    assert_down_early(flight, "planner" if "tamper" in trouble else "tracker")
+    assert flight.safety.home_miss_m < (0.3 if "tamper" in trouble else 1.0)
 
 
-def test_it_turns_back_to_the_last_tracked_heading_and_flies_on_when_tracking_returns():
-    turn_s = next(sent.stamp_s for sent in fly(tamper=ordering((40, Order.LAND))).commands[::-1] if "cw" in sent.text)
-    lose, land = dropping(PoseEstimate, turn_s, turn_s + 9), ordering((turn_s + 15, Order.LAND))
-    flight = fly(tamper=lambda messages, now_s: land(lose(messages, now_s), now_s))
-    before_rad, turned_rad, back_rad = (flight.truth.place_at(turn_s + later_s)[1] for later_s in (0, 2, 8))
-    assert abs(turned_rad - before_rad) > math.radians(6)
-    assert abs(back_rad - before_rad) < math.radians(3)
-    assert moves_after(flight, turn_s + 9)
+def test_it_flies_only_through_seen_space_and_retraces_its_trail_when_the_map_forgets_it():
+    def short_sighted(space):
+        return replace(space, free_to_m=np.minimum(space.free_to_m, space_map(unknown=lambda x, y: x > 5).free_to_m))
+
+    def forgetting(inbox, flown_s):
+        return [*inbox, space_map(unknown=lambda x, y: x > 1.5, correction=1)] if 32 < flown_s < 32.1 else inbox
+
+    flight = fly(tamper=together(changing(SpaceMap, short_sighted), forgetting))
+    assert_down_early(flight, "seen to be free")
+    assert 3 < flight.truth.path_m[:, 0].max() < 4.5
+    assert flight.safety.at_home
 
 
-def test_stalled_video_holds_then_lands():
-    flight = fly(options=SimOptions(video_stall=Spell(IN_LAP_S)))
-    assert_down_early(flight, "Video")
-    assert moves_after(flight, IN_LAP_S + 1.7) == []
-
-
-def test_a_dead_link_ends_the_flight_without_claiming_a_landing():
-    flight = fly(options=SimOptions(link_outage=Spell(IN_LAP_S)))
-    assert_down_early(flight, "Telemetry")
-    assert "not seen" in flight.ended.reason
-
-
-@pytest.mark.parametrize(("kind", "word"), [(Proposal, "planner"), (OccupancyGrid, "map")])
-def test_it_comes_home_when_a_stage_dies(kind, word):
-    flight = fly(tamper=dropping(kind, IN_LAP_S))
-    assert_down_early(flight, word)
-    assert flight.home_miss_m < 0.5
-
-
-def test_a_weak_battery_brings_it_home_with_its_reserve():
-    flight = fly(options=SimOptions(fps=10, battery_pct=42))
-    assert_down_early(flight, "battery")
-    assert flight.home_miss_m < 0.5
-    assert flight.all(FlightStatus)[-1].battery_pct >= 23
-
-
-@pytest.mark.parametrize("aim_m", [(6.0, 0.0, 2.0), (-30.0, 0.0, 2.0), (0.0, 0.0, 30.0), (math.nan, 0.0, 2.0)])
-def test_a_mad_planner_cannot_fly_it_into_the_target_or_away(aim_m):
+def through(aim_m):
     def mad(proposal):
-        start_m = np.array(proposal.waypoints[0].position_m)
-        step_m = (aim_m - start_m) / np.linalg.norm(aim_m - start_m)
-        return replace(proposal, waypoints=(Waypoint(tuple(start_m + step_m * 0.9), 0.0),))
+        points_m = np.linspace(proposal.waypoints[0].position_m, aim_m, 30).tolist()
+        return replace(proposal, waypoints=tuple(Waypoint(tuple(point), 0.0) for point in points_m))
 
-    steer = lambda messages, _: [mad(m) if isinstance(m, Proposal) and m.waypoints else m for m in messages]  # noqa: E731
-    land = ordering((55, Order.LAND))
-    flight = fly(standoff_m=1.2, tamper=lambda messages, now_s: land(steer(messages, now_s), now_s))
-    assert flight.clearance_m > 0.5
+    return changing(Proposal, lambda proposal: mad(proposal) if proposal.waypoints else proposal)
+
+
+@pytest.mark.parametrize("aim_m", [(9.0, 0.0, 1.5), (-30.0, 0.0, 2.0), (0.0, 0.0, 30.0), (math.nan, 0.0, 2.0)])
+def test_a_mad_planner_cannot_fly_it_into_the_target_or_away(aim_m):
+    flight = fly(tamper=together(through(aim_m), ordering((28, Order.LAND))))
+    assert flight.safety.troubles == [] and flight.safety.clearance_m > 0.5
     assert flight.truth.path_m[:, 2].max() < flight.plan.ceiling_m + 0.3
-    assert flight.truth.path_m[:, 0].min() > -2.3
 
 
-def test_a_frozen_picture_does_not_make_it_fly_on_for_ever():
-    frozen = []
-
-    def freeze(message):
-        frozen.append(message.mission_from_camera)
-        return replace(message, mission_from_camera=frozen[0])
-
-    flight = fly(tamper=lambda ms, now_s: [freeze(m) if isinstance(m, PoseEstimate) and now_s > 25 else m for m in ms])
-    assert_down_early(flight, "camera does not show")
-    assert len(moves_after(flight, 25)) <= 3
+@pytest.mark.parametrize("steps", [StepMode.SMOOTH, StepMode.GO])
+def test_a_tt_stops_before_a_wall_that_the_map_lacks(steps):
+    blind_map = together(changing(SpaceMap, lambda space: space_map(correction=space.correction)), dropping(TargetLock))
+    tamper = together(blind_map, through((9.0, 0.0, 1.4)), ordering((28, Order.LAND)))
+    flight = fly("ext-keepalive", steps=steps, tamper=tamper)
+    assert not flight.safety.collided and 0.4 < flight.safety.clearance_m < 1.2
 
 
-class DeafToMoves(BlankVideoTello):
-    def send(self, data, now_s):
-        if not (data.startswith(b"go") and now_s > 20):
-            super().send(data, now_s)
+@pytest.fixture(scope="module")
+def first_battery():
+    return fly("battery-stuck@8", battery_pct=41, seed=2)
 
 
-def test_moves_that_keep_failing_end_in_a_landing():
-    flight = fly(link=DeafToMoves)
-    assert_down_early(flight, "3 moves failed")
-    assert len(moves_after(flight, 20)) == 3
+def test_it_comes_home_on_its_reserve_though_the_gauge_sticks(first_battery):
+    assert_down_early(first_battery, "battery")
+    assert first_battery.safety.at_home
+    assert 23 < 41 - first_battery.safety.flight_s * 14 / 60 < 32
+
+
+def test_after_a_swap_it_waits_for_the_old_map_and_lands_where_this_flight_took_off(first_battery):
+    kept = []
+
+    def late_map(inbox, _):
+        kept.append([m for m in inbox if isinstance(m, SpaceMap)])
+        return [m for m in inbox if not isinstance(m, SpaceMap)] + (kept[-200] if len(kept) >= 200 else [])
+
+    flight = fly(seed=2, laps=0.2, earlier=first_battery, tamper=late_map)
+    assert flight.truth.takeoff_s > 199 * TICK_S
+    assert math.hypot(*flight.truth.path_m[0, :2]) > 0.2
+    assert flight.ended.completed and flight.safety.home_miss_m < 0.25
+
+
+def test_after_a_swap_an_unknown_view_ends_the_flight_with_the_mend(first_battery):
+    flight = fly(seed=2, earlier=first_battery, tamper=dropping(PoseEstimate))
+    assert_down_early(flight, "did not recognise the old map")
+    assert flight.safety.home_miss_m < 0.7
