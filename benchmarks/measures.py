@@ -30,6 +30,7 @@ ABOVE_GROUND_M = 0.10
 ON_TARGET_M = 0.5  # How far outside the target's outline a surface still claims to be the target.
 NEAR_TARGET_M = 3.0
 _SAMPLES_PER_M2 = 1000
+_INSIDE_WALL_M = 0.3  # From within a hollow wall, a viewpoint would see what stands against it.
 _MOST_SAMPLES = 300_000
 _VIEWPOINTS = 200
 _LOWEST_VIEW_M = 0.5
@@ -147,7 +148,8 @@ def visible_points_m(scene: Scene, most: int = _MOST_SAMPLES) -> Floats:
     """Points spread evenly over the part of the target that shows from somewhere on a dome round it."""
     points_m = _sample(scene.target_triangles_m, scene, most)
     caster, seen = ray_caster(scene.triangles_m), np.zeros(len(points_m), bool)
-    for viewpoint_m in _dome_m(scene):
+    dome_m = _dome_m(scene)
+    for viewpoint_m in dome_m[distances_m(dome_m, scene.triangles_m) > _INSIDE_WALL_M]:
         sights_m = points_m[~seen] - viewpoint_m
         rays = np.hstack([np.broadcast_to(viewpoint_m, sights_m.shape), sights_m]).astype(np.float32, order="C")
         seen[~seen] = ~caster.test_occlusions(o3d.core.Tensor.from_numpy(rays), tfar=0.9998).numpy()
