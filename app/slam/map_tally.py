@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from zipfile import BadZipFile
+from zipfile import BadZipFile, is_zipfile
 
 import numpy as np
 
@@ -31,7 +31,8 @@ def read_tally(map_dir: Path) -> Tally:
         if index["version"] > VERSION:
             raise BadInput(f"{map_dir} was written by a newer meshpilot. Upgrade to open it.")
         tally = Tally(**index["tally"])
-        needed = [] if tally.problem else [MAP_FILE, *index["pictures"]]
-        return tally if all((map_dir / name).stat().st_size for name in needed) else Tally()
+        pictures = (map_dir / name for name in index["pictures"])
+        is_whole = is_zipfile(map_dir / MAP_FILE) and all(picture.stat().st_size for picture in pictures)
+        return tally if tally.problem or is_whole else Tally()
     except (FileNotFoundError, BadZipFile, EOFError, ValueError, KeyError, TypeError):
         return Tally()

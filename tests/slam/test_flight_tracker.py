@@ -107,6 +107,14 @@ def test_a_frozen_picture_gives_no_pose_and_the_drone_is_found_again_further_on(
     assert errors_m(poses, filmed).max() < 0.2
 
 
+def test_the_scale_is_found_again_after_a_look_away_from_all_that_is_known(tmp_path):
+    look = [(4.7, 0, 0, 1.9, 1.6), (5, 0, 0, 1.9, 1.6), (7, 0.9, 0.3, 1.3, 1.6)]
+    filmed = film_flight(build_scene("shed", 1), Path([*CLIMB, *look]))
+    poses, _ = play(FlightTracker(tmp_path, TELLO), filmed.messages[:-1])
+    off_m = errors_m(poses, filmed)
+    assert poses[-1].filmed_s > 6.7 and off_m[-1] < 0.12 and off_m.max() < 0.35
+
+
 def test_swaying_grass_does_not_turn_the_climb_into_another_motion(tmp_path):
     path = Path([*CLIMB, (3.6, 0, 0, 1.9, 0), (5.5, 0.8, -1.0, 2.0, 0.2)])
     filmed = film_flight(build_scene("plain-shed", 3, long_grass=True), path)
