@@ -22,6 +22,7 @@ _ESCAPE_M = 1.8
 _GRAIN_M = 0.11  # Half a column, and a little: a straight line cuts the corners of some.
 _SPACING_M = 0.1
 _ROUNDING_M = 0.02
+_TOO_UNSURE = "The drone's place is too uncertain for the room that it has"
 _FELT_RADIUS_M, _FELT_FOR_S = 0.17, 12.0
 
 
@@ -82,7 +83,7 @@ class Airspace:
         return float(self.room.ground_m(position_m[None])[0]) if self.room else 0.0
 
     def is_tight(self, position_m: Floats) -> bool:
-        return self.room is not None and self.room.free_m(position_m[None])[0] < CLEARANCE_M
+        return self.room is not None and bool(self.room.free_m(position_m[None])[0] < CLEARANCE_M)
 
     def nears_something(self, start_m: Floats, end_m: Floats) -> bool:
         """Whether a motion that is already under way must be stopped."""
@@ -130,9 +131,6 @@ class Airspace:
         order = np.argsort(0.2 * lengths_m - np.minimum(free_m, CLEARANCE_M + 0.4))
         best_m = ends_m[order[better[order]][:12]]
         return next((end_m for end_m in best_m if self.objection(start_m, end_m, doubt, trail) is None), None)
-
-
-_TOO_UNSURE = "The drone's place is too uncertain for the room that it has"
 
 
 def _line_m(start_m: Floats, end_m: Floats) -> Floats:

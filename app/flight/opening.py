@@ -57,22 +57,24 @@ class Opening:
         return f"The drone took off {off_m:.1f} m from the old place. {_PUT_BACK}" if off_m > TAKEOFF_CIRCLE_M else None
 
     def advance(self, now_s: float) -> list[Message]:
-        if self._helm.busy:
+        self._helm.steer(CENTRED, now_s)
+        if not self._helm.settled(now_s):
             return []
         rest_s = now_s - max(self._helm.active_s, self._paused_s)
         if self._mapping_s is None:
             return self._face_region(rest_s, now_s)
         if not self.climbed:
-            self._climb(now_s - self._mapping_s, now_s)
+            self._climb(now_s - self._mapping_s)
         elif self._swept == len(self._sweep) or (self._swept and self._helm.failed_moves):
             if rest_s > _LAST_WAIT_S:
                 self.failure = _NO_MAP if self._navigator.located else _NOT_FOUND if self._resumed else _NO_SCALE
-        elif rest_s > (_SWEEP_WAIT_S if self._swept else _FIRST_WAIT_S) and self._fly(*self._sweep[self._swept], now_s):
+        elif rest_s > (_SWEEP_WAIT_S if self._swept else _FIRST_WAIT_S):
+            self._fly(*self._sweep[self._swept])
             self._swept += 1
         return []
 
     def _face_region(self, rest_s: float, now_s: float) -> list[Message]:
-        if rest_s < _AFTER_TURN_S or not self._helm.settled(now_s):
+        if rest_s < _AFTER_TURN_S:
             return []
         if self._turns_left and abs(wrap_rad(self._yaw_rad - self._navigator.yaw_rad)) > _FACING_RAD:
             self._turns_left -= 1
@@ -82,19 +84,16 @@ class Opening:
         self._mapping_s = now_s
         return [MappingStarted(now_s, self._takeoff_yaw_rad)]
 
-    def _climb(self, mapping_s: float, now_s: float) -> None:
+    def _climb(self, mapping_s: float) -> None:
         """Again if a hold or a refusal cut it short."""
         if not self._climbs_left or self._navigator.position_m[2] > self._top_m - _CLIMB_M / 3:
             self.climbed = True
-        elif mapping_s >= _BEFORE_CLIMB_S and self._fly(0.0, 0.0, None, now_s):
+        elif mapping_s >= _BEFORE_CLIMB_S:
+            self._fly(0.0, 0.0, None)
             self._climbs_left -= 1
 
-    def _fly(self, left_m: float, up_m: float, turn_deg: float | None, now_s: float) -> bool:
-        self._helm.steer(CENTRED, now_s)
-        if not self._helm.settled(now_s):
-            return False
+    def _fly(self, left_m: float, up_m: float, turn_deg: float | None) -> None:
         x, y = self._navigator.home_m + turned((0.0, left_m, 0.0), self._yaw_rad)[:2]
         yaw_rad = self._navigator.yaw_rad if turn_deg is None else self._yaw_rad + math.radians(turn_deg)
         waypoint = Waypoint((x, y, max(self._top_m + up_m, FLOOR_M + 0.1)), yaw_rad)
         self._helm.fly_to(waypoint, speed_mps=_SPEED_MPS, presumed=True)
-        return True

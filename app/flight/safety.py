@@ -29,6 +29,7 @@ class Limits:
     link_lost_s: float = 15.0  # Both. A drone that hears nothing either begins to land then.
     pose_stale_s: float = 3.0  # One lost datagram blinds the decoder until the next key picture, 2 s on.
     pose_lost_s: float = 22.0
+    pose_lost_homeward_s: float = 9.0  # With no scan left to save, waiting mostly adds to the doubt.
     doubted_s: float = 25.0
     patience_s: float = 15.0  # With no move that may be flown.
     blind_patience_s: float = 4.0  # With no pose, waiting only adds to the doubt.
@@ -51,7 +52,8 @@ class Health:
     height_m: float
     temperature_c: float = 0.0
     way_home_s: float = 0.0
-    nearly_home: bool = False  # On the way back, and near enough for dead reckoning.
+    homeward: bool = False
+    nearly_home: bool = False  # Near enough for dead reckoning.
     outside_fence_m: float = 0.0
     over_target: bool = False
     waiting_s: float = 0.0
@@ -94,7 +96,8 @@ def decide(previous: Decision, health: Health, limits: Limits) -> Decision:
 
 def is_blind(health: Health, limits: Limits) -> bool:
     """There is no more point in waiting for a pose."""
-    lost_s = limits.pose_stale_s if health.nearly_home else limits.pose_lost_s
+    homeward_s = limits.pose_stale_s if health.nearly_home else limits.pose_lost_homeward_s
+    lost_s = homeward_s if health.homeward else limits.pose_lost_s
     return health.pose_age_s is not None and (health.pose_age_s > lost_s or health.video_age_s > limits.stream_lost_s)
 
 

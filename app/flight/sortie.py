@@ -132,18 +132,18 @@ class Sortie:
             self._felt_s = ahead.stamp_s
             self._airspace.feel(navigator.position_m + turned((ahead.range_m, 0.0, 0.0), navigator.yaw_rad), now_s)
 
-    def _hover(self, now_s: float) -> None:
-        may_trim = self._steps is StepMode.SMOOTH
+    def _hover(self, now_s: float, *, may_trim: bool = True) -> None:
+        may_trim &= self._steps is StepMode.SMOOTH
         self._follower.hover(now_s, linked=self._vitals.linked(now_s), may_trim=may_trim)
 
     def _hold(self, orders: Orders, now_s: float) -> None:
         """A lost tracker knows the view that it last tracked, so the drone goes back there."""
         self._waiting_since_s = now_s
         self._opening.pause(now_s)
-        lost = now_s - self.navigator.heard_s > _LOOK_BACK_AFTER_S
-        if lost and orders.hold is None and self._vitals.linked(now_s):
+        looking_back = orders.hold is None and now_s - self.navigator.heard_s > _LOOK_BACK_AFTER_S
+        if looking_back and self._vitals.linked(now_s):
             self._follower.go_back_to(self.navigator.tracked, now_s)
-        self._hover(now_s)
+        self._hover(now_s, may_trim=not looking_back)
 
     def _open(self, now_s: float) -> list[Message]:
         self._waiting_since_s = now_s  # The opening has its own patience.
@@ -197,11 +197,13 @@ class Sortie:
         return self._follower.follow(self._course, now_s, mode, sticks_fit=self.checkup.sticks_fit(now_s))
 
     def _health(self, orders: Orders, now_s: float) -> Health:
+        homeward = self.decision.return_reason is not None
         arrived = self.decision.return_reason if self._way_home.arrived else None
         return replace(
             self.checkup.health(now_s),
             way_home_s=self._way_home.duration_s(now_s),
-            nearly_home=self.decision.return_reason is not None and self._way_home.nearly_there,
+            homeward=homeward,
+            nearly_home=homeward and self._way_home.nearly_there,
             waiting_s=now_s - self._waiting_since_s,
             waiting_for=self._waiting_for,
             asked_to_hold=orders.hold,

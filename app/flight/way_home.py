@@ -59,7 +59,7 @@ class WayHome:
         """Says why not, if the drone cannot go on."""
         end_m = self._end_m()
         offset_m = end_m - self._helm.start_m
-        if math.hypot(*offset_m[:2]) < _NEAR_M and offset_m[2] > -_NEAR_M:
+        if math.hypot(*offset_m[:2]) < _NEAR_M and (offset_m[2] > -_NEAR_M or self._airspace.room is None):
             self._close_in(end_m, now_s, blind)
             return None
         if self._course is None:
