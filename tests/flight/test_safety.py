@@ -18,6 +18,7 @@ healths = st.builds(
     battery_pct=st.floats(0, 100),
     height_m=st.floats(0, 8),
     way_home_s=st.floats(0, 150),
+    homeward=st.booleans(),
     nearly_home=st.booleans(),
     outside_fence_m=st.just(0.0) | st.floats(0, 2),
     over_target=st.booleans(),
@@ -70,7 +71,8 @@ healths = st.builds(
         ({"landing_by_itself": True}, Action.LAND, "by itself"),
         ({"asked_to_return": "Asked", "pose_age_s": None}, Action.LAND, "Asked"),
         ({"asked_to_return": "Asked", "pose_age_s": 4}, Action.HOLD, "Tracking"),
-        ({"asked_to_return": "Asked", "pose_age_s": 4, "nearly_home": True}, Action.RETURN, "Asked"),
+        ({"asked_to_return": "Asked", "pose_age_s": 4, "homeward": True, "nearly_home": True}, Action.RETURN, "Asked"),
+        ({"asked_to_return": "Asked", "pose_age_s": 10, "homeward": True}, Action.RETURN, "Asked"),
         ({"asked_to_land": "Down", "asked_to_hold": "Stay", "over_target": True}, Action.LAND, "Down"),
     ],
 )
@@ -116,7 +118,7 @@ def test_no_scan_goes_on_with_a_stale_input(health):
         max(health.telemetry_age_s, health.video_age_s) > LIMITS.stale_s
         or (health.pose_age_s or 0) > LIMITS.pose_stale_s
     ):
-        decision = decide(Decision(), replace(health, nearly_home=False), LIMITS)
+        decision = decide(Decision(), replace(health, homeward=False), LIMITS)
         assert decision.action is not Action.CONTINUE
 
 
