@@ -18,9 +18,9 @@ from app.planning.visibility import Patches, Sightlines
 
 LEAST_GAIN_PER_S = 0.001  # Of the whole surface. A battery at this rate would add a quarter.
 
-_SPEED_MPS = 0.6
+_SPEED_MPS = 0.45  # With the stops between moves.
 _CLIMB_MPS = 0.5
-_CHANGE_S = 4.0  # To stop, turn and start.
+_CHANGE_S = 5.0  # To stop, turn and start.
 _LOOK_S = 8.0
 _WAY_HOME_WEIGHT = 0.5  # Only the last pass pays for its way home.
 _SPACING_M = 0.5
