@@ -66,11 +66,14 @@ def _unplaced(sparse: SparseMap, is_flight: bool) -> Iterator[str]:
     first = numbers[0] if is_flight else 0  # A flight's map begins after take-off.
     edges = [first - 1, *numbers, first + sparse.frames]
     lost = [range(before + 1, after) for before, after in pairwise(edges) if after - before > long_gap(sparse)]
+    lost = [
+        each for each in lost if not any(each.start <= swap <= each.stop for swap in sparse.swaps)
+    ]  # On the ground.
     if lost:
+        span = max(sparse.frames, numbers[-1] - first + 1)
         longest = sorted(sorted(lost, key=len)[-_LISTED:], key=lambda stretch: stretch.start)
         stretches = [
-            f"{each[0]} to {each[-1]} ({(each.start - first) * 100 // sparse.frames} % of the way in)"
-            for each in longest
+            f"{each[0]} to {each[-1]} ({(each.start - first) * 100 // span} % of the way in)" for each in longest
         ]
         more = [f"{len(lost) - _LISTED} shorter stretches"] * (len(lost) > _LISTED)
         yield (
