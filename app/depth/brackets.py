@@ -23,7 +23,9 @@ _compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def bracket_of(costs: Floats, inverse_depths: Floats, grey: Floats) -> Bracket:
     """`costs` is height x planes x width. `inverse_depths` rise evenly."""
     rows = costs.reshape(len(costs), -1)
-    tight, wide = (np.reshape(cv2.blur(rows, window), costs.shape) for window in (_TIGHT_PX, _WIDE_PX))
+    tight, wide = (
+        np.asarray(cv2.blur(rows, window), np.float32).reshape(costs.shape) for window in (_TIGHT_PX, _WIDE_PX)
+    )
     best, farthest, nearest = _plausible(tight, wide)
     step = inverse_depths[1] - inverse_depths[0]
     near = 1 / (inverse_depths + _SLACK_PLANES * step)
@@ -32,7 +34,8 @@ def bracket_of(costs: Floats, inverse_depths: Floats, grey: Floats) -> Bracket:
     contrast = np.sqrt(np.maximum(cv2.blur(grey * grey, (5, 5)) - cv2.blur(grey, (5, 5)) ** 2, 0))
     matched = (best < _MAX_COST) & (contrast > _MIN_CONTRAST)
     unmatched_far = np.where(contrast > _MISMATCH_CONTRAST, 0, np.inf)
-    return Bracket(np.float32(near[nearest] * matched), np.float32(np.where(matched, far[farthest], unmatched_far)))
+    near_m, far_m = near[nearest] * matched, np.where(matched, far[farthest], unmatched_far)
+    return Bracket(near_m.astype(np.float32), far_m.astype(np.float32))
 
 
 @_compiled
@@ -67,5 +70,5 @@ def _plausible(tight: Floats, wide: Floats) -> tuple[Floats, Ints, Ints]:
 
 
 @_compiled
-def _limit(cost: float) -> float:
+def _limit(cost: np.float32) -> np.float32:
     return cost + min(np.float32(_MIN_MARGIN) + np.float32(0.5) * cost, np.float32(_MAX_MARGIN))

@@ -31,10 +31,13 @@ def clear_range(view: View, bracket: Bracket | None, measured_m: Floats, before:
     if bracket is None:
         bracket = Bracket(np.zeros_like(measured_m), np.full_like(measured_m, np.inf))
     size = (view.camera.width, view.camera.height)
-    near_m, far_m = (cv2.resize(each, size, interpolation=cv2.INTER_NEAREST) for each in (bracket.near, bracket.far))
+    near_m, far_m = (
+        np.asarray(cv2.resize(each, size, interpolation=cv2.INTER_NEAREST), np.float32)
+        for each in (bracket.near, bracket.far)
+    )
     rises = rises_of(view)
     clear_m = _without_specks(np.minimum(near_m, _MAX_M))
-    _carry_up_ground(clear_m, far_m, cv2.blur(view.image, (3, 1)), rises)
+    _carry_up_ground(clear_m, far_m, np.asarray(cv2.blur(view.image, (3, 1)), np.uint8), rises)
     sky = find_sky(view, clear_m, before)
     clear_m = np.where(sky.mask, np.maximum(clear_m, np.float32(SKY_M / _DEPTH_SHARE)), clear_m)
     clear_m = np.maximum(clear_m, _before_plain_walls(DepthMap(view, measured_m)))

@@ -52,8 +52,8 @@ def find_sky(view: View, clear_m: Floats, before: Sky | None = None) -> Sky:
     in_column = np.zeros((count, view.camera.width), np.uint8)
     in_column[owners[far], columns[far]] = 1
     in_column[patches[below], np.nonzero(below)[1]] = 0
-    in_column = cv2.erode(in_column, np.ones((1, 2 * _WALL_MARGIN_PX + 1), np.uint8)) > 0
-    allowed = proven[:, None] & (in_column | ~walled[:, None])
+    clear_of_walls = cv2.erode(in_column, np.ones((1, 2 * _WALL_MARGIN_PX + 1), np.uint8)) > 0
+    allowed = proven[:, None] & (clear_of_walls | ~walled[:, None])
     return Sky(view, allowed[patches, np.arange(view.camera.width)] & _joined_to_top(coloured))
 
 

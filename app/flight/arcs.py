@@ -138,7 +138,7 @@ def _keeps_clear(places_m: Places, heights_m: tuple[Floats, Floats], airspace: A
     lowest_m, highest_m = heights_m
     positions_m = _positions_m(places_m, highest_m)
     between = (highest_m <= airspace.ceiling_m) & (lowest_m >= room.ground_m(positions_m) + FLOOR_M)
-    return (between & (room.free_m(positions_m) >= airspace.clearance_m)).all(axis=1)
+    return np.asarray((between & (room.free_m(positions_m) >= airspace.clearance_m)).all(axis=1))
 
 
 def _positions_m(places_m: Places, heights_m: Floats) -> Floats:

@@ -32,7 +32,7 @@ class Helm:
         self._drone, self._navigator, self._airspace = drone, navigator, airspace
         self._queue: deque[Move | Turn] = deque()
         self._running: Move | Turn | None = None
-        self._line_m = (np.zeros(3), np.zeros(3))  # Of the running move.
+        self._line_m: tuple[Floats, Floats] = (np.zeros(3), np.zeros(3))  # Of the running move.
         self._trail: Trail | None = None
         self._presumed = self._stopped = self._under_way = False
         self._unconfirmed_m: Floats | None = None  # Where the last failed move should have ended.

@@ -73,10 +73,9 @@ class Evidence:
     def _make_room(self, rows: int) -> None:
         if self._count + rows > len(self._hits):
             more = len(self._hits) + rows
-            self._hits, self._sums, self.sides = (
-                np.concatenate([table, np.zeros((more, *table.shape[1:]), table.dtype)])
-                for table in (self._hits, self._sums, self.sides)
-            )
+            self._hits = np.pad(self._hits, ((0, more), (0, 0)))
+            self._sums = np.pad(self._sums, ((0, more), (0, 0)))
+            self.sides = np.pad(self.sides, ((0, more), (0, 0), (0, 0)))
 
 
 def _cleaned(depth_m: Floats) -> Floats:

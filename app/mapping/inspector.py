@@ -124,7 +124,7 @@ class Inspector:
         evidence = self._evidence
         layers = (ground_m + np.reshape(_KNEE_M, (-1, 1, 1)) - evidence.origin_m[2]) // evidence.cell_m
         layers = np.clip(layers, 0, evidence.rows.shape[2] - 1).astype(int)
-        return evidence.seen_through((*np.indices(ground_m.shape, sparse=True), layers)).all(axis=0)
+        return np.asarray(evidence.seen_through((*np.indices(ground_m.shape, sparse=True), layers)).all(axis=0))
 
     def _outline_m(self, solid: Solid) -> Floats:
         """Round the whole footprint, with narrow notches closed. Round its hull if it is in pieces."""

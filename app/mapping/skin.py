@@ -44,8 +44,8 @@ def skin_of(solid: Solid, evidence: Evidence) -> Skin:
     kept = found | ~_in_crawl_space(voxels + steps, solid, evidence.cell_m)
     areas_m2 = squareness * evidence.cell_m**2
     guessed = ~ndimage.binary_dilation(solid.footprint, iterations=2)[voxels[:, 0], voxels[:, 1]]
-    columns = points_m, normals, areas_m2, records[:, WORTH], records[:, GOOD_VIEWS], guessed
-    return Skin(*(column[kept] for column in columns), float(areas_m2[~kept].sum()))
+    worth, good_views, underside_m2 = records[kept, WORTH], records[kept, GOOD_VIEWS], float(areas_m2[~kept].sum())
+    return Skin(points_m[kept], normals[kept], areas_m2[kept], worth, good_views, guessed[kept], underside_m2)
 
 
 def _in_crawl_space(voxels: Ints, solid: Solid, cell_m: float) -> Mask:

@@ -72,7 +72,7 @@ def presume_solid(
         unknown | measured, measured | (heights_m < _ON_WHEELS_M) | (walled[..., None] & (z_m < measured_top_m))
     )
     body = _without_wisps(body)
-    body &= (hull[window] | _without_fins(body.any(axis=2)))[..., None]
+    body &= (hull[window] | _without_fins(np.asarray(body.any(axis=2))))[..., None]
     filled = _attached(body | measured, measured)
     measured &= filled
     footprint = found.measured[window] | (filled.any(axis=2) & hull[window])

@@ -56,7 +56,8 @@ class ColumnReader:
     def _guarded_to_m(self, tall: Mask, tops_m: Floats) -> Floats:
         """Beside a tall thing, unseen space as high as its top may be more of it."""
         joined = cv2.dilate(tall.astype(np.uint8), np.ones((3, 3), np.uint8))
-        count, things = cv2.connectedComponents(joined)
+        count, labels = cv2.connectedComponents(joined)
+        things = np.asarray(labels, np.int32)
         in_region = np.bincount(things[tall & self._in_region], minlength=count) > 0
         target = in_region[things] & self._near_region
         guarded_to_m = np.full(tall.shape, -np.inf)
@@ -99,7 +100,7 @@ def _free_to(evidence: Floats, floors: Ints) -> Floats:
     tops = np.full(floors.shape, -np.inf)
     pocket = np.empty((_MAX_POCKET_VOXELS, 3), np.int64)
     for i, j in np.ndindex(floors.shape):
-        k = floors[i, j]
+        k = int(floors[i, j])
         while k < evidence.shape[2] and (evidence[i, j, k] < 0 or _in_pocket(evidence, i, j, k, pocket)):
             k += 1
         if k > floors[i, j]:

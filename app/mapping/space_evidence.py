@@ -72,7 +72,7 @@ def strike(
             x = (eye_m[0] + (xx * across + xy * down + xz) * depth) / cell_m
             y = (eye_m[1] + (yx * across + yy * down + yz) * depth) / cell_m
             z = (eye_m[2] + (zx * across + zy * down + zz) * depth) / cell_m
-            if not (0 <= x < slots.shape[0] and 0 <= y < slots.shape[1] and 0 <= z < slots.shape[2]):
+            if not (0 <= x < evidence.shape[0] and 0 <= y < evidence.shape[1] and 0 <= z < evidence.shape[2]):
                 continue
             i, j, k = int(x), int(y), int(z)
             if slots[i, j, k] == 0:

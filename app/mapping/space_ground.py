@@ -74,8 +74,8 @@ def _bumps_m(over_plane_m: Floats, outwards: Ints) -> Floats:
     for index in outwards:
         i, j = divmod(index, over_plane_m.shape[1])
         total_m, count = 0.0, 0
-        for near_i in range(max(i - 1, 0), min(i + 2, bumps_m.shape[0])):
-            for near_j in range(max(j - 1, 0), min(j + 2, bumps_m.shape[1])):
+        for near_i in range(max(i - 1, 0), min(i + 2, over_plane_m.shape[0])):
+            for near_j in range(max(j - 1, 0), min(j + 2, over_plane_m.shape[1])):
                 if not np.isnan(bumps_m[near_i, near_j]):
                     total_m, count = total_m + bumps_m[near_i, near_j], count + 1
         expected_m = total_m / max(count, 1)

@@ -62,7 +62,7 @@ class TargetFinder:
         standing = areas_m2 > 0
         bridged = cv2.dilate(standing.astype(np.uint8), np.ones((2, 2), np.uint8))
         pieces = ndimage.label(bridged, np.ones((3, 3)))[0] * standing
-        sizes_m2 = np.bincount(pieces.ravel(), areas_m2.ravel())
+        sizes_m2 = np.bincount(pieces.ravel(), areas_m2.ravel()).astype(float)
         open_shares = [_held(is_open, shape) / max(shape.sum(), 1) for shape in self._shapes]
         main = self._main_piece(pieces, sizes_m2, areas_m2, open_shares[0])
         if main is None:

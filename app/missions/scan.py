@@ -55,7 +55,8 @@ class Console(Protocol):
 def scan(job: ScanJob, out_dir: Path, open_drone: DroneOpener, console: Console) -> Report:
     """Flies once more, unless this job is complete in this folder. Raises MeshpilotError if it fails or ends early."""
     load_policy(job.planner, job.planner_weights)
-    with claim(out_dir, job.identity) as folder, keep.running(on_fail="pass") as wakefulness:
+    with claim(out_dir, job.identity) as folder, ExitStack() as awake:
+        wakefulness = awake.enter_context(keep.running(on_fail="pass"))
         flights = past_flights(folder.record_dir, mapped=read_tally(folder.map_dir).flights)
         if flights and not can_resume(folder.root):
             console.say("This scan is complete. Making its results again, without flying.")

@@ -108,7 +108,7 @@ class NextViews:
         count = len(contour_m)
         sightlines = Sightlines(known.room.space, patches, contour_m, known.plan.standoff_m)
         bearings_rad = known.bearings_rad(contour_m)
-        unusable = _running(~usable)
+        unusable = _running(1.0 - usable)
         for aside_rad in _ASIDES_RAD:
             seen = _running(sightlines.quality(bearings_rad + aside_rad))
             for length in sorted({min(length, count) for length in _LENGTHS}):

@@ -6,7 +6,7 @@ import bisect
 import json
 import zlib
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -147,4 +147,4 @@ def _from_plain(plain: dict[str, Any]) -> TruePicture:
     pose = Pose.from_matrix(np.array(plain["mission_from_camera"]))
     flaws = Flaw(sum(Flaw[name].value for name in plain["flaws"]))
     person_m = plain["person_m"] and tuple(plain["person_m"])
-    return TruePicture(**plain | {"mission_from_camera": pose, "flaws": flaws, "person_m": person_m})
+    return replace(TruePicture(**plain), mission_from_camera=pose, flaws=flaws, person_m=person_m)

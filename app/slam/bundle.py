@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import linalg, sparse
@@ -62,7 +62,8 @@ class Bundle:
     pose_of: Ints
     point_of: Ints
     pixels: Floats
-    noise: Floats | None = None  # Of each observation, if not one pixel. Errors are then counted in this unit.
+    # Of each observation, if not one pixel. Errors are then counted in this unit.
+    noise: Floats | None = field(default=None, kw_only=True)
 
     def linearise(self) -> tuple[Floats, Floats]:
         seen = self.points, self.pose_of, self.point_of, self.pixels

@@ -144,7 +144,8 @@ class Recogniser:
         world, source = self._world, self._pictures.load(view.index).grey
         kept = world.measured(view.ids)
         ids, pixels = view.ids[kept], view.pixels[kept]
-        patches = np.array([cv2.getRectSubPix(source, (PATCH_SIDE, PATCH_SIDE), pixel) for pixel in pixels.tolist()])
+        cut = [cv2.getRectSubPix(source, (PATCH_SIDE, PATCH_SIDE), pixel) for pixel in pixels.tolist()]
+        patches = np.array(cut, np.uint8)
         local = view.pose.inverse().apply(world.positions(ids))
         axes, origins = np.tile(view.pose.rotation, (len(ids), 1, 1)), np.tile(view.pose.translation, (len(ids), 1))
         points = Points(axes, origins, np.column_stack([local[:, :2], np.ones(len(ids))]) / local[:, 2:])

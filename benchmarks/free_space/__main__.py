@@ -6,6 +6,7 @@ import math
 import tempfile
 import time
 from pathlib import Path
+from typing import SupportsFloat
 
 import numpy as np
 import trimesh
@@ -47,7 +48,7 @@ def measure(lap: Lap) -> tuple[dict[str, float], SpaceMap]:
         if len(ring_m) / 3 < at < 2 * len(ring_m) / 3:  # Before that, the ring ahead was never in view.
             open_ring = free | (gaps_m < _CLEARANCE_M + 0.6)
             ahead_m.append(step_m * np.argmin(np.append(open_ring[at:], False)))
-    figures = {
+    figures: dict[str, SupportsFloat] = {
         "solid columns ever free, share": max(wrong),
         "solid columns free at the end, share": wrong[-1],
         "least true clearance of flyable ring, m": least_m,

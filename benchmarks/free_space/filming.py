@@ -75,7 +75,7 @@ def _tracked(name: str, seed: int, poses: list[Pose], folder: Path) -> tuple[Key
     tracker = Tracker(folder / "map", film(name, seed, poses, folder / "lap.mp4", FPS))
     with av.open(folder / "lap.mp4") as video:
         for index, picture in enumerate(video.decode(video=0)):
-            tracker.track(Frame(str(index), index / FPS, picture.to_ndarray(format="rgb24")))
+            tracker.track(Frame(str(index), index / FPS, np.asarray(picture.to_ndarray(format="rgb24"), np.uint8)))
     segments = [view.segment for view in tracker.world.views]
     keyframes = [tracker.keyframe(view) for view in tracker.world.segment(max(segments, key=segments.count))]
     fit = Similarity.fit(

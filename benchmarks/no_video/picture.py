@@ -46,9 +46,10 @@ def _from_above(axes: Axes, flight: Flight, colours: np.ndarray) -> None:
         axes.fill(*lock.outline_m.T, fill=False, linestyle="--", label="lock")
     for coverage in flight.all(Coverage)[-1:]:
         for grade, colour in _GRADE_COLOURS.items():
-            axes.scatter(*coverage.points_m[coverage.grades == grade, :2].T, 6, colour, label=grade.name.lower())
+            x_m, y_m, _ = coverage.points_m[coverage.grades == grade].T
+            axes.scatter(x_m, y_m, s=6, c=colour, label=grade.name.lower())
     for mode, colour in _MODE_COLOURS.items():
-        axes.scatter(*track[colours == colour, 1:3].T, 5, colour, label=mode)
+        axes.scatter(track[colours == colour, 1], track[colours == colour, 2], s=5, c=colour, label=mode)
     x_m, y_m, _, yaw_rad = track[::15, 1:].T
     axes.quiver(x_m, y_m, np.cos(yaw_rad), np.sin(yaw_rad), color=colours[::15], width=0.0015, scale=35)
     for time_s, *place_m in track[::100, :3]:
