@@ -15,7 +15,7 @@ IN_VIEW_RAD = math.radians(14)  # Off the camera's axis, with room for what lies
 
 _TURN_RAD_PER_M = math.radians(40)
 _UNSEEN_AHEAD_M = (1.5, 4.0, 7.0, 10.0)
-_LEADS_RAD = np.radians((90, 55, 25, 12))  # The nearer the unknown, the less the target matters.
+_LEADS_RAD = np.radians((90, 55, 32, 22))  # The nearer the unknown, the less the target matters.
 _STRETCH = 5  # Points of the path past the last free one.
 
 

@@ -5,7 +5,7 @@ from app.geometry.scan_plan import TAKEOFF_CIRCLE_M
 CHECKLIST = (
     f"Nothing stands within {TAKEOFF_CIRCLE_M:g} m of the take-off point, on any side.",
     "Nothing hangs overhead inside the fence: no branch, cable or roof.",
-    "No wires, glass, netting or twigs are inside it: one camera cannot see them.",
+    "No wires, glass, netting, twigs or level bars are inside it: one camera cannot see them.",
     "No people or animals are inside the fence, and none can wander in.",
     "The air is still: a Tello cannot hold its place in wind.",
     "The light is good and the ground is not plain, shiny or water.",
