@@ -53,9 +53,12 @@ class Landing:
     def _is_down(self, now_s: float) -> bool:
         if self._is_on_ground():
             return now_s - self._telemetry.last_airborne_s >= _SPIN_DOWN_S
-        if self._exchange is None or "motor stop" not in str(self._exchange.reply).lower():
+        reply, landing_s = str(self._exchange and self._exchange.reply).lower(), now_s - self._since_s
+        if reply == "error":  # It gives no reason, so only a motor clock that never ran shows that nothing flies.
+            fresh = self._telemetry.age_s(now_s) < _FRESH_S
+            return fresh and not self._telemetry.motors_have_run and landing_s >= _SILENT_S
+        if "motor stop" not in reply:
             return False
         # The reply must do when telemetry cannot tell: it is silent, it never agrees, or the drone is held in a hand.
-        landing_s = now_s - self._since_s
         cannot_tell = self._telemetry.age_s(now_s) > _FRESH_S or not self._telemetry.motors_have_run
         return landing_s >= (2 * LIFT_OFF_S if cannot_tell else _SILENT_S)

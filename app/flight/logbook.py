@@ -163,6 +163,8 @@ class Logbook:
     def hear(self, telemetry: Telemetry, *, believed: bool) -> bool:
         """False if the drone cannot have turned so, or its readings stand still while it moves."""
         if _readings(telemetry) == _readings(self._telemetry):
+            if self.rested_s <= self._telemetry.stamp_s:  # In a calm hover they do stand still, and are fresh.
+                self._telemetry = telemetry
             return self.rested_s - self._telemetry.stamp_s < _STUCK_S
         last, self._telemetry = self._telemetry, telemetry
         gap_s, speed_mps = telemetry.stamp_s - last.stamp_s, math.hypot(*telemetry.velocity_mps)

@@ -181,12 +181,21 @@ def test_land_insists_until_telemetry_shows_the_drone_down():
     assert bench.drone.failure is None
 
 
-def test_a_drone_held_in_the_hand_does_not_land_for_ever():
+@pytest.mark.parametrize(("reply", "longest_s"), [("error Motor stop", 10), ("error", 27)])
+def test_a_drone_held_in_the_hand_does_not_land_for_ever(reply, longest_s):
     bench = Bench(ScriptedLink())
-    bench.link.state, bench.link.answers["land"] = {"tof": 120}, "error Motor stop"
+    bench.link.state, bench.link.answers["land"] = {"tof": 120}, reply
     bench.run(1)
     bench.drone.land(bench.now_s)
-    assert bench.run_while(DroneState.LANDING) < 10
+    assert bench.run_while(DroneState.LANDING) < longest_s
+
+
+def test_a_flying_drone_that_refuses_to_land_is_told_again():
+    bench = hovering()
+    bench.link.answers["land"] = "error"
+    bench.drone.land(bench.now_s)
+    bench.run(40)
+    assert bench.drone.state is DroneState.LANDING and bench.link.sent.count("land") >= 35
 
 
 def test_a_landing_that_was_never_seen_says_so():

@@ -5,10 +5,12 @@ import math
 import numpy as np
 import pytest
 
+from app.drones.interface import Move
 from app.flight.battery import Battery
 from app.flight.cross_check import Accounts, Suspect, odd_one_out
-from app.flight.logbook import Entry
+from app.flight.logbook import Entry, Logbook
 from app.flight.turn_gain import TurnGain
+from app.messages import Telemetry
 
 
 def accounts(ordered, reported, seen):
@@ -64,3 +66,19 @@ def test_the_turn_gain_is_learnt_from_whole_degrees_in_five_seconds(true_gain):
     for reported_rad in np.diff(np.radians(np.round(true_gain * 9 * np.arange(0, 5, 0.1)))):
         gain.learn(0.1 * rate_radps, reported_rad, rate_radps)
     assert abs(gain.value - true_gain) < 2 * gain.sigma < 0.05
+
+
+def test_readings_that_stand_still_in_a_calm_hover_are_fresh_and_in_a_move_are_stuck():
+    def calm(time_s):
+        return Telemetry(time_s, 0.0, 0.0, 0.0, (0.0, 0.0, 0.0), 0.8, 0.7, 80, 60, True)
+
+    def believed(from_s, to_s):
+        for time_s in np.arange(from_s, to_s, 0.1):
+            logbook.advance(time_s, linked=True, braking=False)
+            yield logbook.hear(calm(time_s), believed=True)
+
+    logbook = Logbook(0.0, calm(0.0), 0.0)
+    assert all(believed(0.1, 3)) and logbook.range_down_m == 0.8
+    logbook.begin(Move((2.0, 0.0, 0.0), 0.95), 3.0)
+    assert all(believed(3, 4))  # A drone takes a moment to set off.
+    assert not all(believed(4, 5))
