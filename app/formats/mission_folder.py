@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,14 +53,14 @@ class MissionFolder:
         self._lock.release()
 
 
-def claim(out_dir: Path, job: Mapping[str, Any]) -> MissionFolder:
-    """Takes a new or empty folder, or one that this same `job` (JSON values and paths) has used before."""
+def claim(out_dir: Path, job: Mapping[str, Any], inputs: Collection[str] = ()) -> MissionFolder:
+    """Takes a folder that is new, holds only `inputs`, or was used before by this `job` (JSON values and paths)."""
     description = json.dumps({"version": _VERSION, "job": dict(job)}, indent=2, default=str)
     with _clear_errors(out_dir):
-        _check_free(out_dir, description)  # Before the lock, whose file would touch a folder that we refuse.
+        _check_free(out_dir, description, inputs)  # Before the lock, whose file would touch a folder that we refuse.
         out_dir.mkdir(parents=True, exist_ok=True)
         folder = reopen(out_dir)
-        _check_free(out_dir, description)
+        _check_free(out_dir, description, inputs)
         if not (out_dir / JOB_FILE).exists():
             write_atomically(out_dir / JOB_FILE, description.encode())
         folder.map_dir.mkdir(exist_ok=True)
@@ -87,7 +87,7 @@ def _clear_errors(out_dir: Path) -> Iterator[None]:
         raise BadInput(f"Cannot write in {out_dir}: {error.strerror}. Choose another --out.") from error
 
 
-def _check_free(out_dir: Path, description: str) -> None:
+def _check_free(out_dir: Path, description: str, inputs: Collection[str]) -> None:
     if not out_dir.exists():
         return
     if not out_dir.is_dir():
@@ -95,7 +95,7 @@ def _check_free(out_dir: Path, description: str) -> None:
     if (out_dir / JOB_FILE).exists():
         if _stored_job(out_dir) != json.loads(description):
             raise BadInput(f"{out_dir} holds another job. Give a new or empty folder as --out.")
-    elif others := sorted({path.name for path in out_dir.iterdir()} - _HARMLESS):
+    elif others := sorted({path.name for path in out_dir.iterdir()} - {*_HARMLESS, *inputs}):
         raise BadInput(f"{out_dir} holds other files, such as {others[0]}. Give a new or empty folder as --out.")
 
 

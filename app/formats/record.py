@@ -89,11 +89,13 @@ def read_record(folder: Path) -> Iterator[Recorded]:
         return
     with (folder / LOG_FILE).open("rb") as log, _open_video(folder) as video:
         for number, line in enumerate(log, start=1):
-            if not line.endswith(b"\n"):
-                return
+            if line.isspace():
+                continue
             try:
                 message = _message(json.loads(line), video, folder)
             except (ValueError, KeyError, TypeError, OverflowError) as error:
+                if not line.endswith(b"\n"):
+                    return
                 raise BadInput(f"Line {number} of {folder / LOG_FILE} is damaged. Delete that line.") from error
             if message:
                 yield message

@@ -18,6 +18,7 @@ class Summary:
     ended: FlightEnded  # Made up, where the record stops before it.
     pictures: int
     next_picture: int  # One more than the last picture's number.
+    lost_pictures: int  # Those that a log which reaches its end names, and the video lacks.
     is_whole: bool  # Every line of the log and every picture was read, down to the pilot's last word.
 
 
@@ -33,10 +34,11 @@ def summarise(folder: Path) -> Summary:
                 flew |= message.airborne
             case FlightEnded():
                 ended = message
-    is_whole = ended is not None and len((folder / LOG_FILE).read_bytes().splitlines()) == 1 + messages
+    lost_pictures = max(0, len(_lines((folder / LOG_FILE).read_bytes())) - 1 - messages) if ended else 0
+    is_whole = ended is not None and not lost_pictures
     if ended is None or (flew and not ended.flew):
         ended = FlightEnded(stamp_s, flew, False, ended.reason if ended else _CUT_OFF)
-    return Summary(folder, ended, pictures, next_picture, is_whole)
+    return Summary(folder, ended, pictures, next_picture, lost_pictures, is_whole)
 
 
 def was_completed(folder: Path) -> bool:
@@ -44,7 +46,10 @@ def was_completed(folder: Path) -> bool:
     try:
         with (folder / LOG_FILE).open("rb") as log:
             log.seek(max(0, log.seek(0, os.SEEK_END) - _TAIL_BYTES))
-            last = log.readlines()[-1]
-        return last.endswith(b"\n") and json.loads(last)["completed"] is True
+            return json.loads(_lines(log.read())[-1])["completed"] is True
     except (OSError, ValueError, LookupError, TypeError):
         return False
+
+
+def _lines(log: bytes) -> list[bytes]:
+    return [line for line in log.splitlines() if line.strip()]

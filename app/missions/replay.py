@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from app.errors import BadInput, MeshpilotError
-from app.formats.mission_folder import RECORD_DIR, MissionFolder, claim, reopen
-from app.formats.record import LOG_FILE, flight_dirs, read_scan
+from app.formats.mission_folder import JOB_FILE, RECORD_DIR, MissionFolder, claim, reopen
+from app.formats.record import LOG_FILE, VIDEO_FILE, flight_dirs, read_scan
 from app.formats.record_summary import Summary
 from app.formats.report import Report
 from app.messages import JobProgress
@@ -38,9 +38,17 @@ def replay(
         ended = flights[-1].ended
         site = next(filter(None, (Site.from_json(read_scan(each.folder)) for each in reversed(flights))), None)
         warnings = [ended.reason] * (not ended.completed) + [_NO_SITE] * (site is None)
+        cuts = [
+            f"{each.folder / VIDEO_FILE} lacks {each.lost_pictures} of its pictures. Copy the record again."
+            for each in flights
+            if each.lost_pictures
+        ]
+        warnings += cuts
         try:
             warnings += _remake_map(folder, flights, stages)
-            report = make_results(folder, site, flights, warnings, stages, quality=quality, closed=closed)
+            report = make_results(
+                folder, site, flights, warnings, stages, quality=quality, closed=closed, has_gaps=bool(cuts)
+            )
         except (MeshpilotError, OSError) as error:
             frames = sum(flight.pictures for flight in flights)
             raise failure(folder.root, [*warnings, explain(error, folder.root)], frames) from error
@@ -59,7 +67,9 @@ def _find_record(source: Path) -> Path:
 def _take_folder(record_dir: Path, out_dir: Path | None) -> MissionFolder:
     whole = record_dir.resolve()
     if whole.name == RECORD_DIR and (out_dir is None or out_dir.resolve() == whole.parent):
-        return reopen(record_dir.parent if record_dir.name == RECORD_DIR else whole.parent)
+        root = record_dir.parent if record_dir.name == RECORD_DIR else whole.parent
+        # A record may have been copied in among the user's own files, which results must not replace.
+        return reopen(root) if (root / JOB_FILE).exists() else claim(root, {"kind": "replay"}, inputs=[RECORD_DIR])
     if out_dir is None:
         raise BadInput(f"{record_dir} is a record outside its scan's folder. Give --out a new folder for the results.")
     return claim(out_dir, {"kind": "replay", "record": whole})

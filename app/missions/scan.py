@@ -12,7 +12,7 @@ from wakepy import keep
 from app.drones.interface import Link
 from app.drones.tello_link import TelloLink
 from app.drones.urls import TelloAddress, parse_drone_url
-from app.errors import MeshpilotError
+from app.errors import BadInput, MeshpilotError
 from app.formats.mission_folder import MissionFolder, claim
 from app.formats.record import LOG_FILE, VIDEO_FILE, flight_dir
 from app.formats.record_summary import Summary, summarise
@@ -37,6 +37,7 @@ FAULTS_FILE = "faults.log"
 _NEEDED_BYTES = 500e6  # A battery's video, its keyframes and the results.
 _SPARE_FILE, _SPARE_BYTES = ".spare", 2**20
 _GO_ON = "To fly on, fit a charged battery, put the drone back on its take-off point and run the same command."
+_WITHOUT_FLYING = "For the results without another flight, run: meshpilot replay"
 
 # Given how many flights came before, it gives a Tello's address to fly live, or a link in memory to fly stepped.
 # It is left once the drone is down.
@@ -58,7 +59,12 @@ def scan(job: ScanJob, out_dir: Path, open_drone: DroneOpener, console: Console)
     with claim(out_dir, job.identity) as folder, ExitStack() as awake:
         wakefulness = awake.enter_context(keep.running(on_fail="pass"))
         flights = past_flights(folder.record_dir, mapped=read_tally(folder.map_dir).flights)
-        if flights and not can_resume(folder.root):
+        if not can_resume(folder.root):
+            if not flights:
+                raise BadInput(
+                    f"{folder.root} holds a complete scan, but neither its map nor its record. "
+                    "To fly it again, give a new folder as --out."
+                )
             console.say("This scan is complete. Making its results again, without flying.")
             flights[-1] = replace(flights[-1], ended=replace(flights[-1].ended, completed=True))
             with open_desk(folder.root, console.show) as desk:
@@ -76,11 +82,11 @@ def _prepare(job: ScanJob, folder: MissionFolder, flights: Sequence[Summary], co
     """The slow part comes before the checklist, because a Tello that waits switched on overheats."""
     if flights:
         console.say(f"Flight {len(flights)} ended early. {flights[-1].ended.reason} Flight {len(flights) + 1} goes on.")
-        console.say(f"For the results without another flight, run: meshpilot replay {folder.root}")
+        console.say(f"{_WITHOUT_FLYING} {folder.root}")
     else:
         for line in estimate(job.plan).lines():
             console.say(line)
-    warnings = catch_up(folder.map_dir, flights, console.show)
+    warnings = catch_up(folder.map_dir, flights, console.show, more_to_come=True)
     console.confirm_checklist(resumed=bool(flights))
     console.say("Getting ready. The first flight after installing takes a minute or two longer to start.")
     return warnings
@@ -164,7 +170,11 @@ def _finish(
         report = make_results(folder, site, flights, warnings, stages, quality=job.quality, closed=job.closed)
     except (MeshpilotError, OSError) as error:
         frames = sum(flight.pictures for flight in flights)
-        raise failure(folder.root, [*warnings, explain(error, folder.root)], frames) from error
+        failed = failure(folder.root, [*warnings, explain(error, folder.root)], frames)
+        if ended.completed or read_tally(folder.map_dir).problem:
+            raise failed from error
+        # Running it again is the natural way to retry, and here that would take off.
+        raise MeshpilotError(f"{failed} The same command flies again. {_WITHOUT_FLYING} {folder.root}") from error
     if not ended.completed:
         raise MeshpilotError(f"The scan ended early. {ended.reason} What was captured is in {folder.root}. {_GO_ON}")
     return require_complete(report, folder.root)

@@ -43,14 +43,16 @@ def past_flights(record_dir: Path, mapped: int = 0) -> list[Summary]:
     return flights
 
 
-def catch_up(map_dir: Path, flights: Sequence[Summary], progress: Callable[[JobProgress], None]) -> list[str]:
+def catch_up(
+    map_dir: Path, flights: Sequence[Summary], progress: Callable[[JobProgress], None], *, more_to_come: bool = False
+) -> list[str]:
     """Tracks from the record each flight that the saved map lacks. Returns warnings."""
     warnings = []
     for number, flight in list(enumerate(flights, start=1))[read_tally(map_dir).flights :]:
         check_disk(map_dir, _TRACKING_BYTES, "tracking the record")
         stage = "Tracking the record" if len(flights) == 1 else f"Tracking flight {number}"
         if failure := _track(map_dir, flight, stage, progress):
-            if not read_tally(map_dir).in_metres and number == len(flights):
+            if not read_tally(map_dir).in_metres and number == len(flights) and not more_to_come:
                 raise MeshpilotError(failure.line)
             # One flight that cannot be tracked must not cost the others.
             warnings.append(f"Flight {number} is left out of the model. {failure.line}")

@@ -21,6 +21,8 @@ from app.missions.scan_history import report_status
 from app.missions.stage_clock import StageClock
 from app.slam.map_tally import read_tally
 
+_LEFT_OUT = "No picture of the last flight is in the model."
+
 
 @dataclass(frozen=True)
 class Site:
@@ -51,8 +53,9 @@ def make_results(
     *,
     quality: Literal["live", "final"],
     closed: bool,
+    has_gaps: bool = False,
 ) -> Report:
-    """The map must hold all of `flights`."""
+    """The map must hold all of `flights`. With `has_gaps` it was made from less than they filmed."""
     if problem := read_tally(folder.map_dir).problem:
         raise MeshpilotError(problem)
 
@@ -63,13 +66,16 @@ def make_results(
     if in_metres and site and (takeoff := site.takeoff):
         sparse = replace(sparse, origin=Origin(takeoff.longitude_deg, takeoff.latitude_deg, takeoff.heading_deg))
     earlier = [f"Flight {number} ended early. {each.ended.reason}" for number, each in enumerate(flights[:-1], start=1)]
+    last = flights[-1]
+    first_picture = last.next_picture - last.pictures
+    left_out = last.pictures > 0 and all(int(name) < first_picture for name in sparse.frame_poses)
     return write_results(
         sparse,
         folder.root,
         quality=quality,
         plan=site.plan if site and in_metres else None,
-        complete=flights[-1].ended.completed and in_metres,
-        warnings=[*warnings, *earlier],
+        complete=last.ended.completed and in_metres and not (has_gaps or left_out),
+        warnings=[*warnings, *earlier, *[_LEFT_OUT] * left_out],
         progress=stages,
         closed=closed,
     )

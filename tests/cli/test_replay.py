@@ -45,6 +45,14 @@ def test_a_record_cut_anywhere_ends_in_one_clear_line(run_replay, blind_scan):
         assert status == 1 and "stops before" in line
 
 
+def test_the_users_own_files_beside_a_record_are_left_alone(run_replay, blind_scan):
+    (blind_scan / "map").mkdir()
+    (blind_scan / "map" / "site.qgz").touch()
+    before = set(blind_scan.rglob("*"))
+    status, line = run_replay(blind_scan / "record")
+    assert status == 2 and "--out" in line and set(blind_scan.rglob("*")) == before
+
+
 def test_bad_input_is_refused_before_anything_is_written(run_replay, blind_scan, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "thesis.txt").touch()

@@ -6,7 +6,7 @@ import pytest
 
 from app.errors import BadInput, MeshpilotError
 from app.formats.record import LOG_FILE, VIDEO_FILE, Recorder, flight_dir, flight_dirs, read_record
-from app.formats.record_summary import summarise
+from app.formats.record_summary import summarise, was_completed
 from app.messages import CommandLogged, FlightEnded, MappingStarted, Telemetry, VideoPacket
 
 FLIGHT = [
@@ -34,10 +34,19 @@ def test_messages_come_back_in_order(record):
 
 def test_a_log_cut_anywhere_gives_all_before_the_cut(record):
     log = (record / LOG_FILE).read_bytes()
-    for length in range(0, len(log), 7):
+    for length in range(0, len(log) - 1, 7):
         (record / LOG_FILE).write_bytes(log[:length])
-        assert list(read_record(record)) == FLIGHT[: max(0, log[:length].count(b"\n") - 1)]
+        assert list(read_record(record)) == FLIGHT[: max(0, log[: length + 1].count(b"\n") - 1)]
         assert not summarise(record).is_whole
+
+
+@pytest.mark.parametrize("ending", [b"", b"\r\n\r\n"])
+def test_a_log_saved_by_an_editor_reads_the_same(tmp_path, ending):
+    flight = [*FLIGHT[:-1], FlightEnded(0.6, True, True, "Done.")]
+    Recorder(tmp_path).step(flight, 0.6)
+    lines = (tmp_path / LOG_FILE).read_bytes().splitlines()
+    (tmp_path / LOG_FILE).write_bytes(b"\xef\xbb\xbf" + b"\r\n\r\n".join(lines) + ending)
+    assert list(read_record(tmp_path)) == flight and summarise(tmp_path).is_whole and was_completed(tmp_path)
 
 
 def test_a_picture_that_did_not_reach_the_disk_is_left_out(record):

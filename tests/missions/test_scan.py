@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 
 from app.drones.tello import TELLO
-from app.errors import MeshpilotError
-from app.formats.record import LOG_FILE, Recorder
+from app.errors import BadInput, MeshpilotError
+from app.formats.record import LOG_FILE, VIDEO_FILE, Recorder
 from app.formats.regions import circle_region
 from app.formats.report import Report
 from app.geometry.geodesy import Origin, Takeoff
@@ -70,7 +70,7 @@ class SavingTracker:
         pose, count = Pose.identity(), len(self._names)
         keyframe = Keyframe(0, "0", self._map_dir / "0.jpg", TELLO.camera, pose, np.arange(1), np.ones((1, 3)))
         SparseMap((keyframe,), dict.fromkeys(self._names, pose), count, "range", 0.5).save(self._map_dir)
-        tally = Tally(self._tally.flights + 1, int(self._names[-1]) + 1, count, in_metres=True)
+        tally = Tally(self._tally.flights + 1, max(map(int, self._names), default=-1) + 1, count, in_metres=True)
         np.savez(self._map_dir / SAVED_FILE, index=json.dumps({"version": 1, "tally": asdict(tally), "pictures": []}))
         return [MapSaved(None)]
 
@@ -195,8 +195,38 @@ def test_a_second_flight_that_cannot_be_tracked_leaves_the_first_ones_model(fiel
     field.fly_out_a_battery()
     field.tracker_error = ValueError("odd picture")
     monkeypatch.setattr(scan_history, "build_tracker", partial(SavingTracker, error=field.tracker_error))
+    for words in ("Flight 2 is left out", "No picture of the last flight"):  # The second run tracks nothing.
+        with pytest.raises(MeshpilotError, match="partial"):
+            field.scan()
+        report = Report.load(field.out)
+        assert (report.status, report.frames) == ("partial", PICTURES) and words in " ".join(report.warnings)
+
+
+def test_a_first_flight_that_cannot_be_tracked_does_not_bar_a_second(field, monkeypatch):
+    field.completes, field.tracker_error = False, ValueError("odd picture")
+    monkeypatch.setattr(scan_history, "build_tracker", partial(SavingTracker, error=field.tracker_error))
+    with pytest.raises(MeshpilotError, match=r"odd picture.*flies again.*meshpilot replay"):
+        field.scan()
+    field.completes, field.tracker_error = True, None
     report = field.scan()
-    assert report.frames == PICTURES and any("Flight 2 is left out" in warning for warning in report.warnings)
+    assert report.status == "complete" and "Flight 1 is left out" in report.warnings[0]
+
+
+def test_a_complete_scan_stripped_of_its_map_and_record_is_not_flown_over(field):
+    first = field.scan()
+    for name in ("map", "record"):
+        shutil.rmtree(field.out / name)
+    with pytest.raises(BadInput, match="complete scan"):
+        field.scan()
+    assert field.events == [] and Report.load(field.out) == first
+
+
+def test_a_replay_of_a_video_cut_short_is_partial_and_says_why(field):
+    field.scan()
+    (field.out / "record" / VIDEO_FILE).write_bytes(b"picture" * 3)
+    with pytest.raises(MeshpilotError, match="partial"):
+        replay(field.out, None, "final", False, print)
+    assert "lacks 2 of its pictures" in Report.load(field.out).warnings[0] and not can_resume(field.out)
 
 
 def test_a_disk_that_fills_in_flight_is_named_and_the_job_can_be_finished_later(field, monkeypatch):
