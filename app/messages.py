@@ -256,6 +256,7 @@ class Order(StrEnum):
 class OperatorOrder(Message):
     order: Order
     reason: str = "The operator asked"
+    automatic: bool = False  # Given for the operator when a stage has died. It leaves their Hold standing.
 
 
 class Phase(StrEnum):

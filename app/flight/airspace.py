@@ -17,7 +17,7 @@ FLOOR_M = 0.7
 CLEARANCE_M = 0.7  # From where the drone is thought to be, to anything not seen to be free.
 LEAST_CLEARANCE_M = 0.5  # From anywhere that it might be, to anything known to be in the way.
 LEAST_FREE_M = 0.2  # And from there to unknown space.
-_CORRECTION_MARGIN_M = 0.1  # Added while the map is of another correction than the pose.
+_CORRECTION_MARGIN_M = 0.1  # Added, with the pose's jump, while the map is of another correction than the pose.
 _ESCAPE_M = 1.8
 _GRAIN_M = 0.11  # Half a column, and a little: a straight line cuts the corners of some.
 _SPACING_M = 0.1
@@ -43,7 +43,8 @@ class Airspace:
         self._space: SpaceMap | None = None
         self._room: Room | None = None
         self.look_at_m: Floats = np.array(plan.region_m.centroid.coords[0])
-        self.pose_correction = 0
+        self._pose_correction = 0
+        self._jump_m = 0.0
 
     @property
     def room(self) -> Room | None:
@@ -53,8 +54,19 @@ class Airspace:
 
     @property
     def clearance_m(self) -> float:
-        in_step = self._space is None or self._space.correction == self.pose_correction
-        return CLEARANCE_M if in_step else CLEARANCE_M + _CORRECTION_MARGIN_M
+        return CLEARANCE_M if self._in_step else CLEARANCE_M + _CORRECTION_MARGIN_M + self._jump_m
+
+    @property
+    def _in_step(self) -> bool:
+        return self._space is None or self._space.correction == self._pose_correction
+
+    def map_age_s(self, now_s: float) -> float:
+        return math.inf if self._space is None else now_s - self._space.stamp_s
+
+    def note_pose(self, correction: int, jump_m: float) -> None:
+        if correction != self._pose_correction:
+            self._jump_m = jump_m + (0.0 if self._in_step else self._jump_m)
+            self._pose_correction = correction
 
     def see(self, space: SpaceMap) -> None:
         self._space, self._room = space, None

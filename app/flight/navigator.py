@@ -16,6 +16,7 @@ from app.geometry.pose import camera_yaw_rad, wrap_rad
 from app.messages import PoseEstimate, Telemetry, Waypoint, vector3
 
 _GRUDGE_S = 6.0
+_MILESTONE_M = 0.9
 _LOSS_S = 4.0
 _WOBBLE_M = 0.04
 _HOVER_M = (0.6, 1.2)
@@ -38,6 +39,7 @@ class Navigator:
         self.home_m: Floats = np.zeros(2)
         self.pose_s: float | None = None  # When the picture of the last believed pose arrived.
         self.tracked = Waypoint(vector3(self.position_m), 0.0)  # That pose.
+        self._milestone = self.tracked_earlier = self.tracked  # That is one or two milestones back.
         self.heard_s = math.inf  # As `pose_s`, believed or not.
         self.losses_s: list[float] = []  # Each time that a believed pose ended a long wait for one.
         self.disobeyed_s = -math.inf
@@ -127,6 +129,8 @@ class Navigator:
                 if self.pose_s is not None and pose.received_s - self.pose_s > _LOSS_S:
                     self.losses_s.append(pose.received_s)
                 self.pose_s, self.tracked = pose.received_s, Waypoint(vector3(position_m), yaw_rad)
+                if math.dist(position_m, self._milestone.position_m) > _MILESTONE_M:
+                    self.tracked_earlier, self._milestone = self._milestone, self.tracked
             self._reckon()
 
     def _weigh(self, glimpse: Glimpse, new_map: bool) -> bool:

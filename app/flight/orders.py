@@ -14,7 +14,7 @@ class Orders:
     land: str | None = None
 
     def after(self, given: OperatorOrder) -> Orders:
-        """Resume ends a hold and nothing else. Return ends a hold too."""
+        """Resume ends a hold and nothing else. The operator's own Return ends a hold too."""
         reason = given.reason.rstrip(".") or given.order.value
         match given.order:
             case Order.HOLD:
@@ -22,6 +22,6 @@ class Orders:
             case Order.RESUME:
                 return replace(self, hold=None)
             case Order.RETURN:
-                return replace(self, hold=None, go_home=self.go_home or reason)
+                return replace(self, hold=self.hold if given.automatic else None, go_home=self.go_home or reason)
             case Order.LAND:
                 return replace(self, land=self.land or reason)

@@ -1,5 +1,6 @@
 """The flight between take-off and landing: the opening, the scan and the way home, under the safety rules."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -20,7 +21,8 @@ from app.flight.way_home import WayHome
 from app.geometry.scan_plan import ScanPlan
 from app.messages import Message, Phase, PoseEstimate, Proposal, SpaceMap, TargetLock, Telemetry, Waypoint
 
-_LOOK_BACK_AFTER_S = 3.5
+_LOOK_BACK_AFTER_S, _FURTHER_BACK_AFTER_S = 3.5, 13.0
+_STALE_MAP_S = 6.0
 _NOTICEABLE_S = 2.0
 _LATE_POSE_S = 2.0  # No move begins on an older one, unless there is no hope of a newer.
 _COMPLETE = "The scan is complete"
@@ -88,8 +90,9 @@ class Sortie:
             case Telemetry():
                 self.navigator.hear(message)
             case PoseEstimate():
+                before_m = self.navigator.position_m.copy()
                 self.navigator.see(message)
-                self._airspace.pose_correction = message.correction
+                self._airspace.note_pose(message.correction, math.dist(before_m, self.navigator.position_m))
             case SpaceMap():
                 self._airspace.see(message)
             case TargetLock():
@@ -137,12 +140,14 @@ class Sortie:
         self._follower.hover(now_s, linked=self._vitals.linked(now_s), may_trim=may_trim)
 
     def _hold(self, orders: Orders, now_s: float) -> None:
-        """A lost tracker knows the view that it last tracked, so the drone goes back there."""
+        """A lost tracker knows the view that it last tracked, so the drone goes back there, and later further."""
         self._waiting_since_s = now_s
         self._opening.pause(now_s)
-        looking_back = orders.hold is None and now_s - self.navigator.heard_s > _LOOK_BACK_AFTER_S
+        navigator, lost_s = self.navigator, now_s - self.navigator.heard_s
+        looking_back = orders.hold is None and lost_s > _LOOK_BACK_AFTER_S
         if looking_back and self._vitals.linked(now_s):
-            self._follower.go_back_to(self.navigator.tracked, now_s)
+            view = navigator.tracked_earlier if lost_s > _FURTHER_BACK_AFTER_S else navigator.tracked
+            self._follower.go_back_to(view, now_s)
         self._hover(now_s, may_trim=not looking_back)
 
     def _open(self, now_s: float) -> list[Message]:
@@ -180,6 +185,8 @@ class Sortie:
         proposal = self._proposal
         if proposal is None or now_s > proposal.expires_s:
             return "The planner is silent"
+        if self._airspace.map_age_s(now_s) > _STALE_MAP_S:
+            return "The mapper is silent. Close other programs"
         self.progress = proposal.progress
         if proposal.done or proposal.problem:
             self._scan_ended = _COMPLETE if proposal.done else proposal.problem

@@ -40,7 +40,7 @@ class StageFailed(Message):
     @property
     def orders(self) -> list[OperatorOrder]:
         """Whatever is lost, the drone comes home: even without the record, flying on would add nothing sure."""
-        return [] if self.node is Node.PILOT else [OperatorOrder(Order.RETURN, self.line.rstrip("."))]
+        return [] if self.node is Node.PILOT else [OperatorOrder(Order.RETURN, self.line.rstrip("."), automatic=True)]
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Flies the real pilot and driver against the simulator, on a true map and a ring that is planned by rote."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -63,7 +63,10 @@ class TrueMapper:
         space = space_map(
             points_m, ground=lambda x, y: scene.slope[0] * x + scene.slope[1] * y, correction=self._correction
         )
-        return [space, TargetLock(fit.scale * np.array(scene.outline_m.exterior.coords), scene.height_m)]
+        return [
+            replace(space, stamp_s=now_s),
+            TargetLock(fit.scale * np.array(scene.outline_m.exterior.coords), scene.height_m),
+        ]
 
 
 class RingPlanner:

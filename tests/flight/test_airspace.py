@@ -102,3 +102,12 @@ def test_no_move_comes_within_the_clearance_unless_it_gets_away(start_m, end_m):
         pole_m = shapely.Point(POLE_M[:2])
         allowed_m = min(CLEARANCE_M, pole_m.distance(shapely.Point(start_m[:2])) - CELL_SLACK_M)
         assert pole_m.distance(shapely.LineString([start_m[:2], end_m[:2]])) > allowed_m - CELL_SLACK_M
+
+
+def test_a_correction_widens_the_clearance_until_the_map_has_followed():
+    airspace = airspace_of()
+    airspace.note_pose(correction=1, jump_m=0.5)
+    airspace.note_pose(correction=1, jump_m=0.02)
+    assert airspace.clearance_m == pytest.approx(CLEARANCE_M + 0.6)
+    airspace.see(space_map(correction=1))
+    assert airspace.clearance_m == CLEARANCE_M

@@ -148,10 +148,24 @@ def test_with_no_scale_it_sweeps_over_take_off_and_lands():
     assert 0.4 < np.linalg.norm(flight.truth.path_m[:, :2], axis=1).max() < 1.2
 
 
-@pytest.mark.parametrize("trouble", [{"tamper": dropping(Proposal, 16)}, {"kill": {Node.TRACKER: 16}}])
-def test_it_comes_home_when_a_stage_falls_silent_or_dies(trouble):
+def test_a_stage_that_dies_does_not_end_the_operators_hold():
+    flight = fly(tamper=ordering((ON_RING_S, Order.HOLD), (36, Order.RESUME)), kill={Node.PLANNER: 26})
+    assert math.dist(flight.place_at(25), flight.place_at(36)) < 0.4
+    assert_down_early(flight, "planner")
+    assert flight.safety.at_home
+
+
+@pytest.mark.parametrize(
+    ("stage", "trouble"),
+    [
+        ("planner", {"tamper": dropping(Proposal, 16)}),
+        ("mapper", {"tamper": dropping(SpaceMap, 16)}),
+        ("tracker", {"kill": {Node.TRACKER: 16}}),
+    ],
+)
+def test_it_comes_home_when_a_stage_falls_silent_or_dies(stage, trouble):
     flight = fly(**trouble)
-    assert_down_early(flight, "planner" if "tamper" in trouble else "tracker")
+    assert_down_early(flight, stage)
     assert flight.safety.home_miss_m < (0.3 if "tamper" in trouble else 1.0)
 
 
