@@ -53,18 +53,28 @@ def obstacles_m(name, seed):
 class TrueMapper:
     def __init__(self, truth, tracker):
         self._truth, self._tracker, self._correction = truth, tracker, None
+        self._space = None
 
     def step(self, inbox, now_s):
-        if not self._tracker.has_scale or self._tracker.correction == self._correction:
+        if not self._tracker.has_scale:
             return []
+        if self._tracker.correction != self._correction:
+            return self._map(now_s)
+        if now_s < self._space.stamp_s + 2:
+            return []
+        self._space = replace(self._space, stamp_s=now_s)
+        return [self._space]
+
+    def _map(self, now_s):
         self._correction, scene, fit = self._tracker.correction, self._truth.scene, self._tracker.mission_from_true
         points_m = fit.scale * obstacles_m(self._truth.scene_name, self._truth.seed)
         points_m[:, 2] += points_m[:, :2] @ scene.slope
         space = space_map(
             points_m, ground=lambda x, y: scene.slope[0] * x + scene.slope[1] * y, correction=self._correction
         )
+        self._space = replace(space, stamp_s=now_s)
         return [
-            replace(space, stamp_s=now_s),
+            self._space,
             TargetLock(fit.scale * np.array(scene.outline_m.exterior.coords), scene.height_m),
         ]
 

@@ -23,7 +23,7 @@ from app.runtime.flight_link import FlightConnection
 from app.sim.stepped import SteppedTello
 from tests.drones.fakes import free_udp_ports
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+pytestmark = [pytest.mark.realtime, pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")]
 
 
 def wait_for(condition):

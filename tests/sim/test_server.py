@@ -44,6 +44,8 @@ tello.land()
 PARENT = """
 from app.station.simulator import running_simulator
 
+pytestmark = pytest.mark.realtime
+
 with running_simulator("shed", 1):
     print("ready", flush=True)
     input()

@@ -9,6 +9,8 @@ from app.station.flight_process import SCAN_PROGRAM
 from tests.station.helpers import eventually
 from tests.web.gestures import download_mesh, draw_rectangle, open_plan, take_off, triangles
 
+pytestmark = pytest.mark.realtime
+
 _WHOLE_SCAN_S = 900
 
 
