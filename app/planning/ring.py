@@ -7,6 +7,7 @@ import numpy as np
 
 from app.geometry.arrays import Floats
 from app.geometry.paths import lengths_along_m, resampled, smoothed
+from app.geometry.pose import wrap_rad
 from app.planning.course import HORIZON_M, SPACING_M, Course, NoWayOn
 from app.planning.known import CLEARANCE_M, Known
 from app.planning.lap import Lap
@@ -17,6 +18,9 @@ _AT_HEIGHT_M = 0.8
 _SAME_RING_M = 0.4
 _JOIN_AHEAD_M = 1.0  # Flying straight at a thing gives it no parallax.
 _REJOIN_RAD = math.radians(35)
+_ENOUGH_ARC = 0.5
+_FALSE_START = 0.15  # Of the ring. The first metres are flown looking along the way.
+_FACING_RAD = math.radians(30)
 _SLOPE = 0.6
 _MOST_STEPS = 60
 _SMOOTHING = 5  # Points to either side.
@@ -30,16 +34,16 @@ class Ring:
         height_m: float,
         name: str,
         shape_m: Callable[[Known], Floats] = lambda known: known.outline_m,
-        enough: float = 1.0,
+        views_follow: bool = False,
     ) -> None:
         """The height is over the target's foot. `shape_m` gives the N x 2 points to keep the stand-off from.
 
-        Barred before it has flown the share that is `enough`, it tries the other way round.
+        Where next-best `views_follow`, the ring leaves its odd ends to them.
         """
-        self._enough = enough
+        self._views_follow = views_follow
         self._policy, self._height_m, self._name, self._shape_m = policy, height_m, name, shape_m
         self._lap = Lap()
-        self._recalled = False
+        self._recalled = self._reached = False
         self._open_directions = [1, -1]
 
     @property
@@ -47,22 +51,26 @@ class Ring:
         return self._lap.share
 
     def blocked(self) -> None:
-        self._open_directions = self._open_directions[1:] if self._lap.share < self._enough else []
+        enough = self._views_follow and self._lap.share >= _ENOUGH_ARC
+        self._open_directions = [] if enough else self._open_directions[1:]
 
     def course(self, known: Known, at_m: Floats) -> Course | None:
         z_m = known.foot_m + self._height_m
         shape_m = self._shape_m(known)
         if not self._recalled:
             self._recall(known, shape_m, z_m)
-        on_ring = self._lap.begun or abs(_gaps_m(known, shape_m, at_m[None])[0]) < _ON_RING_M
-        if on_ring and abs(at_m[2] - known.flyable_heights_m(at_m, z_m)) < _AT_HEIGHT_M:
+        self._reached |= self._lap.begun or abs(_gaps_m(known, shape_m, at_m[None])[0]) < _ON_RING_M
+        if self._reached and abs(at_m[2] - known.flyable_heights_m(at_m, z_m)) < _AT_HEIGHT_M:
             self._lap.reach(at_m[None, :2], known.pivot_m)
+        starting = len(self._open_directions) == 2 and self._lap.share < _FALSE_START
+        if starting and not self._views_follow and _looks_away(known):
+            self._lap = Lap()  # That part of the target is filmed at the ring's end instead.
         if self._lap.share >= 1 or not self._open_directions:
             return None
 
         direction = self._open_directions[0]
         start_m, doing = at_m[:2], self._name
-        if not on_ring:
+        if not self._reached:
             start_m, doing = _entry_m(known, shape_m, at_m, direction), "Flying to the target"
         elif self._lap.short_of_end_rad(direction) > _REJOIN_RAD:
             start_m, doing = self._lap.end_m(direction), "Flying to the rest of the ring"
@@ -98,6 +106,11 @@ class Ring:
         if not steps:
             raise NoWayOn(_NO_STEP)
         return steps[0], resampled(np.array(places_m), SPACING_M)
+
+
+def _looks_away(known: Known) -> bool:
+    last = known.views[-1:]
+    return bool(len(last)) and abs(wrap_rad(last[0, 3] - known.bearings_rad(last)[0])) > _FACING_RAD
 
 
 def _gaps_m(known: Known, shape_m: Floats, positions_m: Floats) -> Floats:

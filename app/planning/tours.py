@@ -21,7 +21,6 @@ from app.planning.track import Track
 _RINGS_SHARE = 0.75  # Of the progress shown.
 _PASSES_EXPECTED = 3
 _SHORTEST_ARC = 0.05
-_ENOUGH_ARC = 0.5  # The rest of a barred ring is flown only if it is among the best next views.
 _RING_GAP_M = 0.6
 _MORE_ABOVE_M = 0.5  # Presumed over a top that has not been seen.
 _BLOCKED = "Something blocks the way, or the target reaches the fence. Draw a wider region, or use a smaller stand-off"
@@ -59,9 +58,9 @@ class Rings:
         policy: Policy,
         heights_m: Callable[[Known], list[float]],
         shape_m: Callable[[Known], Floats] = lambda known: known.outline_m,
-        enough: float = 1.0,
+        views_follow: bool = False,
     ) -> None:
-        self._policy, self._heights_m, self._shape_m, self._enough = policy, heights_m, shape_m, enough
+        self._policy, self._heights_m, self._shape_m, self._views_follow = policy, heights_m, shape_m, views_follow
         self._rings: list[Ring] = []
         self._height_m = -math.inf
         self._expected = 1
@@ -74,7 +73,7 @@ class Rings:
             return None
         self._height_m, self._expected = left_m[0], len(self._rings) + len(left_m)
         name = f"Ring {len(self._rings) + 1}, {self._height_m:.1f} m up"
-        self._rings.append(Ring(self._policy, self._height_m, name, self._shape_m, self._enough))
+        self._rings.append(Ring(self._policy, self._height_m, name, self._shape_m, self._views_follow))
         return self._rings[-1]
 
     def progress(self, leg_progress: float) -> float:
@@ -83,7 +82,7 @@ class Rings:
 
 class AdaptiveTour:
     def __init__(self, policy: Policy) -> None:
-        self._rings = Rings(policy, _needed_rings_m, enough=_ENOUGH_ARC)
+        self._rings = Rings(policy, _needed_rings_m, views_follow=True)
         self._views = NextViews()
         self._passes = 0
 

@@ -1,5 +1,6 @@
 """Orders, maps, planners and battery swaps, through the real driver and the simulator."""
 
+import itertools
 import math
 from dataclasses import replace
 
@@ -199,7 +200,9 @@ def test_a_mad_planner_cannot_fly_it_into_the_target_or_away(aim_m):
 
 @pytest.mark.parametrize("steps", [StepMode.SMOOTH, StepMode.GO])
 def test_a_tt_stops_before_a_wall_that_the_map_lacks(steps):
-    blind_map = together(changing(SpaceMap, lambda space: space_map(correction=space.correction)), dropping(TargetLock))
+    empty = space_map()
+    emptied = changing(SpaceMap, lambda space: replace(empty, stamp_s=space.stamp_s, correction=space.correction))
+    blind_map = together(emptied, dropping(TargetLock))
     tamper = together(blind_map, through((9.0, 0.0, 1.4)), ordering((28, Order.LAND)))
     flight = fly("ext-keepalive", steps=steps, tamper=tamper)
     assert not flight.safety.collided and 0.4 < flight.safety.clearance_m < 1.2
@@ -217,11 +220,10 @@ def test_it_comes_home_on_its_reserve_though_the_gauge_sticks(first_battery):
 
 
 def test_after_a_swap_it_waits_for_the_old_map_and_lands_where_this_flight_took_off(first_battery):
-    kept = []
+    ticks = itertools.count()
 
     def late_map(inbox, _):
-        kept.append([m for m in inbox if isinstance(m, SpaceMap)])
-        return [m for m in inbox if not isinstance(m, SpaceMap)] + (kept[-200] if len(kept) >= 200 else [])
+        return inbox if next(ticks) >= 200 else [m for m in inbox if not isinstance(m, SpaceMap)]
 
     flight = fly(seed=2, laps=0.2, earlier=first_battery, tamper=late_map)
     assert flight.truth.takeoff_s > 199 * TICK_S

@@ -19,6 +19,8 @@ from app.sim.truth import Truth
 from app.sim.unit import Unit
 from app.station.simulator import running_simulator
 
+pytestmark = pytest.mark.realtime
+
 STOCK_SCRIPT = """
 import sys, time
 from djitellopy import Tello
@@ -43,9 +45,6 @@ tello.land()
 
 PARENT = """
 from app.station.simulator import running_simulator
-
-pytestmark = pytest.mark.realtime
-
 with running_simulator("shed", 1):
     print("ready", flush=True)
     input()

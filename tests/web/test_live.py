@@ -13,6 +13,18 @@ from tests.station.helpers import LATE_DRONE, eventually
 from tests.station.scripted_flight import chunk, coverage
 
 
+class OrderedClient(socketio.Client):
+    """The stock client parses each packet in a thread of its own, and so mixes up the parts of binary ones."""
+
+    def __init__(self):
+        super().__init__(reconnection=False)
+        trigger = self.eio._trigger_event
+        self.eio._trigger_event = lambda event, *arguments, **_: trigger(event, *arguments, run_async=False)
+
+    def _handle_event(self, *arguments):
+        self.start_background_task(super()._handle_event, *arguments)
+
+
 class Viewer:
     """A dashboard that acknowledges only while `reading` is set."""
 
@@ -21,7 +33,7 @@ class Viewer:
         self.reading = threading.Event()
         if reading:
             self.reading.set()
-        self.client = socketio.Client(reconnection=False)
+        self.client = OrderedClient()
         self.client.on("*", self._receive)
         self.client.connect(site.origin, auth={"token": site.station.token}, transports="polling", wait_timeout=60)
 
