@@ -16,6 +16,7 @@ from benchmarks.no_video.stereo import Measurement, StandInStereo
 from benchmarks.running import RESULTS
 
 _POINTS = 4000
+_SAME_SURFACE_M = 0.2
 _LEAST_MAPS = 2
 _CELL_M = 0.1
 
@@ -83,7 +84,9 @@ def _measured(points_m: Floats, measurement: Measurement, stereo: StandInStereo)
     inside = stereo.camera.contains(pixels, margin_px=-0.49)
     rows, (across, down) = rows[inside], np.round(pixels[inside]).astype(int).T
     good = (measurement.depth_m > 0) & (np.abs(measurement.off_surface_m) <= TOLERANCE_M) & measurement.on_target
-    rows = rows[good[down, across]]
+    # A roof at eye level falls into the pixels of the wall below it.
+    same_surface = np.abs(measurement.true_depth_m[down, across] - points_camera[rows, 2]) < _SAME_SURFACE_M
+    rows = rows[good[down, across] & same_surface]
     return rows[~_hidden(points_m[rows], pose, stereo)] if len(rows) else rows
 
 
