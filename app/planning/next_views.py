@@ -16,8 +16,8 @@ from app.planning.known import CLEARANCE_M, LOWEST_M, Known
 from app.planning.rings import SEES_BELOW
 from app.planning.visibility import Patches, Sightlines
 
-LEAST_GAIN_PER_S = 0.001  # Of the whole surface. A battery at this rate would add a quarter.
-
+# A model with holes is worth more flying than one that is nearly whole. Gains are shares of the whole surface.
+_COVERAGES, _LEAST_GAINS_PER_S = (0.9, 0.97), (0.0003, 0.001)
 _SPEED_MPS = 0.45  # With the stops between moves.
 _CLIMB_MPS = 0.5
 _CHANGE_S = 5.0  # To stop, turn and start.
@@ -63,14 +63,17 @@ class NextViews:
         sightlines = Sightlines(known.room.space, patches, rest_m, known.plan.standoff_m)
         seen = np.cumsum(sightlines.quality(known.bearings_rad(rest_m) + aside_rad), axis=0)
         gained = np.minimum(seen / _VIEWS_TO_MEASURE, 1) @ gains
-        return bool(np.any(gained > LEAST_GAIN_PER_S * _SPACING_M / _SPEED_MPS * np.arange(1, len(rest_m) + 1)))
+        return bool(
+            np.any(gained > _least_gain_per_s(known.coverage) * _SPACING_M / _SPEED_MPS * np.arange(1, len(rest_m) + 1))
+        )
 
     def best(self, known: Known, at_m: Floats) -> Pass | None:
         """None when no pass is worth its time."""
         if known.coverage is None:
             return None
         patches, gains = self._wanted(known, known.coverage)
-        if gains.sum() < LEAST_GAIN_PER_S * _CHANGE_S:
+        least_per_s = _least_gain_per_s(known.coverage)
+        if gains.sum() < least_per_s * _CHANGE_S:
             return None
         contours_m = list(_contours_m(known))
         ends_m, splits = np.vstack([at_m, *contours_m]), np.cumsum([1, *map(len, contours_m)])[:-1]
@@ -86,7 +89,7 @@ class NextViews:
             for found in self._passes(known, patches, gains, *parts)
         )
         best = max(passes, key=lambda found: found.gain_per_s, default=None)
-        return best if best and best.gain_per_s >= LEAST_GAIN_PER_S else None
+        return best if best and best.gain_per_s >= least_per_s else None
 
     def _wanted(self, known: Known, coverage: Coverage) -> tuple[Patches, Floats]:
         """A sample of the patches that are not good, each with the share of the surface that it may add."""
@@ -122,6 +125,10 @@ class NextViews:
                 backwards, index = np.unravel_index(rates.argmax(), rates.shape)
                 points_m = contour_m[(firsts[index] + np.arange(length)) % count]
                 yield Pass(points_m[::-1] if backwards else points_m, float(aside_rad), float(rates.max()))
+
+
+def _least_gain_per_s(coverage: Coverage) -> float:
+    return float(np.interp(coverage.share, _COVERAGES, _LEAST_GAINS_PER_S))
 
 
 def _contours_m(known: Known) -> Iterator[Floats]:

@@ -34,7 +34,17 @@ def hut_coverage(missed=lambda points_m, normals: np.zeros(len(points_m), bool),
     normals = np.vstack([wall_normals, np.tile([0.0, 0, 1], (len(roof_m), 1))])
     grades = np.where(missed(points_m, normals), Grade.UNSEEN, Grade.GOOD)
     areas_m2 = np.full(len(points_m), CELL_M**2)
-    return Coverage(0.0, 0, points_m, normals, areas_m2, grades, 0.5, True, np.reshape(views, (-1, 4)))
+    return Coverage(
+        0.0,
+        0,
+        points_m,
+        normals,
+        areas_m2,
+        grades,
+        float(np.mean(grades == Grade.GOOD)),
+        True,
+        np.reshape(views, (-1, 4)),
+    )
 
 
 def known_hut(*others_m, unknown_m=None, **coverage):
