@@ -18,7 +18,7 @@ _DEPTH_PERIOD_S = 0.15  # Leaves some of the core to the other stages.
 _PATIENCE_S = 0.75
 _BEHIND_KEYFRAMES = 3  # With more waiting, the newest goes first and the rest wait for a lull.
 _CATCH_UP_BATCH = 3
-_MESH_PERIOD_S, _CATCH_UP_MESH_PERIOD_S = 0.4, 2.0
+_MESH_PERIOD_S, _CATCH_UP_MESH_PERIOD_S = 0.2, 2.0
 _NEWS_PERIOD_S, _QUIET_PERIOD_S = 0.45, 0.9
 
 
