@@ -21,6 +21,7 @@ from app.messages import Keyframe
 _CACHED_VIEWS = 16
 _PLAIN_WITNESSES = 20
 _SPREAD_SHARE, _LEAST_SHARE, _MOST_SHARE = 0.4, 0.9, 2.2  # Of `maps`, for a scan: spread evenly, and in all.
+_OF_KEYFRAMES = 0.5  # With fewer, too few maps overlap to confirm each other.
 _STEREO_SHARE = 0.85  # Of the time.
 
 
@@ -122,7 +123,8 @@ def _chosen(usable: Sequence[Keyframe], options: DepthOptions, plan: ScanPlan | 
         return spread_views(usable, options.maps, options.max_gap_rad)
     spread = spread_views(usable, round(_SPREAD_SHARE * options.maps), options.max_gap_rad / _SPREAD_SHARE)
     area_m = plan.region_m.buffer(REGION_ERROR_M)
-    counts = range(round(_LEAST_SHARE * options.maps), round(_MOST_SHARE * options.maps))
+    most = round(_MOST_SHARE * options.maps)
+    counts = range(min(round(max(_LEAST_SHARE * options.maps, _OF_KEYFRAMES * len(usable))), most), most)
     return useful_views(usable, spread, area_m, plan.standoff_m, counts)
 
 

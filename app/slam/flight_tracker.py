@@ -22,6 +22,7 @@ from app.slam.warm_up import compile_kernels
 _PREVIEW_EVERY_S = 0.15
 _BACKLOG_PER_SKIP = 6  # For so many pictures waiting, one more is passed over between those tracked.
 _WIDEST_STRIDE = 3
+_TOUCHDOWN_M = 0.42  # Lower down the ground rushes up, and its pictures get wrong poses.
 
 
 class FlightTracker:
@@ -41,7 +42,7 @@ class FlightTracker:
         self._frames = self._tally.frames
         self._next_picture = max(first_picture, self._tally.next_picture)
         self._swaps = (*SparseMap.load(map_dir).swaps, self._next_picture) if footing else ()
-        self._is_mapping = False
+        self._is_mapping = self._is_touching_down = False
         self._next_preview_s = -float("inf")
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
@@ -51,6 +52,8 @@ class FlightTracker:
             match message:
                 case Telemetry():
                     self._log.add(message)
+                    if message.range_down_m is not None:
+                        self._is_touching_down = self._map.footing is not None and message.range_down_m < _TOUCHDOWN_M
                 case MappingStarted():
                     self._is_mapping = True
                     self._map.begin(message)
@@ -70,7 +73,8 @@ class FlightTracker:
             return []
         news: list[Message] = []
         is_turn = waiting % min(_WIDEST_STRIDE, 1 + waiting // _BACKLOG_PER_SKIP) == 0
-        if self._is_mapping and is_turn and frame.image.shape[:2] == self._shape:  # Garbage may decode to any size.
+        is_wanted = self._is_mapping and not self._is_touching_down
+        if is_wanted and is_turn and frame.image.shape[:2] == self._shape:  # Garbage may decode to any size.
             self._frames += 1
             news += self._map.track(frame)
         if not waiting and now_s >= self._next_preview_s:

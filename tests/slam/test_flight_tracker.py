@@ -159,3 +159,9 @@ def test_two_flights_replay_into_one_model_through_garbage_and_a_kill(first, sec
     assert (report.status, report.scale_source) == ("partial", "range") and report.triangles > 1000
     assert {"70", str(FIRST_PICTURE + 35)} < set(poses) and not {str(index) for index in range(75, 96)} & set(poses)
     assert score_trajectory(poses, true_poses(first) | true_poses(second, FIRST_PICTURE)).error < 0.01
+
+
+def test_the_last_of_a_landing_is_not_tracked(tmp_path):
+    filmed = film_flight(build_scene("shed", 1), Path([*CLIMB, (6, 0, 0, 0.3, 0), (6.6, 0, 0, 0.3, 0)]))
+    poses, _ = play(FlightTracker(tmp_path, TELLO), filmed.messages[:-1])
+    assert 0.4 < min(filmed.true[pose.received_s][0].translation[2] for pose in poses) < 1.0
