@@ -37,7 +37,9 @@ _PATH = click.Path(path_type=Path)
 @click.option("--target", metavar="X,Y,RADIUS", help="A circle in metres: X ahead of the drone, Y to its left.")
 @click.option("--out", required=True, type=_PATH, metavar="DIR", help="A new folder, or this same job's to finish.")
 @click.option("--height", type=float, metavar="M", help="The target's rough height. Left out, it is found in flight.")
-@click.option("--standoff", type=float, metavar="M", help=f"From the target, 1 to 6. [default: {DEFAULT_STANDOFF_M:g}]")
+@click.option(
+    "--standoff", type=float, metavar="M", help=f"From the target, 1.5 to 6. [default: {DEFAULT_STANDOFF_M:g}]"
+)
 @click.option("--detail", type=float, metavar="MM", help="Millimetres a pixel, in place of --standoff.")
 @click.option(
     "--pattern",

@@ -13,7 +13,10 @@ from app.geometry.scan_plan import ScanPlan
 from app.missions.estimate import estimate
 from app.planning.patterns import Pattern
 
-NEAREST_STANDOFF_M, FURTHEST_STANDOFF_M = 1.0, 6.0  # Nearer, a Tello's drift may hit; further, its stereo is poor.
+NEAREST_STANDOFF_M, FURTHEST_STANDOFF_M = (
+    1.5,
+    6.0,
+)  # Nearer leaves no room beyond the clearance; further, stereo is poor.
 _TAKEOFF_CLEARANCE_M = 1.5
 _TALLEST_M = 30.0  # A Tello flies no higher.
 

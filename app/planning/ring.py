@@ -18,7 +18,7 @@ _AT_HEIGHT_M = 0.8
 _SAME_RING_M = 0.4
 _JOIN_AHEAD_M = 1.0  # Flying straight at a thing gives it no parallax.
 _REJOIN_RAD = math.radians(35)
-_ENOUGH_ARC = 0.5
+_ENOUGH_ARC, _NEARLY_WHOLE = 0.5, 0.9
 _FALSE_START = 0.15  # Of the ring. The first metres are flown looking along the way.
 _FACING_RAD = math.radians(30)
 _SLOPE = 0.6
@@ -58,7 +58,7 @@ class Ring:
         z_m = known.foot_m + self._height_m
         shape_m = self._shape_m(known)
         if not self._recalled:
-            self._recall(known, shape_m, z_m)
+            self._recall(known, shape_m, z_m, at_m)
         self._reached |= self._lap.begun or abs(_gaps_m(known, shape_m, at_m[None])[0]) < _ON_RING_M
         if self._reached and abs(at_m[2] - known.flyable_heights_m(at_m, z_m)) < _AT_HEIGHT_M:
             self._lap.reach(at_m[None, :2], known.pivot_m)
@@ -80,11 +80,16 @@ class Ring:
         points_m = smoothed(np.column_stack([places_m, heights_m]), _SMOOTHING)
         return Course(points_m, doing, lapping=doing == self._name, action=first.action, distance_m=first.distance_m)
 
-    def _recall(self, known: Known, shape_m: Floats, z_m: float) -> None:
-        """What an earlier flight flew of this ring is not flown again."""
+    def _recall(self, known: Known, shape_m: Floats, z_m: float, at_m: Floats) -> None:
+        """What an earlier flight flew of this ring is not flown again. It goes on from the nearer end of that."""
         views = known.views[np.abs(known.views[:, 2] - z_m) < _SAME_RING_M]
         self._lap.reach(views[np.abs(_gaps_m(known, shape_m, views)) < _ON_RING_M, :2], known.pivot_m)
         self._recalled = True
+        if self._lap.share > _FALSE_START:
+            self._lap.reach(at_m[None, :2], known.pivot_m)
+            self._open_directions.sort(key=self._lap.short_of_end_rad)
+            if self._views_follow and known.coverage is not None and known.coverage.share > _NEARLY_WHOLE:
+                self._open_directions = []
 
     def _roll_out(
         self, known: Known, shape_m: Floats, start_m: Floats, direction: int, z_m: float

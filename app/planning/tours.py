@@ -65,8 +65,14 @@ class Rings:
         self._height_m = -math.inf
         self._expected = 1
 
+    @property
+    def barred(self) -> bool:
+        return bool(self._rings) and self._rings[0].progress < _SHORTEST_ARC
+
     def next_leg(self, known: Known, at_m: Floats) -> Leg | None:
-        if self._rings and self._rings[0].progress < _SHORTEST_ARC:
+        if self.barred:
+            if self._views_follow:
+                return None
             raise NoWayOn(_BLOCKED)
         left_m = [height_m for height_m in self._heights_m(known) if height_m > self._height_m + _RING_GAP_M]
         if not left_m:
@@ -91,6 +97,8 @@ class AdaptiveTour:
             return ring
         best = self._views.best(known, at_m)
         if best is None:
+            if self._rings.barred and not self._passes:
+                raise NoWayOn(_BLOCKED)
             return None
         self._passes += 1
         return Revisit(self._views, best)

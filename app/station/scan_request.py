@@ -42,12 +42,10 @@ def chosen_standoff_m(standoff_m: float | None, detail_mm: float | None) -> floa
         return DEFAULT_STANDOFF_M if standoff_m is None else standoff_m
     if standoff_m is not None:
         raise BadInput("The detail sets the stand-off. Give only one of the two.")
-    if not NEAREST_STANDOFF_M <= standoff_for_m(detail_mm) <= FURTHEST_STANDOFF_M:
-        raise BadInput(
-            f"A detail of {detail_mm:g} mm a pixel cannot be flown. "
-            f"Give {detail_at_mm(NEAREST_STANDOFF_M):.1f} to {detail_at_mm(FURTHEST_STANDOFF_M):.1f} mm."
-        )
-    return round(standoff_for_m(detail_mm), 3)
+    finest_mm, coarsest_mm = (round(detail_at_mm(each_m), 1) for each_m in (NEAREST_STANDOFF_M, FURTHEST_STANDOFF_M))
+    if not finest_mm <= detail_mm <= coarsest_mm:
+        raise BadInput(f"A detail of {detail_mm:g} mm a pixel cannot be flown. Give {finest_mm} to {coarsest_mm} mm.")
+    return max(round(standoff_for_m(detail_mm), 3), NEAREST_STANDOFF_M)
 
 
 def default_region(drone_url: str) -> dict[str, Any]:

@@ -37,12 +37,12 @@ def test_barred_one_way_it_keeps_the_stand_off_the_other_way(policy):
     assert ring.course(known, ON_RING_M) is None
 
 
-def test_it_goes_on_where_an_earlier_flight_left_off():
+def test_it_flies_the_part_that_an_earlier_flight_left_out():
     angles_rad = np.linspace(math.pi, 1.75 * math.pi, 30)
     views = [(6 + 4.3 * math.cos(angle), 4.3 * math.sin(angle), 2.1, angle - math.pi) for angle in angles_rad]
     ring = Ring(load_policy(), 2.1, "Ring")
     course = ring.course(known_hut(views=views), ON_RING_M)
-    assert math.dist(course.points_m[0, :2], views[-1][:2]) < 0.4
+    assert course.lapping and course.points_m[:, 1].min() > -0.3
     assert ring.progress == pytest.approx(0.38, abs=0.05)
 
 

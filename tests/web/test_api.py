@@ -74,7 +74,7 @@ def test_bad_requests_name_their_cause_and_start_nothing(site):
         ({"region": {"type": 3}}, "GeoJSON"),
         ({"standoff_m": 0}, "stand-off"),
         ({"standoff_m": "nan"}, "standoff_m"),
-        ({"detail_mm": 0.5}, "Give 1.1 to 6.5 mm"),
+        ({"detail_mm": 0.5}, "Give 1.6 to 6.5 mm"),
         ({"detail_mm": 3, "standoff_m": 3}, "only one of the two"),
         ({"drone": "tello://127.0.0.1:9", "region": None}, "Give a `region`"),
         ({"height_m": -1}, "height"),
