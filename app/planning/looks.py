@@ -10,10 +10,11 @@ from app.messages import Waypoint
 from app.planning.framing import IN_VIEW_RAD, limited_rad
 from app.planning.known import CLEARANCE_M, LOWEST_M, Known
 
-_SAME_SPOT_M = 1.5
+_SAME_SPOT_M = 0.7
 _MOVES_FACING = 2  # One down and one up.
 _SHRUNK = 0.6  # A look that left no more of the spot than this earns another.
 _VIEWING_M = 2.3
+_HALF_PICTURE_RAD = math.radians(19)
 _MOST_MOVES = 8  # Enough to turn right round.
 _BOB_M = 0.7
 _LONGEST_BOB_M = 2.0
@@ -44,6 +45,7 @@ class Looks:
 
     def at(self, known: Known, unseen_m: Floats, start: Waypoint, path_z_m: float, rested_s: float) -> Waypoint | None:
         """The next move. None means to wait: for the map, or, once the spot is given up, for a way round it."""
+        unseen_m = _one_picture_m(unseen_m, start)
         spot_m = unseen_m.mean(axis=0)
         if math.dist(spot_m, self._spot_m) > _SAME_SPOT_M:
             self._spot_m, self._moves, self._moves_facing, self._columns = spot_m, 0, 0, len(unseen_m)
@@ -61,6 +63,13 @@ class Looks:
         self._offered_facing = abs(wrap_rad(bearing_rad - yaw_rad)) < IN_VIEW_RAD
         z_m = _other_height_m(known, np.array([x_m, y_m, z_m]), path_z_m, self._offered_facing)
         return Waypoint((x_m, y_m, z_m), yaw_rad)
+
+
+def _one_picture_m(unseen_m: Floats, start: Waypoint) -> Floats:
+    """The most that fit in one look. Aimed between two patches, the camera would see neither."""
+    bearings_rad = np.angle((unseen_m - start.position_m[:2]) @ [1, 1j] * np.exp(-1j * start.yaw_rad))
+    together = np.abs(bearings_rad[:, None] - bearings_rad) < _HALF_PICTURE_RAD
+    return unseen_m[together[(together.sum(axis=1) * np.exp(-np.abs(bearings_rad))).argmax()]]
 
 
 def _backed_off_m(known: Known, at_m: Floats, spot_m: Floats) -> Floats:
