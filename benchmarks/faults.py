@@ -19,21 +19,47 @@ from benchmarks.study import Crash, Study, study_options
 
 NAMES = (*FAULT_NAMES, DISK_FULL, *KILLS)
 _OFFBOARD_START_S = 40.0
-_VIDEO_START_S, _VIDEO_LASTS_S, _RECOVERY_S = 20.0, 6.0, 6.0
+_VIDEO_START_S, _VIDEO_LASTS_S, _VIDEO_TURN_S = 20.0, 6.0, 12.0
+_BRIEF_IN_A_FLIGHT = 3
+_GROUNDING = "battery-low"  # No other fault can act beside it.
 _KILLED_SHARE, _DISK_FULL_SHARE = 0.2, 0.05
 
 
-def timed_fault(name: str, video: bool, lasting: bool) -> tuple[str, float]:
-    """The fault as text, and a time after take-off by which it has shown what it does. With video it is brief."""
+def timed_fault(name: str, lasting: bool) -> str:
     if name in (DISK_FULL, *KILLS):
-        return f"{name}@{_VIDEO_START_S if video else _OFFBOARD_START_S:g}", _VIDEO_START_S + _RECOVERY_S
-    fault, lasts_s = typical_fault(name), _VIDEO_LASTS_S
-    if fault.start_s != POWER_ON:
-        if video:
-            lasts_s = fault.duration_s if name.endswith("outage") else lasts_s
-            fault = Fault(name, _VIDEO_START_S, lasts_s)
-        fault = replace(fault, duration_s=math.inf) if lasting else fault
-    return str(fault), _VIDEO_START_S + lasts_s + _RECOVERY_S
+        return f"{name}@{_OFFBOARD_START_S:g}"
+    fault = typical_fault(name)
+    return str(replace(fault, duration_s=math.inf) if lasting and fault.start_s != POWER_ON else fault)
+
+
+def video_flights(names: Sequence[str]) -> list[tuple[tuple[str, ...], float]]:
+    """Each flight's faults, and when to order it home. Video is dear, so faults share flights.
+
+    Brief ones come one after the other. One that ends a flight has no timed fault beside it.
+    """
+    brief, standing = [], []
+    flights: list[tuple[list[str], float]] = []
+    for name in names:
+        if name in (DISK_FULL, *KILLS):
+            flights.append(([f"{name}@{_VIDEO_START_S:g}"], _VIDEO_START_S + _VIDEO_TURN_S))
+        elif name.endswith("outage"):
+            outage = replace(typical_fault(name), start_s=_VIDEO_START_S)
+            flights.append(([str(outage)], _VIDEO_START_S + outage.duration_s + _VIDEO_TURN_S))
+        elif typical_fault(name).start_s != POWER_ON:
+            brief.append(name)
+        elif name != _GROUNDING:
+            standing.append(name)
+    count = math.ceil(len(brief) / _BRIEF_IN_A_FLIGHT)
+    for group in (brief[first::count] for first in range(count)):
+        starts_s = [_VIDEO_START_S + turn * _VIDEO_TURN_S for turn in range(len(group) + 1)]
+        faults = [str(Fault(name, start_s, _VIDEO_LASTS_S)) for name, start_s in zip(group, starts_s, strict=False)]
+        flights.append((faults, starts_s[-1]))
+    for _ in range(math.ceil(len(standing) / 2) - len(flights)):
+        flights.append(([], _VIDEO_START_S + _VIDEO_TURN_S))
+    for number, name in enumerate(standing):
+        flights[number % len(flights)][0].append(name)
+    flights += [([_GROUNDING], _VIDEO_START_S)] * (_GROUNDING in names)
+    return [(tuple(faults), over_s) for faults, over_s in flights]
 
 
 def random_mishap(seed: int) -> Mishap:
@@ -89,21 +115,23 @@ def main() -> None:
 @click.option("--scene", default="shed", show_default=True)
 @click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True)
 @click.option("--lasting", is_flag=True, help="No fault ever clears.")
-@click.option("--video", is_flag=True, help="With video and every real stage. Return is ordered after the fault.")
+@click.option("--video", is_flag=True, help="With video and every real stage. Return is ordered after the faults.")
 @study_options("faults")
 def each(study: Study, names: Sequence[str], grid: bool, scene: str, seed: int, lasting: bool, video: bool) -> None:
-    """One flight for each kind of fault."""
+    """Each kind of fault once."""
     target_scenes([scene])
     trials: dict[str, Callable[[], Aftermath]] = {}
     commands, faults = {}, {}
-    for name in [*names, *GRID * grid] or NAMES:
-        fault, over_s = timed_fault(name, video, lasting)
-        mishap, key = Mishap(scene, seed, (fault,)), f"{fault} {scene} {seed}" + " video" * video
-        faults[key], commands[key], trials[key] = fault, mishap.command, partial(fly_without_video, mishap)
+    chosen = [*names, *GRID * grid] or NAMES
+    if video and lasting:
+        raise click.UsageError("Flights with video are kept short. Leave out --lasting or --video.")
+    for group, over_s in video_flights(chosen) if video else [((timed_fault(name, lasting),), 0.0) for name in chosen]:
+        mishap, key = Mishap(scene, seed, group), f"{' '.join(group)} {scene} {seed}" + " video" * video
+        faults[key], commands[key], trials[key] = ", ".join(group), mishap.command, partial(fly_without_video, mishap)
         if video:
             trials[key] = partial(fly_with_video, mishap, over_s)
-            options = f"--fault {name} --scene {scene} --seed {seed}" + " --lasting" * lasting
-            commands[key] = f"python -m benchmarks.faults each --video --again {options}"
+            options = " ".join(f"--fault {fault.partition('@')[0]}" for fault in group)
+            commands[key] = f"python -m benchmarks.faults each --video --again {options} --scene {scene} --seed {seed}"
     results = study.run(Aftermath, trials)
     click.echo(table_head("Fault | Flight, s | Clearance, m | Landed off, m | Held or returned for | Ending"))
     for key, result in results.items():
