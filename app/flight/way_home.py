@@ -14,6 +14,7 @@ from app.flight.navigator import Navigator
 from app.flight.trail import Trail
 from app.geometry.arrays import Floats
 from app.geometry.paths import lengths_along_m, resampled
+from app.mapping.room import Room
 from app.messages import Waypoint, vector3
 
 _CLEARANCES_M = (1.1, CLEARANCE_M + 0.1)
@@ -25,6 +26,7 @@ _MEASURE_EVERY_S, _RETRY_S = 4.0, 0.5
 _NEAR_M, _HOME_M = 0.9, 0.2
 _RECKONED_M, _RECKONED_DOUBT_M = 2.0, 0.6
 _NUDGES = 2
+_GATE_M = 2.5
 
 
 class WayHome:
@@ -110,7 +112,10 @@ class WayHome:
 
     def _by_map_m(self, clearance_m: float) -> Floats | None:
         room, start_m, end_m = self._airspace.room, self._navigator.position_m, self._end_m()
-        if room is None or (corners_m := room.way(start_m, end_m, clearance_m)) is None:
+        if room is None:
+            return None
+        gate_m = _gate_m(room, np.append(end_m[:2], max(start_m[2], end_m[2])), clearance_m)
+        if (corners_m := room.way(start_m, gate_m, clearance_m)) is None:
             return None
         corners_m[:, 2] = start_m[2]
         way_m = resampled(corners_m, SPACING_M)
@@ -123,3 +128,11 @@ class WayHome:
 
     def _by_trail_m(self) -> Floats:
         return np.vstack([self._trail.back_m(self._navigator.position_m), self._end_m()])
+
+
+def _gate_m(room: Room, home_m: Floats, clearance_m: float) -> Floats:
+    """Home, or the nearest place with room if the map has something there. The whole trail would be far longer."""
+    places_m = room.centres_m[np.linalg.norm(room.centres_m - home_m[:2], axis=-1) < _GATE_M]
+    places_m = np.vstack([home_m, np.column_stack([places_m, np.full(len(places_m), home_m[2])])])
+    distances_m = np.where(room.free_m(places_m) >= clearance_m, np.linalg.norm(places_m - home_m, axis=1), np.inf)
+    return places_m[distances_m.argmin()]

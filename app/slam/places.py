@@ -19,6 +19,7 @@ _NEAR = 0.45  # As `separations` measures it.
 _ALIKE = 0.8  # The product of two thumbnails.
 _ALREADY_TIED = 0.1  # The share of its landmarks that a view has in common with an old one.
 _MOST_DRIFT = 0.25  # Of the way flown round a loop. A place that needs more is a look-alike.
+_FLIGHT_DRIFT_M, _FLIGHT_DRIFT = 0.6, 0.015  # A flight is tracked far better, and is steered by its poses.
 _MOST_DRIFT_RAD = np.radians(30)
 _MOST_HEADING_ERROR_RAD, _USUAL_HEADING_ERROR_RAD = np.radians(45), np.radians(20)
 _EXPECTED_VIEWS = 12
@@ -97,7 +98,9 @@ class Places:
         change = self._change_to(odometry, known)
         centres = np.array([view.pose.translation for view in views[views.index(known.view) :]])
         drift = np.linalg.norm(known.pose.translation - here.pose.translation)
-        if drift > _MOST_DRIFT * np.linalg.norm(np.diff(centres, axis=0), axis=1).sum():
+        way = np.linalg.norm(np.diff(centres, axis=0), axis=1).sum()
+        in_flight = odometry.segment == self.fixed_segment
+        if drift > _MOST_DRIFT * way or (in_flight and drift > _FLIGHT_DRIFT_M + _FLIGHT_DRIFT * way):
             return False
         if Rotation.from_matrix(change.rotation).magnitude() > _MOST_DRIFT_RAD:
             return False
