@@ -17,7 +17,7 @@ class ResourcesHook(BuildHookInterface):
         npm = shutil.which("npm")
         if npm is None:
             raise SystemExit("The wheel carries browser libraries from npm. Install Node.js 18 or newer, with npm.")
-        subprocess.run([npm, "ci", "--no-audit", "--no-fund"], cwd=self.root, check=True)
+        subprocess.run([npm, "ci", "--no-audit", "--no-fund", "--ignore-scripts"], cwd=self.root, check=True)
         subprocess.run([npm, "run", "build"], cwd=self.root, check=True)
         for name in _RESOURCES:
             build_data["force_include"][str(Path(self.root, name))] = f"app/{name}"

@@ -10,4 +10,4 @@ station = Station(load_settings())
 application = create_app(station)
 
 atexit.register(station.close)
-atexit.register(station.stop_flying, "The station was stopped")  # Runs first.
+atexit.register(station.flights.stop_flying, "The station was stopped")  # Runs first.

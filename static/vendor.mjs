@@ -15,6 +15,7 @@ const LIBRARIES = {
   leaflet: ["dist/leaflet.js", "dist/leaflet.css"],
   "@geoman-io/leaflet-geoman-free": ["dist/leaflet-geoman.min.js", "dist/leaflet-geoman.css"],
   "socket.io-client": ["dist/socket.io.esm.min.js"],
+  "swagger-ui-dist": ["swagger-ui-bundle.js", "swagger-ui.css", "NOTICE"],
 };
 
 const here = dirname(fileURLToPath(import.meta.url));

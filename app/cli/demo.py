@@ -45,8 +45,8 @@ def command(context: click.Context, headless: bool, out: Path | None, data_dir: 
 
 
 def _show_scan(station: Station, link: str) -> None:
-    if not station.running_flight():  # One that an earlier station left running is shown instead.
-        station.start_scan("Demo: shed", _request())
+    if not station.flights.running():  # One that an earlier station left running is shown instead.
+        station.flights.start_scan("Demo: shed", _request())
     _open_browser(link)
 
 

@@ -58,7 +58,7 @@ def run_station(
             when_ready(station, link)
         console.say("Ctrl-C stops it, and lands the drone if it is flying.")
         _wait_until(lambda: bool(stops))
-        flight = station.stop_flying(stops[0])
+        flight = station.flights.stop_flying(stops[0])
         if flight is None:
             return 0
         cut_short = not flight.down.is_set()

@@ -21,7 +21,7 @@ class Store:
         self.engine = create_engine(URL.create("sqlite", database=str(path)))
         event.listen(self.engine, "connect", _configure)
         event.listen(self.engine, "begin", _begin_immediately)
-        self._sessions = sessionmaker(self.engine, expire_on_commit=False)
+        self.sessions = sessionmaker(self.engine, expire_on_commit=False)
         try:
             self._migrate()
         except DatabaseError as error:
@@ -30,29 +30,29 @@ class Store:
             raise MeshpilotError(f"{path} was written by a newer meshpilot. Upgrade to open it.") from error
 
     def add(self, mission: Mission) -> Mission:
-        with self._sessions.begin() as session:
+        with self.sessions.begin() as session:
             session.add(mission)
         return mission
 
     def end(self, mission_id: int, status: MissionStatus, reason: str | None) -> None:
-        with self._sessions.begin() as session:
+        with self.sessions.begin() as session:
             mission = session.get_one(Mission, mission_id)
             mission.status, mission.reason, mission.ended_at = status, reason, utc_now()
 
     def reopen(self, mission_id: int) -> Mission:
-        with self._sessions.begin() as session:
+        with self.sessions.begin() as session:
             mission = session.get_one(Mission, mission_id)
             mission.status, mission.reason, mission.ended_at = MissionStatus.RUNNING, None, None
             mission.starts += 1
         return mission
 
     def mission(self, mission_id: int) -> Mission | None:
-        with self._sessions() as session:
+        with self.sessions() as session:
             return session.get(Mission, mission_id)
 
     def missions(self) -> list[Mission]:
         """Newest first."""
-        with self._sessions() as session:
+        with self.sessions() as session:
             return list(session.scalars(select(Mission).order_by(Mission.id.desc())))
 
     def close(self) -> None:

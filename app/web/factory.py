@@ -10,16 +10,18 @@ from apiflask import APIFlask, HTTPError
 from flask import Response, make_response, render_template, request
 from flask_socketio import SocketIO
 
-from app.errors import BadInput, MeshpilotError
+from app.errors import BadInput, Conflict, MeshpilotError, NotFound
 from app.resources import resource_path
 from app.station.simulated_targets import SCENES
-from app.station.station import Conflict, Station
-from app.web.api import api
+from app.station.station import Station
 from app.web.guard import HostCheck
 from app.web.live import LiveFeed
+from app.web.rest import about, basemaps, drones, exports, flights, imports, jobs, measurements, missions, plans, review
 
 _ErrorResponse = tuple[dict[str, Any], int]
 _MAX_BODY_BYTES = 1_000_000
+_AREAS = (about, plans, basemaps, drones, flights, missions, measurements, review, exports, imports, jobs)
+_STATUSES = {BadInput: 422, Conflict: 409, NotFound: 404}
 
 
 def create_app(station: Station) -> APIFlask:
@@ -35,7 +37,8 @@ def create_app(station: Station) -> APIFlask:
     )
     app.config.update(MAX_CONTENT_LENGTH=_MAX_BODY_BYTES)
     app.extensions["station"] = station
-    app.register_blueprint(api)
+    for module in _AREAS:
+        app.register_blueprint(module.api)
     app.error_processor(_explain_http_error)
     app.register_error_handler(MeshpilotError, _explain_failure)
     app.after_request(_add_headers)
@@ -68,8 +71,8 @@ def _add_headers(response: Response) -> Response:
 
 
 def _explain_failure(error: MeshpilotError) -> _ErrorResponse:
-    status = 422 if isinstance(error, BadInput) else 409 if isinstance(error, Conflict) else 500
-    return {"message": str(error), "detail": {}}, status
+    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+    return {"message": str(error), "detail": error.detail}, status
 
 
 def _explain_http_error(error: HTTPError) -> tuple[dict[str, Any], int, Any]:

@@ -82,7 +82,7 @@ class LiveFeed:
             if not viewers:
                 return
             time.sleep(_TICK_S)
-            if flight := self._station.flight:
+            if flight := self._station.flights.latest:
                 for viewer_id, cursors in viewers:
                     self._serve(viewer_id, cursors, flight.scene)
 

@@ -1,35 +1,63 @@
 // The REST API. The token comes in the link's fragment, and is kept so that a reload or a new tab works.
 const TOKEN_KEY = "meshpilot.token";
+const CLIENT_KEY = "meshpilot.client";
+const NO_ANSWER = "The station does not answer. Check that it is still running.";
 
-const linked = new URLSearchParams(location.hash.slice(1)).get("token");
-if (linked) {
-  localStorage.setItem(TOKEN_KEY, linked);
+const linkedToken = () => new URLSearchParams(location.hash.slice(1)).get("token");
+if (linkedToken()) {
+  localStorage.setItem(TOKEN_KEY, linkedToken());
   history.replaceState(null, "", location.pathname);
 }
-addEventListener("hashchange", () => location.reload());
+addEventListener("hashchange", () => linkedToken() && location.reload());
 
 export const token = localStorage.getItem(TOKEN_KEY) ?? "";
 
-async function call(url, body) {
-  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
-  const response = await fetch(url, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) }).catch(
-    () => {
-      throw new Error("The station does not answer. Check that it is still running.");
-    },
-  );
-  if (!response.ok) throw new Error((await response.json()).message);
-  return response;
+/** Names this tab, also after a reload, so that the station knows which one holds control. */
+export const client = sessionStorage.getItem(CLIENT_KEY) ?? crypto.getRandomValues(new Uint32Array(3)).join("-");
+sessionStorage.setItem(CLIENT_KEY, client);
+
+export const headers = { Authorization: `Bearer ${token}`, "Meshpilot-Client": client };
+
+/** `status` is 0 if no answer came. */
+export class ApiError extends Error {
+  constructor(message, status = 0, detail = {}) {
+    super(message);
+    Object.assign(this, { status, detail });
+  }
 }
 
-const json = async (path, body) => (await call(`/api/v1/${path}`, body)).json();
+/** A path is taken from /api/v1/, unless it starts with a slash as the API's own links do. */
+export const urlOf = (path) => (path.startsWith("/") ? path : `/api/v1/${path}`);
+
+/** A Blob is sent as it is, and any other body as JSON. */
+async function call(method, path, body, signal) {
+  const isJson = body !== undefined && !(body instanceof Blob);
+  const type = body === undefined ? {} : { "Content-Type": isJson ? "application/json" : "application/octet-stream" };
+  const request = { method, headers: { ...headers, ...type }, body: isJson ? JSON.stringify(body) : body, signal };
+  const response = await fetch(urlOf(path), request).catch((error) => {
+    throw signal?.aborted ? error : new ApiError(NO_ANSWER);
+  });
+  if (response.ok) return response;
+  const { message, detail } = await response.json().catch(() => ({ message: NO_ANSWER }));
+  throw new ApiError(message, response.status, detail);
+}
+
+const json = (method) => async (path, body, signal) => {
+  const response = await call(method, path, body, signal);
+  return response.status === 204 ? null : response.json();
+};
 
 export const api = {
-  station: () => json("station"),
-  tryPlan: (request) => json("plans", request),
-  plan: (missionId) => json(`missions/${missionId}/plan`),
-  missions: () => json("missions"),
-  start: (mission) => json("missions", mission),
-  resume: (missionId) => json(`missions/${missionId}/resume`, { checklist_confirmed: true }),
-  order: (missionId, order) => json(`missions/${missionId}/orders`, { order }),
-  file: async (file) => (await call(file.url)).blob(),
+  get: (path, signal) => json("GET")(path, undefined, signal),
+  post: json("POST"),
+  put: json("PUT"),
+  patch: json("PATCH"),
+  delete: json("DELETE"),
+  blob: async (path, signal) => (await call("GET", path, undefined, signal)).blob(),
+
+  /** The browser streams the file to disk itself, by a link that holds a short-lived ticket in place of the token. */
+  async download(path) {
+    const { url } = await api.post("tickets", { path: urlOf(path) });
+    Object.assign(document.createElement("a"), { href: url, download: "" }).click();
+  },
 };

@@ -11,10 +11,11 @@ export const seconds = known((value) => `${value.toFixed(value < 10 ? 1 : 0)} s`
 export const clock = known((value) => `${Math.floor(value / 60)}:${String(Math.floor(value % 60)).padStart(2, "0")}`);
 export const duration = known((value) => `${Math.floor(value / 60)} min ${Math.floor(value % 60)} s`);
 export const count = (value) => value.toLocaleString("en");
-export const bytes = (value) => (value < 1e6 ? `${Math.ceil(value / 1e3)} kB` : `${(value / 1e6).toFixed(1)} MB`);
+export const bytes = (value) =>
+  value < 1e6 ? `${Math.ceil(value / 1e3)} kB` : value < 1e9 ? `${(value / 1e6).toFixed(1)} MB` : `${(value / 1e9).toFixed(1)} GB`;
 export const moment = (iso) => new Date(iso).toLocaleString(undefined, { dateStyle: "short", timeStyle: "short" });
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const isSimulated = (drone) => drone.trim().toLowerCase().startsWith("sim:");
+export const isSimulated = (drone = "") => drone.trim().toLowerCase().startsWith("sim:");
 export const swapAdvice = (drone) =>
   isSimulated(drone)
     ? "On resuming, the simulator swaps the battery and puts the drone back on its take-off point."

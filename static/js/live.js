@@ -1,6 +1,7 @@
 // The latest flight, as the station tells it over Socket.IO.
 import { io } from "../vendor/socket.io-client/socket.io.esm.min.js";
-import { token } from "./api.js";
+import { client, token } from "./api.js";
+import { app } from "./app.js";
 
 export class LiveFlight {
   path = [];
@@ -39,33 +40,47 @@ export class LiveFlight {
   }
 }
 
-/**
- * `onLink` gets "up", "down" or "refused". `onFlight` gets an empty flight, for a new or resumed mission and after
- * each reconnection, since the station then sends the whole scene again. `onItems` gets what was just added to it.
- */
-export function watchStation({ onLink, onFlight, onItems }) {
-  const socket = io({ auth: { token }, transports: ["websocket"], reconnectionDelayMax: 2000 });
-  let flight = null;
+/** A reconnection starts an empty flight, since the station then sends the whole scene again. */
+export function watchStation() {
+  const socket = io({ auth: { token, client }, transports: ["websocket"], reconnectionDelayMax: 2000 });
 
   socket.on("connect", () => {
-    flight = null;
-    onLink("up");
+    setFlight(null);
+    setLink("up");
   });
-  socket.on("connect_error", () => onLink(socket.active ? "down" : "refused"));
+  socket.on("connect_error", () => setLink(socket.active ? "down" : "refused"));
   socket.on("disconnect", () => {
-    onLink("down");
+    setLink("down");
     if (!socket.active) socket.connect(); // The station drops a tab that slept through its deliveries.
   });
 
   for (const lane of ["state", "preview", "mesh", "coverage"]) {
     socket.on(lane, ({ mission_id, start, items, buffer }, acknowledge) => {
       try {
-        if (!flight?.is(mission_id, start)) onFlight((flight = new LiveFlight(mission_id, start)));
-        items.forEach((item) => flight.add(item));
-        onItems(items, (span) => buffer?.slice(...span) ?? new ArrayBuffer(0));
+        expectFlight(mission_id, start);
+        for (const item of items) {
+          item.bytesOf = (span) => buffer?.slice(...span) ?? new ArrayBuffer(0);
+          app.flight.add(item);
+        }
+        app.emit("items", items);
       } finally {
         acknowledge();
       }
     });
   }
+}
+
+/** Whoever starts a mission calls this too, so that Land works even before the socket tells of it. */
+export function expectFlight(missionId, start) {
+  if (!app.flight?.is(missionId, start)) setFlight(new LiveFlight(missionId, start));
+}
+
+function setFlight(flight) {
+  Object.assign(app, { flight, mission: null });
+  app.emit("flight");
+}
+
+function setLink(link) {
+  app.link = link;
+  app.emit("link");
 }

@@ -1,5 +1,6 @@
 // The state in words, the gauges, and the orders that are in reach on every screen.
 import { api } from "./api.js";
+import { app } from "./app.js";
 import { byId, setText, showAlert } from "./dom.js";
 import * as format from "./format.js";
 
@@ -16,10 +17,11 @@ export class TopBar {
   #flight = null;
 
   constructor() {
+    for (const event of ["tick", "link", "flight"]) app.on(event, () => this.render(app.link, app.flight, app.mission));
     for (const button of document.querySelectorAll("[data-order]")) {
       button.onclick = () =>
         api
-          .order(this.#flight.missionId, button.dataset.order)
+          .post(`missions/${this.#flight.missionId}/orders`, { order: button.dataset.order })
           .catch((error) => showAlert(`${button.textContent} was not sent. ${error.message}`));
     }
   }

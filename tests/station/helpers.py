@@ -39,7 +39,7 @@ def eventually(look, timeout_s=90):
 
 
 def shown(station, kind, lane=Lane.STATE):
-    return [entry.content for entry in station.flight.scene.since(lane, 0) if isinstance(entry.content, kind)]
+    return [entry.content for entry in station.flights.latest.scene.since(lane, 0) if isinstance(entry.content, kind)]
 
 
 def kill_flights(data_dir):

@@ -5,7 +5,7 @@ import sys
 import pytest
 import requests
 
-from app.errors import MeshpilotError
+from app.errors import Conflict, MeshpilotError
 from app.messages import FlightStatus, MeshChunk, Order, Phase
 from app.settings import Settings
 from app.sim.scenes.catalogue import BUILT_IN, build_scene
@@ -15,7 +15,6 @@ from app.station.layout import lay_out
 from app.station.scan_request import ScanRequest, default_region
 from app.station.scene import Lane, NumberedCommand
 from app.station.simulated_targets import SCENES
-from app.station.station import Conflict
 from app.web.server import listen
 from tests.station.helpers import LATE_DRONE, REFUSING_DRONE, eventually, scan_request, shown
 
@@ -23,81 +22,81 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no 
 
 
 def flying(station):
-    mission = station.start_scan("Shed", scan_request())
+    mission = station.flights.start_scan("Shed", scan_request())
     eventually(lambda: shown(station, MeshChunk, Lane.MESH))
     return mission
 
 
 def ended(station, mission):
-    eventually(station.flight.over.is_set)
-    return station.mission(mission.id)
+    eventually(station.flights.latest.over.is_set)
+    return station.missions.get(mission.id)
 
 
 def test_a_flight_takes_orders_and_ends_with_its_report(open_station):
     station = open_station()
     mission = flying(station)
     with pytest.raises(Conflict, match="still running"):
-        station.start_scan("Another", scan_request())
+        station.flights.start_scan("Another", scan_request())
 
-    station.order(mission.id, Order.HOLD)
+    station.flights.order(mission.id, Order.HOLD)
     eventually(lambda: shown(station, FlightStatus)[0].phase is Phase.HOLDING)
-    station.order(mission.id, Order.RETURN)
+    station.flights.order(mission.id, Order.RETURN)
 
     assert ended(station, mission).status == "complete"
-    assert "region area 12.0" in station.files(mission)["flight.log"].read_text()
+    assert "region area 12.0" in station.missions.files(mission)["flight.log"].read_text()
     with pytest.raises(Conflict, match="not flying"):
-        station.order(mission.id, Order.LAND)
+        station.flights.order(mission.id, Order.LAND)
 
 
 def test_land_pressed_before_the_flight_listens_still_reaches_it(open_station):
     station = open_station()
-    mission = station.start_scan("Shed", scan_request())
-    station.order(mission.id, Order.LAND)
+    mission = station.flights.start_scan("Shed", scan_request())
+    station.flights.order(mission.id, Order.LAND)
     mission = ended(station, mission)
     assert (mission.status, mission.reason) == ("partial", "The operator asked")
 
 
 def test_a_flight_that_never_got_its_land_order_is_not_left_to_take_off(open_station):
     station = open_station()
-    flight = find_flight_soon(station, station.start_scan("Shed", scan_request(LATE_DRONE)))
-    station.stop_flying("Ctrl-C was pressed")
+    flight = find_flight_soon(station, station.flights.start_scan("Shed", scan_request(LATE_DRONE)))
+    station.flights.stop_flying("Ctrl-C was pressed")
     with pytest.raises(Conflict, match="stopping"):
-        station.start_scan("Another", scan_request())
+        station.flights.start_scan("Another", scan_request())
     station.close()
     eventually(lambda: not is_alive(flight), timeout_s=30)
 
 
 def find_flight_soon(station, mission):
-    return eventually(lambda: find_flight(station.folder(mission)))
+    return eventually(lambda: find_flight(station.missions.folder(mission)))
 
 
 def test_a_flight_that_refuses_ends_with_its_own_line(open_station):
     station = open_station()
-    mission = ended(station, station.start_scan("Shed", scan_request(REFUSING_DRONE)))
+    mission = ended(station, station.flights.start_scan("Shed", scan_request(REFUSING_DRONE)))
     assert (mission.status, mission.reason) == ("failed", "The drone does not answer. Join its Wi-Fi.")
-    assert not station.can_resume(mission)
+    assert not station.flights.can_resume(mission)
 
 
 def test_a_resumed_flight_that_is_killed_is_not_blamed_on_the_first_and_can_be_resumed_again(open_station):
     station = open_station()
-    mission = station.start_scan("Shed", scan_request())
-    station.order(mission.id, Order.LAND)
+    mission = station.flights.start_scan("Shed", scan_request())
+    station.flights.order(mission.id, Order.LAND)
     ended(station, mission)
-    station.resume_scan(mission.id)
+    station.flights.resume_scan(mission.id)
     find_flight_soon(station, mission).kill()
     mission = ended(station, mission)
-    assert (mission.status, mission.starts, station.can_resume(mission)) == ("partial", 2, True)
+    assert (mission.status, mission.starts, station.flights.can_resume(mission)) == ("partial", 2, True)
     assert "left no report" in mission.reason
 
 
 def test_a_killed_flight_ends_as_failed_and_frees_the_station(open_station):
     station = open_station()
-    mission = station.start_scan("Shed", scan_request(LATE_DRONE))
+    mission = station.flights.start_scan("Shed", scan_request(LATE_DRONE))
     find_flight_soon(station, mission).kill()
     mission = ended(station, mission)
     assert mission.status == "failed"
     assert "left no report" in mission.reason
-    assert station.start_scan("Again", scan_request(LATE_DRONE)).id == mission.id + 1
+    assert station.flights.start_scan("Again", scan_request(LATE_DRONE)).id == mission.id + 1
 
 
 def test_a_restarted_station_takes_over_the_flight_with_its_scene_and_token(open_station):

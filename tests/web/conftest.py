@@ -1,3 +1,4 @@
+import os
 import shutil
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -11,7 +12,7 @@ from app.settings import Settings
 from app.web.server import listen, serving
 from tests.station.helpers import SCRIPTED_FLIGHT, kill_flights, region_geojson
 
-_PATIENCE_MS = 90_000
+_PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 90_000))
 
 
 @pytest.fixture
@@ -58,7 +59,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     """Fails the test on an error in the console or a request that leaves the machine. See `page.errors`."""
-    context = browser.new_context(viewport={"width": 1366, "height": 740})
+    context = browser.new_context(viewport={"width": 1440, "height": 900})
     context.set_default_timeout(_PATIENCE_MS)
     page = context.new_page()
     errors = page.errors = []

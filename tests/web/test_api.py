@@ -13,7 +13,7 @@ def test_a_mission_is_started_ordered_listed_and_downloaded(site):
     assert site.post_mission().status_code == 409
     assert site.api.post(f"{url}/orders", json={"order": "flip"}).status_code == 422
 
-    folder = site.station.folder(site.station.missions()[0])
+    folder = site.station.missions.folder(site.station.missions.all()[0])
     link_file = eventually(lambda: next(folder.glob("flight-link*"), None))
     for private in (link_file.name, "..%2F..%2Ftoken.json"):
         assert site.api.get(f"{url}/files/{private}").status_code == 404
@@ -36,7 +36,7 @@ def test_a_scan_that_ended_early_is_resumed_once_the_checklist_is_confirmed_agai
     assert (started.json()["request"]["standoff_m"], started.json()["coverage"]) == (2.3, None)
     url = f"{site.v1}/missions/1"
     site.api.post(f"{url}/orders", json={"order": "land"})
-    eventually(site.station.flight.over.is_set)
+    eventually(site.station.flights.latest.over.is_set)
     assert site.api.get(url).json()["resumable"]
 
     assert "resume_checklist" in site.api.post(f"{url}/resume", json={}).json()["message"]
@@ -44,7 +44,7 @@ def test_a_scan_that_ended_early_is_resumed_once_the_checklist_is_confirmed_agai
     assert [resumed[key] for key in ("status", "reason", "starts", "resumable")] == ["running", None, 2, False]
     assert site.api.post(f"{url}/resume", json={"checklist_confirmed": True}).status_code == 409
     site.api.post(f"{url}/orders", json={"order": "return"})
-    eventually(site.station.flight.over.is_set)
+    eventually(site.station.flights.latest.over.is_set)
     [mission] = site.api.get(f"{site.v1}/missions").json()
     assert (mission["status"], mission["coverage"]) == ("complete", 0.8)
 

@@ -56,7 +56,7 @@ def test_a_scan_from_drawing_to_download(site, page):
     eventually(lambda: colour_shares(page.locator("#video")).red > 0.5)
     expect(page.locator("#doing")).to_have_text("Ring <b>1</b> of 1")
     expect(page.locator("path.ahead")).to_have_attribute("d", re.compile(r"(L[^L]+){5}"))
-    region_m = read_site(site.station.files(site.station.missions()[0])["region.geojson"]).region_m
+    region_m = read_site(site.station.missions.files(site.station.missions.all()[0])["region.geojson"]).region_m
     assert region_m.bounds == pytest.approx((4, -2.5, 8, 2.5), abs=0.2)
 
     page.get_by_role("button", name="Hold").click()
@@ -131,7 +131,7 @@ def test_a_flight_needs_a_second_press_can_be_resumed_and_names_why_it_failed(si
     page.locator("#start").focus()
     for key in ["Enter", "Enter"]:
         page.keyboard.press(key)
-    assert site.station.missions() == []
+    assert site.station.missions.all() == []
 
     page.locator("#start").focus()
     for key in ["Enter", "Shift+Tab", "Enter"]:

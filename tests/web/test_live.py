@@ -55,7 +55,7 @@ class Viewer:
 @pytest.fixture
 def scene(site):
     site.post_mission(drone=LATE_DRONE)
-    return site.station.flight.scene
+    return site.station.flights.latest.scene
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ def test_a_shed_is_drawn_round_flown_watched_and_downloaded(serve, page):
     def wait_for(look):
         def seen():
             page.wait_for_timeout(500)
-            [mission] = site.station.missions()
+            [mission] = site.station.missions.all()
             assert mission.status in ("running", "complete"), mission.reason
             return look()
 

@@ -1,0 +1,50 @@
+"""What the station offers: its defaults, checklists and simulated scenes."""
+
+from typing import Any
+
+from apiflask import Schema
+from apiflask.fields import Float, List, Nested, String
+
+from app.geometry.scan_plan import DEFAULT_STANDOFF_M, TAKEOFF_CIRCLE_M
+from app.planning.rings import detail_at_mm
+from app.station.checklist import CHECKLIST, RESUME_CHECKLIST
+from app.station.simulated_targets import SCENES
+from app.web.rest.area import area, station
+from app.web.rest.fields import about
+
+api = area("about", "Station")
+
+
+class SceneOut(Schema):
+    name = String(**about("Its drone is `sim:NAME`."))
+    ahead_m = Float(**about("From take-off to the target's middle."))
+    radius_m = Float(**about("The target's, roughly."))
+    region_radius_m = Float(**about("Of the default region."))
+
+
+class StationOut(Schema):
+    checklist = List(String(), **about("What the operator confirms before a flight."))
+    resume_checklist = List(String(), **about("What the operator confirms before resuming one."))
+    standoff_m = Float(**about("The default."))
+    detail_mm = Float(**about("What one pixel covers at the default stand-off."))
+    takeoff_circle_m = Float(**about("The radius round take-off that must be clear."))
+    scenes = List(Nested(SceneOut))
+    tile_url = String(allow_none=True)
+    tile_attribution = String()
+
+
+@api.get("/station")
+@api.output(StationOut)
+def describe_station() -> dict[str, Any]:
+    """The checklists, the defaults, the simulated scenes and the map's settings."""
+    settings = station().settings
+    return {
+        "checklist": CHECKLIST,
+        "resume_checklist": RESUME_CHECKLIST,
+        "standoff_m": DEFAULT_STANDOFF_M,
+        "detail_mm": detail_at_mm(DEFAULT_STANDOFF_M),
+        "takeoff_circle_m": TAKEOFF_CIRCLE_M,
+        "scenes": list(SCENES.values()),
+        "tile_url": settings.tile_url,
+        "tile_attribution": settings.tile_attribution,
+    }

@@ -1,0 +1,5 @@
+"""The maps that a plan is drawn on."""
+
+from app.web.rest.area import area
+
+api = area("basemaps", "Base maps")

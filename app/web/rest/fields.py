@@ -1,0 +1,33 @@
+"""Fields and shapes that several areas of the API use."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from apiflask import Schema
+from apiflask.fields import Field, Integer, List, Nested
+from apiflask.validators import Range, Regexp
+
+PLAIN_TEXT = Regexp(r"[^\x00-\x1f\ud800-\udfff]*\Z", error="Use one line of plain text.")
+
+
+def about(description: str) -> dict[str, Any]:
+    return {"metadata": {"description": description}}
+
+
+class Utc(Field):
+    def _serialize(self, value: datetime | None, *_: Any, **__: Any) -> str | None:
+        return value.replace(tzinfo=UTC).isoformat() if value else None
+
+
+class PageIn(Schema):
+    limit = Integer(load_default=50, validate=Range(1, 200))
+    before = Integer(validate=Range(1, 999_999_999), **about("The `next` of the page before."))
+
+
+def page_of(item: type[Schema]) -> type[Schema]:
+    """Newest first. A page is found by id and not by count, so it stays right while items come and go."""
+    fields: dict[str, Any] = {
+        "items": List(Nested(item)),
+        "next": Integer(allow_none=True, **about("Send it as `before` for the next page. Null on the last.")),
+    }
+    return type(f"{item.__name__.removesuffix('Out')}Page", (Schema,), fields)

@@ -1,0 +1,5 @@
+export class Screen {
+  enter() {}
+
+  leave() {}
+}
