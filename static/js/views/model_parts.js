@@ -1,10 +1,16 @@
-// The things in the 3D view. All but a loaded mesh.glb are in the mission frame, with z up.
+// The things in a 3D view. All but the grid are in the mission frame, with z up.
 import * as THREE from "three";
-import { GLTFLoader } from "../../vendor/three/loaders/GLTFLoader.js";
 import { themeColour } from "../dom.js";
 
-const GRID_REACH_M = 16;
-const LINEAR = Array.from({ length: 256 }, (_, byte) => new THREE.Color(byte << 16).r);
+const GRID_REACH = 16;
+const VIEW_DEPTH = 0.22;
+const CORNERS = [
+  [1, 1],
+  [1, -1],
+  [-1, -1],
+  [-1, 1],
+];
+export const LINEAR = Array.from({ length: 256 }, (_, byte) => new THREE.Color(byte << 16).r);
 // Flat shading shows the shape of a surface whose colours are still coarse.
 export const SHADED = new THREE.MeshLambertMaterial({ vertexColors: true, flatShading: true, side: THREE.DoubleSide });
 
@@ -15,17 +21,6 @@ export function chunkMesh(chunk, bytesOf, material) {
     .setAttribute("color", new THREE.BufferAttribute(colours, 3))
     .setIndex(new THREE.BufferAttribute(new Uint32Array(bytesOf(chunk.triangles)), 1));
   return new THREE.Mesh(geometry, material);
-}
-
-export async function resultMesh(blob) {
-  const { scene } = await new GLTFLoader().parseAsync(await blob.arrayBuffer(), "");
-  scene.traverse((part) => {
-    if (!part.isMesh) return;
-    const { map } = part.material; // A texture made of photographs has the light in it already.
-    if (map) part.material = new THREE.MeshBasicMaterial({ map, side: THREE.DoubleSide });
-    else if (part.geometry.hasAttribute("color")) part.material = SHADED;
-  });
-  return scene;
 }
 
 export function triangleCount(object) {
@@ -61,19 +56,46 @@ export class Polyline extends THREE.Line {
   }
 }
 
-/** Metre squares that fade with distance, in short pieces: software GL drops lines that reach behind the camera. */
+/** A small pyramid for each place from which a camera looks, or will. */
+export class ViewMarks extends THREE.LineSegments {
+  size = 1;
+
+  constructor(colour = "plan", opacity = 0.8) {
+    super(
+      new THREE.BufferGeometry(),
+      new THREE.LineBasicMaterial({ color: themeColour(colour), transparent: true, opacity }),
+    );
+  }
+
+  show(views) {
+    const points = views.flatMap(({ position_m, yaw_rad, forward = [Math.cos(yaw_rad), Math.sin(yaw_rad), 0] }) => {
+      const [eye, ahead] = [position_m, forward].map((vector) => new THREE.Vector3(...vector));
+      const right = new THREE.Vector3(Math.sin(yaw_rad), -Math.cos(yaw_rad), 0);
+      const up = right.clone().cross(ahead);
+      const corners = CORNERS.map(([x, y]) => {
+        const offset = ahead.clone().addScaledVector(right, 0.5 * x).addScaledVector(up, 0.38 * y);
+        return eye.clone().addScaledVector(offset, VIEW_DEPTH * this.size);
+      });
+      return corners.flatMap((corner, index) => [eye, corner, corner, corners.at(index - 1)]);
+    });
+    this.geometry.dispose();
+    this.geometry = new THREE.BufferGeometry().setFromPoints(points);
+  }
+}
+
+/** Unit squares that fade with distance, in short pieces: software GL drops lines that reach behind the camera. */
 export function groundGrid() {
   const points = [];
-  for (let a = -GRID_REACH_M; a < GRID_REACH_M; a++) {
-    for (let b = -GRID_REACH_M; b < GRID_REACH_M; b++) {
-      if (Math.hypot(a, b) < GRID_REACH_M) points.push([a, b], [a + 1, b], [a, b], [a, b + 1]);
+  for (let a = -GRID_REACH; a < GRID_REACH; a++) {
+    for (let b = -GRID_REACH; b < GRID_REACH; b++) {
+      if (Math.hypot(a, b) < GRID_REACH) points.push([a, b], [a + 1, b], [a, b], [a, b + 1]);
     }
   }
   const [near, far] = ["line", "view"].map((name) => new THREE.Color(themeColour(name)));
   const colours = points.flatMap((point) =>
     near
       .clone()
-      .lerp(far, Math.min(1, Math.hypot(...point) / GRID_REACH_M))
+      .lerp(far, Math.min(1, Math.hypot(...point) / GRID_REACH))
       .toArray(),
   );
   const geometry = new THREE.BufferGeometry()

@@ -1,144 +1,142 @@
-// The 3D view: the live mesh or a finished one, with the coverage, the paths and the drone.
+// A 3D view with a ground grid, a plan and a drone's track. A screen adds its own things to `mission`.
 import * as THREE from "three";
-import { OrbitControls } from "../../vendor/three/controls/OrbitControls.js";
-import { CoverageLayer, GRADES, readPatches } from "./coverage_layer.js";
-import { byId, setText, themeColour } from "../dom.js";
+import { element, setText, themeColour } from "../dom.js";
 import * as format from "../format.js";
-import { Polyline, SHADED, chunkMesh, discard, droneModel, groundGrid, triangleCount } from "./model_parts.js";
+import { Polyline, ViewMarks, droneModel, groundGrid } from "./model_parts.js";
+import { Orbit, gltfFromMission, missionFromGltf } from "./orbit.js";
 import { PacedRenderer, hiddenContext } from "./paced_renderer.js";
 
 const NO_WEBGL = "This browser has no WebGL 2, so it cannot show the model. The mesh is made all the same.";
-const VIEW_FROM = new THREE.Vector3(-1, 0.62, 0.6).normalize(); // Behind take-off and to its right, in glTF's axes.
+const KEYS = "3D model. Arrows turn it, Shift and arrows move it, plus and minus zoom.";
+const BEHIND_TAKEOFF = new THREE.Vector3(-1, -0.6, 0.62);
+const SQUARES_IN_RADIUS = 9;
+const DRONE_RADIUS = 5; // The drone has its own size beside a thing of this radius in metres.
 
-export class ModelView {
-  #scene = new THREE.Scene();
-  #camera = new THREE.PerspectiveCamera(42, 1, 0.1, 300);
-  #controls = new OrbitControls(this.#camera, byId("model"));
+/**
+ * Events: "draw" before a frame, whose `detail` is the share of the full detail that it can afford, and "drawn"
+ * after it. Only `frame`, `showPlan` and the operator move the camera.
+ */
+export class ModelView extends EventTarget {
+  /** In the mission frame, with z up. */
+  mission = new THREE.Group().rotateX(-Math.PI / 2);
+  canvas = element("canvas", { className: "fill model-canvas", tabIndex: 0, role: "application", ariaLabel: KEYS });
+  orbit = new Orbit(this.canvas);
+  camera = this.orbit.camera;
+  /** The row of buttons at the top right. A screen may add its own. */
+  tools = element("div", { className: "view-tools" });
   #renderer = null;
-  #live = new THREE.Group();
-  #chunks = new Map();
-  #coverage = new CoverageLayer();
-  #patches = [];
-  #result = null;
-  #note = "";
+  #note = element("p", { className: "note" });
+  #caption = element("span");
+  #squares = element("p", { className: "model-squares" });
   #region = new Polyline("plan", 0.8);
   #path = new Polyline("accent");
   #ahead = new Polyline("text");
+  #views = new ViewMarks();
   #drone = droneModel();
   #grid = groundGrid();
-  #ringM = [
-    [0, -6],
-    [12, 6],
-  ];
 
-  constructor() {
-    const mission = new THREE.Group().rotateX(-Math.PI / 2);
-    mission.add(this.#live, this.#coverage.tiles, this.#region, this.#path, this.#ahead, this.#drone);
+  constructor(section) {
+    super();
+    const sides = ["top", "front", "side", null].map((side) => {
+      const properties = { type: "button", className: "model-side", onclick: () => this.orbit.look(side) };
+      return element("button", properties, side ? format.sentence(side) : "Reset view");
+    });
+    this.tools.append(...sides);
+    section.classList.add("model-view");
+    section.append(this.canvas, this.#note, element("h2", {}, "Model ", this.#caption), this.tools, this.#squares);
+
     const sun = new THREE.DirectionalLight("white", 1.3);
     sun.position.set(-2, 4, 1);
-    this.#scene.add(mission, this.#grid, sun, new THREE.AmbientLight("white", 2.3));
-    this.#scene.background = new THREE.Color(themeColour("view"));
+    const scene = new THREE.Scene().add(this.mission, this.#grid, sun, new THREE.AmbientLight("white", 2.3));
+    scene.background = new THREE.Color(themeColour("view"));
+    this.mission.add(this.#region, this.#path, this.#ahead, this.#views, this.#drone);
+    this.mission.updateMatrixWorld();
     this.#drone.visible = false;
 
     const context = hiddenContext();
-    if (context) this.#renderer = new PacedRenderer(byId("model"), context, this.#scene, this.#camera);
-    this.#controls.addEventListener("change", () => this.#renderer?.now());
-    byId("reset-view").onclick = () => this.#resetView();
-    byId("colour-coverage").onchange = () => {
-      this.#paint();
-      this.#renderer?.now();
+    const beforeDraw = (share) => {
+      this.orbit.prepare();
+      this.dispatchEvent(new CustomEvent("draw", { detail: share }));
     };
-    this.#resetView();
+    const afterDraw = () => this.dispatchEvent(new Event("drawn"));
+    if (context) this.#renderer = new PacedRenderer(this.canvas, context, scene, this.camera, beforeDraw, afterDraw);
+    this.orbit.controls.addEventListener("change", () => this.#renderer?.moving());
+    this.note = "";
+    this.frame(new THREE.Box3(new THREE.Vector3(0, -6, 0), new THREE.Vector3(12, 6, 1)));
+    new ResizeObserver(() => {
+      if (this.canvas.clientHeight) this.orbit.resize(this.canvas.clientWidth / this.canvas.clientHeight);
+      this.redraw();
+    }).observe(this.canvas);
   }
 
-  /** Turns the camera to another mission. Nothing else that arrives moves it. */
-  showPlan(plan) {
-    this.#ringM = plan.ring_m;
-    this.#region.show(plan.region_m);
-    this.#resetView();
+  /** A line in the middle of the view, for when there is no model. */
+  set note(text) {
+    setText(this.#note, this.#renderer ? text : NO_WEBGL);
   }
 
-  /** Shows a finished mesh, or the live one, or with neither `note`. */
-  show({ result = null, live = false, note = "" }) {
-    if (result !== this.#result) discard(this.#result);
-    if (result) this.#scene.add(result);
-    [this.#result, this.#live.visible, this.#note] = [result, live, note];
-    this.#paint();
-    this.#describe();
-    this.#renderer?.now();
+  /** A few quiet words beside the title. */
+  set caption(text) {
+    setText(this.#caption, text);
   }
 
-  showTrack({ path = [], ahead = [], drone = null }) {
+  /** With `soon` the frame waits its turn, which is right for data that keeps arriving. */
+  redraw({ soon = false } = {}) {
+    if (soon) this.#renderer?.soon();
+    else this.#renderer?.now();
+  }
+
+  /** Turns the camera to a box, and makes that what Reset view shows. `unit` is "m", or null with no scale. */
+  frame(box, { unit = "m", from = BEHIND_TAKEOFF, ground = 0 } = {}) {
+    this.layGrid(box, { unit, ground });
+    this.orbit.frame(box, from);
+  }
+
+  /** Fits the grid's squares, and the marks of the drone and its views, to the size of a box. */
+  layGrid(box, { unit, ground }) {
+    const { center, radius } = box.getBoundingSphere(new THREE.Sphere());
+    const decade = 10 ** Math.floor(Math.log10(radius / SQUARES_IN_RADIUS));
+    const step = decade * [1, 2, 5, 10].find((times) => times * decade >= radius / SQUARES_IN_RADIUS);
+    this.#grid.scale.setScalar(step);
+    this.#grid.position.copy(gltfFromMission(center.divideScalar(step).round().multiplyScalar(step).setZ(ground)));
+    this.#views.size = unit && radius > 1.5 && radius < 3 * DRONE_RADIUS ? 1 : radius / DRONE_RADIUS;
+    this.#drone.scale.setScalar(this.#views.size);
+    setText(this.#squares, unit ? `Squares are ${Number(step.toPrecision(1))} ${unit}` : "No scale");
+    this.redraw();
+  }
+
+  /** Turns the camera to another mission's layout. Null takes the region away. */
+  showPlan(layout) {
+    this.#region.show(layout?.region_m ?? []);
+    if (!layout) return this.redraw();
+    const ring = layout.ring_m.map(([x, y]) => new THREE.Vector3(x, y, 0));
+    this.frame(new THREE.Box3().setFromPoints([...ring, ring[0].clone().setZ(1.5)]));
+  }
+
+  /** `drone` and each of `views` is `{position_m, yaw_rad}`, and a view may add `forward`, a unit vector. */
+  showTrack({ path = [], ahead = [], drone = null, views = [] }) {
     this.#path.show(path);
     this.#ahead.show(ahead);
+    this.#views.show(views);
     this.#drone.visible = Boolean(drone);
     if (drone) {
       this.#drone.position.set(...drone.position_m);
       this.#drone.rotation.z = drone.yaw_rad;
     }
-    this.#renderer?.soon();
+    this.redraw({ soon: true });
   }
 
-  addChunks(chunks, bytesOf) {
-    for (const chunk of chunks) {
-      discard(this.#chunks.get(chunk.key));
-      this.#chunks.set(chunk.key, chunkMesh(chunk, bytesOf, this.#material));
-      if (triangleCount(this.#chunks.get(chunk.key))) this.#live.add(this.#chunks.get(chunk.key));
-    }
-    this.#describe();
-    if (this.#live.visible) this.#renderer?.soon();
+  /** The ray, in the mission frame, through a place on the canvas in CSS pixels. */
+  rayAt(x, y) {
+    const { clientWidth, clientHeight } = this.canvas;
+    const caster = new THREE.Raycaster();
+    this.orbit.prepare();
+    caster.setFromCamera(new THREE.Vector2((2 * x) / clientWidth - 1, 1 - (2 * y) / clientHeight), this.camera);
+    return new THREE.Ray(missionFromGltf(caster.ray.origin), missionFromGltf(caster.ray.direction));
   }
 
-  showCoverage(coverage, bytesOf) {
-    this.#patches = readPatches(coverage, bytesOf);
-    GRADES.forEach((name, grade) => {
-      const areaM2 = this.#patches.reduce((sum, patch) => sum + (patch.grade === grade ? patch.areaM2 : 0), 0);
-      setText(byId(`${name}-area`), format.area(areaM2));
-    });
-    this.#paint();
-    if (this.#isColoured) this.#renderer?.soon();
-  }
-
-  clearLive() {
-    this.#chunks.forEach(discard);
-    this.#chunks.clear();
-    this.#patches = [];
-    this.#paint();
-    this.#describe();
-  }
-
-  get #isColoured() {
-    return !byId("coverage-legend").hidden && byId("colour-coverage").checked;
-  }
-
-  get #material() {
-    return this.#isColoured ? this.#coverage.material : SHADED;
-  }
-
-  #paint() {
-    byId("coverage-legend").hidden = !(this.#live.visible && this.#patches.length);
-    this.#coverage.tiles.visible = this.#isColoured;
-    if (this.#isColoured) this.#coverage.show(this.#patches);
-    const material = this.#material;
-    this.#chunks.forEach((mesh) => (mesh.material = material));
-  }
-
-  #describe() {
-    const shown = this.#result ?? (this.#live.visible ? this.#live : null);
-    const triangles = shown ? triangleCount(shown) : 0;
-    const kind = this.#result ? "final" : "live";
-    Object.assign(byId("model").dataset, { kind, triangles });
-    setText(byId("model-size"), triangles ? `${kind}, ${format.count(triangles)} triangles` : "");
-    setText(byId("model-note"), this.#renderer ? (triangles ? "" : this.#note) : NO_WEBGL);
-  }
-
-  #resetView() {
-    const ring = new THREE.Box3().setFromPoints(this.#ringM.map(([x, y]) => new THREE.Vector3(x, 0.6, -y)));
-    const { center, radius } = ring.getBoundingSphere(new THREE.Sphere());
-    this.#controls.target.copy(center);
-    this.#camera.position.copy(center).addScaledVector(VIEW_FROM, 1.7 * radius);
-    this.#grid.position.set(Math.round(center.x), 0, Math.round(center.z));
-    this.#controls.maxDistance = 8 * radius;
-    this.#controls.update();
+  /** Where a point of the mission frame shows on the canvas, as [x, y], or null if it is behind the camera. */
+  pixelOf(point) {
+    const { x, y, z } = gltfFromMission(point).project(this.camera);
+    return Math.abs(z) > 1 ? null : [((1 + x) * this.canvas.clientWidth) / 2, ((1 - y) * this.canvas.clientHeight) / 2];
   }
 }

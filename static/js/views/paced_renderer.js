@@ -8,6 +8,9 @@ const MIN_GAP_MS = 100;
 const MAX_GAP_MS = 4000;
 const GAP_PER_COST = 10;
 const POLL_MS = 8;
+const BUDGET_MS = 50; // For a frame while the camera moves. It gets fewer pixels and points until it fits.
+const LEAST_SHARE = 0.12;
+const STILL_MS = 250;
 const SOFTWARE = /swiftshader|llvmpipe|software|basic render/i;
 
 /** Null without WebGL 2. Smooth edges are left out where they would be drawn in software. */
@@ -28,23 +31,36 @@ export class PacedRenderer {
   #busy = false;
   #restUntilMs = 0;
   #timer;
+  #afterDraw;
+  #stillTimer = null; // Set while the camera moves.
+  #movingShare = 1;
+  #lastShare = 1;
 
-  constructor(shown, context, scene, camera) {
+  constructor(shown, context, scene, camera, beforeDraw, afterDraw) {
     const { canvas } = context;
     this.#shown = shown;
-    this.#renderer = new WebGLRenderer({ canvas, context });
-    this.#draw = () => {
+    this.#afterDraw = afterDraw;
+    this.#renderer = Object.assign(new WebGLRenderer({ canvas, context }), { localClippingEnabled: true });
+    this.#draw = (share) => {
       const [width, height] = [shown.clientWidth, shown.clientHeight];
-      const ratio = Math.min(devicePixelRatio, 1.5);
+      const ratio = Math.min(devicePixelRatio, 1.5) * Math.sqrt(share);
       if (canvas.width !== Math.floor(width * ratio) || canvas.height !== Math.floor(height * ratio)) {
         this.#renderer.setDrawingBufferSize(width, height, ratio);
       }
-      camera.aspect = width / height;
-      camera.updateProjectionMatrix();
+      beforeDraw(share);
       this.#renderer.render(scene, camera);
     };
-    new ResizeObserver(() => this.now()).observe(shown);
     canvas.addEventListener("webglcontextrestored", () => this.now());
+  }
+
+  /** Draws within the budget, and in full once the camera is still. */
+  moving() {
+    clearTimeout(this.#stillTimer);
+    this.#stillTimer = setTimeout(() => {
+      this.#stillTimer = null;
+      if (this.#lastShare < 1) this.now();
+    }, STILL_MS);
+    this.now();
   }
 
   soon() {
@@ -71,14 +87,23 @@ export class PacedRenderer {
     this.#wanted = null;
     const startMs = performance.now();
     if (this.#shown.clientWidth) {
-      this.#draw();
+      const isMoving = this.#stillTimer !== null;
+      this.#draw((this.#lastShare = isMoving ? this.#movingShare : 1));
       await this.#finished();
       this.#copy();
+      this.#afterDraw();
+      if (isMoving) this.#keepToBudget(performance.now() - startMs);
     }
     const gapMs = GAP_PER_COST * (performance.now() - startMs);
     this.#restUntilMs = startMs + Math.min(Math.max(gapMs, MIN_GAP_MS), MAX_GAP_MS);
     this.#busy = false;
     this.#schedule();
+  }
+
+  /** In steps of two, since each change of size costs a new buffer. */
+  #keepToBudget(costMs) {
+    if (costMs > BUDGET_MS && this.#movingShare / 2 > LEAST_SHARE) this.#movingShare /= 2;
+    else if (costMs < BUDGET_MS / 2 && this.#movingShare < 1) this.#movingShare *= 2;
   }
 
   #copy() {
