@@ -2,12 +2,11 @@
 
 import hmac
 import ipaddress
-import json
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from werkzeug import Response
+from app.web.refusals import refusal
 
 WRONG_TOKEN = "The token is missing or wrong. Open the link that the station printed, or send `Authorization: Bearer`."
 _WRONG_HOST = "The station does not answer to this host name. Use the link that it printed, or see --host."
@@ -31,8 +30,7 @@ class HostCheck:
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if self._is_ours(environ.get("HTTP_HOST", "")):
             return self._application(environ, start_response)
-        refusal = Response(json.dumps({"message": _WRONG_HOST, "detail": {}}), 400, mimetype="application/json")
-        return refusal(environ, start_response)
+        return refusal(400, _WRONG_HOST)(environ, start_response)
 
     def _is_ours(self, header: str) -> bool:
         try:

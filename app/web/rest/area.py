@@ -1,26 +1,21 @@
 """What every area of the API shares: its prefix, the token and the station."""
 
-from typing import Any
-
-from apiflask import APIBlueprint, HTTPTokenAuth
-from flask import current_app
+from apiflask import APIBlueprint, abort
+from flask import current_app, request
 
 from app.station.station import Station
 from app.store.models import Mission
 from app.web.guard import WRONG_TOKEN, is_token
+from app.web.tickets import Tickets
 
+PREFIX = "/api/v1"
 MISSION = "/missions/<int(max=999999999):mission_id>"
-_auth = HTTPTokenAuth()
+_WRONG_TICKET = "This link has expired, or is for another address. Start the download again."
 
 
 def area(name: str, tag: str) -> APIBlueprint:
-    blueprint = APIBlueprint(name, __name__, url_prefix="/api/v1", tag=tag)
-
-    @blueprint.before_request
-    @blueprint.auth_required(_auth)
-    def require_token() -> None:
-        """Guards every route of the area, present and future."""
-
+    blueprint = APIBlueprint(name, __name__, url_prefix=PREFIX, tag=tag)
+    blueprint.before_request(_require_token)
     return blueprint
 
 
@@ -28,15 +23,18 @@ def station() -> Station:
     return current_app.extensions["station"]
 
 
+def tickets() -> Tickets:
+    return current_app.extensions["tickets"]
+
+
 def find_mission(mission_id: int) -> Mission:
     return station().missions.get(mission_id)
 
 
-@_auth.verify_token
-def _verify(token: str) -> bool:
-    return is_token(token, station().token)
-
-
-@_auth.error_processor
-def _refuse(_: Exception) -> tuple[dict[str, Any], int]:
-    return {"message": WRONG_TOKEN, "detail": {}}, 401
+def _require_token() -> None:
+    """Runs before a route reads anything of the body."""
+    if is_token(request.authorization and request.authorization.token, station().token):
+        return
+    has_ticket = request.method == "GET" and "ticket" in request.args
+    if not (has_ticket and tickets().admits(request.path, request.query_string.decode(errors="replace"))):
+        abort(401, _WRONG_TICKET if has_ticket else WRONG_TOKEN, headers={"WWW-Authenticate": "Bearer"})
