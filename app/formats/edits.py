@@ -7,11 +7,9 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
-from app.errors import BadInput
 from app.formats.atomic import write_atomically
 from app.formats.report import REPORT_FILE
+from app.formats.versioned import read_versioned
 from app.messages import Vector3
 
 EDITS_FILE, EDITED_DIR = "edits.json", "edited"
@@ -62,18 +60,10 @@ class Edits:
 
     @classmethod
     def load(cls, folder: Path) -> Edits:
-        path, report = folder / EDITS_FILE, folder / REPORT_FILE
-        unedited = cls(_digest(report.read_bytes()) if report.is_file() else "")
-        try:
-            stored = json.loads(path.read_bytes())
-            if stored["version"] > _VERSION:
-                raise BadInput(f"{path} was written by a newer meshpilot. Upgrade to open it.")
-            edits = TypeAdapter(cls).validate_python(stored)
-        except FileNotFoundError:
-            return unedited
-        except (ValueError, KeyError, TypeError) as error:
-            raise BadInput(f"{path} is damaged. Delete it, then set the scale and the crop again.") from error
-        return edits if edits.result == unedited.result else unedited
+        report = folder / REPORT_FILE
+        result = _digest(report.read_bytes()) if report.is_file() else ""
+        edits = read_versioned(folder / EDITS_FILE, cls, _VERSION, "Delete it, then set the scale and the crop again.")
+        return edits if edits and edits.result == result else cls(result)
 
 
 def model_dir(folder: Path) -> Path:

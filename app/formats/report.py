@@ -7,12 +7,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from pydantic import TypeAdapter
-
-from app.errors import BadInput
 from app.formats.atomic import write_atomically
 from app.formats.report_page import render_page
 from app.formats.report_plan import Pictures
+from app.formats.versioned import read_versioned
 from app.geometry.geodesy import Origin
 from app.messages import ScaleSource, Vector3
 
@@ -72,13 +70,4 @@ class Report:
     @classmethod
     def load(cls, out_dir: Path) -> Report | None:
         """None while the job has not ended."""
-        path = out_dir / REPORT_FILE
-        try:
-            stored = json.loads(path.read_bytes())
-            if stored["version"] > _VERSION:
-                raise BadInput(f"{path} was written by a newer meshpilot. Upgrade to open it.")
-            return TypeAdapter(cls).validate_python(stored)
-        except FileNotFoundError:
-            return None
-        except (ValueError, KeyError, TypeError) as error:
-            raise BadInput(f"{path} is damaged. Delete it and run the job again.") from error
+        return read_versioned(out_dir / REPORT_FILE, cls, _VERSION, "Delete it and run the job again.")

@@ -20,8 +20,8 @@ _BLURRED_PX = 1.7  # A smear of about 8 pixels in a picture 960 wide.
 _LISTED = 4
 _STEEP_DEG = 40
 _AHEAD_COSINE = math.cos(math.radians(25))
-_NO_SCALE = (
-    "Nothing gave the model a scale. Measure one length and run the job again with --distance, or film it again "
+NO_SCALE_ADVICE = (
+    "Nothing gave the model a scale. Tape one length and give it under Review or as --distance, or film it again "
     "with GPS on, or with a printed marker beside it and --marker-size."
 )
 
@@ -34,7 +34,7 @@ def judge_filming(sparse: SparseMap, painter: Painter, plan: Plan, *, is_flight:
         *_unplaced(sparse, is_flight),
         *(_round_the_subject(orbit, painter, plan) if orbit else _straight_ahead(sparse.keyframes)),
         *(_blur(sparse, blurred) if len(blurred) / len(picks) > GOOD_BLURRED_SHARE else ()),
-        *(() if sparse.scale_source else (_NO_SCALE,)),
+        *(() if sparse.scale_source else (NO_SCALE_ADVICE,)),
     ]
     return Filming(
         orbit_gap_deg=round(math.degrees(orbit.gaps_rad[0][0])) if orbit else None,

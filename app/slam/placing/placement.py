@@ -17,7 +17,7 @@ from app.slam.placing.gps import Georeference, Mirrored, fit_gps
 from app.slam.placing.gps_path import in_step
 from app.slam.placing.heights import fit_heights, fit_log
 from app.slam.placing.marker import fit_marker
-from app.slam.placing.scale import NoScale, Scale
+from app.slam.placing.scale import ROUGH_SCALE, NoScale, Scale
 from app.slam.upright import Up, guess_up, handy_scale, level_axes, standing, upright
 
 _ROUGH_DOUBT = 0.03
@@ -88,7 +88,7 @@ def _fit_either_order(centres: Floats, fixes: list[Fix], up: Up, *, labelled: bo
 
 def _cautions(scale: Scale, georeference: Georeference | None) -> Iterator[str]:
     if scale.doubt > _ROUGH_DOUBT:
-        yield f"The scale is rough: lengths may be {scale.doubt:.0%} off. Check one known length."
+        yield f"{ROUGH_SCALE}: lengths may be {scale.doubt:.0%} off. Check one known length."
     if georeference is None:
         return
     if left_out := georeference.fixes_left_out:

@@ -8,6 +8,8 @@ from app.errors import MeshpilotError
 from app.geometry.arrays import Floats
 from app.messages import ScaleSource
 
+ROUGH_SCALE = "The scale is rough"
+
 
 class NoScale(MeshpilotError):
     """A source cannot give this map a scale."""
