@@ -142,6 +142,7 @@ class PoseEstimate(LatestWins):
 class Preview(LatestWins):
     stamp_s: float
     jpeg: bytes
+    points: bytes = b""  # Those being tracked: float32 pairs, as shares of the picture's width and height.
 
 
 @dataclass(frozen=True)
@@ -225,6 +226,15 @@ class Waypoint:
 
 
 @dataclass(frozen=True)
+class ScoredStep:
+    """The policy's next step, for the operator."""
+
+    action: str
+    distance_m: float
+    reward: float  # By the paper's function.
+
+
+@dataclass(frozen=True)
 class Proposal(LatestWins):
     """A short path from `FlightStatus.goal`. The pilot decides whether to fly it. With no waypoint it asks to hover."""
 
@@ -240,6 +250,7 @@ class Proposal(LatestWins):
     lapping: bool = False  # On a ring.
     action: int | None = None  # The first that the policy took for this path.
     distance_m: float | None = None  # To the target, as the distance module measured it.
+    scored: ScoredStep | None = None
 
 
 # Between the pilot and the operator.
@@ -250,13 +261,29 @@ class Order(StrEnum):
     RESUME = "resume"
     RETURN = "return"
     LAND = "land"
+    MANUAL = "manual"  # Take the sticks. A Hold hands them back.
+    EMERGENCY = "emergency"  # Cut the motors. Only a person gives it.
+
+
+OPERATOR_ASKED = "The operator asked"
 
 
 @dataclass(frozen=True)
 class OperatorOrder(Message):
     order: Order
-    reason: str = "The operator asked"
+    reason: str = OPERATOR_ASKED
     automatic: bool = False  # Given for the operator when a stage has died. It leaves their Hold standing.
+
+
+@dataclass(frozen=True)
+class StickInput(LatestWins):
+    """Where the operator holds the sticks, each from -1 to 1."""
+
+    stamp_s: float  # When they were read, so that one that was held up on its way is void.
+    forward: float = 0.0
+    left: float = 0.0
+    up: float = 0.0
+    turn: float = 0.0  # Counter-clockwise.
 
 
 class Phase(StrEnum):
@@ -264,9 +291,11 @@ class Phase(StrEnum):
     TAKING_OFF = "taking off"
     CLIMBING = "climbing"
     SCANNING = "scanning"
+    MANUAL = "manual"
     HOLDING = "holding"
     RETURNING = "returning"
     LANDING = "landing"
+    MOTORS_CUT = "motors cut"
     LANDED = "landed"
 
 
@@ -288,6 +317,8 @@ class FlightStatus(LatestWins):
     step: int = 0  # Goes up when a move is begun or given up, so that an overtaken proposal is known.
     goal: Waypoint | None = None  # The planner plans on from here: a move's end, or a moment ahead on the sticks.
     moving: bool = False
+    steerable: bool = False  # The operator may take the sticks, or has them.
+    blocked_by: str | None = None  # What keeps the drone from following the sticks.
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from app.formats.mission_folder import MAP_DIR
 from app.messages import OperatorOrder, Order
 from app.missions.scan_history import can_resume
 from app.settings import Settings
+from app.station.control import Control, Holder
 from app.station.flight import Flight
 from app.station.flight_process import find_flight, outcome, start_flight
 from app.station.missions import Missions
@@ -30,6 +31,7 @@ class Flights:
         self._before_flight = before_flight
         self._starting = threading.Lock()
         self._stopping = False
+        self.control = Control(self._show_holder)
         self._recover()
 
     def start_scan(self, name: str, request: ScanRequest) -> Mission:
@@ -80,6 +82,10 @@ class Flights:
         """A running flight goes on, and the next station takes it over."""
         if self.latest:
             self.latest.leave()
+
+    def _show_holder(self, holder: Holder) -> None:
+        if self.latest:
+            self.latest.scene.show_holder(holder)
 
     def _check_free(self) -> None:
         if self._stopping:

@@ -13,10 +13,22 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import takewhile
 
-from app.messages import CommandLogged, Coverage, FlightStatus, MeshChunk, Message, Preview, Vector3
+from app.messages import (
+    CommandLogged,
+    Coverage,
+    FlightStatus,
+    MeshChunk,
+    Message,
+    Preview,
+    Proposal,
+    ScoredStep,
+    Vector3,
+)
+from app.station.control import Holder
 from app.store.models import Mission
 
 _PATH_STEP_M = 0.1
+_TRACED_STEPS = 100
 _RANGE_POLL = re.compile(r"EXT tof\?|tof \d+")
 
 
@@ -40,28 +52,40 @@ class NumberedCommand:
     command: CommandLogged
 
 
+Content = Message | Mission | PathPoint | NumberedCommand | ScoredStep | Holder
+
+
 @dataclass(frozen=True)
 class Entry:
     number: int
     received_s: float  # On `time.monotonic`.
-    content: Message | Mission | PathPoint | NumberedCommand
+    content: Content
 
 
 class Scene:
     def __init__(self, mission: Mission) -> None:
         self.mission_id, self.start = mission.id, mission.starts
         self.coverage: float | None = None
+        self.status: FlightStatus | None = None
         self.flight_epoch_s = math.inf  # When the flight's clock read 0, on `time.monotonic`.
         self._lock = threading.Lock()
         self._lanes: dict[Lane, dict[Hashable, Entry]] = {lane: {} for lane in Lane}
         self._number = 0
-        self._commands = 0
+        self._commands = self._scored_steps = 0
         self._after_sticks = False
         self._path_end_m: Vector3 | None = None
         self.show_mission(mission)
 
     def show_mission(self, mission: Mission) -> None:
         self._put(Lane.STATE, "mission", mission)
+
+    def show_holder(self, holder: Holder) -> None:
+        self._put(Lane.STATE, "holder", holder)
+
+    @property
+    def clock_s(self) -> float | None:
+        """The flight's clock now, or a little less."""
+        return time.monotonic() - self.flight_epoch_s if self.status else None
 
     def show(self, message: Message) -> None:
         match message:
@@ -77,9 +101,15 @@ class Scene:
             case FlightStatus():
                 # The status that came quickest tells best how the two clocks differ.
                 self.flight_epoch_s = min(self.flight_epoch_s, time.monotonic() - message.stamp_s)
+                self.status = message
                 self._put(Lane.STATE, message.slot, message)
                 if message.position_m is not None:
                     self._extend_path(message.position_m)
+            case Proposal():
+                self._put(Lane.STATE, message.slot, message)
+                if message.lapping and message.scored:  # Off a ring, the distance is not the drone's own.
+                    self._scored_steps += 1
+                    self._put(Lane.STATE, ("reward", self._scored_steps % _TRACED_STEPS), message.scored)
             case _:
                 self._put(Lane.STATE, type(message).__name__, message)
 
@@ -106,7 +136,7 @@ class Scene:
             self._path_end_m = position_m
             self._put(Lane.STATE, ("path", self._number), PathPoint(position_m))
 
-    def _put(self, lane: Lane, key: Hashable, content: Message | Mission | PathPoint | NumberedCommand) -> None:
+    def _put(self, lane: Lane, key: Hashable, content: Content) -> None:
         with self._lock:
             self._number += 1
             self._lanes[lane].pop(key, None)  # So that each lane stays in the order of its numbers.

@@ -16,19 +16,9 @@ from app.planning.polar import (
     look,
     state_of,
 )
+from app.planning.reward import paper_reward, reward
 from app.training.orbit_world import MOST_STEPS, OrbitWorld
 from app.training.outlines import TRAINING_OUTLINES
-
-
-def reward(error_m: float, failed: bool) -> float:
-    return -10.0 if failed else -abs(error_m)
-
-
-def paper_reward(error_m: float, flown_m: float, failed: bool) -> float:
-    """Equation 4. The error is positive when the drone is too near."""
-    if failed:
-        return 0.1 * flown_m - 100
-    return (-5 if error_m >= 0 else -0.5) * error_m**2 + 0.1 * flown_m + 10
 
 
 class OrbitEnv(gymnasium.Env[Floats, np.int64]):

@@ -7,7 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from app.messages import Coverage, FlightEnded, FlightStatus, JobProgress, MeshChunk, Preview, Proposal, TargetLock
+from app.messages import (
+    Coverage,
+    FlightEnded,
+    FlightStatus,
+    JobProgress,
+    MeshChunk,
+    Preview,
+    Proposal,
+    ScoredStep,
+    TargetLock,
+)
+from app.station.control import Holder
 from app.station.scene import Entry, NumberedCommand, PathPoint, Scene
 from app.store.models import Mission
 
@@ -51,10 +62,14 @@ def _fields(content: object) -> dict[str, Any] | None:
         case TargetLock():
             return {"type": "target", "outline_m": content.outline_m, "height_m": content.height_m}
         case Proposal():
-            waypoints_m = [waypoint.position_m for waypoint in content.waypoints]
-            return {"type": "proposal", "waypoints_m": waypoints_m, "doing": content.doing, "problem": content.problem}
+            views = [{"position_m": each.position_m, "yaw_rad": each.yaw_rad} for each in content.waypoints]
+            return {"type": "proposal", "views": views, "doing": content.doing, "problem": content.problem}
+        case ScoredStep():
+            return {"type": "reward", **asdict(content)}
+        case Holder():
+            return {"type": "control", "holder": content.client}
         case Preview():
-            return {"type": "preview", "jpeg": content.jpeg}
+            return {"type": "preview", "jpeg": content.jpeg, "points": content.points}
         case MeshChunk():
             return {
                 "type": "chunk",

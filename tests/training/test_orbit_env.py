@@ -4,7 +4,8 @@ from gymnasium.utils.env_checker import check_env
 from shapely import Point, box
 
 from app.planning.polar import Variant, look
-from app.training.orbit_env import OrbitEnv, paper_reward
+from app.planning.reward import paper_reward
+from app.training.orbit_env import OrbitEnv
 from app.training.orbit_world import OrbitWorld
 from app.training.outlines import TRAINING_OUTLINES
 
