@@ -22,6 +22,7 @@ from benchmarks.measures import fit_poses, ray_caster, read_triangles, true_pose
 from benchmarks.running import table_head, table_row
 
 _FROM_M = 2.0  # How far off the user looks from, square to the surface.
+_THROUGH_M = 1.0
 _WEST, _EAST, _SOUTH, _NORTH, _UP = (-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0), (0, 0, 1)
 # What a user would click, in the shed's own frame: a place, and the side that it is seen from.
 _TAKEN: dict[str, tuple[Kind, list[tuple[tuple[float, float, float], tuple[int, int, int]]]]] = {
@@ -56,6 +57,9 @@ def rows(folder: Path) -> Iterator[str]:
             true_points_m = _hits(true_triangles_m, eyes_m, aims_m)
             true = _true_value(kind, true_points_m, true_triangles_m)
             points = _hits(read_triangles(scan_dir / MESH_FILE), *map(model_from_true.apply, (eyes_m, aims_m)))
+            if np.linalg.norm(points - model_from_true.apply(true_points_m), axis=1).max() > _THROUGH_M:
+                yield table_row(folder.name, name, "", "a click fell through a hole", "")
+                continue
             found = measure(Path(copy), kind, [vector3(point) for point in points])
             figures = (
                 f"{true:.3f} {found.unit}",
