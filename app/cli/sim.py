@@ -10,16 +10,20 @@ from pathlib import Path
 from typing import Any
 
 import click
+import cv2
 
 from app.cli.sim_arguments import add_sim_arguments, sim_options
 from app.errors import BadInput
+from app.formats.atomic import write_atomically
 from app.sim.faults import FAULT_NAMES
 from app.sim.options import DEFAULT_OPTIONS
-from app.sim.scenes.catalogue import BUILT_IN
+from app.sim.render.top_view import top_view
+from app.sim.scenes.catalogue import BUILT_IN, build_scene
 from app.sim.server import Ports, Server
 from app.sim.tello import SimulatedTello
 
 _PORT = click.IntRange(1, 65535)
+_FILE = click.Path(dir_okay=False, path_type=Path)
 _LISTS = "\n\n".join(  # Click leaves the lines of a paragraph that starts with \b as they are.
     "\b\n" + textwrap.fill(f"{title}: {', '.join(names)}", 76, break_on_hyphens=False)
     for title, names in (("Scenes", BUILT_IN), ("Faults", FAULT_NAMES))
@@ -35,8 +39,10 @@ _LISTS = "\n\n".join(  # Click leaves the lines of a paragraph that starts with 
 @click.option("--fps", type=click.IntRange(5, 30), default=DEFAULT_OPTIONS.fps, help="Pictures a second.")
 @add_sim_arguments
 @click.option("--flight", type=click.IntRange(0), default=0, help="From 1 on: a full battery, and put back by hand.")
-@click.option("--truth", type=click.Path(dir_okay=False, path_type=Path), help="At exit, write what really happened.")
+@click.option("--truth", type=_FILE, help="At exit, write what really happened.")
 @click.option("--until-eof", is_flag=True, help="Exit when standard input closes, as it does when a parent dies.")
+@click.option("--top-view", "picture", type=_FILE, help="Only write a JPEG of the scene from above, facing up.")
+@click.option("--reach", type=click.IntRange(1, 200), default=24, help="Metres from the top view's middle to its edge.")
 def command(
     scene: str,
     seed: int,
@@ -46,14 +52,21 @@ def command(
     flight: int,
     truth: Path | None,
     until_eof: bool,
+    picture: Path | None,
+    reach: int,
     **arguments: Any,
 ) -> None:
     """Run a simulated Tello on loopback, and print its URL when it is ready. Ctrl-C ends it.
 
     SCENE is one of those below, or a GLB file.
     """
-    if truth is not None and not (truth.parent.is_dir() and os.access(truth.parent, os.W_OK)):
-        raise BadInput(f"Cannot write in {truth.parent}. Give --truth a file in a folder that exists and is yours.")
+    for option, path in (("--truth", truth), ("--top-view", picture)):
+        if path is not None and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+            raise BadInput(f"Cannot write in {path.parent}. Give {option} a file in a folder that exists and is yours.")
+    if picture is not None:
+        _, jpeg = cv2.imencode(".jpg", top_view(build_scene(scene, seed), reach), [cv2.IMWRITE_JPEG_QUALITY, 85])
+        write_atomically(picture, jpeg.tobytes())
+        return
     tello = SimulatedTello(scene, seed, sim_options(arguments, flight))
     with closing(Server(tello, Ports(port, state_port, video_port))) as server:
         stop = _stop_request(until_eof)

@@ -32,9 +32,9 @@ _Draw = tuple[moderngl.VertexArray, list[moderngl.Texture], bool]  # The last: w
 
 
 class Renderer:
-    def __init__(self, scene: Scene, camera: Camera) -> None:
+    def __init__(self, scene: Scene, camera: Camera, near_m: float = _NEAR_M) -> None:
         self._scene, self._context = scene, _open_context()
-        self._clip_from_camera = _projection(camera)
+        self._clip_from_camera = _projection(camera, near_m)
         self._uploaded: dict[tuple[int, tuple[bool, bool]], moderngl.Texture] = {}  # Batches share pictures.
         self._pixels = np.empty((camera.height, camera.width, 4), np.uint8)
         batches, person = scene_batches(scene), person_batches(scene)
@@ -141,13 +141,13 @@ def _open_context() -> moderngl.Context:
         raise MeshpilotError(f"The simulator cannot start OpenGL 3.3 ({error}). {mend}") from error
 
 
-def _projection(camera: Camera) -> Floats:
+def _projection(camera: Camera, near_m: float) -> Floats:
     """Keeps y down, so that OpenGL's bottom-up rows are read as a picture's top-down ones."""
     return np.array(
         [
             [2 * camera.fx / camera.width, 0, (2 * camera.cx + 1) / camera.width - 1, 0],
             [0, 2 * camera.fy / camera.height, (2 * camera.cy + 1) / camera.height - 1, 0],
-            [0, 0, (_FAR_M + _NEAR_M) / (_FAR_M - _NEAR_M), -2 * _FAR_M * _NEAR_M / (_FAR_M - _NEAR_M)],
+            [0, 0, (_FAR_M + near_m) / (_FAR_M - near_m), -2 * _FAR_M * near_m / (_FAR_M - near_m)],
             [0, 0, 1, 0],
         ]
     )

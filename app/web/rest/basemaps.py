@@ -1,5 +1,119 @@
 """The maps that a plan is drawn on."""
 
-from app.web.rest.area import area
+from typing import Any
+
+from apiflask import Schema
+from apiflask.fields import Float, Integer, List, Nested, String
+from apiflask.validators import Length, OneOf
+from flask import Response, request, send_file
+
+from app.errors import BadInput, Conflict
+from app.formats.tiles import MAX_ZOOM, Tile
+from app.station.basemaps import OwnMap, OwnMaps, online_maps
+from app.station.top_views import REACH_M, top_view
+from app.web.rest.area import area, station
+from app.web.rest.fields import PLAIN_TEXT, about
 
 api = area("basemaps", "Base maps")
+_MAX_FILE_BYTES = 100_000_000_000
+_BYTES = {"schema": {"type": "string", "format": "binary"}}
+_TILE = f"<int(max={MAX_ZOOM}):z>/<int(max={2**MAX_ZOOM}):x>/<int(max={2**MAX_ZOOM}):y>"
+
+
+class BasemapIn(Schema):
+    name = String(required=True, validate=[Length(1, 255), PLAIN_TEXT], **about("What to call it: its file's name."))
+
+
+class BasemapOut(Schema):
+    id = String()
+    name = String()
+    kind = String(validate=OneOf(["online", "mbtiles", "geotiff"]))
+    tile_url = String(**about("With `{z}`, `{x}` and `{y}`; row 0 is in the north. A file's tiles need the token."))
+    attribution = String(**about("The credit to show with it, as plain text."))
+    min_zoom = Integer()
+    max_zoom = Integer(**about("Of its own pixels. A file's tiles are enlarged beyond it."))
+    bounds = List(Float(), **about("A file's west, south, east and north, in degrees."))
+    size_bytes = Integer(**about("A file's, on the station's disk."))
+
+
+class BasemapsOut(Schema):
+    items = List(Nested(BasemapOut), **about("The online ones, then the files by name."))
+    default = String(**about("`online` if MESHPILOT_TILE_URL is set, else `grid`."))
+    top_view_reach_m = Float(**about("From the middle of a scene's top view to its edge."))
+
+
+@api.get("/basemaps")
+@api.output(BasemapsOut)
+def list_basemaps() -> dict[str, Any]:
+    """The online maps and the user's own."""
+    settings = station().settings
+    return {
+        "items": [*online_maps(settings), *map(_describe, _own_maps().all())],
+        "default": "online" if settings.tile_url else "grid",
+        "top_view_reach_m": REACH_M,
+    }
+
+
+@api.post("/basemaps")
+@api.input(BasemapIn, location="query")
+@api.output(BasemapOut, status_code=201)
+@api.doc(
+    responses={409: "A flight is running"},
+    extensions={"requestBody": {"required": True, "content": {"application/octet-stream": _BYTES}}},
+)
+def add_basemap(query_data: dict[str, Any]) -> dict[str, Any]:
+    """Add a raster MBTiles file or a GeoTIFF, sent as the body. The same file again gives the same map."""
+    if _is_flying():
+        raise Conflict("A flight needs the station's cores. Add the map when it has ended.")
+    if not request.content_length:
+        raise BadInput("The file is empty. Send an MBTiles file or a GeoTIFF as the body, with its Content-Length.")
+    request.max_content_length = _MAX_FILE_BYTES
+    return _describe(_own_maps().add(query_data["name"], request.stream, request.content_length))
+
+
+@api.delete("/basemaps/<basemap_id>")
+@api.output({}, status_code=204)
+def delete_basemap(basemap_id: str) -> None:
+    """Delete one of the user's own maps."""
+    _own_maps().delete(basemap_id)
+
+
+@api.get(f"/basemaps/<basemap_id>/tiles/{_TILE}")
+@api.doc(
+    responses={
+        200: {"description": "The tile", "content": {"image/png": _BYTES}},
+        204: {"description": "The map has nothing there"},
+        422: "The file is damaged there",
+    }
+)
+def get_tile(basemap_id: str, z: int, x: int, y: int) -> Response:
+    """A web tile of one of the user's own maps."""
+    png = _own_maps().tile_png(basemap_id, Tile(z, x, y))
+    if png is None:
+        return Response(status=204)
+    return Response(png, mimetype="image/png", headers={"Cache-Control": "private, max-age=86400"})
+
+
+@api.get("/scenes/<scene>/top-view")
+@api.doc(
+    responses={
+        200: {"description": "The picture", "content": {"image/jpeg": _BYTES}},
+        204: {"description": "It is not drawn yet and a flight is running, or the simulator cannot draw"},
+    }
+)
+def get_top_view(scene: str) -> Response:
+    """A simulated scene from above. Take-off is in the middle, and the drone faces up the picture."""
+    path = top_view(station().data_dir, scene, _is_flying)
+    return Response(status=204) if path is None else send_file(path, "image/jpeg", conditional=False)
+
+
+def _own_maps() -> OwnMaps:
+    return OwnMaps(station().data_dir)
+
+
+def _is_flying() -> bool:
+    return station().flights.running() is not None
+
+
+def _describe(own: OwnMap) -> dict[str, Any]:
+    return {**vars(own), **vars(own.facts), "tile_url": f"{api.url_prefix}/basemaps/{own.id}/tiles/{{z}}/{{x}}/{{y}}"}

@@ -1,18 +1,21 @@
-// The map: a metric grid, tiles if the station has an address for them, the plan and the path.
-import { byId, element } from "../dom.js";
+// The map: the chosen base map, a simulated scene from above, the plan and the path.
+import { app } from "../app.js";
+import { element } from "../dom.js";
+import { BaseLayer, MAX_ZOOM } from "./base_layer.js";
+import { MetricGrid } from "./metric_grid.js";
 import { MissionFrame, RAD_PER_DEG } from "./mission_frame.js";
+import { ScenePicture } from "./scene_picture.js";
 
-const GRID_REACH_M = 120;
 const FIRST_VIEW_M = [
   [-4, -9],
   [-4, 9],
-  [16, 9],
-  [16, -9],
+  [14, 9],
+  [14, -9],
 ];
 
-export function arrowMarker(className, options) {
+export function arrowMarker(className, { sizePx = 22, ...options }) {
   const arrow = element("div");
-  const icon = L.divIcon({ className: `arrow ${className}`, html: arrow, iconSize: [22, 22] });
+  const icon = L.divIcon({ className: `arrow ${className}`, html: arrow, iconSize: [sizePx, sizePx] });
   const marker = L.marker([0, 0], { icon, ...options });
   marker.point = (place, bearingDeg) => {
     arrow.style.rotate = `${bearingDeg}deg`;
@@ -23,41 +26,46 @@ export function arrowMarker(className, options) {
 
 export class MapView {
   #frame = null;
-  #extentM = FIRST_VIEW_M;
+  #extent = null; // What was last fitted, until the user moves the map.
   #lines = {};
+  #grid;
+  #scene;
   #takeoff = arrowMarker("", { interactive: false, keyboard: false });
   #drone = arrowMarker("drone", { interactive: false, keyboard: false, zIndexOffset: 1000 });
 
-  constructor({ tile_url, tile_attribution }) {
-    L.PM.setOptIn(true);
-    const options = { maxZoom: 24, zoomSnap: 0.25, zoomControl: false, attributionControl: false, pmIgnore: false };
-    this.map = L.map("map", { ...options, zoomAnimation: false }).setView([0, 0], 22);
-    if (tile_url) {
-      const credit = element("span", {}, tile_attribution).innerHTML; // Leaflet takes markup.
-      L.control.attribution({ prefix: false }).addTo(this.map);
-      L.tileLayer(tile_url, { attribution: credit, maxZoom: 24, maxNativeZoom: 19, opacity: 0.6 }).addTo(this.map);
-    }
+  constructor(section) {
+    const container = element("div", { className: "fill map", role: "application", ariaLabel: "Map" });
+    const status = element("p", { className: "map-status", role: "status" });
+    section.prepend(container, status);
+    const options = { minZoom: 2, maxZoom: MAX_ZOOM, zoomSnap: 0.25, zoomAnimation: false, fadeAnimation: false };
+    this.map = L.map(container, { ...options, zoomControl: false, attributionControl: false, trackResize: false });
+    this.map.setView([0, 0], 22);
+    L.control.attribution({ prefix: false }).addTo(this.map);
     L.control.scale({ imperial: false, position: "bottomright" }).addTo(this.map);
     L.control.zoom({ position: "bottomright" }).addTo(this.map);
 
+    this.#grid = new MetricGrid(this.map);
+    this.#scene = new ScenePicture(this.map, () => showStatus());
+    const base = new BaseLayer(this.map, () => showStatus());
+    const showStatus = () => (status.textContent = base.trouble ?? this.#scene.note ?? "");
+
     const add = (shape, className) => shape([], { className, interactive: false, smoothFactor: 0.2 }).addTo(this.map);
-    for (const name of ["grid", "grid coarse"]) this.#lines[name] = add(L.polyline, name);
-    for (const name of ["fence", "ring", "region", "target"]) this.#lines[name] = add(L.polygon, name);
-    for (const name of ["path", "ahead"]) this.#lines[name] = add(L.polyline, name);
-    this.map.on("zoomend", () => this.#drawGrid());
-    new ResizeObserver(() => this.fit()).observe(byId("map"));
+    for (const name of ["fence", "no-fly", "region", "target"]) this.#lines[name] = add(L.polygon, name);
+    for (const name of ["ring", "path", "ahead"]) this.#lines[name] = add(L.polyline, name);
+    this.map.on("movestart", () => (this.#extent = null));
+    new ResizeObserver(() => this.#resized()).observe(container);
   }
 
-  /** While planning. The editor draws the take-off point and the region; `plan` is null until it is sound. */
-  showDraft(frame, plan) {
-    this.#show(frame, plan && { ...plan, region_m: [] });
-    this.#takeoff.remove();
+  /** While planning. The editor draws the take-off point and the user's shapes; `layout` is null until they are sound. */
+  showDraft(frame, layout, drone) {
+    this.#show(frame, layout && { ...layout, region_m: [], no_fly_m: [] }, drone);
   }
 
-  showMission(plan) {
-    this.#show(new MissionFrame(plan.takeoff), plan);
+  /** A simulated `drone` puts its scene under the plan. */
+  showMission(layout, drone = app.mission?.drone) {
+    this.#show(new MissionFrame(layout.takeoff), layout, drone);
     this.#takeoff.point(this.#frame.origin, this.#frame.headingDeg).addTo(this.map);
-    this.fit();
+    this.fit(this.#frame.places(layout.fence_m));
   }
 
   showTrack({ path = [], ahead = [], target = [], drone = null }) {
@@ -68,37 +76,31 @@ export class MapView {
     this.#drone.point(this.#frame.place(drone.position_m), bearingDeg).addTo(this.map);
   }
 
-  fit() {
-    if (!this.#frame || !byId("map").clientWidth) return;
-    this.map.invalidateSize();
-    this.map.fitBounds(L.latLngBounds(this.#frame.places(this.#extentM)).pad(0.08), { animate: false });
+  /** Brings the places into view, and keeps them there while the view changes size. */
+  fit(places = this.#frame.places(FIRST_VIEW_M)) {
+    if (this.map.getContainer().clientWidth) {
+      this.map.invalidateSize();
+      this.map.fitBounds(L.latLngBounds(places).pad(0.12), { animate: false });
+    }
+    this.#extent = places;
   }
 
-  #show(frame, plan) {
+  #resized() {
+    if (this.#extent) this.fit(this.#extent);
+    else if (this.map.getContainer().clientWidth) this.map.invalidateSize();
+  }
+
+  #show(frame, layout, drone) {
     this.#frame = frame;
-    this.#extentM = plan?.fence_m ?? FIRST_VIEW_M;
-    this.#drawGrid();
-    this.#draw({ fence: plan?.fence_m ?? [], ring: plan?.ring_m ?? [], region: plan?.region_m ?? [] });
+    this.#grid.show(frame);
+    this.#scene.show(frame, drone);
+    const { fence_m = [], region_m = [], no_fly_m = [], ring_m = [], route_m = ring_m } = layout ?? {};
+    this.#draw({ fence: fence_m, region: region_m, ring: route_m });
+    this.#lines["no-fly"].setLatLngs(no_fly_m.map((zone) => [frame.places(zone)]));
     this.showTrack({});
   }
 
   #draw(pointsByLine) {
     for (const [name, points] of Object.entries(pointsByLine)) this.#lines[name].setLatLngs(this.#frame.places(points));
-  }
-
-  #drawGrid() {
-    if (!this.#frame) return;
-    const [origin, east] = [this.#frame.origin, this.#frame.offset(1, 0)].map((place) => this.map.project(place));
-    for (const [name, stepM] of [
-      ["grid", 1],
-      ["grid coarse", 5],
-    ]) {
-      const lines = [];
-      for (let at = -GRID_REACH_M; at <= GRID_REACH_M && stepM * origin.distanceTo(east) > 6; at += stepM) {
-        lines.push([this.#frame.offset(at, -GRID_REACH_M), this.#frame.offset(at, GRID_REACH_M)]);
-        lines.push([this.#frame.offset(-GRID_REACH_M, at), this.#frame.offset(GRID_REACH_M, at)]);
-      }
-      this.#lines[name].setLatLngs(lines);
-    }
   }
 }

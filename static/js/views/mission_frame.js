@@ -26,8 +26,20 @@ export class MissionFrame {
     return points.map((point) => this.place(point));
   }
 
-  bearingDeg({ lat, lng }) {
-    const rad = Math.atan2((lng - this.origin.lng) * this.eastMPerDeg, (lat - this.origin.lat) * this.northMPerDeg);
-    return (rad / RAD_PER_DEG + 360) % 360;
+  /** The shorter way round, so that a site may lie across the 180th meridian. */
+  eastNorth({ lat, lng }) {
+    const eastDeg = lng - this.origin.lng;
+    return [(eastDeg - 360 * Math.round(eastDeg / 360)) * this.eastMPerDeg, (lat - this.origin.lat) * this.northMPerDeg];
+  }
+
+  /** The inverse of `place`. */
+  point(place) {
+    const [east, north] = this.eastNorth(place);
+    const [sin, cos] = [Math.sin(this.headingDeg * RAD_PER_DEG), Math.cos(this.headingDeg * RAD_PER_DEG)];
+    return [east * sin + north * cos, north * sin - east * cos];
+  }
+
+  bearingDeg(place) {
+    return (Math.atan2(...this.eastNorth(place)) / RAD_PER_DEG + 360) % 360;
   }
 }

@@ -1,0 +1,38 @@
+// The base maps that the station offers, and the one that this browser chose. Event: "basemap", when either changes.
+import { api } from "../api.js";
+import { app } from "../app.js";
+
+const CHOICE_KEY = "meshpilot.basemap";
+export const GRID = { id: "grid", name: "Metric grid", kind: "grid" };
+
+class BaseMaps {
+  all = [GRID];
+  sceneReachM = null;
+  /** Resolves once the station has been asked. */
+  ready = this.refresh();
+  #defaultId = GRID.id;
+
+  constructor() {
+    app.on("link", () => app.link === "up" && this.refresh());
+  }
+
+  get chosen() {
+    const id = localStorage.getItem(CHOICE_KEY) ?? this.#defaultId;
+    return this.all.find((each) => each.id === id) ?? GRID;
+  }
+
+  choose(id) {
+    localStorage.setItem(CHOICE_KEY, id);
+    app.emit("basemap");
+  }
+
+  async refresh() {
+    const answer = await api.get("basemaps").catch(() => null); // The top bar says when the station is lost.
+    if (!answer) return;
+    this.all = [GRID, ...answer.items];
+    [this.#defaultId, this.sceneReachM] = [answer.default, answer.top_view_reach_m];
+    app.emit("basemap");
+  }
+}
+
+export const baseMaps = new BaseMaps();
