@@ -19,7 +19,7 @@ GOOD_ORBIT_GAP_DEG = 30
 GOOD_HEIGHT_SPREAD_DEG = 10
 GOOD_BLURRED_SHARE = 0.2
 
-_SCALE_SOURCES = {
+SCALE_SOURCES = {
     "range": "the drone's downward range finder",
     "odometry": "the drone's own height readings",
     "gps": "GPS",
@@ -87,7 +87,7 @@ def _coverage(report: Report) -> Check | None:
         _light(report.coverage >= 0.8, report.coverage >= 0.5),
         f"{int(report.coverage * 100)} % of the target",
         "at least 80 %",
-        "Film what is orange in the pictures below, from another height or side.",
+        "Film what the coverage shows in orange, from another height or side.",
     )
 
 
@@ -142,14 +142,14 @@ def _filled(report: Report) -> Check | None:
 def _scale(report: Report) -> Check:
     threshold = "a source, within 3 %"
     if report.scale_source is None:
-        remedy = "The shape holds, but its size is arbitrary. Do not measure from it."
+        remedy = "The shape holds, but its size is arbitrary. Tape one length on it to give it a scale."
         return Check("Scale", "check", "No scale", threshold, remedy)
     doubt = report.scale_doubt
     return Check(
         "Scale",
         "good" if doubt is None else _light(doubt <= 0.03, doubt <= 0.1),
-        f"From {_SCALE_SOURCES[report.scale_source]}"
+        f"From {SCALE_SOURCES[report.scale_source]}"
         + (", error not estimated" if doubt is None else f", ±{doubt * 100:.1f} %"),
         threshold,
-        "Compare with a known length before you measure.",
+        "Tape a known length before you measure.",
     )
