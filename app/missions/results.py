@@ -12,6 +12,7 @@ from app.mapping.sparse_map import SparseMap
 from app.meshing.poisson import PoissonFailed
 from app.messages import JobProgress, vector3
 from app.missions.advice import judge_filming
+from app.missions.coverage_patches import coverage_file
 from app.missions.models import Model, Progress, final_model, live_model
 from app.missions.painter import Painter
 from app.missions.report_pictures import draw_pictures, plan_of
@@ -53,6 +54,7 @@ def write_results(
     write_mesh(out_dir / MESH_FILE, model.mesh, model.filled, note=f"meshpilot: {report.units}, y up")
     write_cloud(out_dir / CLOUD_FILE, model.points, model.colours)
     write_poses(out_dir / POSES_FILE, sparse.frame_poses)
+    coverage_file(model.coverage, model.mesh, sparse.keyframes).save(out_dir)
 
     clock(JobProgress("Drawing the report", 0.0))
     painter = Painter(model.mesh, model.filled)

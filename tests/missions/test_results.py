@@ -10,10 +10,12 @@ import shapely
 import trimesh
 
 from app.errors import MeshpilotError
+from app.formats.coverage_file import CoverageFile
 from app.formats.exports import GLTF_FROM_MISSION, read_poses
 from app.formats.report import Report
 from app.geometry.scan_plan import ScanPlan
 from app.meshing import poisson
+from app.messages import Grade
 from app.missions.results import write_results
 from tests.depth.scenes import CENTRE, Scene, pose_at, ring, sparse_map
 
@@ -96,12 +98,20 @@ def test_the_coverage_picture_shows_good_walls_under_an_unseen_top(scanned):
     assert np.median(unseen_rows) < np.quantile(good_rows, 0.1)
 
 
+def test_the_stored_coverage_has_good_walls_under_an_unseen_top(scanned):
+    stored = CoverageFile.load(scanned[0])
+    walls = [patch.grade for patch in stored.patches if 0.4 < patch.point[2] < 2]
+    top = [patch.grade for patch in stored.patches if patch.point[2] > 2.2 and patch.normal[2] > 0.9]
+    assert (stored.basis, np.median(walls), np.median(top)) == ("target", Grade.GOOD, Grade.UNSEEN)
+
+
 def test_live_quality_has_vertex_colours_and_an_import_from_one_side_has_no_coverage(lap, tmp_path):
     report = write(lap[:5], tmp_path, "live", None)
     mesh = read_mesh(tmp_path)
     red, green, _ = np.median(mesh.visual.vertex_attributes["color"][mesh.vertices[:, 2] > 0.3, :3], axis=0)
     assert red > 3 * green
     assert (report.coverage, report.size_m) == (None, None)
+    assert CoverageFile.load(tmp_path).basis == "photos"
 
 
 def test_a_hung_solver_leaves_the_live_model_and_says_so(lap, tmp_path, monkeypatch):

@@ -1,5 +1,67 @@
-"""What lies behind a model: its photos, coverage and timeline."""
+"""What lies behind a model: its checks, coverage, photos and timeline."""
 
-from app.web.rest.area import area
+from pathlib import Path
+from typing import Any
+
+from apiflask import FileSchema
+from flask import Response, send_file
+
+from app.formats.edits import model_dir
+from app.formats.report import Report
+from app.formats.report_page import checks
+from app.missions.shown_coverage import ShownCoverage, shown_coverage
+from app.missions.sightings import sightings
+from app.missions.stored_map import photo_path
+from app.missions.timeline import Timeline, timeline
+from app.web.rest.area import MISSION, area, find_mission, station
+from app.web.rest.review_schemas import CoverageOut, ReportChecksOut, SightingsIn, SightingsOut, TimelineOut
 
 api = area("review", "Review")
+_DAMAGED = {422: "One of the mission's files is damaged."}
+
+
+@api.get(f"{MISSION}/checks")
+@api.output(ReportChecksOut)
+@api.doc(responses=_DAMAGED)
+def get_report_checks(mission_id: int) -> dict[str, Any]:
+    """The report's traffic lights. There are none without a model."""
+    report = Report.load(model_dir(_folder(mission_id)))
+    return {"items": checks(report) if report else []}
+
+
+@api.get(f"{MISSION}/coverage")
+@api.output(CoverageOut)
+@api.doc(responses=_DAMAGED)
+def get_coverage(mission_id: int) -> ShownCoverage:
+    """The finished model's surface as patches, by how well each was seen."""
+    return shown_coverage(_folder(mission_id))
+
+
+@api.get(f"{MISSION}/sightings")
+@api.input(SightingsIn, location="query")
+@api.output(SightingsOut)
+@api.doc(responses={409: "There is no model.", 422: "The point is not on the model, or a file is damaged."})
+def list_sightings(mission_id: int, query_data: dict[str, Any]) -> dict[str, Any]:
+    """The photos that see a point on the model, best first, with its pixel in each."""
+    point = query_data["x"], query_data["y"], query_data["z"]
+    return {"items": sightings(_folder(mission_id), point, query_data["limit"])}
+
+
+@api.get(f"{MISSION}/photos/<int(max=999999):number>")
+@api.output(FileSchema(), content_type="image/jpeg")
+@api.doc(responses=_DAMAGED)
+def get_photo(mission_id: int, number: int) -> Response:
+    """One of the photos or video frames that the model was made from."""
+    return send_file(photo_path(_folder(mission_id), number), mimetype="image/jpeg", conditional=False)
+
+
+@api.get(f"{MISSION}/timeline")
+@api.output(TimelineOut)
+@api.doc(responses=_DAMAGED)
+def get_timeline(mission_id: int) -> Timeline:
+    """The camera's path and photos in order, with a flight's battery, height and commands."""
+    return timeline(_folder(mission_id))
+
+
+def _folder(mission_id: int) -> Path:
+    return station().missions.folder(find_mission(mission_id))
