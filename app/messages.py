@@ -286,6 +286,9 @@ class StickInput(LatestWins):
     turn: float = 0.0  # Counter-clockwise.
 
 
+OperatorInput = OperatorOrder | StickInput
+
+
 class Phase(StrEnum):
     CONNECTING = "connecting"
     TAKING_OFF = "taking off"
@@ -318,7 +321,7 @@ class FlightStatus(LatestWins):
     goal: Waypoint | None = None  # The planner plans on from here: a move's end, or a moment ahead on the sticks.
     moving: bool = False
     steerable: bool = False  # The operator may take the sticks, or has them.
-    blocked_by: str | None = None  # What keeps the drone from following the sticks.
+    blocked: bool = False  # The drone does not follow the sticks, and `detail` says why.
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,9 @@ from app.errors import BadInput, MeshpilotError
 _COMMANDS = {
     "demo": "Start the station and scan a simulated shed.",
     "serve": "Start the control station.",
+    "doctor": "Check this computer and a drone, and say what to mend.",
     "scan": "Fly round a target and make its mesh.",
+    "finish": "Make the results of a scan that stopped before it had.",
     "replay": "Make a scan's results again from its record.",
     "reconstruct": "Make a mesh from a video or a folder of photos.",
     "export": "Write a result in another tool's format.",
@@ -21,6 +23,7 @@ _COMMANDS = {
     "train": "Train a network of models/.",
     "figures": "Draw the planner's figures.",
 }
+_HIDDEN = ("job",)  # The station's own.
 
 
 class _LazyCommands(click.Group):
@@ -28,7 +31,8 @@ class _LazyCommands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return importlib.import_module(f"app.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+        known = cmd_name in (*_COMMANDS, *_HIDDEN)
+        return importlib.import_module(f"app.cli.{cmd_name}").command if known else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -103,6 +103,9 @@ class Drone(Protocol):
     def land(self, now_s: float) -> None:
         """At any time. Stays LANDING, and insists, until telemetry shows the drone down; then it is READY."""
 
+    def cut_motors(self, now_s: float) -> None:
+        """As `land`, but the drone falls. It takes the place of a landing."""
+
     def close(self) -> None: ...
 
 

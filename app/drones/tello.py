@@ -17,6 +17,7 @@ from app.drones.tello_commands import (
 )
 from app.drones.tello_dialogue import Dialogue, Exchange
 from app.drones.tello_landing import LIFT_OFF_S, Landing
+from app.drones.tello_motor_cut import MotorCut
 from app.drones.tello_setup import Setup
 from app.drones.tello_state import StateReader
 from app.drones.tello_sticks import StickSender
@@ -61,7 +62,7 @@ class TelloDriver:
         self._waiting: Command | None = None  # Begun, and to be sent at `_due_s`.
         self._due_s = 0.0
         self._exchange: Exchange | None = None
-        self._landing: Landing | None = None
+        self._landing: Landing | MotorCut | None = None
         self._takeoff_sent_s = self._busy_s = -math.inf
         self._flying = False  # From take-off to landing, whatever faulty telemetry says between.
 
@@ -130,6 +131,11 @@ class TelloDriver:
             self._dialogue.ask(STOP, now_s)
         self._enter(DroneState.LANDING, now_s)
         self._landing = Landing(self._dialogue, self._telemetry, self._sticks, self._takeoff_sent_s, now_s)
+        self._insist_on_landing(now_s)
+
+    def cut_motors(self, now_s: float) -> None:
+        self._enter(DroneState.LANDING, now_s)
+        self._landing = MotorCut(self._dialogue, self._telemetry, now_s)
         self._insist_on_landing(now_s)
 
     def close(self) -> None:

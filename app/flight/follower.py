@@ -104,6 +104,10 @@ class Follower:
             if self._helm.fly_to(back, trail=self._trail):
                 self.escape(now_s)
 
+    def give_way(self) -> None:
+        """Another flies the drone, so the next hover finds its own place."""
+        self.cruising, self._anchor_m = False, None
+
     def go_back_to(self, place: Waypoint, now_s: float) -> None:
         """One step of the way to where the drone has been."""
         if self._helm.settled(now_s):

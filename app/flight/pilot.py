@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from app.drones.interface import Drone, DroneState, TakeOff
+from app.drones.light import MORE_LIGHT, TOO_DARK, LightMeter
 from app.flight.event_handler import StepMode
 from app.flight.orders import Orders
 from app.flight.safety import Action, Limits
@@ -15,42 +16,57 @@ from app.messages import (
     FlightStatus,
     Message,
     OperatorOrder,
+    Order,
     Phase,
     SpaceMap,
     TargetLock,
     Telemetry,
     Vector3,
+    VideoPacket,
     vector3,
 )
 
 _STATUS_EVERY_S = 0.2
 _STREAMS_WAIT_S = 15.0
 _OLD_MAP_WAIT_S = 150.0  # A Tello that stands idle for four minutes overheats.
+_CUT = "The operator cut the motors"
+_COMING_DOWN = (Phase.LANDING, Phase.MOTORS_CUT)
 _NO_OLD_MAP = "The old map took too long to load. Close other programs, let the drone cool, and start again"
 
 
 class Pilot:
-    def __init__(self, drone: Drone, plan: ScanPlan, steps: StepMode = StepMode.SMOOTH, resumed: bool = False) -> None:
+    def __init__(
+        self,
+        drone: Drone,
+        plan: ScanPlan,
+        steps: StepMode = StepMode.SMOOTH,
+        resumed: bool = False,
+        manual: bool = False,
+    ) -> None:
+        """A `manual` mission makes its opening climb, and then waits for the sticks."""
         self._drone = drone
         self._plan = plan
         self._steps = steps
-        self._resumed = resumed
+        self._resumed, self._manual = resumed, manual
         self._old_map: dict[type[Message], Message] = {}  # What the mapper said before take-off.
         self._limits = Limits(plan.ceiling_m, plan.reserve_pct)
         self._vitals = Vitals(self._limits)
-        self._orders = Orders()
+        self._orders, self._light = Orders(), LightMeter()
         self._phase = Phase.CONNECTING
         self._detail = ""
         self._waiting_since_s = math.inf
         self._takeoff: Telemetry | None = None
         self._sortie: Sortie | None = None
         self._landing_at_m: Vector3 | None = None
-        self._flew = False
+        self._flew = self._completed = False
         self._status: FlightStatus | None = None
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
         if self._phase is Phase.LANDED:
             return []
+        if self._phase is not Phase.MOTORS_CUT and any(map(_is_motor_cut, inbox)):  # Before the driver sends anything.
+            self._drone.cut_motors(now_s)
+            self._come_down(Phase.MOTORS_CUT, _CUT)
         said = self._drone.poll(now_s)
         for message in (*said, *inbox):
             self._note(message)
@@ -61,7 +77,7 @@ class Pilot:
             self._check_and_take_off(now_s)
         elif self._phase is Phase.TAKING_OFF:
             self._watch_takeoff(now_s)
-        elif self._phase is Phase.LANDING:
+        elif self._phase in _COMING_DOWN:
             self._watch_landing()
         elif self._orders.land:  # Ahead of all that takes time.
             self._land(self._orders.land, now_s)
@@ -71,12 +87,18 @@ class Pilot:
 
     def _note(self, message: Message) -> None:
         self._vitals.note(message)
-        if isinstance(message, OperatorOrder):
+        if isinstance(message, OperatorOrder) and (message.order is not Order.MANUAL or self._is_steerable):
             self._orders = self._orders.after(message)
         if isinstance(message, Telemetry) and message.airborne and self._takeoff is not None:
             self._flew = True
+        if self._phase is Phase.CONNECTING and isinstance(message, VideoPacket):
+            self._light.add(message)
         if self._sortie is None and isinstance(message, SpaceMap | TargetLock):
             self._old_map[type(message)] = message
+
+    @property
+    def _is_steerable(self) -> bool:
+        return self._sortie is not None and self._sortie.steerable and self._phase not in (*_COMING_DOWN, Phase.LANDED)
 
     def _enter(self, phase: Phase, detail: str = "") -> None:
         self._phase, self._detail = phase, detail
@@ -94,6 +116,8 @@ class Pilot:
             self._enter(Phase.LANDED, unfit)
         elif missing := self._vitals.missing_stream(now_s):
             self._wait("Waiting for telemetry and video", _STREAMS_WAIT_S, missing, now_s)
+        elif self._light.too_dark:
+            self._enter(Phase.LANDED, f"{TOO_DARK}. {MORE_LIGHT}")
         elif self._resumed and SpaceMap not in self._old_map:
             self._wait("Loading the old map", _OLD_MAP_WAIT_S, _NO_OLD_MAP, now_s)
         elif self._orders.hold:
@@ -119,7 +143,14 @@ class Pilot:
             return
         elif self._vitals.airborne and self._drone.failure is None:
             self._sortie = Sortie(
-                self._drone, self._plan, self._steps, self._vitals, self._takeoff, now_s, resumed=self._resumed
+                self._drone,
+                self._plan,
+                self._steps,
+                self._vitals,
+                self._takeoff,
+                now_s,
+                resumed=self._resumed,
+                manual=self._manual,
             )
             self._sortie.catch_up(list(self._old_map.values()), now_s)
             self._enter(Phase.CLIMBING)
@@ -136,8 +167,12 @@ class Pilot:
 
     def _land(self, reason: str, now_s: float) -> None:
         self._drone.land(now_s)
+        self._come_down(Phase.LANDING, reason)
+
+    def _come_down(self, phase: Phase, reason: str) -> None:
         self._landing_at_m = self._position_m(self._sortie) if self._sortie else None
-        self._enter(Phase.LANDING, reason)
+        self._completed = phase is Phase.LANDING and self._sortie is not None and self._sortie.is_complete(reason)
+        self._enter(phase, reason)
 
     def _watch_landing(self) -> None:
         if self._drone.state is not DroneState.LANDING:
@@ -150,13 +185,13 @@ class Pilot:
             return []
         vitals = self._vitals
         on_ground_pct = vitals.battery_pct if vitals.telemetry else None
-        flying = self._phase not in (Phase.LANDING, Phase.LANDED)
+        flying = self._phase not in (*_COMING_DOWN, Phase.LANDED)
         self._status = FlightStatus(
             stamp_s=now_s,
             phase=self._phase,
             detail=self._detail,
             airborne_s=now_s - self._takeoff.stamp_s if self._takeoff and self._flew else 0.0,
-            progress=sortie.progress if sortie else 0.0,
+            progress=sortie.lead.progress if sortie else 0.0,
             battery_pct=round(sortie.checkup.battery.pct(now_s)) if sortie else on_ground_pct,
             telemetry_age_s=_known(vitals.telemetry_age_s(now_s)),
             video_age_s=_known(vitals.video_age_s(now_s)),
@@ -166,10 +201,12 @@ class Pilot:
             step=step,
             goal=sortie.goal if sortie and flying else None,
             moving=sortie is not None and flying and sortie.moving,
+            steerable=self._is_steerable,
+            blocked=sortie is not None and self._phase is Phase.MANUAL and sortie.manual.blocked,
         )
         if self._phase is not Phase.LANDED:
             return [self._status]
-        completed = sortie is not None and sortie.completed and self._drone.failure is None
+        completed = self._completed and self._drone.failure is None
         return [self._status, FlightEnded(now_s, self._flew, completed, self._detail.rstrip(".") + ".")]
 
     def _position_m(self, sortie: Sortie) -> Vector3:
@@ -178,6 +215,10 @@ class Pilot:
             return vector3(sortie.navigator.position_m)
         x_m, y_m, z_m = self._landing_at_m
         return x_m, y_m, min(z_m, max(self._vitals.heights_m[1], 0.0)) if self._vitals.airborne else 0.0
+
+
+def _is_motor_cut(message: Message) -> bool:
+    return isinstance(message, OperatorOrder) and message.order is Order.EMERGENCY
 
 
 def _known(age_s: float) -> float | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 _NO_LINK = "The link to the drone was lost. Keep the laptop nearer the drone, and away from other Wi-Fi"
+_SCAN_PCT = 15.0  # Above the reserve: less would not pay for a take-off and a few steps.
 
 
 class Action(IntEnum):
@@ -41,6 +42,10 @@ class Limits:
     scale_error: float = 0.3
     ceiling_slack_m: float = 0.3
     runaway_m: float = 1.5  # This far past the fence or the ceiling, the drone is not under control.
+
+    @property
+    def takeoff_pct(self) -> float:
+        return self.reserve_pct + _SCAN_PCT
 
 
 @dataclass(frozen=True)

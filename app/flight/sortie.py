@@ -1,4 +1,4 @@
-"""The flight between take-off and landing: the opening, the scan and the way home, under the safety rules."""
+"""The flight between take-off and landing: the opening, the scan or the sticks, and the way home."""
 
 import math
 from collections.abc import Sequence
@@ -7,25 +7,36 @@ from dataclasses import replace
 from app.drones.interface import Drone, DroneState
 from app.flight.airspace import Airspace
 from app.flight.checkup import Checkup
-from app.flight.course import Course
 from app.flight.event_handler import StepMode, turned
 from app.flight.follower import Follower
 from app.flight.helm import Helm
+from app.flight.manual import Manual
 from app.flight.navigator import Navigator
 from app.flight.opening import Opening
 from app.flight.orders import Orders
 from app.flight.safety import Action, Decision, Health, Limits, decide, is_blind
+from app.flight.scan_lead import COMPLETE, ScanLead
 from app.flight.trail import Trail
 from app.flight.vitals import Vitals
 from app.flight.way_home import WayHome
 from app.geometry.scan_plan import ScanPlan
-from app.messages import Message, Phase, PoseEstimate, Proposal, SpaceMap, TargetLock, Telemetry, Waypoint
+from app.messages import (
+    OPERATOR_ASKED,
+    Message,
+    Phase,
+    PoseEstimate,
+    Proposal,
+    SpaceMap,
+    StickInput,
+    TargetLock,
+    Telemetry,
+    Waypoint,
+)
 
 _LOOK_BACK_AFTER_S, _FURTHER_BACK_AFTER_S = 3.5, 13.0
 _STALE_MAP_S = 6.0
 _NOTICEABLE_S = 2.0
 _LATE_POSE_S = 2.0  # No move begins on an older one, unless there is no hope of a newer.
-_COMPLETE = "The scan is complete"
 
 
 class Sortie:
@@ -39,6 +50,7 @@ class Sortie:
         now_s: float,
         *,
         resumed: bool,
+        manual: bool,
     ) -> None:
         self._drone, self._steps, self._vitals = drone, steps, vitals
         self._limits = Limits(plan.ceiling_m, plan.reserve_pct)
@@ -48,23 +60,33 @@ class Sortie:
         self._follower = Follower(self.helm, self.navigator, self._airspace, self._trail, drone.capabilities)
         self._opening = Opening(plan, self.helm, self.navigator, takeoff.yaw_rad, resumed=resumed)
         self._way_home = WayHome(self.helm, self._follower, self.navigator, self._airspace, self._trail)
+        self.manual = Manual(plan, self.helm, self.navigator, self._airspace, drone.capabilities)
         self.checkup = Checkup(vitals, self.navigator, self._airspace, self.helm, self._limits, now_s)
-        self._proposal: Proposal | None = None
-        self._course: Course | None = None
-        self._scanning = False
-        self._scan_ended: str | None = None
+        self.lead = ScanLead(self.helm, self._follower, steps)
+        self._is_manual_mission = manual
+        self._scanning = self._steered = False
         self._waiting_since_s = self._felt_s = now_s
         self._waiting_for = ""
         self._wanted_step = 0  # The last that was headway, and not a return to a place or an escape from it.
         self.decision = Decision()
-        self.progress = 0.0
+
+    def is_complete(self, landing_reason: str) -> bool:
+        """A manual mission has no plan, so it is complete when the operator ends it before any failsafe does."""
+        if self._is_manual_mission:
+            on_purpose = landing_reason == OPERATOR_ASKED and self.decision.return_reason in (None, OPERATOR_ASKED)
+            return on_purpose and self.manual.was_flown
+        return self._way_home.arrived and self.decision.return_reason == COMPLETE
 
     @property
-    def completed(self) -> bool:
-        return self._way_home.arrived and self.decision.return_reason == _COMPLETE
+    def steerable(self) -> bool:
+        """Without a pose and a map, nothing could keep the drone inside the fence."""
+        is_mapped = self._opening.climbed and self.navigator.located and self._airspace.room is not None
+        return is_mapped and self.decision.return_reason is None
 
     @property
     def phase(self) -> Phase:
+        if self._steered:
+            return Phase.MANUAL
         if self.decision.action is Action.CONTINUE:
             return Phase.SCANNING if self._scanning else Phase.CLIMBING
         return Phase.HOLDING if self.decision.action is Action.HOLD else Phase.RETURNING
@@ -75,17 +97,19 @@ class Sortie:
 
     @property
     def moving(self) -> bool:
-        return self.helm.goal is not None or self._follower.cruising
+        return self.helm.goal is not None or self._follower.cruising or self.manual.under_way
 
     def detail(self, now_s: float) -> str:
+        if self._steered:
+            return self.manual.note
         return self.decision.reason or (self._waiting_for if now_s - self._waiting_since_s > _NOTICEABLE_S else "")
 
     def catch_up(self, news: Sequence[Message], now_s: float) -> None:
         self.navigator.advance(now_s, linked=self._vitals.linked(now_s), braking=self._drone.state is DroneState.BUSY)
         for message in news:
-            self._note(message)
+            self._note(message, now_s)
 
-    def _note(self, message: Message) -> None:
+    def _note(self, message: Message, now_s: float) -> None:
         match message:
             case Telemetry():
                 self.navigator.hear(message)
@@ -98,8 +122,9 @@ class Sortie:
             case TargetLock():
                 self._airspace.keep_out_of(message)
             case Proposal():
-                self._proposal = message
-                self._course = Course.through(message.waypoints) if message.smooth else None
+                self.lead.hear(message)
+            case StickInput() if self._steered:
+                self.manual.dead_man.hear(message, now_s)
 
     def fly(self, orders: Orders, now_s: float) -> list[Message]:
         """Leaves `decision` at LAND when the flight is over; the pilot then lands."""
@@ -116,8 +141,13 @@ class Sortie:
             if self.decision.reason in (orders.hold, orders.go_home):
                 self.helm.halt(now_s)
         self.helm.work(now_s)
+        self._hand_over(
+            action is Action.CONTINUE and self.steerable and (orders.manual or self._is_manual_mission), now_s
+        )
         said: list[Message] = []
-        if action is Action.HOLD:
+        if self._steered:
+            self._steer(now_s)
+        elif action is Action.HOLD:
             self._hold(orders, now_s)
         elif action is Action.RETURN or self._scanning or self._may_scan(now_s):
             self._travel(action, is_blind(health, self._limits), now_s)
@@ -139,6 +169,26 @@ class Sortie:
         may_trim &= self._steps is StepMode.SMOOTH
         self._follower.hover(now_s, linked=self._vitals.linked(now_s), may_trim=may_trim)
 
+    def _hand_over(self, to_operator: bool, now_s: float) -> None:
+        if to_operator != self._steered:
+            self._steered = to_operator
+            self._scanning = not self._is_manual_mission  # The opening's sweeps are for the take-off point alone.
+            self.manual.stop(now_s)
+            self.manual.dead_man.void(now_s)
+            self.helm.halt(now_s)
+            self._follower.give_way()
+
+    def _steer(self, now_s: float) -> None:
+        self._waiting_since_s = now_s
+        if objection := self._unfit_to_move(now_s, blind=False):
+            self.manual.stop(now_s, objection)
+        else:
+            self.manual.fly(now_s, sticks_fit=self._has_new_map(now_s) and self.checkup.sticks_fit(now_s))
+        if self.manual.under_way:
+            self._follower.give_way()
+        else:
+            self._hover(now_s)
+
     def _hold(self, orders: Orders, now_s: float) -> None:
         """A lost tracker knows the view that it last tracked, so the drone goes back there, and later further."""
         self._waiting_since_s = now_s
@@ -153,26 +203,30 @@ class Sortie:
     def _open(self, now_s: float) -> list[Message]:
         self._waiting_since_s = now_s  # The opening has its own patience.
         said = self._opening.advance(now_s)
-        self._scan_ended = self._opening.failure
+        self.lead.ended = self._opening.failure
         return said
 
     def _may_scan(self, now_s: float) -> bool:
-        proposal = self._proposal
-        has_word = proposal is not None and bool(proposal.waypoints or proposal.done or proposal.problem)
-        self._scanning = self._opening.climbed and has_word and proposal is not None and now_s <= proposal.expires_s
+        self._scanning = self._opening.climbed and not self._is_manual_mission and self.lead.has_word(now_s)
         return self._scanning
 
+    def _has_new_map(self, now_s: float) -> bool:
+        return self._airspace.map_age_s(now_s) <= _STALE_MAP_S
+
+    def _unfit_to_move(self, now_s: float, *, blind: bool) -> str | None:
+        if not blind and ((self.navigator.pose_age_s or 0.0) > _LATE_POSE_S or not self.navigator.camera_believed):
+            return "Poses come too late. Close other programs, and keep the laptop near the drone"
+        return None if self._vitals.linked(now_s) else "The link keeps dropping. Keep the laptop nearer the drone"
+
     def _travel(self, action: Action, blind: bool, now_s: float) -> None:
-        navigator = self.navigator
-        if not blind and ((navigator.pose_age_s or 0.0) > _LATE_POSE_S or not navigator.camera_believed):
-            objection: str | None = "Poses come too late. Close other programs, and keep the laptop near the drone"
-        elif not self._vitals.linked(now_s):
-            objection = "The link keeps dropping. Keep the laptop nearer the drone"
-        elif action is Action.RETURN:
+        objection = self._unfit_to_move(now_s, blind=blind)
+        if objection is None and action is Action.RETURN:
             mode = StepMode.SMOOTH if self._steps is StepMode.SMOOTH else StepMode.GO
             objection = self._way_home.fly(now_s, mode, sticks_fit=self.checkup.sticks_fit(now_s), blind=blind)
-        else:
-            objection = self._scan(now_s)
+        elif objection is None:
+            objection = self.lead.fly(
+                now_s, has_new_map=self._has_new_map(now_s), sticks_fit=self.checkup.sticks_fit(now_s)
+            )
         if self.moving and (objection is None or self.helm.step == self._wanted_step):
             self._waiting_since_s, self._wanted_step = now_s, self.helm.step
         if objection:
@@ -180,28 +234,6 @@ class Sortie:
             if now_s - self._waiting_since_s > _NOTICEABLE_S and not blind:
                 self._follower.escape(now_s)
             self._hover(now_s)
-
-    def _scan(self, now_s: float) -> str | None:
-        proposal = self._proposal
-        if proposal is None or now_s > proposal.expires_s:
-            return "The planner is silent"
-        if self._airspace.map_age_s(now_s) > _STALE_MAP_S:
-            return "The mapper is silent. Close other programs"
-        self.progress = proposal.progress
-        if proposal.done or proposal.problem:
-            self._scan_ended = _COMPLETE if proposal.done else proposal.problem
-            return None
-        if not proposal.waypoints:
-            return "The planner finds no way through the space that has been seen"
-        # Flying sideways to the target would take it out of view, so the paper's steps are for the rings alone.
-        mode = StepMode.GO if self._steps is StepMode.PAPER and not proposal.lapping else self._steps
-        if not proposal.smooth:
-            if proposal.step != self.helm.step:
-                return "The planner lags behind the drone"
-            return self._follower.step_to(proposal.waypoints[0], now_s, mode)
-        if self._course is None:
-            return "The next waypoint is not a number"
-        return self._follower.follow(self._course, now_s, mode, sticks_fit=self.checkup.sticks_fit(now_s))
 
     def _health(self, orders: Orders, now_s: float) -> Health:
         homeward = self.decision.return_reason is not None
@@ -214,6 +246,6 @@ class Sortie:
             waiting_s=now_s - self._waiting_since_s,
             waiting_for=self._waiting_for,
             asked_to_hold=orders.hold,
-            asked_to_return=orders.go_home or self._scan_ended,
+            asked_to_return=orders.go_home or self.lead.ended,
             asked_to_land=orders.land or arrived or self._opening.misplaced,
         )

@@ -76,6 +76,17 @@ def to_stay(anchor_m: Floats, motion: Motion, steps: Sticks, airspace: Airspace)
     return Sticks(*sticks[safe[0]].tolist()) if len(safe) else None
 
 
+def to_obey(
+    velocity_mps: Floats, turn_radps: float, shares: Floats, motion: Motion, steps: Sticks, airspace: Airspace
+) -> Sticks | None:
+    """The first of these shares of the operator's speeds that is safe to hold."""
+    sticks = motion.sticks_for(shares * complex(*velocity_mps[:2]), float(velocity_mps[2]), shares * turn_radps)
+    sticks[:, 2] *= shares
+    sticks = _rounded(sticks, steps)
+    safe = np.flatnonzero(are_safe(motion, sticks, airspace))
+    return Sticks(*sticks[safe[0]].tolist()) if len(safe) else None
+
+
 def _rounded(sticks: Floats, steps: Sticks) -> Floats:
     return np.clip(np.round(sticks / steps), -FULL_STICK, FULL_STICK) * steps
 

@@ -8,7 +8,6 @@ from app.flight.safety import Limits
 from app.messages import Message, Telemetry, VideoPacket
 
 _STEADY_VIDEO_S = 2.0  # A Tello's stream can start, send a score of pictures and stall.
-_SCAN_PCT = 15.0  # Above the reserve: less would not pay for a take-off and a few steps.
 _READINGS = 5  # One wild reading must not end a flight.
 _LINKED_S = 0.45  # Logged flights have gaps of up to 0.36 s.
 
@@ -68,7 +67,7 @@ class Vitals:
         return None
 
     def unfit(self) -> str | None:
-        needed_pct = self._limits.reserve_pct + _SCAN_PCT
+        needed_pct = self._limits.takeoff_pct
         if self._recent and self.battery_pct < needed_pct:
             return f"The battery is at {self.battery_pct:.0f} %, and a scan needs {needed_pct:.0f} %. Fit a charged one"
         if self._recent and self.temperature_c >= self._limits.hot_c:

@@ -28,6 +28,7 @@ from app.planning.policy import load_policy
 from app.runtime.clock import LiveClock
 from app.runtime.desk import Desk, open_desk
 from app.runtime.drone_care import check_answers, drone_lock, rescue
+from app.runtime.motor_cut import cut_motors
 from app.runtime.outcome import Outcome
 from app.runtime.stepped import run_stepped
 from app.runtime.supervisor import run_live
@@ -128,7 +129,7 @@ def _fly(
         if isinstance(drone, TelloAddress):
             clock = LiveClock()
             builders = scan_builders(job, flight, partial(TelloLink, drone, clock))
-            desk.expect_flight(until_down.close)
+            desk.expect_flight(until_down.close, partial(cut_motors, drone))
             outcome = run_live(builders, desk, clock, partial(rescue, drone), lock_file=folder.stages_lock)
         else:
             link = until_down.enter_context(closing(drone))

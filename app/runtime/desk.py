@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from app.errors import MeshpilotError
-from app.messages import FlightEnded, JobProgress, Message, OperatorOrder, Order
+from app.messages import FlightEnded, JobProgress, Message, OperatorInput, OperatorOrder, Order
 from app.runtime.flight_link import FlightServer
 from app.runtime.outcome import StageFailed
 from app.runtime.signals import catching_signals
@@ -23,14 +24,15 @@ class Desk:
 
     def __init__(self, mission_dir: Path, tell: Callable[[Message], None]) -> None:
         self._tell = tell
-        self._orders: deque[OperatorOrder] = deque()
-        self._server = FlightServer(mission_dir, self._orders.append)
+        self._orders: deque[OperatorInput] = deque()
+        self._cut_motors: Callable[[], None] | None = None
+        self._server = FlightServer(mission_dir, self._hear)
         self._when_down: Callable[[], None] | None = None
 
-    def expect_flight(self, when_down: Callable[[], None]) -> None:
-        self._when_down = when_down
+    def expect_flight(self, when_down: Callable[[], None], cut_motors: Callable[[], None] | None = None) -> None:
+        self._when_down, self._cut_motors = when_down, cut_motors
 
-    def take_orders(self) -> list[OperatorOrder]:
+    def take_orders(self) -> list[OperatorInput]:
         return [self._orders.popleft() for _ in range(len(self._orders))]
 
     def show(self, message: Message) -> None:
@@ -39,7 +41,7 @@ class Desk:
             self._server.publish(message)
         if isinstance(message, FlightEnded) and self._when_down:
             self._when_down()
-            self._when_down = None
+            self._when_down = self._cut_motors = None
             if message.flew:
                 self.show(JobProgress("Adjusting the map", 0.0))
 
@@ -51,6 +53,11 @@ class Desk:
 
     def close(self) -> None:
         self._server.close()
+
+    def _hear(self, given: OperatorInput) -> None:
+        self._orders.append(given)
+        if isinstance(given, OperatorOrder) and given.order is Order.EMERGENCY and self._cut_motors:
+            threading.Thread(target=self._cut_motors, name="motor cut", daemon=True).start()
 
 
 @contextmanager

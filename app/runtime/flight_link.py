@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection, answer_challenge, deliver_cha
 from pathlib import Path
 
 from app.errors import MeshpilotError
-from app.messages import Message, OperatorOrder
+from app.messages import Message, OperatorInput
 from app.runtime.channel import Channel
 from app.runtime.mailbox import Mailbox
 
@@ -30,7 +30,7 @@ _FLUSH_S = 1.0
 class FlightServer:
     """The flight's end. Each watcher has its own outbox, so a slow one skips ahead and holds nobody up."""
 
-    def __init__(self, mission_dir: Path, on_order: Callable[[OperatorOrder], None]) -> None:
+    def __init__(self, mission_dir: Path, on_order: Callable[[OperatorInput], None]) -> None:
         self._on_order = on_order
         self._key = secrets.token_bytes(32)
         self._present = Mailbox()
@@ -89,7 +89,7 @@ class FlightServer:
                 watcher.close(_FLUSH_S)
 
     def _take_order(self, message: Message) -> None:
-        if isinstance(message, OperatorOrder):
+        if isinstance(message, OperatorInput):
             self._on_order(message)
 
 
@@ -128,7 +128,7 @@ class FlightConnection:
             raise EOFError("The flight's process has gone")
         return messages
 
-    def send(self, order: OperatorOrder) -> None:
+    def send(self, order: OperatorInput) -> None:
         self._channel.send(order)
 
     def close(self) -> None:

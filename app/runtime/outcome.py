@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import errno
 import traceback
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from app.errors import MeshpilotError
-from app.messages import FlightEnded, MapSaved, Message, OperatorOrder, Order
+from app.messages import FlightEnded, MapSaved, Message, OperatorInput, OperatorOrder, Order
 from app.runtime.routes import Node
 
 
 class Operator(Protocol):
     """Neither call may wait."""
 
-    def take_orders(self) -> list[OperatorOrder]: ...
+    def take_orders(self) -> Sequence[OperatorInput]: ...
 
     def show(self, message: Message) -> None: ...
 

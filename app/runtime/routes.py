@@ -27,7 +27,7 @@ ROUTES: dict[tuple[Node, Node], tuple[type[m.Message], ...]] = {
     (Node.MAPPER, Node.OPERATOR): (m.MeshChunk, m.TargetLock, m.Coverage),
     (Node.PLANNER, Node.PILOT): (m.Proposal,),
     (Node.PLANNER, Node.OPERATOR): (m.Proposal,),
-    (Node.OPERATOR, Node.PILOT): (m.OperatorOrder,),
+    (Node.OPERATOR, Node.PILOT): (m.OperatorOrder, m.StickInput),
 }
 
 

@@ -16,6 +16,7 @@ _TICK_S = 0.005  # An order waits for the next tick.
 _LONGEST_TICK_S = 0.5  # Time for which the supervisor itself was held up does not count against the pilot.
 _STATUS_S = 0.05  # For a dead stage to give its exit status. Orders and a rescue wait for it.
 _EXIT_S = 5.0
+_CALLING_OFF = (Order.LAND, Order.RETURN, Order.EMERGENCY)
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class _Supervisor:
         while self._outcome.ended is None and not self._started:
             orders = self._tick()
             objections = [failure.line for failure in self._outcome.failures.values()]
-            objections += [f"{order.reason}." for order in orders if order.order in (Order.LAND, Order.RETURN)]
+            objections += [f"{order.reason}." for order in orders if order.order in _CALLING_OFF]
             if objections:
                 self._show(FlightEnded(self._clock(), False, False, f"The drone did not take off. {objections[0]}"))
             elif not self._unbuilt:
@@ -96,6 +97,8 @@ class _Supervisor:
         flew = self._status is not None and self._status.phase is not Phase.CONNECTING
         self._show_phase(Phase.LANDING)
         reason = f"{self._outcome.failures[Node.PILOT].line} {self._rescue()}"
+        if any(order.order is Order.EMERGENCY for order in self._tick()):  # The desk has sent it to the drone.
+            reason = f"{self._outcome.failures[Node.PILOT].line} The operator cut the motors."
         self._show_phase(Phase.LANDED)
         ended = FlightEnded(self._clock(), flew, False, reason)
         for node in self._running.intersection(receivers(Node.PILOT, ended)):
@@ -136,7 +139,7 @@ class _Supervisor:
         for node in sorted(gone & self._running):
             self._stages.wait(node, _STATUS_S)
             self._fail(StageFailed(node, f"its process ended with status {self._stages.kill(node)}"))
-        return orders
+        return [order for order in orders if isinstance(order, OperatorOrder)]
 
     def _hear(self, message: Message) -> None:
         match message:

@@ -5,10 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from app.drones.h264 import VideoDecoder
 from app.drones.interface import Capabilities
 from app.errors import MeshpilotError
+from app.geometry.arrays import Floats
 from app.mapping.sparse_map import MAP_FILE, SparseMap
 from app.messages import FlightEnded, Frame, MappingStarted, MapSaved, Message, Preview, Telemetry, VideoPacket
 from app.slam.flight_map import FlightMap
@@ -20,6 +22,7 @@ from app.slam.tracker import Tracker
 from app.slam.warm_up import compile_kernels
 
 _PREVIEW_EVERY_S = 0.15
+_POINTS_SHOWN_S = 0.3  # A picture that was passed over shows the points of the one before.
 _BACKLOG_PER_SKIP = 6  # For so many pictures waiting, one more is passed over between those tracked.
 _WIDEST_STRIDE = 3
 _TOUCHDOWN_M = 0.42  # Lower down the ground rushes up, and its pictures get wrong poses.
@@ -79,8 +82,13 @@ class FlightTracker:
             news += self._map.track(frame)
         if not waiting and now_s >= self._next_preview_s:
             self._next_preview_s = now_s + _PREVIEW_EVERY_S
-            news.append(_preview(frame))
+            news.append(_preview(frame, self._tracked_pixels(frame)))
         return news
+
+    def _tracked_pixels(self, frame: Frame) -> Floats:
+        sightings, odometry = self._tracker.sightings, self._tracker.odometry
+        is_tracking = bool(sightings) and abs(frame.stamp_s - sightings[-1].stamp_s) < _POINTS_SHOWN_S
+        return odometry.tracks.pixels if odometry and is_tracking else np.empty((0, 2))
 
     def _save(self) -> MapSaved:
         """The tally comes last: until it is written, this flight counts as one to track again from its record."""
@@ -99,6 +107,7 @@ class FlightTracker:
         return MapSaved(problem)
 
 
-def _preview(frame: Frame) -> Preview:
+def _preview(frame: Frame, pixels: Floats) -> Preview:
     small = cv2.resize(frame.image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return Preview(frame.stamp_s, jpeg(small.astype("uint8", copy=False), quality=75))
+    points = ((pixels + 0.5) / frame.image.shape[1::-1]).astype("<f4").tobytes()
+    return Preview(frame.stamp_s, jpeg(small.astype("uint8", copy=False), quality=75), points)

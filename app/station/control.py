@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from app.errors import Conflict
 
 SCRIPT = "script"  # Every client that gives no name.
+CLIENT_LENGTH = 64  # The rest of a name is ignored.
 
 
 @dataclass(frozen=True)

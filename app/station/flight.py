@@ -1,5 +1,6 @@
 """The station's end of one running flight: orders go in, and what the flight says goes to its scene."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -8,13 +9,13 @@ from pathlib import Path
 
 import psutil
 
-from app.errors import MeshpilotError
-from app.messages import FlightEnded, OperatorOrder
+from app.messages import FlightEnded, Message, OperatorOrder, StickInput
 from app.runtime.flight_link import FlightConnection
 from app.station.flight_process import is_alive
 from app.station.scene import Scene
 
-_POLL_S = 0.05
+_POLL_S, _AFTER_FAULT_S = 0.05, 1.0
+_log = logging.getLogger(__name__)
 
 
 class Flight:
@@ -38,6 +39,16 @@ class Flight:
             else:
                 self._waiting_orders.append(order)
 
+    def steer(self, sticks: StickInput) -> None:
+        """Sticks never wait."""
+        if connection := self._connection:
+            connection.send(sticks)
+
+    def hear(self, message: Message) -> None:
+        self.scene.show(message)
+        if isinstance(message, FlightEnded):
+            self.down.set()
+
     def leave(self) -> None:
         """Stops watching. A flight that has had its orders goes on."""
         self._leaving.set()
@@ -49,10 +60,14 @@ class Flight:
 
     def _watch(self) -> None:
         while is_alive(self._process):
-            with suppress(EOFError, OSError, MeshpilotError):
-                if connection := FlightConnection.open(self.folder):
-                    with closing(connection):
-                        self._relay(connection)
+            try:
+                with suppress(EOFError, OSError):
+                    if connection := FlightConnection.open(self.folder):
+                        with closing(connection):
+                            self._relay(connection)
+            except Exception:  # Without this thread no order would get through, and the mission would never end.
+                _log.exception("The flight in %s cannot be watched", self.folder)
+                self._leaving.wait(_AFTER_FAULT_S)
             if self._leaving.is_set():
                 return
             time.sleep(_POLL_S)
@@ -71,9 +86,7 @@ class Flight:
         try:
             while not self._leaving.is_set():
                 for message in connection.receive(_POLL_S):
-                    self.scene.show(message)
-                    if isinstance(message, FlightEnded):
-                        self.down.set()
+                    self.hear(message)
         finally:
             with self._ordering:
                 self._connection = None

@@ -6,19 +6,27 @@ import os
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 import app
 from app.errors import MeshpilotError
-from app.formats.report import Report
+from app.formats.mission_folder import RECORD_DIR
+from app.formats.record import LOG_FILE as RECORD_LOG
+from app.formats.record import flight_dirs
+from app.formats.record_summary import was_completed
+from app.formats.report import REPORT_FILE, Report
+from app.missions.scan_history import report_status
 from app.store.models import MissionStatus
 
 LOG_FILE = "flight.log"
 SCAN_PROGRAM = (sys.executable, "-m", "app", "scan")
+FINISH_PROGRAM = (sys.executable, "-m", "app", "finish")
 _ERROR_PREFIX = "meshpilot: "
 _START_LINE = "--- The station starts a flight ---"  # A resumed mission adds to the same log.
+_COPIED_WITHIN_S = 10.0  # A folder's files are copied in any order.
 
 if sys.platform == "win32":
     _DETACHED = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
@@ -69,6 +77,17 @@ def outcome(folder: Path, process: psutil.Process | None) -> tuple[MissionStatus
     line = _last_error(folder) or _silent_death(process)
     cause = report.warnings[0] if report and report.warnings else line
     return status, cause if cause in line else line
+
+
+def lacks_results(folder: Path) -> bool:
+    """Whether the last flight is newer than the report, or was flown whole and got no mesh. It reads little."""
+    for last in flight_dirs(folder / RECORD_DIR)[-1:]:
+        status = report_status(folder)
+        if status is None or (status == "failed" and was_completed(last)):
+            return True
+        with suppress(OSError):
+            return (folder / REPORT_FILE).stat().st_mtime + _COPIED_WITHIN_S < (last / RECORD_LOG).stat().st_mtime
+    return False
 
 
 def _out_option(folder: Path) -> str:

@@ -2,59 +2,81 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 
 import psutil
 
 from app.errors import Conflict, MeshpilotError
 from app.formats.mission_folder import MAP_DIR
-from app.messages import OperatorOrder, Order
+from app.messages import FlightEnded, OperatorOrder, Order, StickInput
 from app.missions.scan_history import can_resume
 from app.settings import Settings
-from app.station.control import Control, Holder
+from app.station.control import SCRIPT, Control, Holder
 from app.station.flight import Flight
-from app.station.flight_process import find_flight, outcome, start_flight
+from app.station.flight_process import FINISH_PROGRAM, find_flight, lacks_results, outcome, start_flight
 from app.station.missions import Missions
 from app.station.scan_request import ScanRequest
 from app.station.scene import Scene
 from app.store.models import Mission, MissionStatus
 from app.store.store import utc_now
 
+_FOR_ANYONE = (Order.HOLD, Order.LAND)  # Stopping is always safe.
+_NOT_WHOLE = (MissionStatus.PARTIAL, MissionStatus.FAILED)
+
 
 class Flights:
     def __init__(
-        self, missions: Missions, settings: Settings, scan_program: Sequence[str], before_flight: Callable[[], None]
+        self,
+        missions: Missions,
+        settings: Settings,
+        scan_program: Sequence[str],
+        handed_over: Callable[[str], AbstractContextManager[None]],
     ) -> None:
+        """`handed_over` frees the drone with this URL for a flight, or raises."""
         self.latest: Flight | None = None  # Running or not.
+        self.control = Control(self._show_holder)
         self._missions, self._settings, self._scan_program = missions, settings, scan_program
-        self._before_flight = before_flight
+        self._handed_over = handed_over
         self._starting = threading.Lock()
         self._stopping = False
-        self.control = Control(self._show_holder)
         self._recover()
 
-    def start_scan(self, name: str, request: ScanRequest) -> Mission:
+    def start_scan(self, name: str, request: ScanRequest, client: str | None = None) -> Mission:
+        """The `client` gets control."""
         request.check(self._settings)
         with self._starting:
             self._check_free()
-            return self._fly(self._missions.add("scan", name, asdict(request)))
+            with self._handed_over(request.drone):
+                return self._run(self._missions.add("scan", name, asdict(request)), request, client)
 
-    def resume_scan(self, mission_id: int) -> Mission:
+    def resume_scan(self, mission_id: int, client: str | None = None) -> Mission:
         """Runs the mission's own command again, which flies on in the old map."""
         with self._starting:
             self._check_free()
             mission = self._missions.get(mission_id)
             if not self.can_resume(mission):
                 raise Conflict(f"Mission {mission_id} has no flight that ended early to resume. Start a new scan.")
-            ScanRequest(**mission.request).check(self._settings)
-            return self._fly(self._missions.reopen(mission_id))
+            request = ScanRequest(**mission.request)
+            request.check(self._settings)
+            with self._handed_over(request.drone):
+                return self._run(self._missions.reopen(mission_id), request, client)
+
+    def finish_scan(self, mission_id: int) -> Mission:
+        """Makes the results that the mission's process did not live to make. Nothing flies."""
+        with self._starting:
+            self._check_free()
+            if not self.can_finish(self._missions.get(mission_id)):
+                raise Conflict(f"Mission {mission_id} has no flight that its results lack.")
+            return self._run(self._missions.reopen(mission_id), None, None)
 
     def can_resume(self, mission: Mission) -> bool:
-        """A try that mapped nothing is not offered: there is nothing to go on from."""
-        folder = self._missions.folder(mission)
-        ended_early = mission.status in (MissionStatus.PARTIAL, MissionStatus.FAILED) and can_resume(folder)
-        return ended_early and any((folder / MAP_DIR).rglob("*.jpg"))
+        return self._is_unfinished(mission, can_resume)
+
+    def can_finish(self, mission: Mission) -> bool:
+        return self._is_unfinished(mission, lacks_results)
 
     def live_coverage(self, mission: Mission) -> float | None:
         flight = self.latest
@@ -64,11 +86,25 @@ class Flights:
         flight = self.latest
         return flight if flight and not flight.over.is_set() else None
 
-    def order(self, mission_id: int, order: Order) -> None:
+    def flying(self, mission_id: int) -> Flight:
+        """This, and all that commands the drone, touches neither the database nor the disk."""
         flight = self.running()
         if flight is None or flight.scene.mission_id != mission_id or flight.down.is_set():
             raise Conflict(f"Mission {mission_id} is not flying, so it takes no orders.")
+        return flight
+
+    def order(self, mission_id: int, order: Order, client: str = SCRIPT) -> None:
+        flight = self.flying(mission_id)
+        if order is Order.MANUAL and not (flight.scene.status and flight.scene.status.steerable):
+            raise Conflict("The sticks can be taken only after the opening climb, and before the drone turns for home.")
+        if order not in _FOR_ANYONE:
+            self.control.require(client)
         flight.order(OperatorOrder(order))
+
+    def steer(self, mission_id: int, sticks: StickInput, client: str) -> None:
+        flight = self.flying(mission_id)
+        self.control.require(client)
+        flight.steer(sticks)
 
     def stop_flying(self, reason: str) -> Flight | None:
         """Starts nothing more, and tells the running flight, if there is one, to land."""
@@ -83,6 +119,12 @@ class Flights:
         if self.latest:
             self.latest.leave()
 
+    def _is_unfinished(self, mission: Mission, holds: Callable[[Path], bool]) -> bool:
+        """A try that mapped nothing does not count: there is nothing to go on from."""
+        folder = self._missions.folder(mission)
+        ended_early = mission.kind == "scan" and mission.status in _NOT_WHOLE and holds(folder)
+        return ended_early and any((folder / MAP_DIR).rglob("*.jpg"))
+
     def _show_holder(self, holder: Holder) -> None:
         if self.latest:
             self.latest.scene.show_holder(holder)
@@ -93,33 +135,37 @@ class Flights:
         if flight := self.running():
             raise Conflict(f"Mission {flight.scene.mission_id} is still running. Wait for it to end, or land it.")
 
-    def _fly(self, mission: Mission) -> Mission:
+    def _run(self, mission: Mission, request: ScanRequest | None, client: str | None) -> Mission:
+        """With no `request`, it only makes the results."""
         folder = self._missions.folder(mission)
         try:
-            self._before_flight()
             folder.mkdir(parents=True, exist_ok=True)
-            options = ScanRequest(**mission.request).write_options(folder)
-            process = start_flight([*self._scan_program, *options, "--yes"], folder)
-        except OSError as error:
+            command = [*self._scan_program, *request.write_options(folder), "--yes"] if request else FINISH_PROGRAM
+            process = start_flight(command, folder)
+        except (OSError, ValueError) as error:
             reason = f"The flight could not be started: {error}. Check the disk and the data folder."
             self._missions.end(mission.id, outcome(folder, None)[0], reason)  # A resumed one keeps its partial result.
             raise MeshpilotError(reason) from error
-        self._watch(mission, process)
+        flight = self._watch(mission, process, client)
+        if request is None:
+            flight.hear(FlightEnded(0.0, flew=True, completed=True, reason=""))  # Until the process says how.
         return mission
 
     def _recover(self) -> None:
         for mission in self._missions.running():
             if mission.kind == "scan":
                 if process := find_flight(self._missions.folder(mission)):
-                    self._watch(mission, process)
+                    self._watch(mission, process, None)
                 else:
                     self._missions.end(mission.id, *outcome(self._missions.folder(mission), None))
 
-    def _watch(self, mission: Mission, process: psutil.Process) -> None:
+    def _watch(self, mission: Mission, process: psutil.Process, client: str | None) -> Flight:
         scene = Scene(mission)
         self.latest = Flight(
             process, self._missions.folder(mission), scene, partial(self._on_exit, mission, process, scene)
         )
+        self.control.give(client)
+        return self.latest
 
     def _on_exit(self, mission: Mission, process: psutil.Process, scene: Scene) -> None:
         status, reason = outcome(self._missions.folder(mission), process)

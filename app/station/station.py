@@ -24,8 +24,8 @@ class Station:
         self.token = settings.token or stored_token(self.data_dir)
         self.store = Store(self.data_dir / "station.sqlite")
         self.missions = Missions(self.store, self.data_dir)
-        self.ground_check = GroundCheck(self.data_dir, is_flying=self._is_flying)
-        self.flights = Flights(self.missions, settings, scan_program, before_flight=self.ground_check.release)
+        self.ground_check = GroundCheck(self.data_dir, settings, is_flying=self._is_flying)
+        self.flights = Flights(self.missions, settings, scan_program, self.ground_check.handed_over)
         self.jobs = JobQueue(self.store, self.missions, self.data_dir, is_flying=self._is_flying)
 
     def close(self) -> None:

@@ -28,7 +28,7 @@ def to_wire(entry: Entry, scene: Scene) -> dict[str, Any] | None:
     fields, now_s = _fields(entry.content), time.monotonic()
     if fields and fields.get("received_s") is not None:
         fields["frame_age_s"] = now_s - scene.flight_epoch_s - fields["received_s"]
-    return fields and _finite({**fields, "age_s": now_s - entry.received_s})
+    return fields and finite({**fields, "age_s": now_s - entry.received_s})
 
 
 def pack(scene: Scene, items: list[dict[str, Any]]) -> dict[str, Any]:
@@ -92,15 +92,15 @@ def _fields(content: object) -> dict[str, Any] | None:
     return None
 
 
-def _finite(value: Any) -> Any:
+def finite(value: Any) -> Any:
     """A browser drops the connection over one NaN or Infinity, which are not JSON."""
     match value:
         case np.ndarray() | np.generic():
-            return _finite(value.tolist())
+            return finite(value.tolist())
         case dict():
-            return {key: _finite(item) for key, item in value.items()}
+            return {key: finite(item) for key, item in value.items()}
         case list() | tuple():
-            return [_finite(item) for item in value]
+            return [finite(item) for item in value]
         case float():
             return value if math.isfinite(value) else None
     return value

@@ -10,6 +10,7 @@ import math
 import queue
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,16 +18,21 @@ import trimesh
 from PIL import Image
 
 from app import messages
+from app.flight.dead_man import DeadMan, Wish
+from app.flight.event_handler import turned
+from app.flight.orders import Orders
 from app.formats.exports import write_mesh
 from app.formats.mission_folder import claim
 from app.formats.regions import read_site
 from app.formats.report import Report
 from app.messages import Grade, Order, Phase
+from app.planning.reward import paper_reward
 from app.runtime.flight_link import FlightServer
 
 TICK_S = 0.1
 LAP_TICKS = 60
 CHUNKS = 12
+POINTS = np.random.default_rng(1).random((120, 2)).astype("<f4").tobytes()
 BOX_MIDDLE_M, HALF_BOX_M = np.array([6, 0, 1.2]), np.array([1.5, 1, 1.2])
 
 
@@ -67,7 +73,10 @@ def coverage(now_s, good_sides):
 
 def proposal(now_s, tick):
     waypoints = tuple(messages.Waypoint(*position_m(tick + ahead)) for ahead in range(1, 12))
-    return messages.Proposal(now_s, now_s + 2, waypoints, 0.0, smooth=True, doing="ring <b>1</b> of 1")
+    distance_m = 3 + 0.4 * math.sin(tick / 17)
+    scored = messages.ScoredStep("ease in", distance_m, paper_reward(3 - distance_m, 0.5, failed=False))
+    doing = "ring <b>1</b> of 1"
+    return messages.Proposal(now_s, now_s + 2, waypoints, 0.0, smooth=True, doing=doing, lapping=True, scored=scored)
 
 
 def red_picture():
@@ -76,29 +85,59 @@ def red_picture():
     return file.getvalue()
 
 
-def fly(server, orders, resumed):
-    tick, phase = 0, Phase.SCANNING
-    server.publish(messages.CommandLogged(0.0, "sent", "takeoff"))
-    server.publish(messages.CommandLogged(0.0, "reply", "<b>ok</b>"))
-    while True:
-        if not orders.empty():
-            order = orders.get()
-            print("order:", order.order, "because", order.reason)
-            if order.order in (Order.LAND, Order.RETURN):
-                return order
-            phase = Phase.HOLDING if order.order is Order.HOLD else Phase.SCANNING
-        now_s, progress = tick * TICK_S, min(tick / LAP_TICKS, 1.0)
-        server.publish(messages.FlightStatus(now_s, phase, "", now_s, progress, 87.0, 0.1, 0.1, 0.2, *position_m(tick)))
-        server.publish(messages.Preview(now_s, red_picture()))
-        if phase is Phase.SCANNING:
-            server.publish(messages.CommandLogged(now_s, "sent", f"rc {tick % 100} 0 0 0"))
-            if tick % 5 == 0:
-                server.publish(messages.CommandLogged(now_s, "sent", f"go 0 -{50 + tick} 0 50"))
-                server.publish(chunk(tick // 5 % CHUNKS, now_s))
-                server.publish(coverage(now_s, good_sides=4 if resumed else 1))
-                server.publish(proposal(now_s, tick))
-            tick += 1
-        time.sleep(TICK_S)
+class Flight:
+    """It keeps orders and sticks with the pilot's own parts, and prints each order and each change of the sticks."""
+
+    def __init__(self, server, inbox, resumed, manual):
+        self._server, self._inbox, self._resumed = server, inbox, resumed
+        self._orders, self._dead_man, self._wish = Orders(manual=manual), DeadMan(), Wish()
+        self._tick, self._steered_m = 0, np.zeros(3)
+
+    def fly(self):
+        """Returns the order that ended it."""
+        self._server.publish(messages.CommandLogged(0.0, "sent", "takeoff"))
+        self._server.publish(messages.CommandLogged(0.0, "reply", "<b>ok</b>"))
+        started_s = time.monotonic()
+        while True:
+            now_s = time.monotonic() - started_s
+            while not self._inbox.empty():
+                if isinstance(given := self._inbox.get(), messages.StickInput):
+                    self._dead_man.hear(given, time.monotonic() - started_s)
+                    continue
+                print("order:", given.order, "because", given.reason)
+                if given.order in (Order.LAND, Order.RETURN, Order.EMERGENCY):
+                    return given
+                self._orders = self._orders.after(given)
+            phase = Phase.HOLDING if self._orders.hold else Phase.MANUAL if self._orders.manual else Phase.SCANNING
+            self._steer(self._dead_man.wish(now_s) if phase is Phase.MANUAL else Wish(), now_s)
+            self._report(phase, now_s)
+            if phase is Phase.SCANNING:
+                self._scan(now_s)
+            time.sleep(TICK_S)
+
+    def _steer(self, wish, now_s):
+        if wish != self._wish:
+            print("sticks:", "silent" if self._dead_man.has_tripped(now_s) else " ".join(f"{each:g}" for each in wish))
+        self._wish = wish
+        self._steered_m += turned(wish[:3], position_m(self._tick)[1]) * 0.5 * TICK_S
+
+    def _report(self, phase, now_s):
+        place_m, yaw_rad = position_m(self._tick)
+        place = messages.vector3(place_m + self._steered_m), yaw_rad
+        progress, detail = min(self._tick / LAP_TICKS, 1.0), "Stopped by the ceiling of 6 m" * (self._wish.up > 0)
+        status = messages.FlightStatus(now_s, phase, detail, now_s, progress, 87.0, 0.1, 0.1, 0.2, *place)
+        self._server.publish(replace(status, steerable=True, blocked=bool(detail)))
+        self._server.publish(messages.Preview(now_s, red_picture(), POINTS))
+
+    def _scan(self, now_s):
+        tick, publish = self._tick, self._server.publish
+        publish(messages.CommandLogged(now_s, "sent", f"rc {tick % 100} 0 0 0"))
+        if tick % 5 == 0:
+            publish(messages.CommandLogged(now_s, "sent", f"go 0 -{50 + tick} 0 50"))
+            publish(chunk(tick // 5 % CHUNKS, now_s))
+            publish(coverage(now_s, good_sides=4 if self._resumed else 1))
+            publish(proposal(now_s, tick))
+        self._tick += 1
 
 
 def main():
@@ -106,7 +145,8 @@ def main():
     for option in ("--drone", "--region", "--out", "--standoff", "--height"):
         parser.add_argument(option)
     parser.add_argument("--yes", action="store_true", required=True)
-    options = parser.parse_args()
+    parser.add_argument("--manual", action="store_true")
+    options = parser.parse_known_args()[0]
     out = Path(options.out)
     print("region area", round(read_site(Path(options.region)).region_m.area, 1))
     folder = claim(out, {"drone": options.drone, "standoff": options.standoff, "height": options.height})
@@ -119,7 +159,7 @@ def main():
     (folder.map_dir / "000000.jpg").write_bytes(red_picture())
     orders = queue.SimpleQueue()
     server = FlightServer(out, orders.put)
-    order = fly(server, orders, resumed=Report.load(out) is not None)
+    order = Flight(server, orders, Report.load(out) is not None, options.manual).fly()
     completed = order.order is Order.RETURN
     server.publish(messages.FlightEnded(0.0, True, completed, order.reason))
     server.publish(messages.JobProgress("texturing", 0.5))

@@ -1,27 +1,39 @@
 """Starting a flight, and commanding it."""
 
+from dataclasses import asdict
 from typing import Any
 
 from apiflask import Schema
-from apiflask.fields import Boolean, Dict, Enum, String
-from apiflask.validators import Equal, Length, OneOf
+from apiflask.fields import Dict, String
+from apiflask.validators import Length, OneOf
 
-from app.messages import Order
+from app.errors import Conflict
+from app.messages import Order, StickInput
+from app.station.control import CLIENT_LENGTH, SCRIPT
 from app.station.scan_request import ScanRequest, chosen_standoff_m, default_region
-from app.web.rest.area import MISSION, area, find_mission, station
+from app.web.rest.area import MISSION, area, station
 from app.web.rest.fields import PLAIN_TEXT, about
+from app.web.rest.flight_schemas import (
+    ClientIn,
+    ClockOut,
+    Confirmation,
+    ControlOut,
+    EmergencyIn,
+    FlightOut,
+    OrderIn,
+    SticksIn,
+)
 from app.web.rest.missions import MissionOut, describe_mission
 from app.web.rest.plans import REGION, PlanIn
+from app.web.wire import finite
 
 api = area("flights", "Flights")
+_named = api.input(ClientIn, location="headers")
+_NOT_YOURS = "The mission is not flying, or another client holds control"
 
 
-class _Confirmation(Boolean):
-    truthy = frozenset({True})  # type: ignore[assignment]
-
-    def __init__(self, checklist: str) -> None:
-        advice = f"Go through the `{checklist}` of GET /api/v1/station, then send true."
-        super().__init__(required=True, validate=Equal(True, error=advice), error_messages={"required": advice})
+def _checklist(name: str) -> Confirmation:
+    return Confirmation(f"Go through the `{name}` of GET /api/v1/station, then send true.")
 
 
 class MissionIn(PlanIn):
@@ -31,43 +43,105 @@ class MissionIn(PlanIn):
     drone = String(
         required=True, validate=[Length(1, 500), PLAIN_TEXT], **about("`sim:SCENE` or `tello://HOST[:PORT]`.")
     )
-    checklist_confirmed = _Confirmation("checklist")
+    checklist_confirmed = _checklist("checklist")
 
 
 class ResumeIn(Schema):
-    checklist_confirmed = _Confirmation("resume_checklist")
-
-
-class OrderIn(Schema):
-    order = Enum(Order, by_value=True, required=True)
+    checklist_confirmed = _checklist("resume_checklist")
 
 
 @api.post("/missions")
+@_named
 @api.input(MissionIn)
 @api.output(MissionOut, status_code=201)
-@api.doc(responses={409: "Another mission is running"})
-def start_mission(json_data: dict[str, Any]) -> dict[str, Any]:
-    """Start a scan. The drone takes off."""
+@api.doc(responses={409: "Another mission is running, or the drone is not fit"})
+def start_mission(headers_data: dict[str, str], json_data: dict[str, Any]) -> dict[str, Any]:
+    """Start a scan. The drone takes off, and the caller holds control."""
     region = default_region(json_data["drone"]) if json_data["region"] is None else json_data["region"]
     standoff_m = chosen_standoff_m(json_data["standoff_m"], json_data["detail_mm"])
     request = ScanRequest(json_data["drone"], region, standoff_m, json_data["height_m"])
-    return describe_mission(station().flights.start_scan(json_data["name"], request))
+    return describe_mission(station().flights.start_scan(json_data["name"], request, _client(headers_data)))
 
 
 @api.post(f"{MISSION}/resume")
+@_named
 @api.input(ResumeIn)
 @api.output(MissionOut, status_code=202)
-@api.doc(responses={409: "The mission is not `resumable`, or another is running"})
-def resume_mission(mission_id: int, json_data: dict[str, Any]) -> dict[str, Any]:
+@api.doc(responses={409: "The mission is not `resumable`, another is running, or the drone is not fit"})
+def resume_mission(mission_id: int, headers_data: dict[str, str], json_data: dict[str, Any]) -> dict[str, Any]:
     """Fly the rest of a scan that ended early, on a fresh battery. The drone takes off."""
-    return describe_mission(station().flights.resume_scan(find_mission(mission_id).id))
+    return describe_mission(station().flights.resume_scan(mission_id, _client(headers_data)))
+
+
+@api.post(f"{MISSION}/finish")
+@api.output(MissionOut, status_code=202)
+@api.doc(responses={409: "The mission is not `finishable`, or another is running"})
+def finish_mission(mission_id: int) -> dict[str, Any]:
+    """Make the mesh of a scan whose process died before it had. Nothing flies."""
+    return describe_mission(station().flights.finish_scan(mission_id))
+
+
+@api.get(f"{MISSION}/flight")
+@api.output(FlightOut)
+@api.doc(responses={409: "The mission is not the station's latest flight"})
+def get_flight(mission_id: int) -> dict[str, Any]:
+    """The state of the station's latest flight, and who holds control."""
+    flights = station().flights
+    if (flight := flights.latest) is None or flight.scene.mission_id != mission_id:
+        raise Conflict(f"Mission {mission_id} is not the station's latest flight.")
+    return {
+        "flying": not flight.down.is_set(),
+        "holder": flights.control.holder.client,
+        "clock_s": flight.scene.clock_s,
+        "status": flight.scene.status and finite(asdict(flight.scene.status)),
+    }
 
 
 @api.post(f"{MISSION}/orders")
+@_named
 @api.input(OrderIn)
 @api.output(OrderIn, status_code=202)
-@api.doc(responses={409: "The mission is not flying"})
-def give_order(mission_id: int, json_data: dict[str, Any]) -> dict[str, Any]:
-    """Hold, resume, return or land."""
-    station().flights.order(mission_id, json_data["order"])
+@api.doc(responses={409: f"{_NOT_YOURS}, or the sticks cannot be taken now"})
+def give_order(mission_id: int, headers_data: dict[str, str], json_data: dict[str, Any]) -> dict[str, Any]:
+    """Hold, resume, return, land, or take the sticks."""
+    station().flights.order(mission_id, Order(json_data["order"]), _client(headers_data))
     return json_data
+
+
+@api.put(f"{MISSION}/sticks")
+@_named
+@api.input(SticksIn)
+@api.output(ClockOut, status_code=202)
+@api.doc(responses={409: _NOT_YOURS})
+def set_sticks(mission_id: int, headers_data: dict[str, str], json_data: dict[str, float]) -> dict[str, Any]:
+    """Steer, while the phase is `manual`. Send them ten times a second for as long as they are out."""
+    flights = station().flights
+    flights.steer(mission_id, StickInput(**json_data), _client(headers_data))
+    return {"clock_s": flights.latest and flights.latest.scene.clock_s}
+
+
+@api.post(f"{MISSION}/emergency")
+@_named
+@api.input(EmergencyIn)
+@api.output({}, status_code=204)
+@api.doc(responses={409: _NOT_YOURS})
+def cut_motors(mission_id: int, headers_data: dict[str, str], json_data: dict[str, Any]) -> str:
+    """Cut the motors. The drone falls."""
+    station().flights.order(mission_id, Order.EMERGENCY, _client(headers_data))
+    return ""
+
+
+@api.put(f"{MISSION}/control")
+@_named
+@api.output(ControlOut)
+@api.doc(responses={409: "The mission is not flying"})
+def take_control(mission_id: int, headers_data: dict[str, str]) -> dict[str, Any]:
+    """Take control of the flight, whoever holds it."""
+    flights = station().flights
+    flights.flying(mission_id)
+    flights.control.give(_client(headers_data))
+    return {"holder": _client(headers_data)}
+
+
+def _client(headers: dict[str, str]) -> str:
+    return headers.get("client", "")[:CLIENT_LENGTH] or SCRIPT

@@ -1,0 +1,38 @@
+"""The results of a scan whose process died after take-off. It knows no drone, so it cannot fly."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from app.errors import BadInput, MeshpilotError
+from app.formats.mission_folder import JOB_FILE, reopen
+from app.formats.record import read_scan
+from app.formats.report import Report
+from app.messages import Message
+from app.missions.scan_history import catch_up, past_flights
+from app.missions.scan_results import Site, explain, failure, make_results, require_complete
+from app.missions.stage_clock import StageClock
+from app.runtime.desk import open_desk
+from app.slam.map_tally import read_tally
+
+
+def finish_scan(out_dir: Path, show: Callable[[Message], None]) -> Report:
+    """Unlike a replay it keeps the saved map, and tracks only the flights that this lacks."""
+    if not (out_dir / JOB_FILE).exists():
+        raise BadInput(f"{out_dir} holds no scan. Give the folder that was the scan's --out.")
+    with reopen(out_dir) as folder, open_desk(out_dir, show) as desk:
+        flights = past_flights(folder.record_dir, mapped=read_tally(folder.map_dir).flights)
+        if not flights:
+            raise BadInput(f"No flight in {out_dir} left the ground. Fly the scan again.")
+        ended, stages = flights[-1].ended, StageClock(desk.show)
+        desk.show(ended)
+        site = next(filter(None, (Site.from_json(read_scan(each.folder)) for each in reversed(flights))), None)
+        warnings = [] if ended.completed else [ended.reason]
+        try:
+            warnings += catch_up(folder.map_dir, flights, stages)
+            report = make_results(folder, site, flights, warnings, stages, quality="final", closed=False)
+        except (MeshpilotError, OSError) as error:
+            frames = sum(flight.pictures for flight in flights)
+            raise failure(out_dir, [*warnings, explain(error, out_dir)], frames) from error
+    if not ended.completed:
+        raise MeshpilotError(f"The scan had ended early. {ended.reason} What was captured is in {out_dir}.")
+    return require_complete(report, out_dir)
