@@ -1,14 +1,18 @@
+import shutil
 import sys
 import time
 from contextlib import suppress
+from dataclasses import asdict
 
 import numpy as np
 import psutil
 
+from app.formats.report import Report
 from app.geometry.geodesy import Takeoff
 from app.station.flight_process import find_flight
 from app.station.scan_request import ScanRequest
 from app.station.scene import Lane
+from app.store.models import MissionStatus
 
 REFUSING_DRONE, LATE_DRONE = "sim:dovecote", "sim:trailer"  # The stories of scripted_flight.py.
 SCRIPTED_FLIGHT = (sys.executable, "-m", "tests.station.scripted_flight")
@@ -28,6 +32,14 @@ def region_geojson(corners_m=RECTANGLE_M, takeoff=TAKEOFF):
 
 def scan_request(drone="sim:shed"):
     return ScanRequest(drone, region_geojson(), 3.0, None)
+
+
+def add_mission(station, result_dir, kind="scan", name="Shed"):
+    """Copies a result folder in as a finished mission."""
+    mission = station.missions.add(kind, name, asdict(scan_request()) if kind == "scan" else {})
+    shutil.copytree(result_dir, station.missions.folder(mission))
+    station.missions.end(mission.id, MissionStatus(Report.load(result_dir).status), None)
+    return station.missions.get(mission.id)
 
 
 def eventually(look, timeout_s=90):

@@ -1,0 +1,117 @@
+// One mission's name, status, cause and notes, with Rename, Delete and Resume.
+import { api } from "../api.js";
+import { app } from "../app.js";
+import { askFirst } from "../deliberate.js";
+import { element, setText } from "../dom.js";
+import * as format from "../format.js";
+import { MissionNotes } from "./mission_notes.js";
+
+const TONES = { running: "quiet", complete: "good", partial: "warning", failed: "fault" };
+
+export function statusWord({ status, kind }) {
+  const word = status === "running" && kind === "import" ? "Importing" : format.sentence(status);
+  return element("span", { className: `mission-status ${TONES[status]}` }, word);
+}
+
+const button = (label, onclick, className = "") => element("button", { type: "button", className, onclick }, label);
+
+export class MissionCard {
+  #mission = null;
+  #root;
+  #name = element("h2", { dir: "auto" });
+  #newName = element("input", { maxLength: 200, dir: "auto", hidden: true, ariaLabel: "Mission name" });
+  #marks = element("p", { className: "mission-marks" });
+  #next = element("div", { className: "group" });
+  #notes = new MissionNotes();
+  #rename = button("Rename", () => this.#startRenaming(), "link");
+  #delete = button("Delete", () => this.#askToDelete(), "link");
+  #fault = element("p", { className: "fault", role: "alert" });
+  #shown = null;
+
+  /** After a change it emits "missions". After a deletion it also goes to Review with no mission chosen. */
+  constructor(container) {
+    const tools = element("div", { className: "mission-tools" }, this.#rename, this.#delete);
+    const parts = [this.#name, this.#newName, this.#marks, this.#next, this.#notes.root, tools, this.#fault];
+    container.append((this.#root = element("div", { className: "mission-card", hidden: true }, ...parts)));
+    this.#newName.onblur = () => this.#endRenaming();
+    this.#newName.onkeydown = (event) => {
+      if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
+      event.preventDefault();
+      if (event.key === "Escape") this.#newName.value = this.#mission.name;
+      this.#rename.focus();
+    };
+  }
+
+  /** With null it hides. */
+  show(mission) {
+    if (mission?.id !== this.#mission?.id) {
+      this.#endRenaming();
+      this.#root.querySelector(".question button")?.click(); // The question was about another mission.
+      setText(this.#fault, "");
+    }
+    this.#mission = mission;
+    this.#root.hidden = !mission;
+    if (!mission) return;
+    setText(this.#name, mission.name);
+    this.#notes.show(mission);
+    const { id, kind, status, reason, resumable, simulated } = mission;
+    if (this.#shown === (this.#shown = JSON.stringify([id, kind, status, reason, resumable]))) return;
+    this.#marks.replaceChildren(
+      statusWord(mission),
+      element("span", { className: "quiet" }, `${format.sentence(kind)} ${id} · ${format.moment(mission.started_at)}`),
+      ...(simulated ? [element("span", { className: "badge" }, "Simulation")] : []),
+    );
+    this.#next.replaceChildren(...(reason ? [element("p", { className: TONES[status] }, reason)] : []), ...wayOn(mission));
+    this.#delete.disabled = status === "running" && kind !== "import";
+    this.#delete.title = this.#delete.disabled ? "A scan can be deleted once it has ended" : "";
+  }
+
+  #startRenaming() {
+    Object.assign(this.#newName, { value: this.#mission.name, hidden: false });
+    this.#name.hidden = true;
+    this.#newName.focus();
+    this.#newName.select();
+  }
+
+  async #endRenaming() {
+    if (!this.#name.hidden) return;
+    const [mission, name] = [this.#mission, this.#newName.value.replace(/\s+/g, " ").trim()];
+    [this.#name.hidden, this.#newName.hidden] = [false, true];
+    if (!name || name === mission.name) return;
+    if (!(await this.#tried(api.patch(`missions/${mission.id}`, { name })))) return;
+    mission.name = name;
+    if (mission.id === this.#mission?.id) setText(this.#name, name);
+    app.emit("missions");
+  }
+
+  async #askToDelete() {
+    const mission = this.#mission;
+    const question = `Delete “${mission.name}” with its model, measurements and footage? This cannot be undone.`;
+    if (!(await askFirst(this.#delete, question, "Delete for good"))) return;
+    if (!(await this.#tried(api.delete(`missions/${mission.id}`)))) return;
+    this.#notes.discard(mission);
+    if (mission.id === this.#mission?.id) {
+      this.show(null);
+      // Not `app.go`: Back must not return to it, and a screen that hears "missions" must have let go of it.
+      history.replaceState(null, "", "#review");
+      await app.route();
+    }
+    app.emit("missions");
+  }
+
+  async #tried(request) {
+    const fault = await request.then(() => "").catch((error) => error.message);
+    setText(this.#fault, fault);
+    return !fault;
+  }
+}
+
+function wayOn({ id, kind, status, resumable, request }) {
+  if (resumable) {
+    const advice = element("p", { className: "quiet" }, format.swapAdvice(request.drone));
+    return [advice, button("Resume scan…", () => app.go("connect", id), "primary")];
+  }
+  if (kind === "import" && ["running", "failed"].includes(status))
+    return [button(status === "running" ? "Follow it under Import" : "Retry it under Import", () => app.go("import"))];
+  return status === "running" ? [button("Watch it under Fly", () => app.go("fly"))] : [];
+}
