@@ -7,16 +7,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import unquote
 
 import click
 import numpy as np
-import psutil
 from playwright.sync_api import Page, sync_playwright
 
 from app.drones.urls import parse_tello_url
@@ -26,8 +24,10 @@ from app.sim.scenes.catalogue import build_scene
 from app.station.simulator import running_simulator
 from benchmarks.regions import drawn_region_m, region_geojson
 from benchmarks.relay import Relay
-from benchmarks.running import ROOT, table_head, table_row
+from benchmarks.running import table_head, table_row
+from benchmarks.served import served
 from benchmarks.study import Crash, Study, study_options
+from benchmarks.watchers import watching
 
 _LAND_TARGET_S, _MESH_TARGET_S = 0.1, 2.0
 _HALTS = (b"land", b"stop", b"rc 0 0 0 0")
@@ -64,24 +64,23 @@ class Delays:
     drawn_s: list[float]
 
 
-def measure(scene: str, seed: int, scan_s: float) -> Delays:
+def measure(scene: str, seed: int, scan_s: float, watchers: int) -> Delays:
     with ExitStack() as stack:
         data_dir = Path(stack.enter_context(TemporaryDirectory(prefix="meshpilot-")))
         drone = parse_tello_url(stack.enter_context(running_simulator(scene, seed)))
         relay = stack.enter_context(closing(Relay(drone.port)))
         drone = replace(drone, port=relay.port)
-        link = stack.enter_context(_station(data_dir))
-        page = stack.enter_context(_page(link))
+        station = stack.enter_context(served(data_dir))
+        stack.enter_context(watching(station.origin, station.token, watchers))
+        page = stack.enter_context(_page(station.link))
         page.evaluate(_WATCH)
-        origin, _, token = link.partition("/#token=")
         mission = {
             "drone": f"tello://{drone.host}:{drone.port}?state_port={drone.state_port}&video_port={drone.video_port}",
             "region": region_geojson(drawn_region_m(build_scene(scene, seed))),
             "checklist_confirmed": True,
         }
-        headers = {"Authorization": f"Bearer {unquote(token)}"}
-        if not (answer := page.request.post(f"{origin}/api/v1/missions", data=mission, headers=headers)).ok:
-            raise click.ClickException(f"The station refused the scan: {answer.text()}")
+        if not (answer := station.api.post(f"{station.v1}/missions", json=mission)).ok:
+            raise click.ClickException(f"The station refused the scan: {answer.text}")
         page.wait_for_function("() => seen.chunks.length", polling=500)
         page.wait_for_timeout(1000 * scan_s)
         chunks = page.evaluate("seen.chunks")
@@ -117,21 +116,6 @@ def _flight_epoch_s(data_dir: Path, relay: Relay) -> float:
 
 
 @contextmanager
-def _station(data_dir: Path) -> Iterator[str]:
-    """Gives the page's link. The flight is ended with the station, since its model is not wanted."""
-    command = [sys.executable, "-m", "app", "serve", "--host=127.0.0.1", "--port=0", f"--data-dir={data_dir}"]
-    with psutil.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as station:
-        try:
-            if not (link := re.search(r"http://\S+", station.stdout.readline())):
-                raise click.ClickException("The station did not start.")
-            yield link[0]
-        finally:
-            for process in (*station.children(recursive=True), station):
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
-
-
-@contextmanager
 def _page(link: str) -> Iterator[Page]:
     chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     with (
@@ -160,10 +144,13 @@ def _busy_cores() -> Iterator[None]:
 @click.option("--scene", default="shed", show_default=True)
 @click.option("--seed", "seeds", type=click.IntRange(min=0), multiple=True, default=(1, 2, 3), show_default=True)
 @click.option("--seconds", type=click.FloatRange(1, 100), default=60.0, show_default=True, help="Of mesh, until Land.")
+@click.option("--watchers", type=click.IntRange(0, 200), default=0, help="Beside the page. One of them stalls.")
 @study_options("latency")
-def main(study: Study, scene: str, seeds: Sequence[int], seconds: float) -> None:
+def main(study: Study, scene: str, seeds: Sequence[int], seconds: float, watchers: int) -> None:
     """Flies once for each seed, prints a Markdown table, and fails if a delay misses its target."""
-    trials = {f"{scene} {seed} {seconds:g}": partial(measure, scene, seed, seconds) for seed in seeds}
+    trials = {
+        f"{scene} {seed} {seconds:g} {watchers}": partial(measure, scene, seed, seconds, watchers) for seed in seeds
+    }
     results = study.run(Delays, trials)
     flown = [each for each in results.values() if isinstance(each, Delays)]
     rows = {

@@ -4,7 +4,7 @@ import signal
 import socket
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -14,9 +14,9 @@ from app.cli.flight_console import FlightConsole
 from app.runtime.signals import catching_signals
 from app.settings import Settings, load_settings
 from app.station.flight import Flight
+from app.station.flight_process import SCAN_PROGRAM
 from app.station.station import Station
-from app.web.guard import is_loopback
-from app.web.server import listen, serving
+from app.web.server import greeting, listen, serving
 
 _POLL_S = 0.1
 
@@ -36,7 +36,10 @@ def command(host: str | None, port: int | None, data_dir: Path | None) -> int:
 
 
 def run_station(
-    listener: socket.socket, settings: Settings, when_ready: Callable[[Station, str], None] | None = None
+    listener: socket.socket,
+    settings: Settings,
+    when_ready: Callable[[Station, str], None] | None = None,
+    scan_program: Sequence[str] = SCAN_PROGRAM,
 ) -> int:
     """Serves until a signal comes. Gives the exit status: 1 if that cut a flight short."""
     stops: list[str] = []
@@ -49,11 +52,9 @@ def run_station(
     with (
         catching_signals(on_signal),
         closing(FlightConsole(confirmed=True)) as console,
-        serving(listener, settings) as (station, link),
+        serving(listener, settings, scan_program) as (station, link),
     ):
-        console.say(f"The station is at {link}")
-        if not is_loopback(settings.host):
-            console.say("Warning: it is open to the network, unencrypted. Whoever sees the token can fly the drone.")
+        console.say(greeting(settings.host, link))
         if when_ready and not stops:
             when_ready(station, link)
         console.say("Ctrl-C stops it, and lands the drone if it is flying.")

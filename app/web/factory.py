@@ -54,6 +54,6 @@ def create_app(station: Station) -> APIFlask:
         app.register_blueprint(blueprint)
     explain_errors(app)
     describe_api(app)
-    LiveFeed(SocketIO(app, async_mode="threading", ping_interval=5, ping_timeout=15), station)
+    app.extensions["live"] = LiveFeed(SocketIO(app, async_mode="threading", ping_interval=5, ping_timeout=15), station)
     app.wsgi_app = HostCheck(Streams(app.wsgi_app), station.settings.host)  # type: ignore[method-assign]
     return app

@@ -12,6 +12,7 @@ from app.settings import Settings
 from app.station.flight_process import SCAN_PROGRAM
 from app.station.station import Station
 from app.web.factory import create_app
+from app.web.guard import is_loopback
 from app.web.http_server import HttpServer
 
 
@@ -42,6 +43,11 @@ def serving(
 def require_page_libraries() -> None:
     if not (resource_path("static") / "vendor").is_dir():
         raise MeshpilotError("The page's libraries are missing. Start with ./run, or run `npm ci && npm run build`.")
+
+
+def greeting(host: str, link: str) -> str:
+    warning = "\nWarning: it is open to the network, unencrypted. Whoever sees the token can fly the drone."
+    return f"The station is at {link}{'' if is_loopback(host) else warning}"
 
 
 def link_to(host: str, port: int, token: str) -> str:
