@@ -16,6 +16,7 @@ from contextlib import ExitStack, suppress
 from djitellopy import Tello
 
 from app.drones.interface import Datagram
+from app.drones.network import why_not_open
 from app.drones.urls import TelloAddress
 from app.errors import BadInput, MeshpilotError
 
@@ -70,9 +71,8 @@ class TelloLink:
         try:
             listener.bind(("127.0.0.1" if ipaddress.ip_address(self._host).is_loopback else "", port))
         except OSError as error:
-            raise MeshpilotError(
-                f"UDP port {port} cannot be opened ({error.strerror}). Close any other program that talks to the drone."
-            ) from error
+            cause = why_not_open("UDP", port, error)
+            raise MeshpilotError(f"{cause}. Close any other program that talks to the drone.") from error
 
     def _listen(self) -> None:
         while not self._closing.is_set():

@@ -11,6 +11,7 @@ _RESTART = ("command", "streamoff", "streamon")  # `command` too, in case the dr
 _HANDSHAKE_TRIES = 5
 _TELEMETRY_WAIT_S = 3.0
 _FIRST_STALL_S, _LONGEST_STALL_S = 3.0, 24.0
+_NEVER_ACTIVATED = "unactive"  # Asking again would not change it.
 _OLDEST_SDK, _EXPANDABLE_SDK = 13, 30
 
 NO_ANSWER = "The drone does not answer. Switch it on, join its Wi-Fi network (TELLO-...), and check its address."
@@ -72,7 +73,7 @@ class Setup:
             self._move_on(now_s)
         elif exchange.overdue(now_s):
             self._exchange = None
-            if self._tries >= _HANDSHAKE_TRIES:
+            if self._tries >= _HANDSHAKE_TRIES or reply == _NEVER_ACTIVATED:
                 self.failure = explain_refusal(text, reply) if reply else NO_ANSWER
 
     def _move_on(self, now_s: float) -> None:

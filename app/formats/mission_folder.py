@@ -15,6 +15,7 @@ from app.errors import BadInput
 from app.formats.atomic import write_atomically
 
 JOB_FILE = "job.json"
+SCAN_BYTES = 500e6  # A battery's video, its keyframes and the results.
 MAP_DIR, RECORD_DIR = "map", "record"
 _LOCK_FILE, _STAGES_LOCK_FILE = ".lock", ".stages-lock"
 _VERSION = 1

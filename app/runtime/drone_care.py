@@ -1,19 +1,25 @@
-"""What the supervisor does with a Tello while no pilot has it: lock it, try it, and land it."""
+"""What is done with a Tello while no pilot has it: lock it, watch it, and land it."""
 
 import socket
+import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from app.drones.interface import DroneState
 from app.drones.tello import TelloDriver
 from app.drones.tello_link import TelloLink, resolve
+from app.drones.tello_watch import Readings, TelloWatch
 from app.drones.urls import TelloAddress
-from app.errors import MeshpilotError
+from app.errors import Conflict, MeshpilotError
+from app.messages import Frame
 from app.runtime.clock import LiveClock
-from app.settings import load_settings
+from app.runtime.diagnosis import diagnose_link
+from app.runtime.findings import first_fault, is_settled
 
 _TICK_S = 0.02
 _HALT = (b"rc 0 0 0 0", b"stop", b"rc 0 0 0 0")  # The sticks twice, since nothing confirms them.
@@ -23,26 +29,40 @@ _RESCUE_HANDSHAKE_S = 1.0  # A drone in mid-move may not finish a handshake, and
 
 @contextmanager
 def drone_lock(address: TelloAddress) -> Iterator[None]:
-    folder = load_settings().data_dir / "locks"
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / f"{resolve(address.host)}-{address.port}.lock", blocking=False)
+    """One for the whole computer, so that stations with different data folders see each other."""
+    name = f"meshpilot-drone-{resolve(address.host)}-{address.port}.lock"
+    lock = FileLock(Path(tempfile.gettempdir(), name), blocking=False, mode=0o666)
     try:
         lock.acquire()
     except Timeout:
-        raise MeshpilotError(f"Another flight is using the drone at {address.host}. Wait until it ends.") from None
+        raise Conflict(
+            f"Another flight is using the drone at {address.host}, or another station is connected to it. "
+            "Wait until that ends, or leave that station's Connect screen."
+        ) from None
     try:
         yield
     finally:
         lock.release()
 
 
+def watch_drone(address: TelloAddress) -> Generator[tuple[Readings, Frame | None], None, None]:
+    """What is known of the drone, and any new picture, many times a second. The caller holds the lock."""
+    clock, address = LiveClock(), replace(address, host=resolve(address.host))
+    with closing(TelloWatch(TelloLink(address, clock), address, clock())) as watch:
+        while True:
+            frame = watch.poll(clock())
+            yield watch.readings(clock()), frame
+            time.sleep(_TICK_S)
+
+
 def check_answers(address: TelloAddress) -> None:
-    """Building the stages takes a while, so a drone that is not there is found out first."""
-    clock = LiveClock()
-    with closing(TelloDriver(TelloLink(address, clock))) as drone:
-        _poll_while(drone, DroneState.CONNECTING, clock)
-        if drone.failure:
-            raise MeshpilotError(drone.failure)
+    """Building the stages takes a while, so a drone that is not there is found out first. The pilot checks the rest."""
+    with closing(watch_drone(address)) as watched:
+        for readings, _ in watched:
+            if is_settled(findings := diagnose_link(readings)):
+                break
+    if fault := first_fault(findings):
+        raise MeshpilotError(fault.line)
 
 
 def rescue(address: TelloAddress) -> str:

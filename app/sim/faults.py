@@ -25,8 +25,8 @@ _LASTING = (
     *("battery-stuck", "video-midstream", "video-latency", "drift", "breeze", "gusts"),
 )
 _OF_THE_SITE = "slope", "long-grass"
-_GROUNDING = "battery-low", "hot-start"
-_UNTIMED = *_OF_THE_SITE, *_GROUNDING
+_ON_THE_GROUND = "battery-low", "hot-start", "unactivated", "fan"
+_UNTIMED = *_OF_THE_SITE, *_ON_THE_GROUND
 FAULT_NAMES = *_SPELLS, *_LASTING, *_UNTIMED
 
 _NUMBER = r"\d+(?:\.\d+)?(?:e-\d+)?"

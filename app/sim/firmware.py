@@ -33,6 +33,8 @@ class Firmware:
 
     def hear(self, text: str) -> str | None:
         """Carries out a command and gives its reply. A flight command's reply comes later, from `tick`."""
+        if text == "command" and "unactivated" in self._faults:
+            return "unactive"
         self.in_sdk_mode |= text == "command"
         if not self.in_sdk_mode:
             return None

@@ -40,6 +40,7 @@ class Instruments:
         self._errors = Misreadings(faults)
         self._chance = quick_stream(seed, "instruments")
         self._temperature_c = _HOT_START_C if options.has("hot-start") else _START_C
+        self._heating_c_per_s = 0.0 if options.has("fan") else _HEATING_IDLE_C_PER_S
         self._motor_s = 0.0
         self._start_z_m = float(scene.ground_m(airframe.position_m))
         self._forward_mm, self._forward_read_s = 0, -math.inf
@@ -57,7 +58,7 @@ class Instruments:
             self._temperature_c += (_ALOFT_C - self._temperature_c) * TICK_S / _COOLING_LAG_S
         else:
             self.battery_pct -= _DRAIN_IDLE_PCT_PER_S * TICK_S
-            self._temperature_c += _HEATING_IDLE_C_PER_S * TICK_S
+            self._temperature_c += self._heating_c_per_s * TICK_S
 
     def state_line(self) -> str:
         pads = _NOT_LOOKING if self._model is Model.TT else ""

@@ -91,11 +91,11 @@ class SimulatedTello:
         replies = [] if ended is None else self._replies.after_motion(ended)
         while self._commands and self._commands[0][0] <= now_s:
             replies += self._obey(self._commands.popleft()[1].decode("ascii", "replace"))
-        if not self.firmware.in_sdk_mode:
-            return
-        for reply in replies + self._replies.out_of_turn():
+        if self.firmware.in_sdk_mode:
+            replies += self._replies.out_of_turn()
+        for reply in replies:
             self._radio.post("reply", [reply], now_s + ONE_WAY_S)
-        if self._ticks % _TICKS_PER_STATE == 0:
+        if self.firmware.in_sdk_mode and self._ticks % _TICKS_PER_STATE == 0:
             self._radio.post("state", [self._instruments.state_line().encode()], now_s + ONE_WAY_S)
 
     def _obey(self, command: str) -> list[bytes]:
@@ -105,7 +105,7 @@ class SimulatedTello:
         reply = self.firmware.hear(command)
         if self.firmware.streaming and not was_streaming:
             self._shutter.start_stream()
-        return self._replies.at_once(command, reply) if self.firmware.in_sdk_mode else []
+        return self._replies.at_once(command, reply) if self.firmware.in_sdk_mode or reply else []
 
     def _note_place(self) -> None:
         truth, airframe = self.truth, self._airframe

@@ -7,11 +7,10 @@ CHECKLIST = (
     "Nothing hangs overhead inside the fence: no branch, cable or roof.",
     "No wires, glass, netting, twigs or level bars are inside it: one camera cannot see them.",
     "No people or animals are inside the fence, and none can wander in.",
-    "The air is still: a Tello cannot hold its place in wind.",
-    "The light is good and the ground is not plain, shiny or water.",
+    "The air is still, and the ground is not plain, shiny or water: else a Tello drifts.",
 )
 RESUME_CHECKLIST = (
-    "The drone has a full battery, and this computer is on its Wi-Fi again.",
     "The drone is back on its take-off point, facing the target as it did at first.",
+    "Nothing inside the fence has moved since the last flight.",
     *CHECKLIST,
 )

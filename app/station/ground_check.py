@@ -1,19 +1,95 @@
 """The station's link to a drone that stands on the ground, before a flight takes it."""
 
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+
+from app.drones.urls import SimulatedDrone, parse_drone_url
+from app.errors import Conflict
+from app.flight.safety import Limits
+from app.runtime.diagnosis import diagnose
+from app.runtime.findings import Finding, Verdict, first_fault
+from app.settings import Settings
+from app.station.computer import check_disk
+from app.station.ground_link import GroundLink
+from app.station.simulated_targets import check_scene
+
+UNASKED_S = 20.0  # Video heats a drone on the ground, so a link that nobody looks at is ended.
+
+
+@dataclass(frozen=True)
+class GroundStatus:
+    drone: str | None
+    flying: bool
+    failure: str | None
+    checks: list[Finding]
+
+    @property
+    def ready(self) -> bool:
+        return all(check.verdict in (Verdict.GOOD, Verdict.WARNING) for check in self.checks)
 
 
 class GroundCheck:
-    def __init__(self, data_dir: Path, is_flying: Callable[[], bool]) -> None:
+    def __init__(self, data_dir: Path, settings: Settings, is_flying: Callable[[], bool]) -> None:
         self._data_dir, self._is_flying = data_dir, is_flying
+        self._limits = Limits(settings.ceiling_m, settings.reserve_pct)
+        self._changing = threading.RLock()  # Readers never take it, so a slow start or end holds none of them up.
+        self._link: GroundLink | None = None
+        self._asked_s = 0.0
+
+    def connect(self, drone: str) -> None:
+        """Ends the link to any other drone."""
+        if isinstance(named := parse_drone_url(drone), SimulatedDrone):
+            check_scene(named.scene)
+        with self._changing:
+            if self._is_flying():
+                raise Conflict("A flight has the drone. Connect when it has landed.")
+            self._asked_s = time.monotonic()
+            if self._link is None or self._link.failure or not _is_same(self._link.drone, drone):
+                self.release()
+                self._link = GroundLink(drone)
+                threading.Thread(target=self._end_unasked, args=(self._link,), name="ground timer", daemon=True).start()
+
+    def status(self, plan_minutes: float | None = None) -> GroundStatus:
+        link, self._asked_s = self._link, time.monotonic()
+        checks = [*diagnose(link.seen if link else None, self._limits, plan_minutes), check_disk(self._data_dir)]
+        return GroundStatus(link.drone if link else None, self._is_flying(), link.failure if link else None, checks)
+
+    def picture(self) -> bytes | None:
+        link, self._asked_s = self._link, time.monotonic()
+        return link.jpeg if link else None
 
     @contextmanager
     def handed_over(self, drone: str) -> Iterator[None]:
-        """Frees the drone for a flight that starts inside the block. Raises Conflict if a measured check fails."""
-        self.release()
-        yield
+        """Frees the drone for a flight that starts inside the block. Raises Conflict if a measured check fails.
+
+        Without a link to this drone only the disk is measured here, and the pilot makes the other checks.
+        """
+        with self._changing:
+            status = self.status()
+            is_linked = status.drone is not None and _is_same(status.drone, drone)
+            if fault := first_fault(status.checks if is_linked else [check_disk(self._data_dir)]):
+                raise Conflict(fault.line, check=fault.name)
+            self.release()
+            yield
 
     def release(self) -> None:
         """Returns once the drone's ports and its lock are free."""
+        with self._changing:
+            link, self._link = self._link, None
+            if link:
+                link.close()
+
+    def _end_unasked(self, link: GroundLink) -> None:
+        while self._link is link:
+            time.sleep(UNASKED_S / 20)
+            with self._changing:
+                if self._link is link and time.monotonic() - self._asked_s > UNASKED_S:
+                    self.release()
+
+
+def _is_same(url: str, other: str) -> bool:
+    return parse_drone_url(url) == parse_drone_url(other)

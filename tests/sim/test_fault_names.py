@@ -45,7 +45,8 @@ def test_random_faults_repeat_and_cover_every_kind_that_lets_it_fly():
     draws = [random_faults(seed) for seed in range(400)]
     assert draws[:9] == [random_faults(seed) for seed in range(9)]
     assert {len(draw) for draw in draws} == {1, 2, 3}
-    assert {fault.name for draw in draws for fault in draw} == set(FAULT_NAMES) - {"battery-low", "hot-start"}
+    never_drawn = set(FAULT_NAMES) - {fault.name for draw in draws for fault in draw}
+    assert never_drawn == {"battery-low", "hot-start", "unactivated", "fan"}
     assert 70 < sum(any("outage" in f.name and f.duration_s == 20 for f in draw) for draw in draws) < 130
 
 

@@ -33,7 +33,7 @@ _Draw = tuple[moderngl.VertexArray, list[moderngl.Texture], bool]  # The last: w
 
 class Renderer:
     def __init__(self, scene: Scene, camera: Camera, near_m: float = _NEAR_M) -> None:
-        self._scene, self._context = scene, _open_context()
+        self._scene, self._context = scene, open_context()
         self._clip_from_camera = _projection(camera, near_m)
         self._uploaded: dict[tuple[int, tuple[bool, bool]], moderngl.Texture] = {}  # Batches share pictures.
         self._pixels = np.empty((camera.height, camera.width, 4), np.uint8)
@@ -130,7 +130,7 @@ class Renderer:
         depths.use(_SHADOW_UNIT)
 
 
-def _open_context() -> moderngl.Context:
+def open_context() -> moderngl.Context:
     """EGL needs no display. macOS and Windows have none, and their own OpenGL needs no window either."""
     os.environ.setdefault("LP_NUM_THREADS", "0")  # Mesa's worker threads cost a tenth more CPU in all.
     settings: dict = {"backend": "egl"} if sys.platform == "linux" else {}

@@ -1,5 +1,122 @@
 """A drone on the ground: its checks and its video."""
 
-from app.web.rest.area import area
+from typing import Any
+
+from apiflask import FileSchema, Schema
+from apiflask.fields import Boolean, Enum, Float, List, Nested, String
+from apiflask.validators import Length, Range
+from flask import Response
+
+from app.errors import BadInput
+from app.runtime.diagnosis import CHECKS
+from app.runtime.findings import Verdict
+from app.station.boxed_target import Box, BoxedTarget, Known, locate
+from app.station.ground_check import UNASKED_S, GroundStatus
+from app.web.rest.area import area, station
+from app.web.rest.fields import PLAIN_TEXT, about
 
 api = area("drones", "Drones")
+
+
+class DroneIn(Schema):
+    drone = String(
+        required=True, validate=[Length(1, 500), PLAIN_TEXT], **about("`sim:SCENE` or `tello://HOST[:PORT]`.")
+    )
+
+
+class NeedIn(Schema):
+    minutes = Float(validate=Range(0, 10_000), **about("A plan's `estimate.minutes`, to weigh the battery against."))
+
+
+class CheckOut(Schema):
+    name = String(**about(f"In order: {', '.join(CHECKS)}, disk."))
+    verdict = Enum(Verdict, by_value=True, **about("Only a `fault` stops a flight. `unknown` awaits an earlier check."))
+    value = String(allow_none=True, **about("What was measured, with its unit."))
+    cause = String(allow_none=True, **about("Of a warning or a fault."))
+    mend = String(allow_none=True)
+    command = String(allow_none=True, **about("Carries out the mend, in a terminal on the station's computer."))
+
+
+class DroneOut(Schema):
+    drone = String(allow_none=True, **about(f"Null with no link. A link ends after {UNASKED_S:g} s without a GET."))
+    flying = Boolean(**about("A flight has the drone, so there can be no link."))
+    failure = String(allow_none=True, **about("Why the link could not start or has ended. Connect again to retry."))
+    ready = Boolean(**about("Every check has been measured, and none is a fault."))
+    checks = List(Nested(CheckOut))
+
+
+def _share() -> Float:
+    return Float(required=True, validate=Range(0, 1))
+
+
+class BoxIn(Schema):
+    left, top, right, bottom = _share(), _share(), _share(), _share()
+
+
+class BoxedTargetIn(Schema):
+    box = Nested(BoxIn, required=True, **about("As shares of the picture's width and height, from its top left."))
+    known = Enum(Known, by_value=True, required=True, **about("The distance is from the drone to the near side."))
+    length_m = Float(required=True, validate=Range(0.1, 100), **about("The length that is `known`."))
+
+
+class BoxedCircleOut(Schema):
+    ahead_m = Float()
+    left_m = Float()
+    radius_m = Float()
+
+
+class BoxedTargetOut(Schema):
+    target = Nested(BoxedCircleOut, **about("For a plan's `target`. It allows for an error of 10 % in the length."))
+    height_m = Float(allow_none=True, **about("For a plan's `height_m`. Null if the top is out of the picture."))
+    distance_m = Float(**about("To the near side."))
+    width_m = Float()
+
+
+class BoxAnswerOut(Schema):
+    found = Nested(BoxedTargetOut, allow_none=True)
+    fault = String(allow_none=True, **about("Why this box and length give no target."))
+
+
+@api.get("/drone")
+@api.input(NeedIn, location="query")
+@api.output(DroneOut)
+def get_drone(query_data: dict[str, Any]) -> GroundStatus:
+    """The measured pre-flight checks of the drone that the station is linked to."""
+    return station().ground_check.status(query_data.get("minutes"))
+
+
+@api.put("/drone")
+@api.input(DroneIn)
+@api.output(DroneOut)
+@api.doc(responses={409: "A flight has the drone"})
+def connect_drone(json_data: dict[str, Any]) -> GroundStatus:
+    """Link to a drone on the ground, in place of any other. This never starts its motors."""
+    station().ground_check.connect(json_data["drone"])
+    return station().ground_check.status()
+
+
+@api.delete("/drone")
+@api.output({}, status_code=204)
+def disconnect_drone() -> None:
+    """End the link and the drone's video. A flight is not touched."""
+    station().ground_check.release()
+
+
+@api.get("/drone/picture")
+@api.output(FileSchema(), content_type="image/jpeg")
+@api.doc(responses={204: {"description": "There is no fresh picture"}})
+def get_drone_picture() -> Response:
+    """The linked drone's newest picture."""
+    jpeg = station().ground_check.picture()
+    return Response(jpeg, mimetype="image/jpeg") if jpeg else Response(status=204)
+
+
+@api.post("/drone/target")
+@api.input(BoxedTargetIn)
+@api.output(BoxAnswerOut)
+def locate_target(json_data: dict[str, Any]) -> dict[str, BoxedTarget | str | None]:
+    """Work out a plan's target from a box in that picture and one known length. Nothing is stored."""
+    try:
+        return {"found": locate(Box(**json_data["box"]), json_data["known"], json_data["length_m"]), "fault": None}
+    except BadInput as error:  # A box that is still being drawn is often unusable, which is no error of the caller's.
+        return {"found": None, "fault": str(error)}
