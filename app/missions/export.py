@@ -1,68 +1,114 @@
-"""A finished result folder, in the formats of other tools."""
+"""A finished result in other forms: into a folder for the command line, or as one download for the station."""
 
-import shutil
+import secrets
+import zipfile
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from functools import cached_property
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
 
 from app.errors import BadInput
-from app.formats.colmap import write_colmap
+from app.formats.archive import ARCHIVE_FILE, MissionRow, archive_chunks
+from app.formats.edits import Edits
 from app.formats.export_folder import digest, staging
-from app.formats.exports import CLOUD_FILE, MESH_FILE, read_cloud, read_mesh
-from app.formats.las import grid_of, write_las
-from app.formats.mesh_formats import WeldedMesh, write_obj, write_ply, write_stl
-from app.formats.mission_folder import JOB_FILE
+from app.formats.mission_folder import JOB_FILE, RECORD_DIR
 from app.formats.record import LOG_FILE
 from app.formats.report import REPORT_FILE, REPORT_PAGE, Report
-from app.mapping.sparse_map import MAP_FILE, SparseMap
 from app.messages import JobProgress
+from app.missions.downloads import Download, state_of, workshop
+from app.missions.export_formats import FORMATS, Drafting, Order
+from app.missions.export_writers import WRITERS, Exported, Result
 
-Share = Callable[[float], None]
-
-
-@dataclass(frozen=True)
-class Exported:
-    name: str  # In the folder of exports.
-    note: str  # What the user must know before opening it.
-
-
-@dataclass(frozen=True)
-class _Result:
-    folder: Path
-    report: Report
-
-    @cached_property
-    def mesh(self) -> WeldedMesh:
-        return WeldedMesh.of(*read_mesh(self.folder / MESH_FILE))
+ARCHIVE = "archive"
+_WRITING_SHARE = 0.95  # Of a job. The rest is zipping.
+Progress = Callable[[JobProgress], None]
 
 
 def export(
-    result_dir: Path, out_dir: Path, formats: Collection[str], progress: Callable[[JobProgress], None]
+    result_dir: Path,
+    out_dir: Path,
+    formats: Collection[str],
+    progress: Progress,
+    name: str | None = None,
+    drafting: Drafting | None = None,
 ) -> tuple[Report, list[Exported]]:
     """Only reads the result. Raises BadInput, and exports nothing, rather than replace a file of the user's."""
-    result = _Result(result_dir, _finished_report(result_dir))
-    chosen = {name: _FORMATS[name] for name in formats}
-    for needed, _ in chosen.values():
-        if not (result_dir / needed).is_file():
-            raise BadInput(f"{result_dir} has lost its {needed}. Put it back, or run the job again.")
-    exported = []
+    report, edits = _finished_report(result_dir), Edits.load(result_dir)
+    ended = datetime.fromtimestamp((result_dir / REPORT_FILE).stat().st_mtime, UTC)
+    order = Order(name or _folder_name(result_dir), ended.astimezone().date(), drafting or Drafting())
+    chosen = [each for each in dict.fromkeys(formats) if each != ARCHIVE]
+    result = _open(result_dir, edits, order, chosen)
     with staging(out_dir, _identity(result_dir)) as folder:
-        for name, (_, write) in chosen.items():
-            show = _stage(f"Writing {name.upper()}", progress)
-            show(0.0)
-            exported.append(write(result, folder, show))
+        exported = [_write(result, each, folder, progress) for each in chosen]
+        if ARCHIVE in formats:
+            progress(JobProgress("Writing the archive", 0.0))
+            exported.append(_archive(result_dir, folder, order.name, report, ended))
     return result.report, exported
+
+
+def export_job(folder: Path, params: dict[str, Any], progress: Progress) -> dict[str, Any]:
+    """`params` holds the `format` and the fields of an `Order`."""
+    format_name, order = params["format"], TypeAdapter(Order).validate_python(params)
+    with workshop(folder, order.name) as downloads:
+        state = state_of(folder, format_name, order.name)  # First, so that a change meanwhile makes it stale.
+        _finished_report(folder)
+        (written := downloads / "unfinished").mkdir(exist_ok=True)
+        result = _open(folder, Edits.load(folder), order, [format_name])
+        exported = _write(result, format_name, written, progress, _WRITING_SHARE)
+        download = Download(state, f"{format_name}-{secrets.token_hex(4)}", exported.note, order.drafting)
+        if FORMATS[format_name].download.endswith(".zip"):
+            own = written / exported.name
+            _zip(own if own.is_dir() else written, download.path(folder), progress)
+        else:
+            (written / exported.name).replace(download.path(folder))
+        download.save(folder, format_name)
+    return {"format": format_name, "note": exported.note}
+
+
+def _open(folder: Path, edits: Edits, order: Order, formats: Collection[str]) -> Result:
+    for name in formats:
+        if not FORMATS[name].source(folder).is_file():
+            raise BadInput(f"{folder} has lost its {FORMATS[name].needs}. Put it back, or run the job again.")
+    return Result(folder, edits, _finished_report(edits.model_dir(folder)), order)
+
+
+def _write(result: Result, format_name: str, folder: Path, progress: Progress, most: float = 1.0) -> Exported:
+    def show(share: float) -> None:
+        progress(JobProgress(f"Writing {format_name.upper()}", most * share))
+
+    show(0.0)
+    return WRITERS[format_name](result, folder, show)
+
+
+def _zip(folder: Path, path: Path, progress: Progress) -> None:
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    with zipfile.ZipFile(path, "w", compresslevel=3) as packed:
+        for number, file in enumerate(files):
+            progress(JobProgress("Zipping", _WRITING_SHARE + (1 - _WRITING_SHARE) * number / len(files)))
+            method = zipfile.ZIP_STORED if file.suffix in (".jpg", ".png") else zipfile.ZIP_DEFLATED
+            packed.write(file, file.relative_to(folder), method)
+
+
+def _archive(result_dir: Path, folder: Path, name: str, report: Report, ended: datetime) -> Exported:
+    """A folder keeps no request that a station could resume, so it arrives there as an import."""
+    reason = next(iter(report.warnings), None) if report.status == "partial" else None
+    facts: dict[str, Any] = {"kind": "import", "notes": "", "request": {}, "starts": 1}
+    row = MissionRow(name=name, status=report.status, reason=reason, started_at=ended, ended_at=ended, **facts)
+    with (folder / ARCHIVE_FILE).open("wb") as file:
+        file.writelines(archive_chunks(result_dir, row))
+    return Exported(ARCHIVE_FILE, "drop it on a station's Import screen")
+
+
+def _folder_name(folder: Path) -> str:
+    return "".join(char if char.isprintable() else "?" for char in folder.resolve().name)[:80] or "Model"
 
 
 def _identity(result_dir: Path) -> str:
     """It outlasts a new mesh or scale. Two flights with the same options differ in their records."""
-    paths = (result_dir / JOB_FILE, result_dir / "record" / LOG_FILE)
+    paths = (result_dir / JOB_FILE, result_dir / RECORD_DIR / LOG_FILE)
     return "".join(digest(path) for path in paths if path.is_file())
-
-
-def _stage(name: str, progress: Callable[[JobProgress], None]) -> Share:
-    return lambda share: progress(JobProgress(name, share))
 
 
 def _finished_report(result_dir: Path) -> Report:
@@ -78,53 +124,3 @@ def _finished_report(result_dir: Path) -> Report:
             f"The job in {result_dir} made no model. Its {REPORT_PAGE} says why; mend that and run it again."
         )
     return report
-
-
-def _glb(result: _Result, folder: Path, _: Share) -> Exported:
-    shutil.copyfile(result.folder / MESH_FILE, folder / MESH_FILE)
-    return Exported(MESH_FILE, "y up")
-
-
-def _obj(result: _Result, folder: Path, _: Share) -> Exported:
-    write_obj(folder, result.mesh, result.report.units)
-    beside = " and ".join(name for name in ("mesh.mtl", "mesh.jpg") if (folder / name).exists())
-    return Exported("mesh.obj", f"y up; keep {beside} beside it")
-
-
-def _ply(result: _Result, folder: Path, _: Share) -> Exported:
-    write_ply(folder, result.mesh, result.report.units)
-    return Exported("mesh.ply", "z up")
-
-
-def _stl(result: _Result, folder: Path, _: Share) -> Exported:
-    write_stl(folder, result.mesh, result.report.units)
-    return Exported("mesh.stl", "z up" + "; filled faces cannot be marked" * bool(result.mesh.is_filled.any()))
-
-
-def _las(result: _Result, folder: Path, _: Share) -> Exported:
-    origin = result.report.origin if result.report.scale_source else None
-    write_las(folder / "cloud.las", *read_cloud(result.folder / CLOUD_FILE), origin, result.report.units)
-    if origin is None:
-        return Exported("cloud.las", "z up; local coordinates, because the model has no place on the Earth")
-    placed = "placed by hand" if result.report.origin_source == "hand" else "placed by GPS"
-    heights = "heights above the origin" if origin.altitude_m is None else "GPS altitudes"
-    grid = grid_of(origin)
-    return Exported("cloud.las", f"{grid.name} (EPSG:{grid.to_epsg()}), {placed}; {heights}")
-
-
-def _colmap(result: _Result, folder: Path, progress: Share) -> Exported:
-    keyframes = SparseMap.load(result.folder / "map").keyframes
-    write_colmap(folder / "colmap", keyframes, progress)
-    return Exported("colmap", f"z up; {len(keyframes):,} undistorted pictures")
-
-
-# The file of the result that each is made from, and its writer.
-_FORMATS: dict[str, tuple[str, Callable[[_Result, Path, Share], Exported]]] = {
-    "glb": (MESH_FILE, _glb),
-    "obj": (MESH_FILE, _obj),
-    "ply": (MESH_FILE, _ply),
-    "stl": (MESH_FILE, _stl),
-    "las": (CLOUD_FILE, _las),
-    "colmap": (f"map/{MAP_FILE}", _colmap),
-}
-FORMATS = tuple(_FORMATS)

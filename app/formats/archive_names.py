@@ -1,0 +1,31 @@
+"""Which files of a mission travel in its archive. The same list decides what is packed and what is unpacked."""
+
+import re
+from pathlib import Path
+
+from app.formats.coverage_file import COVERAGE_FILE
+from app.formats.edits import EDITED_DIR, EDITS_FILE
+from app.formats.exports import CLOUD_FILE, MESH_FILE, POSES_FILE
+from app.formats.file_names import is_portable
+from app.formats.measurement_file import MEASUREMENTS_FILE
+from app.formats.mission_folder import JOB_FILE, MAP_DIR, RECORD_DIR
+from app.formats.report import REPORT_FILE, REPORT_PAGE
+
+_MODEL = {MESH_FILE, CLOUD_FILE, POSES_FILE, REPORT_FILE, REPORT_PAGE}
+_BESIDE = {JOB_FILE, EDITS_FILE, MEASUREMENTS_FILE, COVERAGE_FILE, "region.geojson", "flight.log", "faults.log"}
+_CLUTTER = re.compile(r"\..*|cache|thumbs\.db|desktop\.ini", re.IGNORECASE)  # Locks and unfinished files too.
+
+
+def belongs(name: str) -> bool:
+    """Named one by one, because a mission's folder also holds the key to its flight."""
+    top, *rest = parts = name.split("/")
+    if not all(is_portable(part) and not _CLUTTER.fullmatch(part) for part in parts):
+        return False
+    if not rest:
+        return top in _MODEL | _BESIDE
+    return top in (MAP_DIR, RECORD_DIR) or (top == EDITED_DIR and len(rest) == 2 and rest[1] in _MODEL)
+
+
+def files_of(folder: Path) -> dict[str, Path]:
+    paths = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
+    return {name: path for name, path in paths.items() if belongs(name) and path.is_file() and not path.is_symlink()}

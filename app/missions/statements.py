@@ -1,0 +1,58 @@
+"""What a client must be told with a model: how far to trust its size, and how its drawings lie."""
+
+import json
+import math
+from pathlib import Path
+
+from app.formats.edits import Edits
+from app.formats.mission_folder import JOB_FILE
+from app.formats.report import Report
+from app.formats.report_page import SCALE_SOURCES
+from app.missions.squaring import Squaring
+
+_SQUARED_TO = {
+    "walls": "Drawn square to the model's walls",
+    "user": "Drawn at a chosen angle",
+    "north": "The model has no square walls, so it is drawn to the compass",
+    "axes": "The model has no square walls, so it is drawn to its own axes",
+}
+
+
+def scale_statement(report: Report, edits: Edits) -> str:
+    """With two standard deviations, as a measurement's uncertainty has."""
+    if report.scale_source is None:
+        return "This model has no scale. Its shape holds, but its size is arbitrary."
+    source = f"a taped length of {edits.tape.length_m:g} m" if edits.tape else SCALE_SOURCES[report.scale_source]
+    if report.scale_doubt is None:
+        return f"Scale from {source}. Its uncertainty was not estimated."
+    doubt = f"±{200 * report.scale_doubt:.{2 if report.scale_doubt < 0.005 else 1}f}\N{NO-BREAK SPACE}%"
+    return f"Scale from {source}, uncertain by {doubt} of any length (two standard deviations)."
+
+
+def cautions(folder: Path, report: Report, edits: Edits) -> list[str]:
+    job = json.loads((folder / JOB_FILE).read_bytes())["job"] if (folder / JOB_FILE).is_file() else {}
+    lines = {
+        "A simulated scene, not a real one.": str(job.get("drone")).lower().startswith("sim:"),
+        "The mission ended with a partial model.": report.status == "partial",
+        "The model is cropped.": edits.crop is not None,
+    }
+    return [line for line, holds in lines.items() if holds]
+
+
+def drawing_notes(squaring: Squaring, north_rad: float | None, report: Report) -> list[str]:
+    turn_deg = math.degrees(math.remainder(squaring.turn_rad, math.tau))
+    way = "anticlockwise" if turn_deg > 0 else "clockwise"
+    notes = [f"{_SQUARED_TO[squaring.squared_to]}: the front runs {abs(turn_deg):.1f}° {way} of the model's x axis."]
+    if north_rad is None:
+        notes.append("North is not known.")
+    else:
+        source = "was set by hand, to about 15°" if report.origin_source == "hand" else "is from GPS"
+        notes.append(f"The top of the plan faces {round(math.degrees(north_rad) - 90) % 360}°. North {source}.")
+    if report.scale_source and squaring.clear_of_ground is not None:
+        notes.append(
+            f"Dimensions are overall, of all that stands over {squaring.clear_of_ground:.2f}\N{NO-BREAK SPACE}m high. "
+            "Heights are above the ground round it."
+        )
+    elif report.scale_source:
+        notes.append("Dimensions are overall. Heights are above the model's lowest point.")
+    return notes
