@@ -1,174 +1,134 @@
-// What the operator places on the map: the take-off point, its heading, and the region.
-import { element, themeColour } from "../dom.js";
-import { arrowMarker } from "./map_view.js";
-import { MissionFrame } from "./mission_frame.js";
+// The draft on the map: its shapes, the take-off arrow, and handles on both.
+import { app } from "../app.js";
+import { element } from "../dom.js";
+import { arrowMarker } from "../views/map_view.js";
+import { RAD_PER_DEG } from "../views/mission_frame.js";
+import { draft } from "./draft.js";
+import { HANDLE_PX, Handles } from "./handles.js";
+import { distance, fitted, measure, placesOf, titles, withCorners } from "./shapes.js";
+import { at, drawnAnchor, frameOf, selectedOf, withoutShapes, withShape, withTakeoff } from "./site.js";
 
-const TAKEOFF_KEY = "meshpilot.takeoff.v1";
-const HANDLE_M = [2, 0];
-const ANOTHER_SITE_M = 100;
-const DRAG_PX = 8;
+export const ROLE_CLASSES = { target: "region", fence: "fence", "no-fly": "no-fly", null: "undecided" };
+const HEADING_PX = 58;
+const MOST_CORNERS = 60; // Of more, only those in view get handles, once so few are.
+const LEAST_SIZE_M = 0.2;
 
 export class SiteEditor {
   #map;
-  #onChange;
-  #region = null;
-  isDefaultRegion = false; // The simulated scene's own, as the operator has not changed it.
-  #scene = null;
-  #layers = L.layerGroup();
-  #arrow = arrowMarker("", { draggable: true, title: "Take-off point" });
-  #handle = L.marker([0, 0], {
-    draggable: true,
-    title: "Heading",
-    icon: L.divIcon({ className: "heading-handle", iconSize: [14, 14] }),
-  });
+  #handles;
+  #polygons = new Map();
+  #arrow = arrowMarker("takeoff", { draggable: true, sizePx: HANDLE_PX, zIndexOffset: 500 });
   #heading = L.polyline([], { className: "heading", interactive: false });
-  #clear = L.circle([0, 0], { radius: 1, className: "clear", interactive: false });
-  #hint = L.circle([0, 0], { radius: 1, className: "hint", interactive: false });
-  #hintText = element("span");
+  #clear = L.circle([0, 0], { radius: app.station.takeoff_circle_m, className: "clear", interactive: false });
 
-  constructor(map, takeoffCircleM, onChange) {
+  constructor(map) {
     this.#map = map;
-    this.#onChange = onChange;
-    this.#clear.setRadius(takeoffCircleM);
-    [this.#clear, this.#arrow, this.#handle, this.#heading].forEach((layer) => this.#layers.addLayer(layer));
-    this.#arrow.bindTooltip("Take-off", { permanent: true, direction: "bottom", offset: [0, 10] });
-    this.#hint.bindTooltip(this.#hintText, { permanent: true, direction: "center" });
-    this.#place(JSON.parse(localStorage.getItem(TAKEOFF_KEY)) ?? { latitude_deg: 0, longitude_deg: 0, heading_deg: 0 });
+    this.#handles = new Handles(map);
+    this.#clear.addTo(map);
+    this.#heading.addTo(map);
+    const label = { permanent: true, direction: "bottom", offset: [0, HANDLE_PX / 3] };
+    this.#arrow.bindTooltip(element("span", {}, "Take-off"), label);
+    map.doubleClickZoom.disable();
+    map.on("moveend", () => this.#showHandles(draft.site));
+  }
 
-    this.#arrow.on("dragend", () => this.moveTakeoffTo(this.#arrow.getLatLng()));
-    this.#handle.on("drag", ({ latlng }) => {
-      this.#arrow.point(this.frame.origin, this.frame.bearingDeg(latlng));
-      this.#heading.setLatLngs([this.frame.origin, latlng]);
+  show(site) {
+    const frame = frameOf(site);
+    const [old, selected] = [this.#polygons, site.shapes[selectedOf(site)]];
+    this.#polygons = new Map(site.shapes.map((shape) => [shape, old.get(shape) ?? this.#polygon(frame, shape)]));
+    for (const [shape, polygon] of old) if (!this.#polygons.has(shape)) polygon.remove();
+    for (const [shape, polygon] of this.#polygons) polygon.getElement().classList.toggle("chosen", shape === selected);
+    this.#clear.setLatLng(frame.origin);
+    this.#arrow.point(frame.origin, frame.headingDeg);
+    this.#showHandles(site);
+  }
+
+  #polygon(frame, shape) {
+    const rings = shape.rings.map((ring) => placesOf(frame, ring));
+    const polygon = L.polygon(rings, { className: `drawn ${ROLE_CLASSES[shape.role]}`, smoothFactor: 0.2 });
+    return polygon.addTo(this.#map).on("click", () => draft.note({ selected: draft.site.shapes.indexOf(shape) }));
+  }
+
+  #showHandles(site) {
+    const frame = frameOf(site);
+    const pxPerM = this.#map.project(frame.origin).distanceTo(this.#map.project(frame.offset(1, 0)));
+    const facing = frame.place([HEADING_PX / pxPerM, 0]);
+    const headed = (deg) => withTakeoff(site, { heading_deg: (Math.round(deg) + 360) % 360 }, site.isPlaced);
+    this.#heading.setLatLngs([frame.origin, facing]);
+    this.#handles.show({
+      takeoff: {
+        label: "Take-off point",
+        marker: this.#arrow,
+        place: frame.origin,
+        moved: (place) => withTakeoff(site, at(place)),
+      },
+      heading: {
+        label: "Heading",
+        kind: "facing",
+        place: facing,
+        moved: (place) => headed(frame.bearingDeg(place)),
+        turned: (deg) => headed(frame.headingDeg + deg),
+      },
+      ...(selectedOf(site) >= 0 && this.#shapeHandles(site, frame, HANDLE_PX / pxPerM)),
     });
-    this.#handle.on("dragend", () => {
-      this.moveTakeoff({ heading_deg: Math.round(this.frame.bearingDeg(this.#handle.getLatLng())) });
-    });
-    this.#prepareDrawing();
   }
 
-  /** The shape being drawn, or null. */
-  get drawing() {
-    return this.#map.pm.Draw.getActiveShape() ?? null;
-  }
-
-  get geojson() {
-    if (!this.#region) return null;
-    const polygon = this.#region instanceof L.Circle ? this.#circleAsPolygon(this.#region) : this.#region;
-    const takeoff = { ...this.#arrow.toGeoJSON(9), properties: { heading: this.frame.headingDeg } };
-    return { type: "FeatureCollection", features: [polygon.toGeoJSON(9), takeoff] };
-  }
-
-  set visible(visible) {
-    if (visible) {
-      this.#layers.addTo(this.#map);
-      this.#region?.pm.enable({ snappable: false, preventMarkerRemoval: true });
-    } else {
-      this.draw(null);
-      this.#layers.remove();
+  #shapeHandles(site, frame, handleM) {
+    const index = selectedOf(site);
+    const [shape, title] = [site.shapes[index], titles(site.shapes)[index]];
+    const { outline, middle, sizeM, isRound } = measure(frame, shape);
+    if (sizeM < handleM) return {};
+    const anchor = shape.anchor === "drone" ? drawnAnchor(site) : shape.anchor;
+    const become = (changed) => withShape(site, index, { ...changed, anchor });
+    const refit = (change) => become(fitted(frame, shape, change));
+    const move = {
+      label: `Move ${title}`,
+      kind: "move",
+      place: frame.place(middle),
+      moved: (place) => refit({ middle: frame.point(place) }),
+      removed: () => withoutShapes(site, (each) => each === shape),
+    };
+    if (isRound) {
+      const [east, north] = frame.eastNorth(move.place);
+      const moved = (place) => refit({ sizeM: Math.max(2 * distance(frame.point(place), middle), LEAST_SIZE_M) });
+      return { move, size: { label: `Size of ${title}`, kind: "corner", place: frame.offset(east + sizeM / 2, north), moved } };
     }
+    const angle = ([x, y]) => Math.atan2(y - middle[1], x - middle[0]);
+    const [first, reachM] = [angle(outline[0]), distance(outline[0], middle) + 1.2 * handleM];
+    const turn = {
+      label: `Turn ${title}`,
+      kind: "turn",
+      place: frame.place([middle[0] + reachM * Math.cos(first), middle[1] + reachM * Math.sin(first)]),
+      moved: (place) => refit({ turnRad: angle(frame.point(place)) - first }),
+      turned: (deg) => refit({ turnRad: -deg * RAD_PER_DEG }),
+    };
+    const splice = (...change) => become(withCorners(shape, ...change));
+    return { move, turn, ...this.#cornerHandles(frame, outline, handleM, splice) };
   }
 
-  /** Marks a simulated scene's target, or with none hides the mark. A region that the operator drew is kept. */
-  set simulatedTarget(scene) {
-    this.#scene = scene;
-    this.#hintText.textContent = `Simulated ${scene?.name}`;
-    this.#placeHint();
-    this.#layers[scene ? "addLayer" : "removeLayer"](this.#hint);
-    this.#hint.getTooltip().update();
-    if (!this.isDefaultRegion) return;
-    if (scene) return void this.circleSimulatedTarget();
-    this.#dropRegion(); // It says nothing of a real site.
-    this.#onChange();
-  }
-
-  moveTakeoffTo({ lat, lng }) {
-    this.moveTakeoff({ latitude_deg: lat, longitude_deg: lng });
-  }
-
-  moveTakeoff(change) {
-    const before = this.frame.origin;
-    this.#place({ ...this.takeoff, ...change });
-    localStorage.setItem(TAKEOFF_KEY, JSON.stringify(this.takeoff));
-    if (before.distanceTo(this.frame.origin) > ANOTHER_SITE_M) this.#dropRegion();
-    this.#onChange();
-  }
-
-  draw(shape) {
-    this.#map.pm.disableDraw();
-    if (!shape) return;
-    const line = { color: themeColour("plan"), weight: 2 };
-    const hintlineStyle = { ...line, dashArray: [5, 5] };
-    this.#map.pm.enableDraw(shape, { snappable: false, pathOptions: line, templineStyle: line, hintlineStyle });
-  }
-
-  circleSimulatedTarget() {
-    this.draw(null);
-    const { ahead_m, region_radius_m: radius } = this.#scene;
-    this.#adopt(L.circle(this.frame.place([ahead_m, 0]), { radius, color: themeColour("plan"), weight: 2 }));
-    this.isDefaultRegion = true;
-  }
-
-  #place(takeoff) {
-    this.takeoff = takeoff;
-    this.frame = new MissionFrame(takeoff);
-    this.#arrow.point(this.frame.origin, this.frame.headingDeg);
-    this.#clear.setLatLng(this.frame.origin);
-    this.#handle.setLatLng(this.frame.place(HANDLE_M));
-    this.#heading.setLatLngs([this.frame.origin, this.frame.place(HANDLE_M)]);
-    this.#placeHint();
-  }
-
-  #placeHint() {
-    if (this.#scene) this.#hint.setLatLng(this.frame.place([this.#scene.ahead_m, 0])).setRadius(this.#scene.radius_m);
-  }
-
-  #dropRegion() {
-    if (this.#region) this.#layers.removeLayer(this.#region);
-    [this.#region, this.isDefaultRegion] = [null, false];
-  }
-
-  #adopt(region) {
-    this.#dropRegion();
-    this.#region = region;
-    region.options.pmIgnore = false;
-    L.PM.reInitLayer(region);
-    region.on("pm:edit", () => {
-      this.isDefaultRegion = false;
-      this.#onChange();
-    });
-    this.#layers.addLayer(region);
-    this.visible = true;
-    this.#onChange();
-  }
-
-  #circleAsPolygon(circle) {
-    const { lat, lng } = circle.getLatLng();
-    const centre = new MissionFrame({ latitude_deg: lat, longitude_deg: lng, heading_deg: 0 });
-    const angles = Array.from({ length: 48 }, (_, index) => (index * Math.PI) / 24);
-    return L.polygon(
-      angles.map((a) => centre.offset(circle.getRadius() * Math.cos(a), circle.getRadius() * Math.sin(a))),
+  #cornerHandles(frame, outline, handleM, splice) {
+    const [view, handles] = [this.#map.getBounds(), {}];
+    const shown = [...outline.entries()].filter(
+      ([, corner]) => outline.length <= MOST_CORNERS || view.contains(frame.place(corner)),
     );
-  }
-
-  #prepareDrawing() {
-    const map = this.#map;
-    let pressed = null;
-    let begun = false;
-    map.on("pm:create", ({ layer }) => this.#adopt(layer));
-    map.on("pm:drawstart pm:drawend", ({ type, shape }) => {
-      [pressed, begun] = [null, false];
-      map.dragging[type === "pm:drawstart" && shape !== "Polygon" ? "disable" : "enable"]();
-      queueMicrotask(this.#onChange);
-    });
-    addEventListener("keydown", ({ key }) => key === "Escape" && this.draw(null));
-
-    // Geoman wants two clicks for a rectangle or a circle, and many people drag: their press counts as the first.
-    map.on("mousedown", (event) => (pressed = event));
-    map.on("mouseup", () => (pressed = null));
-    map.on("click", () => (begun = true));
-    map.on("mousemove", ({ containerPoint }) => {
-      const dragged = pressed && containerPoint.distanceTo(pressed.containerPoint) > DRAG_PX;
-      if (dragged && !begun && !map.dragging.enabled()) map.fire("click", { latlng: pressed.latlng });
-    });
+    for (const [index, corner] of shown.length <= MOST_CORNERS ? shown : []) {
+      handles[`corner ${index}`] = {
+        label: `Corner ${index + 1}`,
+        kind: "corner",
+        place: frame.place(corner),
+        moved: ({ lat, lng }) => splice(index, 1, [lng, lat]),
+        removed: () => outline.length > 3 && splice(index, 1),
+      };
+      const next = outline[(index + 1) % outline.length];
+      if (distance(corner, next) < 2 * handleM) continue;
+      handles[`side ${index}`] = {
+        label: `Add a corner after corner ${index + 1}`,
+        kind: "midway",
+        place: frame.place([(corner[0] + next[0]) / 2, (corner[1] + next[1]) / 2]),
+        moved: ({ lat, lng }) => splice(index + 1, 0, [lng, lat]),
+        becomes: `corner ${index + 1}`,
+      };
+    }
+    return handles;
   }
 }

@@ -2,7 +2,7 @@
 import { api } from "../api.js";
 import { app } from "../app.js";
 import { element } from "../dom.js";
-import { baseMaps } from "./base_maps.js";
+import { baseMaps, GRID } from "./base_maps.js";
 
 export const MAX_ZOOM = 24;
 const SHRUNK_ZOOMS = 2; // A map is still shown this far out from its coarsest tiles.
@@ -66,6 +66,7 @@ export class BaseLayer {
   #onTrouble;
   #id = null;
   #layer = null;
+  #isHidden = false;
 
   constructor(map, onTrouble) {
     [this.#map, this.#onTrouble] = [map, onTrouble];
@@ -75,8 +76,14 @@ export class BaseLayer {
     queueMicrotask(() => this.#follow());
   }
 
+  /** For a mission that has no place on the earth. */
+  set hidden(isHidden) {
+    this.#isHidden = isHidden;
+    this.#follow();
+  }
+
   #follow() {
-    const basemap = baseMaps.chosen;
+    const basemap = this.#isHidden ? GRID : baseMaps.chosen;
     if (basemap.id === this.#id) return;
     this.#id = basemap.id;
     this.#layer?.off("tileload tileerror load").remove();

@@ -30,6 +30,7 @@ export class MapView {
   #lines = {};
   #grid;
   #scene;
+  #base;
   #takeoff = arrowMarker("", { interactive: false, keyboard: false });
   #drone = arrowMarker("drone", { interactive: false, keyboard: false, zIndexOffset: 1000 });
 
@@ -46,17 +47,27 @@ export class MapView {
 
     this.#grid = new MetricGrid(this.map);
     this.#scene = new ScenePicture(this.map, () => showStatus());
-    const base = new BaseLayer(this.map, () => showStatus());
-    const showStatus = () => (status.textContent = base.trouble ?? this.#scene.note ?? "");
+    this.#base = new BaseLayer(this.map, () => showStatus());
+    const showStatus = () => (status.textContent = this.#base.trouble ?? this.#scene.note ?? "");
 
     const add = (shape, className) => shape([], { className, interactive: false, smoothFactor: 0.2 }).addTo(this.map);
     for (const name of ["fence", "no-fly", "region", "target"]) this.#lines[name] = add(L.polygon, name);
-    for (const name of ["ring", "path", "ahead"]) this.#lines[name] = add(L.polyline, name);
+    for (const name of ["ring", "cut", "path", "ahead"]) this.#lines[name] = add(L.polyline, name);
     this.map.on("movestart", () => (this.#extent = null));
     new ResizeObserver(() => this.#resized()).observe(container);
   }
 
-  /** While planning. The editor draws the take-off point and the user's shapes; `layout` is null until they are sound. */
+  /** Whether the view is still the one that `fit` gave it. */
+  get isFitted() {
+    return this.#extent !== null;
+  }
+
+  /** The corners of a view of the take-off point and what lies ahead of it. */
+  get firstView() {
+    return this.#frame.places(FIRST_VIEW_M);
+  }
+
+  /** While planning. The editor draws the take-off point and the user's shapes. `layout` may be null. */
   showDraft(frame, layout, drone) {
     this.#show(frame, layout && { ...layout, region_m: [], no_fly_m: [] }, drone);
   }
@@ -64,6 +75,7 @@ export class MapView {
   /** A simulated `drone` puts its scene under the plan. */
   showMission(layout, drone = app.mission?.drone) {
     this.#show(new MissionFrame(layout.takeoff), layout, drone);
+    this.#base.hidden = !layout.on_earth;
     this.#takeoff.point(this.#frame.origin, this.#frame.headingDeg).addTo(this.map);
     this.fit(this.#frame.places(layout.fence_m));
   }
@@ -77,7 +89,7 @@ export class MapView {
   }
 
   /** Brings the places into view, and keeps them there while the view changes size. */
-  fit(places = this.#frame.places(FIRST_VIEW_M)) {
+  fit(places) {
     if (this.map.getContainer().clientWidth) {
       this.map.invalidateSize();
       this.map.fitBounds(L.latLngBounds(places).pad(0.12), { animate: false });
@@ -94,9 +106,10 @@ export class MapView {
     this.#frame = frame;
     this.#grid.show(frame);
     this.#scene.show(frame, drone);
-    const { fence_m = [], region_m = [], no_fly_m = [], ring_m = [], route_m = ring_m } = layout ?? {};
+    const { fence_m = [], region_m = [], no_fly_m = [], route_m = [], cut_m = [] } = layout ?? {};
     this.#draw({ fence: fence_m, region: region_m, ring: route_m });
     this.#lines["no-fly"].setLatLngs(no_fly_m.map((zone) => [frame.places(zone)]));
+    this.#lines.cut.setLatLngs(cut_m.map((stretch) => frame.places(stretch)));
     this.showTrack({});
   }
 

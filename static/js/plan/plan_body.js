@@ -1,0 +1,97 @@
+// Between the draft and the API's plan.
+import { distance, measure, toPoint } from "./shapes.js";
+import * as sites from "./site.js";
+
+const CLEAR_OF_IMPORT_M = 4;
+const ANCHOR_OF_FILES = "earth";
+
+const rounded = (value, digits) => Number(value.toFixed(digits));
+const wrapped = ([lng, lat]) => [rounded(lng - 360 * Math.round(lng / 360), 9), rounded(lat, 9)];
+const feature = (type, coordinates, properties) => ({ type: "Feature", properties, geometry: { type, coordinates } });
+
+function regionOf({ shapes, takeoff }) {
+  const polygons = shapes.map(({ role, name, rings }) =>
+    feature("Polygon", rings.map((ring) => [...ring, ring[0]].map(wrapped)), { role, name }),
+  );
+  const place = wrapped([takeoff.longitude_deg, takeoff.latitude_deg]);
+  const point = feature("Point", place, { role: "takeoff", heading: takeoff.heading_deg });
+  return { type: "FeatureCollection", features: [...polygons, point] };
+}
+
+/** A lone circle with no place on the earth is a typed target. Anything else is a region. */
+function whereOf(site) {
+  const isAtRest = Object.values(site.takeoff).every((value) => value === 0);
+  if (isAtRest && !site.shapes.length) return {};
+  const lone = isAtRest && site.shapes.length === 1 && sites.targetOf(site);
+  const { middle, sizeM, isRound } = lone ? measure(sites.frameOf(site), lone) : {};
+  if (!isRound) return { region: regionOf(site) };
+  const [ahead_m, left_m, radius_m] = [...middle, sizeM / 2].map((value) => rounded(value, 3));
+  return { target: { ahead_m, left_m, radius_m } };
+}
+
+export function planOf(site) {
+  const { drone, spacing, height_m, ceiling_m } = site;
+  return { drone, name: site.name.trim() || undefined, ...whereOf(site), ...spacing, height_m, ceiling_m };
+}
+
+function readRegion(region, anchor) {
+  const ofType = (type) => (region?.features ?? []).filter(({ geometry }) => geometry?.type === type);
+  const polygons = ofType("Polygon");
+  const shapes = polygons.map(({ properties, geometry }) => ({
+    role: properties?.role === undefined && polygons.length === 1 ? "target" : (properties?.role ?? null),
+    name: properties?.name ?? null,
+    rings: geometry.coordinates.map((ring) => ring.slice(0, -1).map((position) => position.slice(0, 2))),
+    anchor,
+  }));
+  const [point] = ofType("Point");
+  const [lng, lat] = point?.geometry.coordinates ?? [];
+  const heading = point?.properties?.heading;
+  return { shapes, takeoff: point && { ...sites.at({ lat, lng }), ...(Number.isFinite(heading) && { heading_deg: heading }) } };
+}
+
+function withFigures(site, { name, standoff_m = null, detail_mm = null, height_m = null, ceiling_m = null }) {
+  const spacing = detail_mm === null ? { standoff_m } : { detail_mm };
+  return { ...site, name: name ?? "", spacing, height_m, ceiling_m };
+}
+
+export function siteOf(plan) {
+  const blank = withFigures(sites.blankSite(plan.drone ?? undefined), plan);
+  if (plan.target) return sites.withTypedTarget(blank, plan.target);
+  if (!plan.region) return blank;
+  const { shapes, takeoff } = readRegion(plan.region, sites.drawnAnchor(blank));
+  return { ...sites.withTakeoff(blank, takeoff), shapes, selected: null };
+}
+
+/** Takes over what another screen changed. A target boxed in the video leaves the fence and the zones as they are. */
+export function withChanges(site, plan) {
+  const ours = planOf(site);
+  const differs = (key) => plan[key] && JSON.stringify(plan[key]) !== JSON.stringify(ours[key]);
+  if (differs("region")) return siteOf({ ...ours, target: null, ...plan });
+  let changed = withFigures(site, { ...ours, ...plan });
+  if (differs("drone")) changed = sites.withDrone(changed, plan.drone);
+  return differs("target") ? sites.withTypedTarget(changed, plan.target) : changed;
+}
+
+/** Adds a file's shapes. Its target and fence replace the draft's; no zone is ever dropped. */
+export function withImport(site, region) {
+  const { shapes, takeoff } = readRegion(region, ANCHOR_OF_FILES);
+  const outlines = new Set(site.shapes.map(({ rings }) => JSON.stringify(rings)));
+  const isNew = ({ role, rings }) => ["target", "fence"].includes(role) || !outlines.has(JSON.stringify(rings));
+  const first = shapes.find(({ role }) => role === "target") ?? shapes[0];
+  const isGuessed = !takeoff && !site.isPlaced && Boolean(first);
+  let changed = site;
+  if (takeoff) changed = sites.withTakeoff(site, takeoff);
+  if (isGuessed) changed = sites.withTakeoff(site, southOf(first), false);
+  const frame = sites.frameOf(changed);
+  const isLeftBehind = ({ role, rings }) =>
+    role === "target" && distance(toPoint(frame, rings[0][0]), [0, 0]) > sites.ANOTHER_SITE_M;
+  changed = shapes.filter(isNew).reduce(sites.withNewShape, sites.withoutShapes(changed, isLeftBehind));
+  const undecided = changed.shapes.findIndex(({ role }) => role === null);
+  return { site: { ...changed, selected: undecided < 0 ? null : undecided }, shapes, isGuessed };
+}
+
+function southOf({ rings: [outline] }) {
+  const [lng, lat] = outline.reduce((lowest, position) => (position[1] < lowest[1] ? position : lowest));
+  const frame = sites.frameOf({ takeoff: { ...sites.at({ lat, lng }), heading_deg: 0 } });
+  return { ...sites.at(frame.offset(0, -CLEAR_OF_IMPORT_M)), heading_deg: 0 };
+}

@@ -1,0 +1,98 @@
+// The draft's state, and the changes that it can undergo. Each gives a new state, so that undo is a list of old ones.
+import { app } from "../app.js";
+import { isSimulated } from "../format.js";
+import { MissionFrame } from "../views/mission_frame.js";
+import { circle, mapped, ringOf } from "./shapes.js";
+
+export const VERSION = 1;
+export const ANOTHER_SITE_M = 200;
+const NOWHERE_DEG = 0.01; // With no map the take-off point stays at 0, 0, which is open sea.
+
+export const frameOf = (site) => new MissionFrame(site.takeoff);
+export const targetOf = (site) => site.shapes.find(({ role }) => role === "target");
+export const sceneOf = (site) => app.station.scenes.find(({ name }) => site.drone === `sim:${name}`);
+export const isOnEarth = ({ latitude_deg, longitude_deg }) => Math.hypot(latitude_deg, longitude_deg) > NOWHERE_DEG;
+
+/** A typed target keeps its place relative to the drone, and so does what was drawn on a simulated scene. */
+const followsDrone = (site, { anchor }) => anchor === "drone" || (anchor === "scene" && isSimulated(site.drone));
+export const drawnAnchor = (site) => (isSimulated(site.drone) ? "scene" : "earth");
+
+export function blankSite(drone = `sim:${app.station.scenes[0].name}`) {
+  const site = {
+    version: VERSION,
+    name: "",
+    takeoff: { latitude_deg: 0, longitude_deg: 0, heading_deg: 0 },
+    isPlaced: false, // Whether the take-off point is where the user put it, and not just somewhere on their map.
+    shapes: [],
+    selected: null,
+    spacing: { standoff_m: null }, // Or {detail_mm}: whichever was typed last.
+    height_m: null,
+    ceiling_m: null,
+    saved: null,
+  };
+  return withDrone(site, drone);
+}
+
+/** A scene's own target comes and goes with the scene, until the user changes it. */
+export function withDrone(site, drone) {
+  const changed = { ...site, drone, shapes: site.shapes.filter(({ isDefault }) => !isDefault), selected: null };
+  return sceneOf(changed) && !targetOf(changed) ? withSceneTarget(changed) : changed;
+}
+
+export function withSceneTarget(site) {
+  const { ahead_m, region_radius_m } = sceneOf(site);
+  return withTypedTarget(site, { ahead_m, radius_m: region_radius_m }, { anchor: "scene", isDefault: true });
+}
+
+export function withTypedTarget(site, { ahead_m, left_m = 0, radius_m }, marks = { anchor: "drone" }) {
+  const rings = [ringOf(frameOf(site), circle([ahead_m, left_m], radius_m))];
+  return withNewShape(site, { role: "target", name: null, rings, ...marks });
+}
+
+const rivals = (shape, role) => shape.role === role && ["target", "fence"].includes(role);
+
+/** A new target or fence takes the old one's place. */
+export function withNewShape(site, shape) {
+  const rival = site.shapes.findIndex((each) => rivals(each, shape.role));
+  if (rival >= 0) return { ...site, shapes: site.shapes.with(rival, shape), selected: rival };
+  return { ...site, shapes: [...site.shapes, shape], selected: site.shapes.length };
+}
+
+export const withShape = (site, index, shape) => ({
+  ...site,
+  shapes: site.shapes.with(index, { ...shape, isDefault: false }),
+  selected: index,
+});
+
+export const withoutShapes = (site, goes) => ({
+  ...site,
+  shapes: site.shapes.filter((shape, index) => !goes(shape, index)),
+  selected: null,
+});
+
+/** The shape that had the role is kept with none, unless it was only typed or suggested. */
+export function withRole(site, index, role) {
+  const chosen = { ...site.shapes[index], role, isDefault: false };
+  const shapes = site.shapes.flatMap((shape, at) => {
+    if (at === index) return [chosen];
+    if (!rivals(shape, role)) return [shape];
+    return shape.isDefault || shape.anchor === "drone" ? [] : [{ ...shape, role: null }];
+  });
+  return { ...site, shapes, selected: shapes.indexOf(chosen) };
+}
+
+/** Shapes stay where they are on the earth, unless they follow the drone or were sketched with no map. */
+export function withTakeoff(site, change, isPlaced = true) {
+  const takeoff = { ...site.takeoff, ...change };
+  const [from, to] = [frameOf(site), new MissionFrame(takeoff)];
+  const findsItsPlace = !isOnEarth(site.takeoff) && from.origin.distanceTo(to.origin) > ANOTHER_SITE_M;
+  const isSketch = ({ rings: [[[lng, lat]]] }) => !isOnEarth(at({ lat, lng }));
+  const comes = (shape) => followsDrone(site, shape) || (findsItsPlace && isSketch(shape));
+  const shapes = site.shapes.map((shape) => (comes(shape) ? mapped(from, shape, (point) => point, to) : shape));
+  return { ...site, takeoff, shapes, isPlaced: isPlaced && isOnEarth(takeoff) };
+}
+
+/** The index of the shape being edited: the one chosen, else the target. -1 if there is neither. */
+export const selectedOf = (site) => site.selected ?? site.shapes.indexOf(targetOf(site));
+
+export const at = ({ lat, lng }) => ({ latitude_deg: lat, longitude_deg: lng });

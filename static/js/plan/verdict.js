@@ -1,0 +1,108 @@
+// Asks the station what to expect of the draft, and shows the answer: figures, or a fault and its place.
+import { api } from "../api.js";
+import { app } from "../app.js";
+import { byId, element, setText } from "../dom.js";
+import * as format from "../format.js";
+import { draft } from "./draft.js";
+import { faultIn } from "./fields.js";
+import { planOf } from "./plan_body.js";
+import { placesOf } from "./shapes.js";
+import { frameOf, isOnEarth, targetOf } from "./site.js";
+
+const SETTLE_MS = 120;
+const plural = (count, one, many) => `${count} ${count === 1 ? one : many}`;
+
+export class Verdict {
+  /** The station's layout of the draft as it last answered, or null. */
+  layout = null;
+  #map;
+  #onAnswer;
+  #fault = null;
+  #wanted = null; // The request that the draft stands for, and the one last answered, as JSON.
+  #answered = null;
+  #isAsking = false;
+  #mark = L.marker([0, 0], {
+    icon: L.divIcon({ className: "fault-mark", iconSize: [44, 44] }),
+    interactive: false,
+    keyboard: false,
+    zIndexOffset: -1000,
+  });
+
+  constructor(map, onAnswer) {
+    [this.#map, this.#onAnswer] = [map, onAnswer];
+    byId("plan-show-fault").onclick = () => map.setView(this.#mark.getLatLng(), Math.max(map.getZoom(), 20));
+    byId("plan-next").onclick = () => app.go("connect");
+    app.on("link", () => app.link === "up" && this.#fault?.isLost && this.#ask({ again: true }));
+  }
+
+  get isCurrent() {
+    return this.#wanted === this.#answered;
+  }
+
+  check(site) {
+    const { drone, name, ...request } = planOf(site);
+    this.#wanted = JSON.stringify(targetOf(site) || site.shapes.some(({ role }) => !role) ? request : null);
+    this.#ask();
+    this.show();
+  }
+
+  /** One request at a time, and an answer counts only if the draft is still what was asked about. */
+  async #ask({ again = false } = {}) {
+    if (again) this.#answered = null;
+    if (this.#isAsking) return;
+    this.#isAsking = true;
+    while (!this.isCurrent) {
+      await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
+      const [asked, request] = [this.#wanted, JSON.parse(this.#wanted)];
+      const refusal = ({ message, status }) => ({ fault: { message, isLost: !status } });
+      const answer = request && (await api.post("plans/check", request).catch(refusal));
+      if (asked !== this.#wanted) continue;
+      [this.#answered, this.layout, this.#fault] = [asked, answer?.plan ?? null, answer?.fault ?? null];
+      this.show();
+      this.#onAnswer();
+    }
+    this.#isAsking = false;
+  }
+
+  show() {
+    const site = draft.site;
+    const typed = faultIn(byId("plan-screen"));
+    const [fault, place] = [typed ?? this.#fault?.message, !typed && this.#fault?.place];
+    const lacksAddress = site.drone === "tello://";
+    let missing = targetOf(site) ? "" : "Draw the target, type its distance and size, or box it in the video.";
+    if (lacksAddress) missing = "Give the Tello's address.";
+    byId("plan-screen").classList.toggle("stale", !this.isCurrent);
+    byId("plan-outlook").ariaBusy = !this.isCurrent;
+    byId("plan-reason").className = fault ? "fault" : "quiet";
+    setText(byId("plan-reason"), fault ?? missing);
+    byId("plan-show-fault").hidden = !place;
+    if (place) this.#mark.setLatLng(placesOf(frameOf(site), [place])[0]).addTo(this.#map);
+    else this.#mark.remove();
+    byId("plan-next").disabled = Boolean(fault) || lacksAddress;
+    setText(byId("plan-next"), targetOf(site) || fault ? "Next: connect" : "Box it in the video");
+    this.#showFigures(site);
+  }
+
+  #showFigures(site) {
+    const { estimate, size_m, ceiling_m } = this.layout ?? {};
+    const { minutes, batteries, detail_mm, rings_m, route_length_m, notes = [], warnings = [] } = estimate ?? {};
+    const figures = estimate && {
+      minutes: `${minutes.toFixed(1)} min`,
+      batteries: String(batteries),
+      detail: `${detail_mm.toFixed(1)} mm`,
+      size: format.extent(size_m),
+      route: `${route_length_m.toFixed(0)} m, ${plural(rings_m.length, "ring", "rings")}`,
+      rings: `${rings_m.map((height) => height.toFixed(1)).join(", ")} m above take-off`,
+      ceiling: `${format.metres(ceiling_m)} above take-off`,
+    };
+    for (const cell of byId("plan-outlook").querySelectorAll("[data-figure]")) {
+      setText(cell, figures?.[cell.dataset.figure] ?? format.DASH);
+    }
+    const isGuessed = isOnEarth(site.takeoff) && !site.isPlaced && !format.isSimulated(site.drone);
+    const guess = isGuessed ? ["The take-off point is only a guess. Move it to where the drone stands."] : [];
+    byId("plan-notes").replaceChildren(
+      ...[...guess, ...warnings].map((text) => element("p", { className: "warning" }, text)),
+      ...notes.map((text) => element("p", { className: "quiet" }, text)),
+    );
+  }
+}
