@@ -10,6 +10,7 @@ from app.web.refusals import refusal
 
 WRONG_TOKEN = "The token is missing or wrong. Open the link that the station printed, or send `Authorization: Bearer`."
 _WRONG_HOST = "The station does not answer to this host name. Use the link that it printed, or see --host."
+_WRONG_ORIGIN = "The station takes no requests from another site's pages. Use its own page, or a program."
 
 
 def is_token(offered: object, token: str) -> bool:
@@ -22,15 +23,18 @@ def is_loopback(host: str) -> bool:
 
 
 class HostCheck:
-    """Stops DNS rebinding. It wraps the whole application, because Flask's own check does not see Socket.IO."""
+    """Stops DNS rebinding and other sites' pages. It wraps the application, because Flask does not see Socket.IO."""
 
     def __init__(self, application: WSGIApplication, bound_host: str) -> None:
         self._application, self._bound_host = application, bound_host.lower()
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        if self._is_ours(environ.get("HTTP_HOST", "")):
-            return self._application(environ, start_response)
-        return refusal(400, _WRONG_HOST)(environ, start_response)
+        host, origin = environ.get("HTTP_HOST", ""), environ.get("HTTP_ORIGIN")
+        if not self._is_ours(host):
+            return refusal(400, _WRONG_HOST)(environ, start_response)
+        if origin is not None and origin.partition("://")[2].lower() != host.lower():
+            return refusal(400, _WRONG_ORIGIN)(environ, start_response)
+        return self._application(environ, start_response)
 
     def _is_ours(self, header: str) -> bool:
         try:

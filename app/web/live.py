@@ -18,6 +18,7 @@ from flask_socketio import ConnectionRefusedError, SocketIO
 
 from app.errors import MeshpilotError
 from app.messages import Order
+from app.station.control import CLIENT_LENGTH
 from app.station.scene import Lane, Scene
 from app.station.station import Station
 from app.web.guard import WRONG_TOKEN, is_token
@@ -29,7 +30,6 @@ _WELCOME_S = 0.1  # Socket.IO welcomes a viewer after `_connect` returns, and no
 _ACKNOWLEDGE_WITHIN_S = 30.0
 _BATCH_BYTES = 500_000
 _BATCH_ENTRIES = 500
-_CLIENT_LENGTH = 64
 
 _Batch = tuple[int, dict[str, Any] | None]  # The number of its last entry, and what there is to send.
 _log = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ class LiveFeed:
         offered, named = (auth.get("token"), auth.get("client")) if isinstance(auth, dict) else (None, None)
         if not is_token(offered or (request.authorization and request.authorization.token), self._station.token):
             raise ConnectionRefusedError(WRONG_TOKEN)
-        viewer = _Viewer(named[:_CLIENT_LENGTH] if isinstance(named, str) else None)
+        viewer = _Viewer(named[:CLIENT_LENGTH] if isinstance(named, str) else None)
         if viewer.client:
             self._station.flights.control.arrive(viewer.client)
         with self._lock:

@@ -1,6 +1,8 @@
 """Adds to the API's description what holds for every route: the token, the errors and the operations' names."""
 
+import json
 import re
+import warnings
 from collections import Counter
 from typing import Any
 
@@ -20,7 +22,7 @@ _ERROR = {
     },
 }
 _ALWAYS = {
-    "400": "The request cannot be read, or names a host that is not this station",
+    "400": "The request cannot be read, names another host, or comes from another site",
     "401": "The token is missing or wrong",
     "500": "The station failed, for instance on a full disk",
 }
@@ -41,6 +43,7 @@ def describe_api(app: APIFlask) -> None:
         NOT_FOUND_DESCRIPTION="The station has no such thing",
         VALIDATION_ERROR_DESCRIPTION=_WITH_BODY["422"],
     )
+    warnings.filterwarnings("ignore", ".* has already been added to the spec")  # See `_without_twins`.
     app.spec_processor(lambda spec: _complete(spec, app))
 
 
@@ -56,7 +59,7 @@ def _complete(spec: dict[str, Any], app: APIFlask) -> dict[str, Any]:
     for operation in operations:
         _describe_errors(operation)
     _type_path_parameters(spec["paths"], app)
-    return _with_portable_patterns(spec)
+    return _with_portable_patterns(_without_twins(spec))
 
 
 def _name(operations: list[dict[str, Any]], app: APIFlask) -> None:
@@ -89,6 +92,17 @@ def _type_path_parameters(paths: dict[str, Any], app: APIFlask) -> None:
         for parameter in (each for operation in operations.values() for each in operation["parameters"]):
             if parameter["in"] == "path" and parameter["name"] in whole_numbers:
                 parameter["schema"] = {"type": "integer", "minimum": 0}
+
+
+def _without_twins(spec: dict[str, Any]) -> dict[str, Any]:
+    """APIFlask adds a schema again, with a number, if it has met it inside another one before."""
+    schemas = spec["components"]["schemas"]
+    firsts = {name: re.sub(r"_?\d+$", "", name) for name in schemas}
+    twins = {name: first for name, first in firsts.items() if first != name and schemas.get(first) == schemas[name]}
+    for name in twins:
+        del schemas[name]
+    text = re.sub(r"(?<=#/components/schemas/)\w+", lambda name: twins.get(name[0], name[0]), json.dumps(spec))
+    return json.loads(text)
 
 
 def _with_portable_patterns(value: Any) -> Any:

@@ -6,6 +6,7 @@ import secrets
 from apiflask import APIBlueprint
 from flask import Response, make_response, render_template, request
 
+from app.station.basemaps import online_maps
 from app.station.simulated_targets import SCENES
 from app.web.rest.area import station
 
@@ -18,8 +19,8 @@ _INERT = f"sandbox allow-downloads; default-src 'none'; img-src data:; style-src
 
 @pages.get("/")
 def dashboard() -> Response:
-    nonce, tile_url = secrets.token_urlsafe(16), station().settings.tile_url
-    tiles = re.sub(r"\{\w+\}", "*", "/".join(tile_url.split("/")[:3])) if tile_url else ""
+    nonce = secrets.token_urlsafe(16)
+    tiles = " ".join(_source_of(each.tile_url) for each in online_maps(station().settings))
     # Safari before 15.4 does not count a WebSocket as 'self'. A policy cannot name an IPv6 address.
     socket = "" if request.host.startswith("[") else f"ws://{request.host}"
     policy = f"script-src 'self' 'nonce-{nonce}'; img-src 'self' blob: data: {tiles}; connect-src 'self' blob: {socket}"
@@ -40,6 +41,10 @@ def _add_headers(response: Response) -> Response:
     response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
     response.headers["Referrer-Policy"] = "strict-origin"  # Tile servers ask for a Referer, and get no more than this.
     return response
+
+
+def _source_of(tile_url: str) -> str:
+    return re.sub(r"\{\w+\}", "*", "/".join(tile_url.split("/")[:3]))
 
 
 def _page(html: str, policy: str) -> Response:

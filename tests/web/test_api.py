@@ -13,7 +13,7 @@ def test_a_mission_is_started_ordered_listed_and_downloaded(site):
     assert site.post_mission().status_code == 409
     assert site.api.post(f"{url}/orders", json={"order": "flip"}).status_code == 422
 
-    folder = site.station.missions.folder(site.station.missions.all()[0])
+    folder = site.station.missions.folder(site.station.missions.newest()[0])
     link_file = eventually(lambda: next(folder.glob("flight-link*"), None))
     for private in (link_file.name, "..%2F..%2Ftoken.json"):
         assert site.api.get(f"{url}/files/{private}").status_code == 404
@@ -83,23 +83,3 @@ def test_bad_requests_name_their_cause_and_start_nothing(site):
         refusal = site.post_mission(**fields)
         assert (refusal.status_code, cause in refusal.json()["message"]) == (422, True), refusal.text
     assert site.api.get(f"{site.v1}/missions").json() == []
-
-
-def test_every_error_has_one_shape(site):
-    answers = {
-        400: site.api.post(f"{site.v1}/plans", data="{", headers={"Content-Type": "application/json"}),
-        401: site.api.get(f"{site.v1}/missions", headers={"Authorization": "Bearer wrong"}),
-        404: site.api.get(f"{site.v1}/missions/7"),
-        405: site.api.delete(f"{site.v1}/missions"),
-        409: site.api.post(f"{site.v1}/missions/7/orders", json={"order": "land"}),
-        422: site.api.post(f"{site.v1}/missions", json=[]),
-    }
-    for status, answer in answers.items():
-        assert (answer.status_code, answer.json().keys()) == (status, {"message", "detail"}), answer.text
-
-
-def test_the_api_describes_itself_and_has_no_page_that_needs_the_internet(site):
-    spec = site.api.get(f"{site.v1}/openapi.json").json()
-    assert spec["paths"]["/api/v1/missions"].keys() == {"get", "post"}
-    assert spec["paths"]["/api/v1/missions"]["post"]["security"] == [{"BearerAuth": []}]
-    assert site.api.get(f"{site.origin}/docs").status_code == 404

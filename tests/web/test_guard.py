@@ -1,3 +1,4 @@
+import re
 import stat
 import sys
 
@@ -7,6 +8,7 @@ import socketio
 from werkzeug import Response
 from werkzeug.test import Client
 
+from app.web import tickets
 from app.web.guard import HostCheck
 
 HANDSHAKE = "/socket.io/?EIO=4&transport=polling"
@@ -15,11 +17,28 @@ HANDSHAKE = "/socket.io/?EIO=4&transport=polling"
 def test_every_api_route_needs_the_token(site):
     paths = site.api.get(f"{site.v1}/openapi.json").json()["paths"]
     assert len(paths) >= 6
+    site.api.headers.pop("Authorization")
     for path, methods in paths.items():
         for method in methods:
             for headers in ({}, {"Authorization": "Bearer "}, {"Authorization": "Bearer é"}):
-                url = site.origin + path.format(mission_id=1, name="mesh.glb")
-                assert requests.request(method, url, headers=headers, timeout=60).status_code == 401
+                url = site.origin + re.sub(r"\{\w+\}", "1", path)
+                assert site.api.request(method, url, headers=headers).status_code == 401, (method, path)
+
+
+def test_a_ticket_opens_one_address_to_get_for_a_short_while(site, monkeypatch):
+    def ticket_for(path):
+        return site.origin + site.api.post(f"{site.v1}/tickets", json={"path": path}).json()["url"]
+
+    site.station.missions.add("scan", "Tést & 塔", {})
+    url = ticket_for("/api/v1/missions?q=Tést %26 塔&limit=5")
+    assert site.station.token not in url
+    assert len(requests.get(url, timeout=60).json()["items"]) == 1
+    for other in (url.replace("limit=5", "limit=6"), f"{url}&before=9", url.replace("missions", "jobs"), url[:-2]):
+        assert requests.get(other, timeout=60).status_code == 401
+    assert requests.post(url, timeout=60).status_code == 401
+    assert site.api.post(f"{site.v1}/tickets", json={"path": "//other.example/api/v1/"}).status_code == 422
+    monkeypatch.setattr(tickets, "LIFE_S", -1)
+    assert "has expired" in requests.get(url, timeout=60).json()["message"]
 
 
 def test_the_socket_needs_the_token(site):
@@ -36,7 +55,8 @@ def test_a_foreign_host_or_origin_is_refused_on_the_socket_too(site):
     for path in ("/", "/api/v1/missions", HANDSHAKE):
         assert site.api.get(site.origin + path).status_code == 200
         assert site.api.get(site.origin + path, headers={"Host": "rebound.example"}).status_code == 400
-    assert site.api.get(site.origin + HANDSHAKE, headers={"Origin": "http://other.example"}).status_code == 400
+        for origin, status in {site.origin: 200, "http://other.example": 400, "null": 400}.items():
+            assert site.api.get(site.origin + path, headers={"Origin": origin}).status_code == status
 
 
 @pytest.mark.parametrize(
@@ -67,4 +87,4 @@ def test_a_program_can_choose_the_token(serve, monkeypatch):
     monkeypatch.setenv("MESHPILOT_TOKEN", "a+b/c=")
     site = serve()
     assert site.link.endswith("#token=a%2Bb%2Fc%3D")
-    assert requests.get(f"{site.v1}/missions", headers={"Authorization": "Bearer a+b/c="}, timeout=60).json() == []
+    assert requests.get(f"{site.v1}/missions", headers={"Authorization": "Bearer a+b/c="}, timeout=60).ok

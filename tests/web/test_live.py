@@ -9,6 +9,7 @@ import socketio
 from app.messages import CommandLogged, FlightStatus, MeshChunk, Phase, Preview
 from app.station.scene import Lane
 from app.web import live
+from benchmarks.watchers import Watcher
 from tests.station.helpers import LATE_DRONE, eventually
 from tests.station.scripted_flight import chunk, coverage
 
@@ -150,3 +151,30 @@ def test_a_viewer_that_never_answers_is_dropped(scene, connect, monkeypatch):
     viewer = connect(reading=False)
     monkeypatch.setattr(live, "_ACKNOWLEDGE_WITHIN_S", 0.2)
     eventually(lambda: not viewer.client.namespaces)
+
+
+def test_a_viewer_lands_by_its_socket_and_one_that_was_refused_cannot(site):
+    site.post_mission()
+    stranger, viewer = Watcher(site.origin, "wrong"), Watcher(site.origin, site.station.token)
+    with stranger.socket, viewer.socket:
+        assert (stranger.admitted, viewer.admitted) == (False, True)
+        stranger.emit("land", {"mission_id": 1})
+        for junk in (None, {"mission_id": "1"}, {"mission_id": 2}):
+            viewer.emit("land", junk)
+        items = viewer.items()
+        assert any(item["type"] == "status" and item["stamp_s"] > 0.2 for item in items)
+        assert not site.station.flights.latest.down.is_set()
+        viewer.emit("land", {"mission_id": 1})
+        assert any(item["type"] == "ended" for item in items)
+
+
+def test_a_viewer_that_stops_reading_its_socket_delays_no_other_and_is_owed_one_batch(site, scene):
+    stalled, quick = Watcher(site.origin, site.station.token), Watcher(site.origin, site.station.token)
+    with stalled.socket, quick.socket:
+        items = quick.items()
+        for step in range(3):
+            scene.show(Preview(step, bytes(8_000_000)))  # More than the system buffers.
+            assert any(item["type"] == "preview" for item in items)
+        scene.show(Preview(3, b"now"))
+        previews = (item["jpeg"] for item in stalled.items() if item["type"] == "preview")
+        assert [next(previews), next(previews)] == [[0, 8_000_000], [0, 3]]
