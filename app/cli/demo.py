@@ -7,22 +7,18 @@ import webbrowser
 from pathlib import Path
 
 import click
-import shapely
-from shapely.geometry import mapping
 
 from app.cli import scan
 from app.cli.serve import data_dir_option, run_station
 from app.errors import BadInput
-from app.formats.regions import circle_region
-from app.geometry.geodesy import Takeoff
-from app.geometry.scan_plan import DEFAULT_STANDOFF_M
 from app.settings import load_settings
 from app.station.scan_request import ScanRequest
+from app.station.simulated_targets import SCENES
 from app.station.station import Station
 from app.web.server import listen
 
-_DRONE = "sim:shed"
-_TARGET = "6,0,2.5"
+_SHED = SCENES["shed"]
+_DRONE, _TARGET = f"sim:{_SHED.name}", f"{_SHED.ahead_m},0,{_SHED.region_radius_m}"
 
 
 @click.command("demo")
@@ -46,7 +42,7 @@ def command(context: click.Context, headless: bool, out: Path | None, data_dir: 
 
 def _show_scan(station: Station, link: str) -> None:
     if not station.flights.running():  # One that an earlier station left running is shown instead.
-        station.flights.start_scan("Demo: shed", _request())
+        station.flights.start_scan("Demo: shed", ScanRequest.from_body({"drone": _DRONE}, station.settings))
     _open_browser(link)
 
 
@@ -54,12 +50,3 @@ def _open_browser(link: str) -> None:
     # With no display, Python would start a text browser in this terminal.
     if sys.platform != "linux" or any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")):
         threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
-
-
-def _request() -> ScanRequest:
-    region = shapely.transform(circle_region(_TARGET), Takeoff(0.0, 0.0, heading_deg=0.0).to_earth)
-    features = [
-        {"type": "Feature", "properties": {}, "geometry": mapping(region)},
-        {"type": "Feature", "properties": {"heading": 0}, "geometry": {"type": "Point", "coordinates": [0, 0]}},
-    ]
-    return ScanRequest(_DRONE, {"type": "FeatureCollection", "features": features}, DEFAULT_STANDOFF_M, None)

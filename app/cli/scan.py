@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 import click
-from shapely import Polygon
 
 from app.cli.flight_console import FlightConsole
 from app.cli.sim_arguments import add_sim_arguments, sim_argv, sim_options
@@ -17,23 +16,23 @@ from app.drones.tello_link import resolve
 from app.drones.urls import SimulatedDrone, TelloAddress, parse_drone_url, parse_tello_url
 from app.errors import BadInput
 from app.flight.event_handler import StepMode
-from app.formats.regions import circle_region, read_site
+from app.formats.regions import Site, circle_region, faults_in_file, faults_on_map, read_site
 from app.formats.report import REPORT_PAGE
-from app.geometry.geodesy import Takeoff
+from app.geometry.geodesy import NOWHERE
 from app.geometry.scan_plan import DEFAULT_STANDOFF_M, ScanPlan
+from app.missions.plan_check import check_plan, chosen_standoff_m
 from app.missions.scan import scan
 from app.missions.scan_job import ScanJob
 from app.planning.patterns import Pattern
 from app.settings import load_settings
 from app.sim.options import SimOptions
-from app.station.scan_request import chosen_standoff_m
 
 _PATH = click.Path(path_type=Path)
 
 
 @click.command("scan")
 @click.option("--drone", "url", required=True, metavar="URL", help="sim:SCENE, or tello://192.168.10.1.")
-@click.option("--region", type=_PATH, metavar="FILE", help="GeoJSON or KML: a polygon, and a take-off point.")
+@click.option("--region", type=_PATH, metavar="FILE", help="GeoJSON, KML or KMZ, or a downloaded plan.")
 @click.option("--target", metavar="X,Y,RADIUS", help="A circle in metres: X ahead of the drone, Y to its left.")
 @click.option("--out", required=True, type=_PATH, metavar="DIR", help="A new folder, or this same job's to finish.")
 @click.option("--height", type=float, metavar="M", help="The target's rough height. Left out, it is found in flight.")
@@ -41,6 +40,10 @@ _PATH = click.Path(path_type=Path)
     "--standoff", type=float, metavar="M", help=f"From the target, 1.5 to 6. [default: {DEFAULT_STANDOFF_M:g}]"
 )
 @click.option("--detail", type=float, metavar="MM", help="Millimetres a pixel, in place of --standoff.")
+@click.option("--ceiling", type=float, metavar="M", help="Above take-off, 1.5 to 30. [default: the setting, 6]")
+@click.option(
+    "--manual", is_flag=True, help="After the opening climb, wait for the operator's sticks from the station."
+)
 @click.option(
     "--pattern",
     type=click.Choice([pattern.value for pattern in Pattern]),
@@ -74,6 +77,8 @@ def command(
     height: float | None,
     standoff: float | None,
     detail: float | None,
+    ceiling: float | None,
+    manual: bool,
     pattern: str,
     planner: str,
     planner_weights: Path | None,
@@ -91,25 +96,41 @@ def command(
     If the scan ends early, fit a charged battery, put the drone back, and run the same command to fly on.
     """
     drone = parse_drone_url(url)
-    settings = load_settings()
-    region_m, takeoff = _region(region, target)
-    plan = ScanPlan(region_m, chosen_standoff_m(standoff, detail), height, settings.ceiling_m, settings.reserve_pct)
+    site = _site(region, target)
+    plan = _plan(site, standoff, detail, height, ceiling)
+    if region is not None:
+        with faults_in_file(region), faults_on_map(site.takeoff):
+            check_plan(plan)
+    takeoff = site.takeoff if site.takeoff.on_earth else None
     flying = StepMode(steps), planner, planner_weights, seed or 0, stepped
-    job = ScanJob(url, plan, *flying, quality, closed, takeoff, Pattern(pattern))
+    job = ScanJob(url, plan, *flying, quality, closed, takeoff, Pattern(pattern), manual)
     _check_drone(drone, has_simulator_options=any([stepped, seed is not None, truth, *simulated.values()]))
     options = sim_options(simulated)
     with closing(FlightConsole(confirmed=yes)) as console:
+        for line in (*site.notes, *(f"Warning: {warning}" for warning in site.warnings)):
+            console.say(line)
         report = scan(job, out, partial(_open_drone, drone, job, options, truth), console)
         console.say(f"Placed {report.frames_placed} of {report.frames} frames. Open {out / REPORT_PAGE}")
 
 
-def _region(file: Path | None, target: str | None) -> tuple[Polygon, Takeoff | None]:
+def _site(file: Path | None, target: str | None) -> Site:
     if file is not None and target is None:
-        site = read_site(file)
-        return site.region_m, site.takeoff
+        return read_site(file)
     if file is None and target is not None:
-        return circle_region(target), None
+        return Site(NOWHERE, circle_region(target))
     raise BadInput("A scan needs exactly one region. Give either --region FILE or --target X,Y,RADIUS.")
+
+
+def _plan(
+    site: Site, standoff_m: float | None, detail_mm: float | None, height_m: float | None, ceiling_m: float | None
+) -> ScanPlan:
+    """An option comes before the plan file's setting, and that before the default."""
+    stored, settings = site.settings, load_settings()
+    if standoff_m is None and detail_mm is None:
+        standoff_m, detail_mm = stored.standoff_m, stored.detail_mm
+    height_m = stored.height_m if height_m is None else height_m
+    ceiling_m = next(each_m for each_m in (ceiling_m, stored.ceiling_m, settings.ceiling_m) if each_m is not None)
+    return site.plan(chosen_standoff_m(standoff_m, detail_mm), height_m, ceiling_m, settings.reserve_pct)
 
 
 def _check_drone(drone: TelloAddress | SimulatedDrone, has_simulator_options: bool) -> None:

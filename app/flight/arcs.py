@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.flight.airspace import FLOOR_M, LEAST_CLEARANCE_M, LEAST_FREE_M, Airspace
+from app.flight.airspace import LEAST_CLEARANCE_M, LEAST_FREE_M, Airspace
 from app.flight.logbook import CLIMB_LAG_S, LEVEL_LAG_S, TURN_LAG_S
 from app.flight.motion_fit import STICK_LAG, UP, YAW_OFFSET
 from app.flight.navigator import Navigator
 from app.geometry.arrays import Floats, Mask
+from app.mapping.room import FLOOR_M
 
 Places = NDArray[np.complexfloating[Any, Any]]
 

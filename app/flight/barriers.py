@@ -3,9 +3,10 @@
 import numpy as np
 import shapely
 
-from app.flight.airspace import FLOOR_M, LEAST_CLEARANCE_M, Airspace, Doubt
+from app.flight.airspace import LEAST_CLEARANCE_M, Airspace, Doubt
 from app.geometry.arrays import Floats
 from app.geometry.scan_plan import ScanPlan
+from app.mapping.room import FLOOR_M
 
 _UNDER_CEILING_M = 0.1
 _ROUNDING_M = 0.02

@@ -76,6 +76,7 @@ class Checkup:
             height_m=height_m,
             temperature_c=vitals.temperature_c if navigator.telemetry_believed else 0.0,
             outside_fence_m=airspace.outside_fence_m(position_m),
+            inside_zone_m=airspace.inside_zone_m(position_m),
             over_target=airspace.over_target(position_m),
             drifting_into_something=self._helm.failed_moves > 0
             and airspace.nears_something(position_m, position_m + _DRIFT_AHEAD_S * drift_mps),

@@ -10,11 +10,11 @@ import numpy as np
 from app.geometry.arrays import Floats
 from app.geometry.paths import lengths_along_m
 from app.geometry.pose import wrap_rad
+from app.geometry.turns import LARGEST_TURN_RAD, limited_rad
 from app.messages import Waypoint, vector3
 
 SPACING_M = 0.2
 LONGEST_STEP_M = 2.8  # A Tello without `stop` flies every move to its end.
-LARGEST_TURN_RAD = math.radians(33)  # The tracker needs its views to overlap.
 SMALLEST_TURN_RAD = math.radians(6)
 ARRIVED_M = 0.3
 _LONGEST_M = 200.0
@@ -75,7 +75,4 @@ class Course:
 
 def towards_rad(yaw_rad: float, wanted_rad: float) -> float:
     """The heading after one turn. A small one is not worth its half second."""
-    turn_rad = wrap_rad(wanted_rad - yaw_rad)
-    if abs(turn_rad) < SMALLEST_TURN_RAD:
-        return yaw_rad
-    return wrap_rad(yaw_rad + min(max(turn_rad, -LARGEST_TURN_RAD), LARGEST_TURN_RAD))
+    return yaw_rad if abs(wrap_rad(wanted_rad - yaw_rad)) < SMALLEST_TURN_RAD else limited_rad(yaw_rad, wanted_rad)

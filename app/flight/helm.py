@@ -199,7 +199,9 @@ class Helm:
         range_m, drop_m = self._navigator.logbook.range_down_m, start_m[2] - end_m[2]
         if range_m and self._navigator.telemetry_believed and drop_m > max(_ROUNDING_M, range_m - _LEAST_RANGE_M):
             return "The next move would come too near the ground"
-        return None if self._presumed else self._airspace.objection(start_m, end_m, self.doubt, self._trail)
+        if self._presumed:
+            return self._airspace.trespass(start_m, end_m, Doubt())
+        return self._airspace.objection(start_m, end_m, self.doubt, self._trail)
 
     def _abandon(self) -> None:
         self._queue.clear()

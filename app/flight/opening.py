@@ -3,12 +3,12 @@
 import math
 
 from app.drones.interface import CENTRED
-from app.flight.airspace import FLOOR_M
 from app.flight.event_handler import turned
 from app.flight.helm import Helm
 from app.flight.navigator import Navigator
 from app.geometry.pose import wrap_rad
 from app.geometry.scan_plan import TAKEOFF_CIRCLE_M, ScanPlan
+from app.mapping.room import FLOOR_M
 from app.messages import MappingStarted, Message, Waypoint
 
 _CLIMB_M = 1.1

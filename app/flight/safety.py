@@ -41,7 +41,7 @@ class Limits:
     windy_mps: float = 0.3
     scale_error: float = 0.3
     ceiling_slack_m: float = 0.3
-    runaway_m: float = 1.5  # This far past the fence or the ceiling, the drone is not under control.
+    runaway_m: float = 1.5  # This far past the fence, a zone's edge or the ceiling, the drone is not under control.
 
     @property
     def takeoff_pct(self) -> float:
@@ -60,6 +60,7 @@ class Health:
     homeward: bool = False
     nearly_home: bool = False  # Near enough for dead reckoning.
     outside_fence_m: float = 0.0
+    inside_zone_m: float = 0.0
     over_target: bool = False
     waiting_s: float = 0.0
     waiting_for: str = ""
@@ -90,7 +91,7 @@ def decide(previous: Decision, health: Health, limits: Limits) -> Decision:
         return previous
     return_reason = previous.return_reason or next(_reasons_to_return(health, limits), None)
     reason = next(_reasons_to_land_anywhere(health, limits), None)
-    if not health.over_target:
+    if not (health.over_target or 0 < health.inside_zone_m <= limits.runaway_m):  # A zone may be a pond.
         reason = reason or next(_reasons_to_land(health, limits, previous.return_reason), None)
     if reason := reason or (return_reason if health.pose_age_s is None else None):
         return Decision(Action.LAND, reason, return_reason)
@@ -125,6 +126,8 @@ def _reasons_to_land(health: Health, limits: Limits, return_reason: str | None) 
         yield f"{health.failed_moves} moves failed in a row. {health.failure}"
     if health.outside_fence_m > limits.runaway_m:
         yield f"The drone is {health.outside_fence_m:.1f} m outside the fence. Fly in still air"
+    if health.inside_zone_m > limits.runaway_m:
+        yield f"The drone is {health.inside_zone_m:.1f} m inside a no-fly zone. Fly in still air"
     if health.height_m > limits.ceiling_m + limits.runaway_m:
         yield f"The drone is {health.height_m:.1f} m up, far above its ceiling. Fly in still air, over level ground"
     patience_s = limits.blind_patience_s if is_blind(health, limits) else limits.patience_s
@@ -143,6 +146,8 @@ def _reasons_to_return(health: Health, limits: Limits) -> Iterator[str]:
         yield "The drone drifted over the target. Fly in still air"
     if health.outside_fence_m > 0:
         yield "The drone drifted outside the fence. Fly in still air"
+    if health.inside_zone_m > 0:
+        yield "The drone drifted into a no-fly zone. Fly in still air"
     if health.height_m > limits.ceiling_m + limits.ceiling_slack_m:
         yield f"The drone rose above its ceiling of {limits.ceiling_m:g} m"
     if health.drift_mps > limits.windy_mps:

@@ -7,12 +7,13 @@ from itertools import product
 import numpy as np
 
 from app.drones.interface import FULL_STICK, Sticks
-from app.flight.airspace import FLOOR_M, Airspace
+from app.flight.airspace import Airspace
 from app.flight.arcs import Motion, are_safe, might_be_safe
 from app.flight.course import Course
 from app.flight.event_handler import CRUISE_MPS
 from app.geometry.arrays import Floats, Ints
 from app.geometry.pose import wrap_rad
+from app.mapping.room import FLOOR_M
 
 _SPEEDS_MPS = CRUISE_MPS * np.array([1.0, 0.86, 0.72, 0.58, 0.44, 0.3, 0.18])
 _ASIDE_RAD = np.radians([-34, -20, -9, 0, 9, 20, 34])

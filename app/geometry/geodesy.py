@@ -9,6 +9,7 @@ from pyproj import Geod
 from app.geometry.arrays import Floats
 
 _EARTH = Geod(ellps="WGS84")
+_OPEN_SEA_DEG = 0.1  # Round latitude 0, longitude 0.
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Takeoff:
     longitude_deg: float
     latitude_deg: float
     heading_deg: float  # Of the mission's x axis, clockwise from north.
+
+    @property
+    def on_earth(self) -> bool:
+        """A plan that is drawn on the bare grid lies at latitude 0, longitude 0, and means no real place."""
+        return math.hypot(self.longitude_deg, self.latitude_deg) > _OPEN_SEA_DEG
 
     def to_mission(self, lon_lat_deg: Floats) -> Floats:
         """N x 2 longitudes and latitudes as N x 2 metres."""
@@ -34,6 +40,9 @@ class Takeoff:
 
     def _repeated(self, count: int) -> tuple[Floats, Floats]:
         return np.full(count, self.longitude_deg), np.full(count, self.latitude_deg)
+
+
+NOWHERE = Takeoff(0.0, 0.0, heading_deg=0.0)
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,10 @@ from app.geometry.arrays import Floats, Ints, Mask
 from app.geometry.paths import resampled
 from app.messages import SpaceMap
 
+FLOOR_M = 0.7  # Over the ground. The drone flies no lower, so a column counts once it is seen free from here up.
 HEADROOM_M = 0.6
 _LEVEL_M = 0.2
-_FENCE_GIVE_M = 0.3  # The fence is not solid, so it needs less clearance than a wall.
+_FENCE_GIVE_M = 0.3  # A derived fence needs less clearance than a wall. A drawn one is also among `keep_out_m`.
 _ESCAPE_M = 1.6  # From too near something, a way may stay that near for so far.
 _COMFORT_M = 0.7  # Beyond the clearance. A way keeps this much more where it costs little.
 _UNKNOWN_COST = 1.4

@@ -31,7 +31,7 @@ class Space:
 
     def __init__(self, plan: ScanPlan) -> None:
         self.cell_m = _CELL_M
-        bounds_m = np.reshape(plan.fence_m.buffer(BEYOND_FENCE_M).bounds, (2, 2))
+        bounds_m = np.reshape(plan.mapped_m.buffer(BEYOND_FENCE_M).bounds, (2, 2))
         drop_m = min(_MAX_FALL * float(np.abs(bounds_m).max()), _MAX_DROP_M)
         self.origin_m: Floats = np.floor(np.append(bounds_m[0], -drop_m) / _CELL_M) * _CELL_M
         cells = (np.append(bounds_m[1], plan.ceiling_m + _OVER_CEILING_M) - self.origin_m) / _CELL_M

@@ -9,8 +9,8 @@ from numba import njit
 
 from app.geometry.arrays import Floats, Ints, Mask
 from app.geometry.scan_plan import REGION_ERROR_M, TAKEOFF_CIRCLE_M, ScanPlan
+from app.mapping.room import FLOOR_M
 
-FLOOR_M = 0.7  # Over the ground. A column counts once it is seen free from here up.
 OBSTACLE_M = 0.4  # Anything lower is grass, or the ground's own noise.
 OPEN_ABOVE_M = 1.8  # Over a column seen free to here nothing hangs, as the user has confirmed.
 # From the opening climb's top the camera cannot see down to the floor just outside the take-off circle.

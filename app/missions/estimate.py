@@ -3,11 +3,15 @@
 import math
 from dataclasses import dataclass
 
-from shapely import Point
+import numpy as np
+import shapely
 
 from app.errors import BadInput
 from app.flight.safety import Limits
-from app.geometry.scan_plan import ScanPlan
+from app.geometry.arrays import Floats
+from app.geometry.paths import lengths_along_m
+from app.geometry.scan_plan import DETOUR_ROOM_M, ScanPlan
+from app.planning.preview import Preview, preview
 from app.planning.rings import UNDER_CEILING_M, detail_at_mm, highest_seen_m, ring_heights_m
 
 RELIABLE_HEIGHT_M = 6.0  # Higher up, a Tello's downward camera may lose its hold on the ground.
@@ -17,20 +21,39 @@ _SPEED_MPS = 0.55
 _OPENING_S = 25.0  # Take-off, the first climb and the first look round.
 _LANDING_S = 20.0
 _EXTRA_VIEWS_SHARE = 1 / 3  # Of the time on the rings, for roofs, recesses and holes.
+_SIDES = ("far", "left", "near", "right")  # Of the target, as seen from take-off.
+_PLACING = (
+    "The fence and the zones are measured from the take-off point. Put the drone exactly there, facing as drawn: "
+    "5° off moves a line that is 10 m away by 0.9 m."
+)
 
 
 @dataclass(frozen=True)
 class Estimate:
+    plan: ScanPlan
+    preview: Preview
     minutes: float  # In the air, over all batteries.
     batteries: int
     rings_m: tuple[float, ...]  # Their heights above take-off.
-    standoff_m: float
-    detail_mm: float  # What one pixel covers at the stand-off.
     height_m: float  # The target's, as given or presumed.
-    height_presumed: bool
-    unseen_above_m: float  # The highest that the camera sees from under the ceiling, however tall the target is.
-    ceiling_m: float
-    fence_gap_m: float  # From the region to the fence, where they are nearest.
+
+    @property
+    def detail_mm(self) -> float:
+        """What one pixel covers, on average over a lap."""
+        return detail_at_mm(self.preview.mean_distance_m)
+
+    @property
+    def route_length_m(self) -> float:
+        return _length_m(self.preview.route_m)
+
+    @property
+    def height_presumed(self) -> bool:
+        return self.plan.height_m is None
+
+    @property
+    def unseen_above_m(self) -> float:
+        """The highest that the camera sees from under the ceiling, however tall the target is."""
+        return highest_seen_m(self.plan.standoff_m, self.plan.ceiling_m)
 
     def lines(self) -> list[str]:
         batteries = "one full battery" if self.batteries == 1 else f"{self.batteries} full batteries"
@@ -38,31 +61,44 @@ class Estimate:
         heights = ", ".join(f"{ring_m:.1f}" for ring_m in self.rings_m)
         return [
             f"Expect about {self.minutes:.1f} minutes in the air, on {batteries}.",
-            f"{rings} at {heights} m above take-off, {self.standoff_m:.1f} m from the target: "
+            f"{rings} at {heights} m above take-off, {self.plan.standoff_m:.1f} m from the target: "
             f"{self.detail_mm:.1f} mm a pixel.",
-            f"The fence runs {self.fence_gap_m:.1f} m outside the region, and on round the take-off point.",
+            self._bounds,
             *self.notes,
             *(f"Warning: {warning}" for warning in self.warnings),
         ]
 
     @property
     def notes(self) -> list[str]:
-        if not self.height_presumed:
-            return []
-        return [
-            f"This presumes a target {self.height_m:g} m tall. "
-            f"Anything above {self.unseen_above_m:.1f} m will be missed, as {self._why_no_higher}."
-        ]
+        plan, notes = self.plan, []
+        if self.height_presumed:
+            notes.append(
+                f"This presumes a target {self.height_m:g} m tall. "
+                f"Anything above {self.unseen_above_m:.1f} m will be missed, as {self._why_no_higher}."
+            )
+        if plan.keep_out_m:
+            notes.append(_PLACING)
+        if plan.drawn_fence_m and plan.drawn_fence_m.area > 1.001 * plan.fence_m.area:
+            notes.append(
+                "The fence is wider than this flight can use. "
+                f"The drone stays within {DETOUR_ROOM_M:g} m of the fence that it would have without yours."
+            )
+        return notes
 
     @property
     def warnings(self) -> list[str]:
         warnings = []
+        if self.preview.cuts_m:
+            effect = "goes round" if self.preview.goes_round else "turns back there, and will miss what faces that way"
+            fitting_m = self.preview.fitting_standoff_m
+            mend = f" A stand-off of {fitting_m:g} m would fit." if fitting_m else ""
+            warnings.append(f"{self._cut} The drone {effect}.{mend}")
         if (missed_m := self.height_m - self.unseen_above_m) >= 0.05:
             warnings.append(
                 f"The top {missed_m:.1f} m of the target, all above {self.unseen_above_m:.1f} m, will be missed, "
                 f"as {self._why_no_higher}."
             )
-        elif self.height_m > self.ceiling_m - UNDER_CEILING_M:
+        elif self.height_m > self.plan.ceiling_m - UNDER_CEILING_M:
             warnings.append(f"The drone cannot look down on the roof and may miss it, as {self._why_no_higher}.")
         if self.rings_m[-1] > RELIABLE_HEIGHT_M:
             warnings.append(
@@ -71,36 +107,63 @@ class Estimate:
         return warnings
 
     @property
+    def cost_of_bounds(self) -> list[str]:
+        """For the report of the flight."""
+        if not self.preview.cuts_m:
+            return []
+        seen = "from another distance" if self.preview.goes_round else "only at a slant, or not at all"
+        return [f"{self._cut} What faces that way could be filmed {seen}. See the coverage."]
+
+    @property
+    def _cut(self) -> str:
+        plan, cut_m = self.plan, shapely.multilinestrings([shapely.LineString(each) for each in self.preview.cuts_m])
+        by_zone = shapely.dwithin(plan.zones_m, cut_m, 2.0)
+        by_fence = shapely.dwithin(plan.fence_m.exterior, cut_m, 2.0)
+        cause = "The fence cuts" if not by_zone else "The fence and a zone cut" if by_fence else "A no-fly zone cuts"
+        centre = complex(*plan.region_m.centroid.coords[0])
+        quarters = np.round(np.angle((shapely.get_coordinates(cut_m) @ [1, 1j] - centre) / centre) / (math.pi / 2))
+        shares = np.bincount(quarters.astype(int) % 4, minlength=4) / len(quarters)
+        *sides, last = (side for side, share in zip(_SIDES, shares, strict=True) if share >= 0.2)
+        where = f"{', '.join(sides)} and {last} sides" if sides else f"{last} side"
+        share_pct = max(round(100 * (1 - self.preview.ring_share)), 1)
+        return f"{cause} {share_pct} % of the ring, on the target's {where} as seen from take-off."
+
+    @property
+    def _bounds(self) -> str:
+        plan = self.plan
+        zones = {0: "", 1: " There is one no-fly zone."}.get(
+            len(plan.no_fly_m), f" There are {len(plan.no_fly_m)} no-fly zones."
+        )
+        gap_m = plan.fence_m.exterior.distance(plan.region_m)
+        if plan.drawn_fence_m:
+            return f"Your fence passes {gap_m:.1f} m from the region, and the ceiling is {plan.ceiling_m:g} m.{zones}"
+        return f"The fence runs {gap_m:.1f} m outside the region, and on round the take-off point.{zones}"
+
+    @property
     def _why_no_higher(self) -> str:
-        if self.ceiling_m == RELIABLE_HEIGHT_M:
+        if self.plan.ceiling_m == RELIABLE_HEIGHT_M:
             return f"a Tello holds its place reliably only up to {RELIABLE_HEIGHT_M:g} m"
-        return f"the ceiling is set to {self.ceiling_m:g} m"
+        return f"the ceiling is set to {self.plan.ceiling_m:g} m"
 
 
 def estimate(plan: ScanPlan) -> Estimate:
-    """Raises BadInput if a full battery would be spent on getting there and back."""
+    """Raises BadInput if there is no route, or if a full battery would be spent on getting there and back."""
     height_m = PRESUMED_HEIGHT_M if plan.height_m is None else plan.height_m
     rings_m = ring_heights_m(height_m, plan.standoff_m, plan.ceiling_m)
-    ring = plan.region_m.convex_hull.buffer(plan.standoff_m).exterior
-    rings_s = (len(rings_m) * ring.length + rings_m[-1] - rings_m[0]) / _SPEED_MPS
-    scanning_s = rings_s * (1 + _EXTRA_VIEWS_SHARE)
-    each_flight_s = _OPENING_S + 2 * ring.distance(Point(0, 0)) / _SPEED_MPS + _LANDING_S
+    route = preview(plan, rings_m)
+    scanning_s = _length_m(route.laps_m) / _SPEED_MPS * (1 + _EXTRA_VIEWS_SHARE)
+    each_flight_s = _OPENING_S + (_length_m(route.out_m[:, :2]) + _length_m(route.home_m[:, :2])) / _SPEED_MPS
+    each_flight_s += _LANDING_S
     battery_s = (100 - plan.reserve_pct) / Limits.drain_pct_per_s
     if battery_s <= each_flight_s:
         raise BadInput(
             f"Getting to the target and back takes {each_flight_s:.0f} s, and a battery gives {battery_s:.0f} s above "
-            f"its reserve of {plan.reserve_pct:g} %. Take off nearer to the target, or lower the reserve."
+            f"its reserve of {plan.reserve_pct:g} %. Take off nearer to the target, or lower the reserve.",
+            place_m=route.laps_m[0, :2],
         )
     batteries = math.ceil(scanning_s / (battery_s - each_flight_s))
-    return Estimate(
-        minutes=(scanning_s + batteries * each_flight_s) / 60,
-        batteries=batteries,
-        rings_m=tuple(rings_m),
-        standoff_m=plan.standoff_m,
-        detail_mm=detail_at_mm(plan.standoff_m),
-        height_m=height_m,
-        height_presumed=plan.height_m is None,
-        unseen_above_m=highest_seen_m(plan.standoff_m, plan.ceiling_m),
-        ceiling_m=plan.ceiling_m,
-        fence_gap_m=plan.fence_m.exterior.distance(plan.region_m),
-    )
+    return Estimate(plan, route, (scanning_s + batteries * each_flight_s) / 60, batteries, tuple(rings_m), height_m)
+
+
+def _length_m(path_m: Floats) -> float:
+    return float(lengths_along_m(path_m)[-1])

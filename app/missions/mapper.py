@@ -25,7 +25,7 @@ _NEWS_PERIOD_S, _QUIET_PERIOD_S = 0.45, 0.9
 class Mapper:
     def __init__(self, plan: ScanPlan | None, stereo: Stereo | None = None) -> None:
         """With no plan the scale is unknown, and only the mesh is sent."""
-        bounds_m = plan.fence_m.buffer(BEYOND_FENCE_M) if plan else None
+        bounds_m = plan.mapped_m.buffer(BEYOND_FENCE_M) if plan else None
         self._surface = LiveSurface(stereo or SweepStereo(brackets=plan is not None), bounds_m)
         self._lookout = LiveLookout(plan, self._surface.depths) if plan else None
         self._surface.depths.warm_up()

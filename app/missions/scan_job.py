@@ -4,21 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from shapely import Point
+import shapely
 
 from app.errors import BadInput
 from app.flight.event_handler import StepMode
 from app.geometry.geodesy import Takeoff
-from app.geometry.scan_plan import ScanPlan
-from app.missions.estimate import estimate
+from app.geometry.scan_plan import FURTHEST_STANDOFF_M, NEAREST_STANDOFF_M, ScanPlan  # noqa: F401
+from app.missions.plan_check import check_plan
 from app.planning.patterns import Pattern
-
-NEAREST_STANDOFF_M, FURTHEST_STANDOFF_M = (
-    1.5,
-    6.0,
-)  # Nearer leaves no room beyond the clearance; further, stereo is poor.
-_TAKEOFF_CLEARANCE_M = 1.5
-_TALLEST_M = 30.0  # A Tello flies no higher.
 
 
 @dataclass(frozen=True)
@@ -34,6 +27,7 @@ class ScanJob:
     closed: bool = False
     takeoff: Takeoff | None = None  # As the user placed it on the map.
     pattern: Pattern = Pattern.ADAPTIVE
+    manual: bool = False  # The operator has the sticks. It is no part of the identity: a scan may go on either way.
 
     def __post_init__(self) -> None:
         check_plan(self.plan)
@@ -45,7 +39,10 @@ class ScanJob:
         return {
             "kind": "scan",
             "drone": self.drone,
-            "region_m": [[round(x, 3), round(y, 3)] for x, y in self.plan.region_m.exterior.coords],
+            "region_m": _corners_m(self.plan.region_m.exterior),
+            "fence_m": self.plan.drawn_fence_m and _corners_m(self.plan.drawn_fence_m),
+            "no_fly_m": sorted(map(_corners_m, self.plan.no_fly_m)),
+            "ceiling_m": self.plan.ceiling_m,
             "standoff_m": self.plan.standoff_m,
             "height_m": self.plan.height_m,
             "pattern": self.pattern,
@@ -57,25 +54,10 @@ class ScanJob:
         }
 
 
+def _corners_m(shape_m: shapely.Geometry) -> list[list[float]]:
+    return shapely.get_coordinates(shape_m).round(3).tolist()
+
+
 def check_quality(quality: Literal["live", "final"], closed: bool) -> None:
     if closed and quality == "live":
         raise BadInput("Only a final mesh can be closed. Leave out --closed or --quality live.")
-
-
-def check_plan(plan: ScanPlan) -> None:
-    if not NEAREST_STANDOFF_M <= plan.standoff_m <= FURTHEST_STANDOFF_M:
-        raise BadInput(
-            f"A stand-off of {plan.standoff_m:g} m cannot be flown. "
-            f"Give {NEAREST_STANDOFF_M:g} to {FURTHEST_STANDOFF_M:g} m."
-        )
-    if plan.height_m is not None and not 0 < plan.height_m <= _TALLEST_M:
-        raise BadInput(
-            f"A height of {plan.height_m:g} m cannot be scanned. Give more than 0 and at most {_TALLEST_M:g} m, "
-            "or leave it out."
-        )
-    if (gap_m := plan.region_m.convex_hull.distance(Point(0, 0))) < _TAKEOFF_CLEARANCE_M:
-        raise BadInput(
-            f"The take-off point is {gap_m:.1f} m from the region. "
-            f"Take off at least {_TAKEOFF_CLEARANCE_M:g} m outside it, facing the target."
-        )
-    estimate(plan)  # Refuses a target that a battery cannot reach and return from.

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
+import shapely
 from shapely import Polygon
 
 from app.errors import MeshpilotError
@@ -17,6 +18,7 @@ from app.formats.report import REPORT_PAGE, Report
 from app.geometry.geodesy import Origin, Takeoff
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.sparse_map import SparseMap
+from app.missions.estimate import estimate
 from app.missions.scan_history import report_status
 from app.missions.stage_clock import StageClock
 from app.slam.map_tally import read_tally
@@ -32,16 +34,29 @@ class Site:
     takeoff: Takeoff | None
 
     def to_json(self) -> dict[str, Any]:
-        plan = vars(self.plan) | {"region_m": [list(corner) for corner in self.plan.region_m.exterior.coords]}
+        plan = {field.name: getattr(self.plan, field.name) for field in fields(ScanPlan)} | {
+            "region_m": _rings(self.plan.region_m)[0],
+            "drawn_fence_m": self.plan.drawn_fence_m and _rings(self.plan.drawn_fence_m)[0],
+            "no_fly_m": [_rings(zone_m) for zone_m in self.plan.no_fly_m],
+        }
         return {"plan": plan, "takeoff": self.takeoff and asdict(self.takeoff)}
 
     @classmethod
     def from_json(cls, stored: Any) -> Site | None:
         try:
-            plan = ScanPlan(**stored["plan"] | {"region_m": Polygon(stored["plan"]["region_m"])})
-            return cls(plan, stored["takeoff"] and Takeoff(**stored["takeoff"]))
+            plan = stored["plan"]
+            shapes = {
+                "region_m": Polygon(plan["region_m"]),
+                "drawn_fence_m": Polygon(plan["drawn_fence_m"]) if plan.get("drawn_fence_m") else None,
+                "no_fly_m": tuple(Polygon(outline, holes) for outline, *holes in plan.get("no_fly_m", ())),
+            }
+            return cls(ScanPlan(**plan | shapes), stored["takeoff"] and Takeoff(**stored["takeoff"]))
         except (KeyError, TypeError, ValueError):
             return None
+
+
+def _rings(area_m: Polygon) -> list[list[list[float]]]:
+    return [shapely.get_coordinates(ring).tolist() for ring in shapely.get_rings(area_m)]
 
 
 def make_results(
@@ -69,13 +84,14 @@ def make_results(
     last = flights[-1]
     first_picture = last.next_picture - last.pictures
     left_out = last.pictures > 0 and all(int(name) < first_picture for name in sparse.frame_poses)
+    bounds = estimate(site.plan).cost_of_bounds if site and site.plan.keep_out_m else []
     return write_results(
         sparse,
         folder.root,
         quality=quality,
         plan=site.plan if site and in_metres else None,
         complete=last.ended.completed and in_metres and not (has_gaps or left_out),
-        warnings=[*warnings, *earlier, *[_LEFT_OUT] * left_out],
+        warnings=[*warnings, *earlier, *[_LEFT_OUT] * left_out, *bounds],
         progress=stages,
         closed=closed,
     )

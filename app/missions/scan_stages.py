@@ -62,4 +62,4 @@ def _build_recorder(flight: NextFlight) -> Stage:
 def _build_pilot(job: ScanJob, open_link: Callable[[], Link], resumed: bool) -> Stage:
     from app.flight.pilot import Pilot
 
-    return Pilot(TelloDriver(open_link()), job.plan, job.steps, resumed)
+    return Pilot(TelloDriver(open_link()), job.plan, job.steps, resumed, manual=job.manual)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from app.geometry.arrays import Floats
+from app.messages import ScoredStep
 from app.planning.known import Known
 
 SPACING_M = 0.25
@@ -18,6 +19,7 @@ class Course:
     lapping: bool = False
     action: int | None = None  # The policy's first.
     distance_m: float | None = None
+    scored: ScoredStep | None = None
 
 
 class Leg(Protocol):

@@ -6,11 +6,10 @@ import numpy as np
 
 from app.geometry.arrays import Floats
 from app.geometry.paths import lengths_along_m
-from app.geometry.pose import wrap_rad
+from app.geometry.turns import limited_rad
 from app.planning.known import CLEARANCE_M, Known
 from app.planning.router import Route
 
-LARGEST_TURN_RAD = math.radians(33)  # The tracker needs its views to overlap.
 IN_VIEW_RAD = math.radians(14)  # Off the camera's axis, with room for what lies beside the spot.
 
 _TURN_RAD_PER_M = math.radians(40)
@@ -43,7 +42,3 @@ def headings_rad(known: Known, route: Route, aside_rad: float, yaw_rad: float) -
     for heading_rad, step_m in zip(wanted_rad[1:], np.diff(along_m), strict=True):
         yaws_rad.append(limited_rad(yaws_rad[-1], heading_rad, _TURN_RAD_PER_M * step_m))
     return np.array(yaws_rad)
-
-
-def limited_rad(yaw_rad: float, wanted_rad: float, most_rad: float = LARGEST_TURN_RAD) -> float:
-    return wrap_rad(yaw_rad + min(max(wrap_rad(wanted_rad - yaw_rad), -most_rad), most_rad))

@@ -29,7 +29,7 @@ class Known:
         self.plan = plan
         self.coverage = coverage if coverage is not None and len(coverage.points_m) >= NEIGHBOURS else None
         keep_out_m = [] if lock is None else [shapely.Polygon(lock.outline_m)]
-        self.room = Room(space, plan.fence_m, *keep_out_m)
+        self.room = Room(space, plan.fence_m, *plan.keep_out_m, *keep_out_m)
         if self.coverage is None:
             self.outline_m = shapely.get_coordinates(plan.region_m.exterior.segmentize(_REGION_SPACING_M))
         else:

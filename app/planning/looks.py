@@ -6,8 +6,9 @@ import numpy as np
 
 from app.geometry.arrays import Floats
 from app.geometry.pose import wrap_rad
+from app.geometry.turns import limited_rad
 from app.messages import Waypoint
-from app.planning.framing import IN_VIEW_RAD, limited_rad
+from app.planning.framing import IN_VIEW_RAD
 from app.planning.known import CLEARANCE_M, LOWEST_M, Known
 
 _SAME_SPOT_M = 0.7

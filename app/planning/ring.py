@@ -12,6 +12,7 @@ from app.planning.course import HORIZON_M, SPACING_M, Course, NoWayOn
 from app.planning.known import CLEARANCE_M, Known
 from app.planning.lap import Lap
 from app.planning.policy import Policy, PolicyStep
+from app.planning.reward import scored
 
 _ON_RING_M = 0.9
 _AT_HEIGHT_M = 0.8
@@ -78,7 +79,14 @@ class Ring:
         reach_m = _SLOPE * (math.dist(at_m[:2], start_m) + lengths_along_m(places_m))
         heights_m = at_m[2] + np.clip(known.flyable_heights_m(places_m, z_m) - at_m[2], -reach_m, reach_m)
         points_m = smoothed(np.column_stack([places_m, heights_m]), _SMOOTHING)
-        return Course(points_m, doing, lapping=doing == self._name, action=first.action, distance_m=first.distance_m)
+        return Course(
+            points_m,
+            doing,
+            lapping=doing == self._name,
+            action=first.action,
+            distance_m=first.distance_m,
+            scored=scored(first, start_m * (1, direction), known.plan.standoff_m),
+        )
 
     def _recall(self, known: Known, shape_m: Floats, z_m: float, at_m: Floats) -> None:
         """What an earlier flight flew of this ring is not flown again. It goes on from the nearer end of that."""

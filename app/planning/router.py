@@ -10,9 +10,10 @@ from app.mapping.room import Room
 from app.planning.course import HORIZON_M, SPACING_M
 from app.planning.known import CLEARANCE_M
 
+WIDEST_DETOUR_M = 3.6  # From the course. What needs more is a wall, and not an obstacle.
+
 _GIVE_M = 0.15  # A way is found on a grid, and the map flickers by a cell.
 _SWERVE = 5  # Points before and after an obstacle at which a detour leaves and rejoins the course.
-_WIDEST_DETOUR_M = 3.6  # From the course. What needs more is a wall, and not an obstacle.
 _NUDGES_M = np.arange(-4, 5) * 0.2
 _UNSEEN_COST, _BLOCKED_COST, _BEND_COST = 1.0, 100.0, 0.1
 _ESCAPE_M = 1.6
@@ -63,8 +64,8 @@ def _round_obstacles(room: Room, at_m: Floats, wished_m: Floats) -> tuple[Floats
         swerve = _SWERVE if run[0] else 0
         kept_m, onward = corners_m[: max(len(corners_m) - swerve, 1)], run[min(swerve, len(run) - 1) :]
         way_m = _way_m(room, kept_m[-1], wished_m[onward[0]])
-        on_course = len(corners_m) > 1 or np.linalg.norm(wished_m[0] - at_m) < _WIDEST_DETOUR_M / 2
-        if way_m is None or (on_course and _strays_m(way_m, wished_m) > _WIDEST_DETOUR_M):
+        on_course = len(corners_m) > 1 or np.linalg.norm(wished_m[0] - at_m) < WIDEST_DETOUR_M / 2
+        if way_m is None or (on_course and _strays_m(way_m, wished_m) > WIDEST_DETOUR_M):
             return corners_m, True
         corners_m, left_at = np.vstack([kept_m, way_m[1:-1], wished_m[onward]]), run[-1]
     return corners_m, not runs or left_at < len(wished_m) - 1

@@ -125,6 +125,7 @@ class ScanPlanner:
                 lapping=course.lapping,
                 action=course.action,
                 distance_m=course.distance_m,
+                scored=course.scored,
             )
         if way.dead_end or not len(unseen_m := unseen_on_m(known, way)):
             return replace(blank, doing="Finding another way")

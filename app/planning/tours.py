@@ -23,7 +23,7 @@ _PASSES_EXPECTED = 3
 _SHORTEST_ARC = 0.05
 _RING_GAP_M = 0.6
 _MORE_ABOVE_M = 0.5  # Presumed over a top that has not been seen.
-_BLOCKED = "Something blocks the way, or the target reaches the fence. Draw a wider region, or use a smaller stand-off"
+_BLOCKED = "An obstacle, the fence or a no-fly zone blocks the way. Leave more room, or use a smaller stand-off"
 
 _SURVEY_OVERLAP = 0.6
 _SURVEY_LOWEST_M = 1.5

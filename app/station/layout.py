@@ -2,43 +2,66 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
-from shapely import Polygon
+import shapely
+from numpy.typing import ArrayLike
 
-from app.formats.drawings import from_geojson
-from app.formats.regions import site_from
+from app.formats.regions import Site
 from app.geometry.geodesy import Takeoff
-from app.geometry.scan_plan import ScanPlan
-from app.missions.estimate import Estimate, estimate
+from app.geometry.scan_plan import ScanPlan, polygons_of
+from app.missions.estimate import Estimate
 from app.settings import Settings
+from app.station.scan_request import ScanRequest
+
+Line = list[list[float]]
 
 
 @dataclass(frozen=True)
 class Layout:
-    takeoff: Takeoff
-    plan: ScanPlan
+    site: Site
+    estimate: Estimate
 
     @property
-    def estimate(self) -> Estimate:
-        return estimate(self.plan)
+    def takeoff(self) -> Takeoff:
+        return self.site.takeoff
 
     @property
-    def region_m(self) -> list[list[float]]:
-        return _outline(self.plan.region_m)
+    def plan(self) -> ScanPlan:
+        return self.estimate.plan
 
     @property
-    def fence_m(self) -> list[list[float]]:
-        return _outline(self.plan.fence_m)
+    def region_m(self) -> Line:
+        return _line(self.plan.region_m.exterior.coords)
 
     @property
-    def ring_m(self) -> list[list[float]]:
-        return _outline(self._ring)
+    def fence_m(self) -> Line:
+        return _line(self.plan.fence_m.exterior.coords)
+
+    @property
+    def fence_drawn(self) -> bool:
+        return self.plan.drawn_fence_m is not None
+
+    @property
+    def no_fly_m(self) -> list[Line]:
+        return [_line(piece_m.exterior.coords) for zone_m in self.plan.no_fly_m for piece_m in _without_holes(zone_m)]
+
+    @property
+    def ring_m(self) -> Line:
+        return _line(self.plan.ring_m().exterior.coords)
+
+    @property
+    def cut_m(self) -> list[Line]:
+        return [_line(cut_m) for cut_m in self.estimate.preview.cuts_m]
+
+    @property
+    def route_m(self) -> Line:
+        return _line(self.estimate.preview.route_m)
 
     @property
     def lap_m(self) -> float:
-        return self._ring.length
+        return self.plan.ring_m().length
 
     @property
     def size_m(self) -> list[float]:
@@ -46,14 +69,28 @@ class Layout:
         return sorted([math.dist(first, second), math.dist(second, third)], reverse=True)
 
     @property
-    def _ring(self) -> Polygon:
-        return self.plan.region_m.convex_hull.buffer(self.plan.standoff_m)
+    def notes(self) -> list[str]:
+        return [*self.estimate.notes, *self.site.notes]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.site.warnings, *self.estimate.warnings]
 
 
-def lay_out(region: dict[str, Any], standoff_m: float, height_m: float | None, settings: Settings) -> Layout:
-    site = site_from(from_geojson(region))
-    return Layout(site.takeoff, ScanPlan(site.region_m, standoff_m, height_m, settings.ceiling_m, settings.reserve_pct))
+def lay_out(request: ScanRequest, settings: Settings) -> Layout:
+    """Raises BadInput if the plan cannot be flown."""
+    return Layout(*request.survey(settings))
 
 
-def _outline(polygon: Polygon) -> list[list[float]]:
-    return np.round(polygon.exterior.coords, 3).tolist()
+def _without_holes(area_m: shapely.Polygon) -> list[shapely.Polygon]:
+    """Cut through each hole, so that outlines alone draw it truly."""
+    if not area_m.interiors:
+        return [area_m]
+    west_m, south_m, east_m, north_m = area_m.bounds
+    cuts_m = sorted({west_m, east_m, *(hole.centroid.x for hole in area_m.interiors)})
+    strips_m = [shapely.box(left_m, south_m, right_m, north_m) for left_m, right_m in pairwise(cuts_m)]
+    return [piece_m for strip_m in strips_m for piece_m in polygons_of(area_m.intersection(strip_m))]
+
+
+def _line(points_m: ArrayLike) -> Line:
+    return np.round(np.asarray(points_m), 3).tolist()

@@ -1,17 +1,20 @@
 """What the operator asks of a scan, and the flight's command-line options that say the same."""
 
-import json
+from __future__ import annotations
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from app.drones.urls import SimulatedDrone, parse_drone_url
 from app.errors import BadInput
-from app.geometry.scan_plan import DEFAULT_STANDOFF_M
-from app.missions.scan_job import FURTHEST_STANDOFF_M, NEAREST_STANDOFF_M, check_plan
-from app.planning.rings import detail_at_mm, standoff_for_m
+from app.formats.geojson_drawing import from_geojson
+from app.formats.plan_file import Circle, PlanSettings, plan_file
+from app.formats.regions import Site, circle_site, faults_on_map, site_from
+from app.missions.estimate import Estimate
+from app.missions.plan_check import check_plan, chosen_standoff_m
 from app.settings import Settings
-from app.station.layout import lay_out
 from app.station.simulated_targets import SCENES, check_scene
 
 REGION_FILE = "region.geojson"
@@ -20,36 +23,56 @@ REGION_FILE = "region.geojson"
 @dataclass(frozen=True)
 class ScanRequest:
     drone: str
-    region: dict[str, Any]  # GeoJSON: a polygon, and a take-off point with a `heading`.
+    region: dict[str, Any] | None  # GeoJSON: polygons with a `role`, and a take-off point with a `heading`.
     standoff_m: float
     height_m: float | None
+    ceiling_m: float | None = None  # Left out, the station's.
+    target: dict[str, float] | None = None  # A `Circle`, in place of the region.
+    manual: bool = False
+
+    @classmethod
+    def from_body(cls, body: Mapping[str, Any], settings: Settings) -> ScanRequest:
+        """From a body that has passed `PlanIn`. Defaults are filled in, so that a resumed flight gets the same."""
+        drone, region, target = body.get("drone") or "", body.get("region"), body.get("target")
+        if region is not None and target is not None:
+            raise BadInput("A plan has one target. Give either a `region` on the map or a `target` circle.")
+        return cls(
+            drone,
+            default_region(drone) if region is None and target is None else region,
+            chosen_standoff_m(body.get("standoff_m"), body.get("detail_mm")),
+            body.get("height_m"),
+            settings.ceiling_m if body.get("ceiling_m") is None else body["ceiling_m"],
+            target,
+            bool(body.get("manual")),
+        )
 
     def check(self, settings: Settings) -> None:
         """Refuses now what the flight would refuse later."""
         if isinstance(drone := parse_drone_url(self.drone), SimulatedDrone):
             check_scene(drone.scene)
-        check_plan(lay_out(self.region, self.standoff_m, self.height_m, settings).plan)
+        self.survey(settings)
+
+    def survey(self, settings: Settings) -> tuple[Site, Estimate]:
+        """Raises BadInput, with the `place` if the fault has one."""
+        site = circle_site(Circle(**self.target)) if self.target else site_from(from_geojson(self.region))
+        ceiling_m = settings.ceiling_m if self.ceiling_m is None else self.ceiling_m
+        with faults_on_map(site.takeoff):
+            return site, check_plan(site.plan(self.standoff_m, self.height_m, ceiling_m, settings.reserve_pct))
 
     def write_options(self, folder: Path) -> list[str]:
-        """Puts the region in the mission's folder, where the options point."""
-        (folder / REGION_FILE).write_text(json.dumps(self.region), encoding="utf-8")
-        height = [] if self.height_m is None else [f"--height={self.height_m}"]
-        return [f"--drone={self.drone}", f"--region={folder / REGION_FILE}", f"--standoff={self.standoff_m}", *height]
-
-
-def chosen_standoff_m(standoff_m: float | None, detail_mm: float | None) -> float:
-    if detail_mm is None:
-        return DEFAULT_STANDOFF_M if standoff_m is None else standoff_m
-    if standoff_m is not None:
-        raise BadInput("The detail sets the stand-off. Give only one of the two.")
-    finest_mm, coarsest_mm = (round(detail_at_mm(each_m), 1) for each_m in (NEAREST_STANDOFF_M, FURTHEST_STANDOFF_M))
-    if not finest_mm <= detail_mm <= coarsest_mm:
-        raise BadInput(f"A detail of {detail_mm:g} mm a pixel cannot be flown. Give {finest_mm} to {coarsest_mm} mm.")
-    return max(round(standoff_for_m(detail_mm), 3), NEAREST_STANDOFF_M)
+        """Puts the plan in the mission's folder, where the options point."""
+        settings = PlanSettings(
+            target=Circle(**self.target) if self.target else None,
+            standoff_m=self.standoff_m,
+            height_m=self.height_m,
+            ceiling_m=self.ceiling_m,
+        )
+        (folder / REGION_FILE).write_bytes(plan_file(self.region, settings))
+        return [f"--drone={self.drone}", f"--region={folder / REGION_FILE}", *["--manual"] * self.manual]
 
 
 def default_region(drone_url: str) -> dict[str, Any]:
-    drone = parse_drone_url(drone_url)
+    drone = parse_drone_url(drone_url) if drone_url else None
     if not (isinstance(drone, SimulatedDrone) and drone.scene in SCENES):
-        raise BadInput(f"Give a `region`. Only the simulated {', '.join(SCENES)} have one of their own.")
+        raise BadInput("There is no target. Give a `region` or a `target`: only a built-in scene has one of its own.")
     return SCENES[drone.scene].default_region()

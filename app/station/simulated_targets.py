@@ -9,7 +9,7 @@ import shapely
 from shapely.geometry import mapping
 
 from app.errors import BadInput
-from app.geometry.geodesy import Takeoff
+from app.geometry.geodesy import NOWHERE
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,11 @@ class SimulatedTarget:
 
     def default_region(self) -> dict[str, Any]:
         circle_m = shapely.Point(self.ahead_m, 0).buffer(self.region_radius_m)
-        region = shapely.transform(circle_m, Takeoff(0.0, 0.0, heading_deg=0.0).to_earth)
+        region = shapely.transform(circle_m, NOWHERE.to_earth)
         takeoff = {"type": "Point", "coordinates": [0, 0]}
         features = [
-            {"type": "Feature", "properties": {}, "geometry": mapping(region)},
-            {"type": "Feature", "properties": {"heading": 0}, "geometry": takeoff},
+            {"type": "Feature", "properties": {"role": "target"}, "geometry": mapping(region)},
+            {"type": "Feature", "properties": {"role": "takeoff", "heading": 0}, "geometry": takeoff},
         ]
         return {"type": "FeatureCollection", "features": features}
 

@@ -3,9 +3,17 @@
 from typing import Any
 
 from apiflask import Schema
-from apiflask.fields import Float, List, Nested, String
+from apiflask.fields import Dict, Float, List, Nested, String
 
-from app.geometry.scan_plan import DEFAULT_STANDOFF_M, TAKEOFF_CIRCLE_M
+from app.geometry.scan_plan import (
+    DEFAULT_STANDOFF_M,
+    FURTHEST_STANDOFF_M,
+    HIGHEST_M,
+    LOWEST_CEILING_M,
+    NEAREST_STANDOFF_M,
+    TAKEOFF_CIRCLE_M,
+)
+from app.missions.plan_check import COARSEST_MM, FINEST_MM
 from app.planning.rings import detail_at_mm
 from app.station.checklist import CHECKLIST, RESUME_CHECKLIST
 from app.station.simulated_targets import SCENES
@@ -27,6 +35,8 @@ class StationOut(Schema):
     resume_checklist = List(String(), **about("What the operator confirms before resuming one."))
     standoff_m = Float(**about("The default."))
     detail_mm = Float(**about("What one pixel covers at the default stand-off."))
+    ceiling_m = Float(**about("The default."))
+    limits = Dict(String(), List(Float()), **about("The least and the most of each of a plan's numbers."))
     takeoff_circle_m = Float(**about("The radius round take-off that must be clear."))
     scenes = List(Nested(SceneOut))
     tile_url = String(allow_none=True)
@@ -43,6 +53,13 @@ def describe_station() -> dict[str, Any]:
         "resume_checklist": RESUME_CHECKLIST,
         "standoff_m": DEFAULT_STANDOFF_M,
         "detail_mm": detail_at_mm(DEFAULT_STANDOFF_M),
+        "ceiling_m": settings.ceiling_m,
+        "limits": {
+            "standoff_m": [NEAREST_STANDOFF_M, FURTHEST_STANDOFF_M],
+            "detail_mm": [FINEST_MM, COARSEST_MM],
+            "height_m": [0, HIGHEST_M],
+            "ceiling_m": [LOWEST_CEILING_M, HIGHEST_M],
+        },
         "takeoff_circle_m": TAKEOFF_CIRCLE_M,
         "scenes": list(SCENES.values()),
         "tile_url": settings.tile_url,

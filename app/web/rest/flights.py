@@ -4,13 +4,13 @@ from dataclasses import asdict
 from typing import Any
 
 from apiflask import Schema
-from apiflask.fields import Dict, String
+from apiflask.fields import Boolean, String
 from apiflask.validators import Length, OneOf
 
 from app.errors import Conflict
 from app.messages import Order, StickInput
 from app.station.control import CLIENT_LENGTH, SCRIPT
-from app.station.scan_request import ScanRequest, chosen_standoff_m, default_region
+from app.station.scan_request import ScanRequest
 from app.web.rest.area import MISSION, area, station
 from app.web.rest.fields import PLAIN_TEXT, about
 from app.web.rest.flight_schemas import (
@@ -24,7 +24,7 @@ from app.web.rest.flight_schemas import (
     SticksIn,
 )
 from app.web.rest.missions import MissionOut, describe_mission
-from app.web.rest.plans import REGION, PlanIn
+from app.web.rest.plan_schemas import PlanIn
 from app.web.wire import finite
 
 api = area("flights", "Flights")
@@ -37,12 +37,12 @@ def _checklist(name: str) -> Confirmation:
 
 
 class MissionIn(PlanIn):
-    region = Dict(load_default=None, **about(f"{REGION} A built-in simulated scene has a default."))
     kind = String(load_default="scan", validate=OneOf(["scan"]))
     name = String(load_default="Scan", validate=[Length(1, 80), PLAIN_TEXT])
     drone = String(
         required=True, validate=[Length(1, 500), PLAIN_TEXT], **about("`sim:SCENE` or `tello://HOST[:PORT]`.")
     )
+    manual = Boolean(load_default=False, **about("The operator flies by the sticks after the opening climb."))
     checklist_confirmed = _checklist("checklist")
 
 
@@ -57,9 +57,7 @@ class ResumeIn(Schema):
 @api.doc(responses={409: "Another mission is running, or the drone is not fit"})
 def start_mission(headers_data: dict[str, str], json_data: dict[str, Any]) -> dict[str, Any]:
     """Start a scan. The drone takes off, and the caller holds control."""
-    region = default_region(json_data["drone"]) if json_data["region"] is None else json_data["region"]
-    standoff_m = chosen_standoff_m(json_data["standoff_m"], json_data["detail_mm"])
-    request = ScanRequest(json_data["drone"], region, standoff_m, json_data["height_m"])
+    request = ScanRequest.from_body(json_data, station().settings)
     return describe_mission(station().flights.start_scan(json_data["name"], request, _client(headers_data)))
 
 

@@ -1,78 +1,119 @@
 """Plans: tried as the user edits, read from files, and saved."""
 
+import io
 from typing import Any
 
-from apiflask import Schema
-from apiflask.fields import Boolean, Dict, Float, Integer, List, Nested, String
+from flask import Response, request, send_file
 
-from app.missions.scan_job import check_plan
+from app.errors import BadInput, NotFound
+from app.formats.drawings import MAX_BYTES, parse_drawing
+from app.formats.file_names import download_name
+from app.formats.plan_file import PlanSettings, plan_file, settings_from
+from app.formats.roles import region_from
 from app.station.layout import Layout, lay_out
-from app.station.scan_request import ScanRequest, chosen_standoff_m
+from app.station.scan_request import ScanRequest
+from app.store.plans import SavedPlan, SavedPlans
 from app.web.rest.area import MISSION, area, find_mission, station
-from app.web.rest.fields import about
+from app.web.rest.fields import PageIn, page_of
+from app.web.rest.plan_schemas import CheckOut, Draft, LayoutOut, RegionFileIn, RegionOut, SavedPlanIn, SavedPlanOut
 
 api = area("plans", "Plans")
-REGION = "GeoJSON: one polygon, and a take-off point with a `heading` in degrees."
+_PLAN = "/plans/<int(max=999999999):plan_id>"
+_GEOJSON = "application/geo+json"
+_FILE_BODY = {
+    "required": True,
+    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+}
 
 
-def _outline(description: str) -> List:
-    return List(List(Float()), **about(f"{description} As [x, y] in the mission frame."))
+@api.post("/plans/check")
+@api.input(Draft)
+@api.output(CheckOut)
+def check_plan(json_data: dict[str, Any]) -> dict[str, Any]:
+    """Get a plan's route, fence and what to expect, or its fault and where that is. Nothing is stored or flown."""
+    settings = station().settings
+    try:
+        return {"plan": lay_out(ScanRequest.from_body(json_data, settings), settings), "fault": None}
+    except BadInput as error:
+        return {"plan": None, "fault": {"message": str(error), "place": error.detail.get("place")}}
 
 
-class PlanIn(Schema):
-    region = Dict(required=True, **about(REGION))
-    standoff_m = Float(load_default=None, **about("How far from the target the drone flies."))
-    detail_mm = Float(load_default=None, **about("What one pixel should cover. Give this or `standoff_m`."))
-    height_m = Float(load_default=None, **about("The target's rough height. Left out, it is found in flight."))
-
-
-class TakeoffOut(Schema):
-    longitude_deg = Float()
-    latitude_deg = Float()
-    heading_deg = Float(**about("Of the mission's x axis, clockwise from north."))
-
-
-class LayoutOut(Schema):
-    takeoff = Nested(TakeoffOut)
-    region_m = _outline("The region.")
-    ring_m = _outline("The lap, if the target filled the region.")
-    fence_m = _outline("The drone stays inside this.")
-    size_m = List(Float(), **about("The region's length and width."))
-    lap_m = Float()
-    ceiling_m = Float(attribute="plan.ceiling_m", **about("Above take-off."))
-
-
-class EstimateOut(Schema):
-    minutes = Float(**about("In the air, over all batteries, if the target fills the region."))
-    batteries = Integer()
-    rings_m = List(Float(), **about("The rings' heights above take-off."))
-    standoff_m = Float()
-    detail_mm = Float(**about("What one pixel covers."))
-    height_m = Float(**about("The target's, as given or presumed."))
-    height_presumed = Boolean()
-    unseen_above_m = Float(**about("Whatever is higher will be missed."))
-    notes = List(String(), **about("What the estimate presumes."))
-    warnings = List(String(), **about("What will be missed, or is a risk."))
-
-
-class PlanOut(LayoutOut):
-    estimate = Nested(EstimateOut)
-
-
-@api.post("/plans")
-@api.input(PlanIn)
-@api.output(PlanOut)
-def try_plan(json_data: dict[str, Any]) -> Layout:
-    """Check a region, and get its fence, its ring and what to expect. Nothing is stored or flown."""
-    standoff_m = chosen_standoff_m(json_data["standoff_m"], json_data["detail_mm"])
-    layout = lay_out(json_data["region"], standoff_m, json_data["height_m"], station().settings)
-    check_plan(layout.plan)
-    return layout
+@api.post("/regions")
+@api.input(RegionFileIn, location="query")
+@api.output(RegionOut)
+@api.doc(extensions={"requestBody": _FILE_BODY})
+def read_region(query_data: dict[str, Any]) -> dict[str, Any]:
+    """Read a GeoJSON, KML or KMZ file, sent as the body. Nothing is stored."""
+    request.max_content_length = MAX_BYTES + 1  # A chunked body is cut off here, and is then seen to be too large.
+    drawing = parse_drawing(request.get_data(), query_data["name"])
+    region, settings = region_from(drawing), settings_from(drawing.stored)
+    if not (region.areas or region.takeoff or settings):
+        raise BadInput("There is no polygon in it. Draw one round the target; a line or a point is not enough.")
+    name = settings.name if settings else None
+    return {"region": region.to_geojson(), "warnings": region.warnings, "name": name, "plan": settings}
 
 
 @api.get(f"{MISSION}/plan")
 @api.output(LayoutOut)
-def get_plan(mission_id: int) -> Layout:
-    """A mission's region, fence and ring."""
-    request = ScanRequest(**find_mission(mission_id).request)
-    return lay_out(request.region, request.standoff_m, request.height_m, station().settings)
+@api.doc(responses={422: "Its plan cannot be flown with this station's settings"})
+def get_mission_plan(mission_id: int) -> Layout:
+    """A scan's region, fence, zones and route."""
+    if (mission := find_mission(mission_id)).kind != "scan":
+        raise NotFound(f"Mission {mission_id} was not flown, so it has no plan.")
+    return lay_out(ScanRequest(**mission.request), station().settings)
+
+
+@api.get("/plans")
+@api.input(PageIn, location="query")
+@api.output(page_of(SavedPlanOut))
+def list_plans(query_data: dict[str, int]) -> dict[str, Any]:
+    """The saved plans, newest first."""
+    limit = query_data["limit"]
+    found = _saved().newest(limit + 1, query_data.get("before"))
+    return {"items": found[:limit], "next": found[limit - 1].id if len(found) > limit else None}
+
+
+@api.post("/plans")
+@api.input(SavedPlanIn)
+@api.output(SavedPlanOut, status_code=201)
+def save_plan(json_data: dict[str, Any]) -> SavedPlan:
+    """Save a plan. It may be unfinished."""
+    return _saved().save(None, **json_data)
+
+
+@api.get(_PLAN)
+@api.output(SavedPlanOut)
+def get_plan(plan_id: int) -> SavedPlan:
+    """A saved plan."""
+    return _saved().get(plan_id)
+
+
+@api.put(_PLAN)
+@api.input(SavedPlanIn)
+@api.output(SavedPlanOut)
+def replace_plan(plan_id: int, json_data: dict[str, Any]) -> SavedPlan:
+    """Save a plan over an old one."""
+    return _saved().save(plan_id, **json_data)
+
+
+@api.delete(_PLAN)
+@api.output({}, status_code=204)
+def delete_plan(plan_id: int) -> str:
+    """Delete a saved plan. Missions that were flown from it keep their own copy."""
+    _saved().delete(plan_id)
+    return ""
+
+
+@api.get(f"{_PLAN}/file")
+@api.doc(responses={200: {"description": "The plan", "content": {_GEOJSON: {"schema": {"type": "object"}}}}})
+def download_plan(plan_id: int) -> Response:
+    """A saved plan as one GeoJSON file, which POST /regions and `meshpilot scan --region` read back."""
+    saved = _saved().get(plan_id)
+    settings = {key: value for key, value in saved.plan.items() if key in PlanSettings.model_fields}
+    content = plan_file(saved.plan["region"], PlanSettings.model_validate(settings | {"name": saved.name}))
+    name = download_name(saved.name, "plan.geojson")
+    return send_file(io.BytesIO(content), _GEOJSON, as_attachment=True, download_name=name, conditional=False)
+
+
+def _saved() -> SavedPlans:
+    return SavedPlans(station().store)

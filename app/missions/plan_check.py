@@ -1,0 +1,87 @@
+"""Refuses a plan that cannot be flown. An error's `place_m` is where the fault lies, in the mission frame."""
+
+import shapely
+
+from app.errors import BadInput
+from app.geometry.scan_plan import (
+    DEFAULT_STANDOFF_M,
+    FURTHEST_STANDOFF_M,
+    HIGHEST_M,
+    LOWEST_CEILING_M,
+    NEAREST_STANDOFF_M,
+    TAKEOFF_CIRCLE_M,
+    TAKEOFF_M,
+    ScanPlan,
+)
+from app.missions.estimate import Estimate, estimate
+from app.planning.rings import detail_at_mm, standoff_for_m
+
+FINEST_MM, COARSEST_MM = (round(detail_at_mm(each_m), 1) for each_m in (NEAREST_STANDOFF_M, FURTHEST_STANDOFF_M))
+_TAKEOFF_CLEARANCE_M = 1.5
+_LEAST_INSIDE = 0.5  # Of the region. It is drawn generously, and the target may stand against the fence.
+_ROUNDING_M = 0.01
+
+
+def chosen_standoff_m(standoff_m: float | None, detail_mm: float | None) -> float:
+    if detail_mm is None:
+        return DEFAULT_STANDOFF_M if standoff_m is None else standoff_m
+    if standoff_m is not None:
+        raise BadInput("The detail sets the stand-off. Give only one of the two.")
+    if not FINEST_MM <= detail_mm <= COARSEST_MM:
+        raise BadInput(f"A detail of {detail_mm:g} mm a pixel cannot be flown. Give {FINEST_MM} to {COARSEST_MM} mm.")
+    return max(round(standoff_for_m(detail_mm), 3), NEAREST_STANDOFF_M)
+
+
+def check_plan(plan: ScanPlan) -> Estimate:
+    _check_numbers(plan)
+    if (gap_m := plan.region_m.convex_hull.distance(TAKEOFF_M)) < _TAKEOFF_CLEARANCE_M:
+        raise BadInput(
+            f"The take-off point is {gap_m:.1f} m from the region. "
+            f"Take off at least {_TAKEOFF_CLEARANCE_M:g} m outside it, facing the target.",
+            place_m=(0, 0),
+        )
+    if plan.drawn_fence_m is not None:
+        _check_fence(plan.drawn_fence_m, plan.region_m)
+    if plan.zones_m.intersects(TAKEOFF_M):
+        raise BadInput("The take-off point is in a no-fly zone. Take off outside it.", place_m=(0, 0))
+    _check_takeoff_circle(plan.zones_m, "a no-fly zone")
+    return estimate(plan)
+
+
+def _check_numbers(plan: ScanPlan) -> None:
+    if not NEAREST_STANDOFF_M <= plan.standoff_m <= FURTHEST_STANDOFF_M:
+        raise BadInput(
+            f"A stand-off of {plan.standoff_m:g} m cannot be flown. "
+            f"Give {NEAREST_STANDOFF_M:g} to {FURTHEST_STANDOFF_M:g} m."
+        )
+    if plan.height_m is not None and not 0 < plan.height_m <= HIGHEST_M:
+        raise BadInput(
+            f"A height of {plan.height_m:g} m cannot be scanned. Give more than 0 and at most {HIGHEST_M:g} m, "
+            "or leave it out."
+        )
+    if not LOWEST_CEILING_M <= plan.ceiling_m <= HIGHEST_M:
+        raise BadInput(
+            f"A ceiling of {plan.ceiling_m:g} m cannot be flown. Give {LOWEST_CEILING_M:g} to {HIGHEST_M:g} m."
+        )
+
+
+def _check_fence(fence_m: shapely.Polygon, region_m: shapely.Polygon) -> None:
+    if not fence_m.intersects(TAKEOFF_M):
+        raise BadInput("The take-off point is outside the fence. Move it inside, or widen the fence.", place_m=(0, 0))
+    _check_takeoff_circle(fence_m.exterior, "the fence")
+    if (outside_m := region_m.difference(fence_m)).area > (1 - _LEAST_INSIDE) * region_m.area:
+        raise BadInput(
+            "The target is outside the fence. Draw the fence round it, with room to fly.",
+            place_m=outside_m.representative_point().coords[0],
+        )
+
+
+def _check_takeoff_circle(line_m: shapely.Geometry, name: str) -> None:
+    """The opening is flown without a map."""
+    if shapely.dwithin(line_m, TAKEOFF_M, TAKEOFF_CIRCLE_M - _ROUNDING_M):
+        gap_m = shapely.shortest_line(line_m, TAKEOFF_M)
+        raise BadInput(
+            f"The take-off point is {int(10 * gap_m.length + 0.05) / 10:.1f} m from {name}. "
+            f"Take off at least {TAKEOFF_CIRCLE_M:g} m from it.",
+            place_m=gap_m.coords[0],
+        )
