@@ -13,7 +13,7 @@ from app.drones.interface import Link
 from app.drones.tello_link import TelloLink
 from app.drones.urls import TelloAddress, parse_drone_url
 from app.errors import BadInput, MeshpilotError
-from app.formats.mission_folder import MissionFolder, claim
+from app.formats.mission_folder import SCAN_BYTES, MissionFolder, claim
 from app.formats.record import LOG_FILE, VIDEO_FILE, flight_dir
 from app.formats.record_summary import Summary, summarise
 from app.formats.report import REPORT_FILE, REPORT_PAGE, Report
@@ -35,7 +35,6 @@ from app.runtime.supervisor import run_live
 from app.slam.map_tally import read_tally
 
 FAULTS_FILE = "faults.log"
-_NEEDED_BYTES = 500e6  # A battery's video, its keyframes and the results.
 _SPARE_FILE, _SPARE_BYTES = ".spare", 2**20
 _GO_ON = "To fly on, fit a charged battery, put the drone back on its take-off point and run the same command."
 _WITHOUT_FLYING = "For the results without another flight, run: meshpilot replay"
@@ -118,7 +117,7 @@ def _fly(
     with ExitStack() as until_saved, ExitStack() as until_down:
         until_down.callback(stages.begin, "Adjusting the map")
         try:
-            check_disk(folder.root, _NEEDED_BYTES, "a scan")
+            check_disk(folder.root, SCAN_BYTES, "a scan")
             until_saved.enter_context(_spare_room(folder.root))
             drone = until_down.enter_context(open_drone())
             if isinstance(drone, TelloAddress):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from app.messages import FlightEnded, Message, OperatorOrder, StickInput
+from app.messages import FlightEnded, Message, OperatorOrder, Order, StickInput
 from app.runtime.flight_link import FlightConnection
 from app.station.flight_process import is_alive
 from app.station.scene import Scene
@@ -23,6 +23,7 @@ class Flight:
         self.scene = scene
         self.down = threading.Event()  # The drone has landed, or the process has gone.
         self.over = threading.Event()  # The process has gone, and `on_exit` has run.
+        self.given: set[Order] = set()
         self._process, self.folder, self._on_exit = process, folder, on_exit
         self._ordering = threading.Lock()
         self._connection: FlightConnection | None = None
@@ -34,6 +35,7 @@ class Flight:
     def order(self, order: OperatorOrder) -> None:
         """Goes out at once, whatever the watcher is busy with. While the flight is still starting, it waits."""
         with self._ordering:
+            self.given.add(order.order)
             if self._connection:
                 self._connection.send(order)
             else:

@@ -24,6 +24,7 @@ from app.store.models import Mission, MissionStatus
 from app.store.store import utc_now
 
 _FOR_ANYONE = (Order.HOLD, Order.LAND)  # Stopping is always safe.
+_FINAL = (Order.LAND, Order.EMERGENCY)
 _NOT_WHOLE = (MissionStatus.PARTIAL, MissionStatus.FAILED)
 
 
@@ -94,6 +95,8 @@ class Flights:
         return flight
 
     def order(self, mission_id: int, order: Order, client: str = SCRIPT) -> None:
+        if order in _FINAL and self._was_brought_down(mission_id, order):
+            return
         flight = self.flying(mission_id)
         if order is Order.MANUAL and not (flight.scene.status and flight.scene.status.steerable):
             raise Conflict("The sticks can be taken only after the opening climb, and before the drone turns for home.")
@@ -114,10 +117,20 @@ class Flights:
             flight.order(OperatorOrder(Order.LAND, reason))
         return flight
 
+    def forget(self, mission_id: int) -> None:
+        """The mission has been deleted, so pages must let go of its scene."""
+        if (flight := self.latest) and flight.scene.mission_id == mission_id and flight.over.is_set():
+            flight.scene.show_deleted()
+
     def close(self) -> None:
         """A running flight goes on, and the next station takes it over."""
         if self.latest:
             self.latest.leave()
+
+    def _was_brought_down(self, mission_id: int, order: Order) -> bool:
+        """The page sends such an order by two ways, and the slower has not failed."""
+        flight = self.latest
+        return bool(flight and flight.scene.mission_id == mission_id and flight.down.is_set() and order in flight.given)
 
     def _is_unfinished(self, mission: Mission, holds: Callable[[Path], bool]) -> bool:
         """A try that mapped nothing does not count: there is nothing to go on from."""
@@ -126,8 +139,8 @@ class Flights:
         return ended_early and any((folder / MAP_DIR).rglob("*.jpg"))
 
     def _show_holder(self, holder: Holder) -> None:
-        if self.latest:
-            self.latest.scene.show_holder(holder)
+        if flight := self.running():
+            flight.scene.show_holder(holder)
 
     def _check_free(self) -> None:
         if self._stopping:

@@ -52,7 +52,11 @@ class NumberedCommand:
     command: CommandLogged
 
 
-Content = Message | Mission | PathPoint | NumberedCommand | ScoredStep | Holder
+class Deleted:
+    """The mission is no more."""
+
+
+Content = Message | Mission | PathPoint | NumberedCommand | ScoredStep | Holder | Deleted
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,12 @@ class Scene:
 
     def show_mission(self, mission: Mission) -> None:
         self._put(Lane.STATE, "mission", mission)
+
+    def show_deleted(self) -> None:
+        with self._lock:
+            self._lanes = {lane: {} for lane in Lane}
+        self.coverage = None
+        self._put(Lane.STATE, "mission", Deleted())
 
     def show_holder(self, holder: Holder) -> None:
         self._put(Lane.STATE, "holder", holder)

@@ -18,7 +18,7 @@ from flask_socketio import ConnectionRefusedError, SocketIO
 
 from app.errors import MeshpilotError
 from app.messages import Order
-from app.station.control import CLIENT_LENGTH
+from app.station.control import CLIENT_LENGTH, SCRIPT
 from app.station.scene import Lane, Scene
 from app.station.station import Station
 from app.web.guard import WRONG_TOKEN, is_token
@@ -62,6 +62,7 @@ class LiveFeed:
         socketio.on_event("connect", self._connect)
         socketio.on_event("disconnect", self._disconnect)
         socketio.on_event("land", self._land)
+        socketio.on_event("emergency", self._cut_motors)
 
     def dismiss_viewers(self) -> None:
         for viewer_id in self._viewers.copy():
@@ -88,9 +89,17 @@ class LiveFeed:
 
     def _land(self, order: object = None) -> None:
         """A browser has six HTTP connections to us, which downloads can fill. Its socket is always free."""
-        if _viewer_id() in self._viewers and isinstance(order, dict) and isinstance(order.get("mission_id"), int):
-            with suppress(MeshpilotError):  # It is down already.
-                self._station.flights.order(order["mission_id"], Order.LAND)
+        self._pass_on(Order.LAND, order)
+
+    def _cut_motors(self, order: object = None) -> None:
+        if isinstance(order, dict) and order.get("drop_confirmed") is True:
+            self._pass_on(Order.EMERGENCY, order)
+
+    def _pass_on(self, order: Order, body: object) -> None:
+        viewer = self._viewers.get(_viewer_id())
+        if viewer and isinstance(body, dict) and isinstance(body.get("mission_id"), int):
+            with suppress(MeshpilotError):  # The same order by REST gets the answer.
+                self._station.flights.order(body["mission_id"], order, viewer.client or SCRIPT)
 
     def _send_while_watched(self) -> None:
         # One thread sends everything, because the parts of two binary packets must not interleave.

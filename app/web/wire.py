@@ -19,7 +19,7 @@ from app.messages import (
     TargetLock,
 )
 from app.station.control import Holder
-from app.station.scene import Entry, NumberedCommand, PathPoint, Scene
+from app.station.scene import Deleted, Entry, NumberedCommand, PathPoint, Scene
 from app.store.models import Mission
 
 
@@ -49,6 +49,8 @@ def _fields(content: object) -> dict[str, Any] | None:
     match content:
         case Mission():
             return {"type": "mission", "status": content.status}
+        case Deleted():
+            return {"type": "deleted"}
         case FlightStatus():
             return {"type": "status", **asdict(content)}
         case JobProgress():

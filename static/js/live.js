@@ -1,11 +1,25 @@
 // The latest flight, as the station tells it over Socket.IO.
 import { io } from "../vendor/socket.io-client/socket.io.esm.min.js";
-import { client, token } from "./api.js";
+import { api, client, token } from "./api.js";
 import { app } from "./app.js";
 
+const TRACED_REWARDS = 100;
+const BINARY_FIELDS = {
+  preview: ["jpeg", "points"],
+  chunk: ["vertices_m", "colours", "triangles"],
+  coverage: ["points_m", "normals", "areas_m2", "grades"],
+};
+
+let socket;
+
+/** The whole present scene, since a screen that shows it may be built at any time. Binary fields are ArrayBuffers. */
 export class LiveFlight {
   path = [];
+  commands = [];
+  rewards = [];
+  chunks = new Map();
   #latest = new Map();
+  #clockOffsetS = -Infinity;
 
   /** `start` goes up when the mission is resumed. */
   constructor(missionId, start) {
@@ -18,8 +32,15 @@ export class LiveFlight {
   }
 
   add(item) {
+    item.sinceMs = performance.now() - 1000 * item.age_s;
+    this.#latest.set(item.type, item);
     if (item.type === "path") this.path.push(item.position_m);
-    this.#latest.set(item.type, { ...item, sinceMs: performance.now() - 1000 * item.age_s });
+    if (item.type === "command") this.commands[item.index] = item;
+    if (item.type === "reward") this.rewards = [...this.rewards.slice(1 - TRACED_REWARDS), item];
+    if (item.type === "chunk" && item.triangles.byteLength) this.chunks.set(item.key, item);
+    else if (item.type === "chunk") this.chunks.delete(item.key);
+    // The status that came quickest tells best how the two clocks differ.
+    if (item.type === "status") this.#clockOffsetS = Math.max(this.#clockOffsetS, item.stamp_s - item.sinceMs / 1000);
   }
 
   latest(type) {
@@ -31,6 +52,11 @@ export class LiveFlight {
     return (performance.now() - this.#latest.get(type).sinceMs) / 1000;
   }
 
+  /** The flight's own clock, or a little less. */
+  get clockS() {
+    return performance.now() / 1000 + this.#clockOffsetS;
+  }
+
   get running() {
     return (this.latest("mission")?.status ?? "running") === "running";
   }
@@ -38,11 +64,32 @@ export class LiveFlight {
   get flying() {
     return this.running && !this.latest("ended");
   }
+
+  /** "mine", "free" or "taken". */
+  get control() {
+    const holder = this.latest("control")?.holder ?? null;
+    return holder === client ? "mine" : holder === null ? "free" : "taken";
+  }
+
+  order(order) {
+    if (order === "land") this.#hurry("land");
+    return api.post(`missions/${this.missionId}/orders`, { order });
+  }
+
+  cutMotors() {
+    this.#hurry("emergency", { drop_confirmed: true });
+    return api.post(`missions/${this.missionId}/emergency`, { drop_confirmed: true });
+  }
+
+  /** Downloads can fill a browser's six HTTP connections. Its socket is always free. */
+  #hurry(event, fields = {}) {
+    if (socket.connected) socket.emit(event, { mission_id: this.missionId, ...fields });
+  }
 }
 
 /** A reconnection starts an empty flight, since the station then sends the whole scene again. */
 export function watchStation() {
-  const socket = io({ auth: { token, client }, transports: ["websocket"], reconnectionDelayMax: 2000 });
+  socket = io({ auth: { token, client }, transports: ["websocket"], reconnectionDelayMax: 2000 });
 
   socket.on("connect", () => {
     setFlight(null);
@@ -57,9 +104,10 @@ export function watchStation() {
   for (const lane of ["state", "preview", "mesh", "coverage"]) {
     socket.on(lane, ({ mission_id, start, items, buffer }, acknowledge) => {
       try {
+        if (items.some(({ type }) => type === "deleted")) return setFlight(null);
         expectFlight(mission_id, start);
         for (const item of items) {
-          item.bytesOf = (span) => buffer?.slice(...span) ?? new ArrayBuffer(0);
+          for (const name of BINARY_FIELDS[item.type] ?? []) item[name] = buffer?.slice(...item[name]) ?? new ArrayBuffer(0);
           app.flight.add(item);
         }
         app.emit("items", items);

@@ -1,5 +1,4 @@
 // The state in words, the gauges, and the orders that are in reach on every screen.
-import { api } from "./api.js";
 import { app } from "./app.js";
 import { byId, setText, showAlert } from "./dom.js";
 import * as format from "./format.js";
@@ -8,26 +7,33 @@ const STALE_S = 2;
 const LOW_BATTERY_PCT = 30;
 const EMPTY_BATTERY_PCT = 15;
 const ENDINGS = { complete: "Scan complete", partial: "Scan ended early", failed: "Scan failed" };
+const TAKEN_OVER = "Another browser or a script has taken control. You can still Hold and Land.";
+const TONES = { holding: "warning", "motors cut": "fault" };
 const LINK_ALERTS = {
   down: "The link to the station is lost, and a flight goes on by itself. If the station has stopped, start it again: it takes the flight over.",
   refused: "This page has no valid token. Open the link that the station printed.",
 };
 
 export class TopBar {
-  #flight = null;
+  #controlled = null; // The flight whose control this page had when it was last heard of.
 
   constructor() {
-    for (const event of ["tick", "link", "flight"]) app.on(event, () => this.render(app.link, app.flight, app.mission));
+    for (const event of ["tick", "link", "flight"]) app.on(event, () => this.#render(app));
+    app.on("items", (items) => items.some(({ type }) => type === "control") && this.#noteControl(app.flight));
     for (const button of document.querySelectorAll("[data-order]")) {
       button.onclick = () =>
-        api
-          .post(`missions/${this.#flight.missionId}/orders`, { order: button.dataset.order })
-          .catch((error) => showAlert(`${button.textContent} was not sent. ${error.message}`));
+        app.flight.order(button.dataset.order).catch((error) => showAlert(`${button.textContent} was not sent. ${error.message}`));
     }
   }
 
-  render(link, flight, mission) {
-    this.#flight = flight;
+  #noteControl(flight) {
+    const name = `${flight.missionId}/${flight.start}`;
+    if (flight.control === "taken" && this.#controlled === name) showAlert(TAKEN_OVER);
+    if (flight.control !== "free") this.#controlled = flight.control === "mine" ? name : null;
+    this.#render(app);
+  }
+
+  #render({ link, flight, mission }) {
     byId("link-alert").hidden = !LINK_ALERTS[link];
     setText(byId("link-alert"), LINK_ALERTS[link] ?? "");
 
@@ -41,8 +47,11 @@ export class TopBar {
     const status = flying ? flight.latest("status") : undefined;
     showGauges(status, status && flight.age("status"));
     // Orders stay enabled without the socket: they go by HTTP, which may still work.
-    byId("land").disabled = byId("hold").disabled = byId("return").disabled = !flying;
-    byId("resume").disabled = status?.phase !== "holding";
+    const watching = flying && flight.control === "taken";
+    byId("watching").hidden = !watching;
+    byId("land").disabled = byId("hold").disabled = !flying;
+    byId("return").disabled = !flying || watching;
+    byId("resume").disabled = status?.phase !== "holding" || watching;
   }
 }
 
@@ -62,7 +71,8 @@ function describe(link, flight, mission) {
   if (flight.age("status") > 2 * STALE_S) {
     return ["No news of the flight", `It was ${status.phase} ${format.seconds(flight.age("status"))} ago.`, "warning"];
   }
-  return [format.sentence(status.phase), format.sentence(status.detail), status.phase === "holding" ? "warning" : ""];
+  const state = status.phase === "manual" ? "Manual flight" : format.sentence(status.phase);
+  return [state, format.sentence(status.detail), status.blocked ? "warning" : TONES[status.phase]];
 }
 
 function showGauges(status, statusAgeS) {

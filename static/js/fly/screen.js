@@ -1,5 +1,102 @@
-export class Screen {
-  enter() {}
+// The Fly screen. It works only while it is open, and catches up from the LiveFlight when it is entered.
+import { api } from "../api.js";
+import { app } from "../app.js";
+import { byId, setText, showAlert } from "../dom.js";
+import { MapView } from "../views/map_view.js";
+import { ModelView } from "../views/model_view.js";
+import { CommandLog } from "./command_log.js";
+import { ControlPanel } from "./control_panel.js";
+import { EndCard } from "./end_card.js";
+import { showFlight } from "./flight_facts.js";
+import { arrangeViews } from "./layout.js";
+import { LiveMesh } from "./live_mesh.js";
+import { Sticks } from "./sticks.js";
+import { VideoView } from "./video_view.js";
 
-  leave() {}
+const VIEW_EVERY_M = 1.5;
+const NO_MESH_YET = "The mesh begins to grow soon after take-off.";
+
+export class Screen {
+  #root;
+  #isOpen = false;
+  #laidOut = null; // The flight whose plan is shown or on its way.
+  #framed = null;
+  #tracked = [];
+  #map = new MapView(byId("fly-map"));
+  #model = new ModelView(byId("fly-model"));
+  #mesh = new LiveMesh(this.#model, byId("fly-model"));
+  #video = new VideoView(byId("fly-video"));
+  #log = new CommandLog(byId("fly-commands"));
+  #sticks = new Sticks();
+  #control = new ControlPanel();
+  #end = new EndCard();
+
+  constructor(root) {
+    this.#root = root;
+    arrangeViews(["fly-model", "fly-video", "fly-map"].map(byId));
+    byId("fly-begin").onclick = () => app.go(app.plan ? "connect" : "plan");
+    for (const event of ["tick", "flight", "link", "missions"]) app.on(event, () => this.#isOpen && this.#render());
+    app.on("items", (items) => this.#isOpen && items[0].type === "preview" && this.#video.show(app.flight));
+  }
+
+  enter() {
+    this.#isOpen = true;
+    this.#render();
+  }
+
+  leave() {
+    this.#isOpen = false;
+    this.#sticks.steer(null);
+  }
+
+  #render() {
+    const { flight, mission } = app;
+    this.#root.classList.toggle("idle", !flight);
+    this.#sticks.steer(flight);
+    if (!flight) return setText(byId("fly-begin"), app.plan ? "Connect and start" : "Plan a scan");
+    if (mission && this.#laidOut !== flight) this.#layOut(flight);
+    showFlight(flight, mission);
+    this.#control.show(flight);
+    this.#end.show(flight, mission);
+    this.#video.show(flight);
+    this.#log.show(flight);
+    this.#mesh.show(flight);
+    this.#model.note = flight.chunks.size ? "" : flight.flying ? NO_MESH_YET : "No live mesh";
+    this.#showTrack(flight);
+  }
+
+  async #layOut(flight) {
+    this.#laidOut = flight;
+    try {
+      const layout = await api.get(`missions/${flight.missionId}/plan`);
+      if (flight !== app.flight) return;
+      this.#map.showMission(layout, app.mission?.request.drone);
+      if (this.#framed !== flight.missionId) this.#model.showPlan(layout); // A reconnection leaves the camera alone.
+      [this.#framed, this.#tracked] = [flight.missionId, []];
+      byId("fly-no-fly").hidden = !layout.no_fly_m?.length;
+    } catch (error) {
+      if (error.status) showAlert(`The plan cannot be shown. ${error.message}`);
+    }
+  }
+
+  #showTrack(flight) {
+    const [status, proposal, target] = ["status", "proposal", "target"].map((type) => flight.latest(type));
+    const drone = flight.flying && status?.position_m ? status : null;
+    const next = drone?.phase === "scanning" ? proposal : null;
+    // To a few centimetres, so that a drone which hovers costs no frames.
+    const place = drone && [...drone.position_m, drone.yaw_rad].map((value) => Math.round(20 * value)).join();
+    const tracked = [flight, flight.path.length, place, next, target];
+    if (tracked.every((part, index) => part === this.#tracked[index])) return;
+    this.#tracked = tracked;
+    const ahead = next ? [drone, ...next.views].map((view) => view.position_m) : [];
+    const track = { path: flight.path, drone, ahead, target: target?.outline_m, views: spacedOut(next?.views ?? []) };
+    this.#map.showTrack(track);
+    this.#model.showTrack(track);
+  }
+}
+
+/** Counted from the path's end, so that its last view always shows. */
+function spacedOut(views) {
+  const isApart = (one, other) => Math.hypot(...one.position_m.map((at, axis) => at - other.position_m[axis])) >= VIEW_EVERY_M;
+  return views.reduceRight((kept, view) => (!kept.length || isApart(view, kept[0]) ? [view, ...kept] : kept), []);
 }

@@ -1,0 +1,44 @@
+// Who holds control, taking it and the sticks, and the motor cut.
+import { api } from "../api.js";
+import { app } from "../app.js";
+import { holdToConfirm } from "../deliberate.js";
+import { byId, setText, showAlert } from "../dom.js";
+
+const HOLDERS = { mine: "This browser", free: "Nobody", taken: "Another browser" };
+const CUT_AFTER_MS = 1500;
+
+export class ControlPanel {
+  #isManual = false;
+
+  constructor() {
+    const alert = (what) => (error) => showAlert(`${what} ${error.message}`);
+    const take = () => api.put(`missions/${app.flight.missionId}/control`).catch(alert("Control was not taken."));
+    byId("fly-take-free").onclick = take;
+    holdToConfirm(byId("fly-take-over"), take);
+    byId("fly-manual").onclick = () => app.flight.order(this.#isManual ? "hold" : "manual").catch(alert("That was not sent."));
+    holdToConfirm(byId("fly-cut"), () => app.flight.cutMotors().catch(alert("The motors were not cut.")), CUT_AFTER_MS);
+  }
+
+  show(flight) {
+    const { control, flying } = flight;
+    const status = flight.latest("status");
+    this.#isManual = status?.phase === "manual";
+    byId("fly-control").hidden = !flying;
+    setText(byId("fly-holder"), flight.latest("control")?.holder === "script" ? "A script" : HOLDERS[control]);
+    byId("fly-take-free").hidden = control !== "free";
+    byId("fly-take-over").hidden = control !== "taken";
+    Object.assign(byId("fly-manual"), { hidden: control !== "mine", disabled: !status?.steerable });
+    setText(byId("fly-manual"), this.#isManual ? "Hand back" : "Take the sticks");
+    byId("fly-keys").hidden = !(this.#isManual && control === "mine");
+    byId("fly-control-note").hidden = !byId("fly-keys").hidden;
+    setText(byId("fly-control-note"), note(control, status));
+    byId("fly-cut").disabled = !flying || control === "taken";
+  }
+}
+
+function note(control, status) {
+  if (control === "taken") return "You are watching. Hold and Land work for everyone.";
+  if (control === "free") return "The flight goes on by itself.";
+  if (status?.steerable) return "By keys, gamepad or touch. Keep the drone in sight.";
+  return "The sticks can be taken between the opening climb and the way home.";
+}
