@@ -50,9 +50,9 @@ def create_app(station: Station) -> APIFlask:
     )
     app.config.update(MAX_CONTENT_LENGTH=_MAX_BODY_BYTES)
     app.extensions.update(station=station, tickets=Tickets())
+    explain_errors(app)
     for blueprint in (pages, *(module.api for module in _AREAS)):
         app.register_blueprint(blueprint)
-    explain_errors(app)
     describe_api(app)
     app.extensions["live"] = LiveFeed(SocketIO(app, async_mode="threading", ping_interval=5, ping_timeout=15), station)
     app.wsgi_app = HostCheck(Streams(app.wsgi_app), station.settings.host)  # type: ignore[method-assign]

@@ -7,8 +7,9 @@ from typing import Any
 
 from apiflask import APIFlask, HTTPError
 from flask import request
-from werkzeug import Response
+from werkzeug import Response, exceptions
 from werkzeug.exceptions import ClientDisconnected, HTTPException, MethodNotAllowed, RequestEntityTooLarge
+from werkzeug.routing import IntegerConverter
 
 from app.errors import BadInput, Conflict, MeshpilotError, NotFound
 
@@ -21,7 +22,19 @@ def refusal(status: int, message: str, detail: Any = None, headers: Any = None) 
     return Response(body, status, headers, content_type="application/json")
 
 
+class _WholeNumber(IntegerConverter):
+    """Werkzeug answers a number that is out of range with 405, if the address has several methods."""
+
+    def to_python(self, value: str) -> int:
+        try:
+            return super().to_python(value)
+        except ValueError:
+            raise exceptions.NotFound from None
+
+
 def explain_errors(app: APIFlask) -> None:
+    """Call it before adding routes."""
+    app.url_map.converters["int"] = _WholeNumber
     app.register_error_handler(MeshpilotError, _explain_failure)
     app.register_error_handler(HTTPError, _explain_abort)
     app.register_error_handler(HTTPException, _explain_http_error)

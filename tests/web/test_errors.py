@@ -17,7 +17,7 @@ def test_every_error_has_the_shape_that_the_description_gives(site, monkeypatch)
         (401, "token", site.api.get(f"{site.v1}/station", headers={"Authorization": "Bearer wrong"})),
         (401, "link", site.api.get(f"{site.v1}/station?ticket=%ff", headers={"Authorization": None})),
         (404, "no mission 7", site.api.get(f"{site.v1}/missions/7")),
-        (404, "/api/docs", site.api.get(f"{site.v1}/missions/{10**30}")),
+        (404, "/api/docs", site.api.delete(f"{site.v1}/missions/{10**30}")),
         (405, "takes no DELETE", site.api.delete(tickets)),
         (409, "not flying", site.api.post(f"{site.v1}/missions/7/orders", json={"order": "land"})),
         (413, "1 MB", site.api.post(tickets, json={"path": "x" * 1_000_000})),
