@@ -13,7 +13,8 @@ from app.geometry.pose import level_camera
 
 _EDGE = 0.01  # A box this near an edge of the picture is taken to be cut off by it.
 _SMALLEST = 0.02
-_LENGTH_ERROR = 0.1  # Of a length that was paced or guessed.
+_OBLONG_DEPTH = 0.7  # Of its width.
+_LENGTH_ERROR = 0.07  # Of a length that was paced.
 _BEARING_ERROR_RAD = math.radians(2)  # Real Tellos' pictures are up to 1.8° off centre.
 _LOWEST_FOOT_RAD = math.radians(-5)  # What is boxed below this is the ground in front of the drone.
 _LEAST_RISE_RAD = math.radians(1)
@@ -52,14 +53,14 @@ class BoxedTarget:
 
 
 def locate(box: Box, known: Known, length_m: float) -> BoxedTarget:
-    """The picture does not show how deep the target is, so the circle holds both a square one and a round one."""
+    """The picture does not show how deep the target is, so the circle holds both a round one and an oblong seen face on."""
     _check(box, known)
     bearing_rad, half_rad, rise = _angles(box)
     if rise < _LEAST_RISE_RAD:
         raise BadInput("The box holds only the ground in front of the drone. Draw it round the target, near the top.")
     # With the near side at a distance of 1 along the line of sight:
     half_width, radius = math.tan(half_rad), math.sin(half_rad) / (1 - math.sin(half_rad))
-    square = shapely.box(1, -half_width, 1 + 2 * half_width, half_width)
+    oblong = shapely.box(1, -half_width, 1 + _OBLONG_DEPTH * 2 * half_width, half_width)
     round_one = shapely.Point(1 + radius, 0).buffer(radius)
     nearest_m, furthest_m = {
         Known.DISTANCE: (length_m, length_m),
@@ -68,7 +69,7 @@ def locate(box: Box, known: Known, length_m: float) -> BoxedTarget:
     }[known]
     corners_m = [
         shapely.get_coordinates(shape) * distance_m * (1 + error)
-        for shape, distance_m in ((round_one, nearest_m), (square, furthest_m))
+        for shape, distance_m in ((round_one, nearest_m), (oblong, furthest_m))
         for error in (-_LENGTH_ERROR, _LENGTH_ERROR)
     ]
     footprints = shapely.multipoints(np.concatenate(corners_m))
@@ -112,4 +113,5 @@ def _angles(box: Box) -> tuple[float, float, float]:
     x, y, z = rotation @ camera.rays(shares * (camera.width, camera.height) - 0.5).T
     left_rad, right_rad = np.arctan2(y, x)[:2]
     top, foot = (z / np.hypot(x, y))[2:]
-    return (left_rad + right_rad) / 2, (left_rad - right_rad) / 2, top - max(foot, math.tan(_LOWEST_FOOT_RAD))
+    rise = top - max(foot, math.tan(_LOWEST_FOOT_RAD))
+    return float(left_rad + right_rad) / 2, float(left_rad - right_rad) / 2, float(rise)

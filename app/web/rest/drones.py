@@ -66,7 +66,7 @@ class BoxedCircleOut(Schema):
 
 
 class BoxedTargetOut(Schema):
-    target = Nested(BoxedCircleOut, **about("For a plan's `target`. It allows for an error of 10 % in the length."))
+    target = Nested(BoxedCircleOut, **about("For a plan's `target`. It has room for the errors of a paced length."))
     height_m = Float(allow_none=True, **about("For a plan's `height_m`. Null if the top is out of the picture."))
     distance_m = Float(**about("To the near side."))
     width_m = Float()

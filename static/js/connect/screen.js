@@ -1,5 +1,97 @@
-export class Screen {
-  enter() {}
+// Connect: the drone on the ground, its video, the checklist and Start.
+import { app } from "../app.js";
+import { byId, element, setText } from "../dom.js";
+import { isSimulated } from "../format.js";
+import "../plan/draft.js";
+import { Boxing } from "./boxing.js";
+import { DroneLink } from "./drone_link.js";
+import { Guide } from "./guide.js";
+import { newScan, resumedScan } from "./job.js";
+import { Launch } from "./launch.js";
 
-  leave() {}
+export class Screen {
+  #canvas = byId("connect-picture");
+  #link = new DroneLink(
+    () => this.#render(),
+    (picture) => this.#showPicture(picture),
+  );
+  #guide = new Guide(this.#link, (drone) => drone !== app.plan.drone && (app.plan = { ...app.plan, drone }));
+  #launch = new Launch(this.#link);
+  #boxing = new Boxing();
+  #isOpen = false;
+  #resumedId = null;
+  #turn = 0;
+
+  constructor() {
+    byId("connect-edit").onclick = () => app.go("plan");
+    byId("connect-new").onclick = () => app.go("connect");
+    for (const change of ["plan", "missions"]) app.on(change, () => this.#isOpen && this.#load());
+    app.on("link", () => this.#isOpen && this.#render());
+  }
+
+  enter(id) {
+    this.#isOpen = true;
+    this.#resumedId = id;
+    this.#boxing.close();
+    byId("connect-box-open").hidden = byId("connect-edit").hidden = id !== null;
+    byId("connect-new").hidden = id === null;
+    this.#load();
+    this.#link.start();
+  }
+
+  leave() {
+    this.#isOpen = false;
+    this.#turn++;
+    this.#link.stop();
+  }
+
+  async #load() {
+    const turn = ++this.#turn;
+    const isResumed = this.#resumedId !== null;
+    this.#launch.job = null;
+    if (!isResumed) this.#choose(app.plan.drone, false); // At once, so that Connect is pressed for the right drone.
+    this.#render();
+    const job = await (isResumed ? resumedScan(this.#resumedId) : newScan());
+    if (turn !== this.#turn) return;
+    if (isResumed) this.#choose(job.drone, true);
+    this.#link.minutes = job.minutes;
+    this.#launch.job = job;
+    this.#summarise(job);
+    this.#render();
+  }
+
+  #choose(drone, isFixed) {
+    if (drone !== this.#link.drone) this.#boxing.close();
+    this.#link.choose(drone);
+    this.#guide.showDrone(drone, isFixed);
+  }
+
+  #summarise({ title, figures, notes }) {
+    const figure = ([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value));
+    setText(byId("connect-plan-title"), title);
+    byId("connect-figures").replaceChildren(...Object.entries(figures).map(figure));
+    byId("connect-plan-notes").replaceChildren(...notes.map(({ text, tone }) => element("p", { className: tone }, text)));
+  }
+
+  #showPicture(picture) {
+    if (picture) this.#canvas.getContext("2d").drawImage(picture, 0, 0, this.#canvas.width, this.#canvas.height);
+    if (this.#canvas.hidden === !picture) return;
+    this.#canvas.hidden = !picture;
+    this.#render();
+  }
+
+  #render() {
+    this.#guide.render();
+    this.#launch.render();
+    byId("connect-box-open").disabled = this.#canvas.hidden;
+    setText(byId("connect-note"), this.#canvas.hidden ? this.#whyNoPicture() : "");
+  }
+
+  #whyNoPicture() {
+    const { drone, status, linked, connecting } = this.#link;
+    if (status?.flying) return "The drone is flying. Its video is under Fly.";
+    if (app.flight?.running || !(linked || connecting)) return "The drone's video shows here once it is connected.";
+    if (linked && status.checks.some(({ verdict }) => verdict === "fault")) return "No video. Mend the step that failed.";
+    return isSimulated(drone) ? "Starting the simulator…" : "Waiting for the drone's video…";
+  }
 }

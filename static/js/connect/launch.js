@@ -1,0 +1,125 @@
+// The pre-flight checklist, and Start, which says why while it is disabled.
+import { app } from "../app.js";
+import { holdToConfirm } from "../deliberate.js";
+import { byId, element, setText } from "../dom.js";
+import { isSimulated } from "../format.js";
+import { expectFlight } from "../live.js";
+import { CheckList } from "./check_list.js";
+
+const TICKS_KEY = "meshpilot.ticks";
+const TICKS_LAST_MS = 10 * 60_000; // People and wind come and go.
+const TITLES = { battery: "Battery", heat: "Heat", video: "Video", light: "Light", disk: "Disk" };
+
+export class Launch {
+  #link;
+  #measured = new CheckList(byId("connect-measured"));
+  #job = null;
+  #key = null;
+  #starting = false;
+  #refusal = null;
+
+  constructor(link) {
+    this.#link = link;
+    byId("connect-screen").querySelector(".details").oninput = () => {
+      const ticks = this.#boxes.map((box) => box.checked);
+      const kept = { key: this.#key, ticks, manual: byId("connect-manual").checked, atMs: Date.now() };
+      sessionStorage.setItem(TICKS_KEY, JSON.stringify(kept));
+      this.#refusal = null;
+      this.render();
+    };
+    holdToConfirm(byId("connect-start"), () => this.#start());
+    app.on("items", () => app.flight.flying && this.#untick()); // Whoever started it.
+  }
+
+  /** Null while the job is being fetched, so that an old plan cannot be started. */
+  set job(job) {
+    this.#job = job;
+    if (job && job.key !== this.#key) this.#ask(job);
+  }
+
+  render() {
+    const link = this.#link;
+    if (!this.#kept && this.#boxes.some((box) => box.checked)) this.#untick();
+    const checks = Object.entries(TITLES).map(([name, title]) => ({ value: null, ...link.check(name), title }));
+    const { verdict, value } = this.#job?.fence ?? { verdict: "unknown", value: null };
+    this.#measured.show([
+      // The guide has the video's mend, and the plan has the fence's.
+      ...checks.map((check) => (check.name === "video" ? { ...check, cause: null, mend: null, command: null } : check)),
+      { title: "Plan inside the fence", verdict, value },
+    ]);
+    const obstacle = this.#obstacle();
+    setText(byId("connect-why"), obstacle?.text ?? this.#refusal ?? this.#whatHappens());
+    byId("connect-why").className = (obstacle ? obstacle.isFault : this.#refusal) ? "fault" : obstacle ? "quiet" : "";
+    byId("connect-mode").hidden = this.#job?.verb === "resume";
+    setText(byId("connect-start"), `Hold to ${this.#job?.verb ?? "start"}`);
+    byId("connect-start").disabled = Boolean(obstacle);
+  }
+
+  get #boxes() {
+    return [...byId("connect-asked").querySelectorAll("input")];
+  }
+
+  get #kept() {
+    const kept = JSON.parse(sessionStorage.getItem(TICKS_KEY));
+    return kept?.key === this.#key && Date.now() - kept.atMs < TICKS_LAST_MS ? kept : null;
+  }
+
+  #ask({ key, questions }) {
+    this.#key = key;
+    const kept = this.#kept;
+    if (kept) byId("connect-manual").checked = kept.manual;
+    else this.#untick();
+    const box = (index) => element("input", { type: "checkbox", checked: Boolean(kept?.ticks[index]) });
+    const labels = questions.map((question, index) => element("label", { className: "tick" }, box(index), question));
+    byId("connect-asked").replaceChildren(...labels);
+  }
+
+  #untick() {
+    sessionStorage.removeItem(TICKS_KEY);
+    this.#boxes.forEach((box) => (box.checked = false));
+    this.#refusal = null;
+  }
+
+  #obstacle() {
+    const { status, linked, connecting, failure } = this.#link;
+    const fault = linked && status.checks.find(({ verdict }) => verdict === "fault");
+    const unticked = this.#boxes.filter((box) => !box.checked).length;
+    if (this.#starting) return { text: "Starting…" };
+    if (app.link !== "up") return { text: "The station does not answer. Check that it still runs.", isFault: true };
+    if (status?.flying || app.flight?.running) return { text: "A mission is still running." };
+    if (!this.#job) return { text: "Checking the plan…" };
+    if (failure) return { text: "The drone could not be connected.", isFault: true };
+    if (fault) return { text: `${fault.cause}.`, isFault: true };
+    if (!linked) return { text: connecting ? "Connecting…" : "Connect the drone first." };
+    if (this.#job.obstacle) return { text: this.#job.obstacle, isFault: this.#job.fence.verdict === "fault" };
+    if (!status.ready) return { text: "Measuring…" };
+    return unticked ? { text: `Go through the checklist: ${unticked} to go.` } : null;
+  }
+
+  get #manual() {
+    return this.#job.verb === "start" && byId("connect-manual").checked;
+  }
+
+  #whatHappens() {
+    const then = this.#manual ? ", then waits for your sticks" : "";
+    return isSimulated(this.#job.drone)
+      ? `The simulated drone takes off${then}.`
+      : `The real drone takes off${then}. Stand clear.`;
+  }
+
+  async #start() {
+    this.#starting = true;
+    this.render();
+    try {
+      const { id, starts } = await this.#job.start(this.#manual);
+      this.#untick();
+      expectFlight(id, starts);
+      app.go("fly");
+    } catch (error) {
+      this.#refusal = error.message;
+    } finally {
+      this.#starting = false;
+      this.render();
+    }
+  }
+}
