@@ -1,4 +1,4 @@
-// Colours the live mesh by the grade of the patches near it, and draws a tile for each patch that is not good,
+// Colours a mesh by the grade of the patches near it, and draws a tile for each patch that is not good,
 // so that surface which is not in the mesh shows too.
 import * as THREE from "three";
 import { themeColour } from "../dom.js";
@@ -54,7 +54,7 @@ export class CoverageLayer {
   #fillGrid(patches) {
     const box = new THREE.Box3().setFromPoints(patches.map(({ point }) => point));
     if (box.isEmpty()) box.expandByPoint(new THREE.Vector3());
-    const largestM2 = patches.reduce((largest, { areaM2 }) => Math.max(largest, areaM2), 0.01);
+    const largestM2 = patches.reduce((largest, { areaM2 }) => Math.max(largest, areaM2), 0) || 1;
     const leastM = 1.1 * Math.sqrt(largestM2); // Wider than a patch, so that no cell between two stays empty.
     const cellM = Math.max(leastM, ...box.getSize(new THREE.Vector3()).divideScalar(MOST_CELLS));
     box.expandByScalar(1.5 * cellM); // An empty rim, which is what the mesh outside the grid reads.

@@ -67,13 +67,17 @@ export class ViewMarks extends THREE.LineSegments {
     );
   }
 
+  /** A view is level unless it has `forward`, a unit vector. */
   show(views) {
     const points = views.flatMap(({ position_m, yaw_rad, forward = [Math.cos(yaw_rad), Math.sin(yaw_rad), 0] }) => {
       const [eye, ahead] = [position_m, forward].map((vector) => new THREE.Vector3(...vector));
       const right = new THREE.Vector3(Math.sin(yaw_rad), -Math.cos(yaw_rad), 0);
       const up = right.clone().cross(ahead);
       const corners = CORNERS.map(([x, y]) => {
-        const offset = ahead.clone().addScaledVector(right, 0.5 * x).addScaledVector(up, 0.38 * y);
+        const offset = ahead
+          .clone()
+          .addScaledVector(right, 0.5 * x)
+          .addScaledVector(up, 0.38 * y);
         return eye.clone().addScaledVector(offset, VIEW_DEPTH * this.size);
       });
       return corners.flatMap((corner, index) => [eye, corner, corner, corners.at(index - 1)]);

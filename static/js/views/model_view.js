@@ -25,6 +25,8 @@ export class ModelView extends EventTarget {
   /** The row of buttons at the top right. A screen may add its own. */
   tools = element("div", { className: "view-tools" });
   #renderer = null;
+  #drawingCamera;
+  #shownCamera = this.camera; // A slow frame lags behind the camera.
   #note = element("p", { className: "note" });
   #caption = element("span");
   #squares = element("p", { className: "model-squares" });
@@ -56,9 +58,13 @@ export class ModelView extends EventTarget {
     const context = hiddenContext();
     const beforeDraw = (share) => {
       this.orbit.prepare();
+      this.#drawingCamera = this.camera.clone();
       this.dispatchEvent(new CustomEvent("draw", { detail: share }));
     };
-    const afterDraw = () => this.dispatchEvent(new Event("drawn"));
+    const afterDraw = () => {
+      this.#shownCamera = this.#drawingCamera;
+      this.dispatchEvent(new Event("drawn"));
+    };
     if (context) this.#renderer = new PacedRenderer(this.canvas, context, scene, this.camera, beforeDraw, afterDraw);
     this.orbit.controls.addEventListener("change", () => this.#renderer?.moving());
     this.note = "";
@@ -77,6 +83,11 @@ export class ModelView extends EventTarget {
   /** A few quiet words beside the title. */
   set caption(text) {
     setText(this.#caption, text);
+  }
+
+  /** How large a ViewMarks should be, to suit what is framed. */
+  get markSize() {
+    return this.#views.size;
   }
 
   /** With `soon` the frame waits its turn, which is right for data that keeps arriving. */
@@ -112,7 +123,7 @@ export class ModelView extends EventTarget {
     this.frame(new THREE.Box3().setFromPoints([...ring, ring[0].clone().setZ(1.5)]));
   }
 
-  /** `drone` and each of `views` is `{position_m, yaw_rad}`, and a view may add `forward`, a unit vector. */
+  /** `drone` and each of `views` is `{position_m, yaw_rad}`. */
   showTrack({ path = [], ahead = [], drone = null, views = [] }) {
     this.#path.show(path);
     this.#ahead.show(ahead);
@@ -136,7 +147,8 @@ export class ModelView extends EventTarget {
 
   /** Where a point of the mission frame shows on the canvas, as [x, y], or null if it is behind the camera. */
   pixelOf(point) {
-    const { x, y, z } = gltfFromMission(point).project(this.camera);
-    return Math.abs(z) > 1 ? null : [((1 + x) * this.canvas.clientWidth) / 2, ((1 - y) * this.canvas.clientHeight) / 2];
+    const { x, y, z } = gltfFromMission(point).project(this.#shownCamera);
+    const { clientWidth, clientHeight } = this.canvas;
+    return Math.abs(z) > 1 ? null : [((1 + x) * clientWidth) / 2, ((1 - y) * clientHeight) / 2];
   }
 }

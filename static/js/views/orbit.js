@@ -29,15 +29,20 @@ export class Orbit {
   constructor(canvas) {
     this.controls = new OrbitControls(this.camera, canvas);
     this.controls.zoomToCursor = true;
-    this.controls.addEventListener("start", () => (this.#isMoved = true));
+    this.controls.addEventListener("change", () => (this.#isMoved = true));
     canvas.addEventListener("keydown", (event) => this.#press(event));
   }
 
   /** `box` and `from`, the direction of the camera from it, are in the mission frame. */
   frame(box, from) {
+    [this.#from, this.#side, this.#isMoved] = [from, null, false];
+    this.reframe(box);
+  }
+
+  /** Changes what "the whole" is. A camera that the operator has moved stays where it is. */
+  reframe(box) {
     this.#box = new THREE.Box3().setFromPoints([box.min, box.max].map(gltfFromMission));
-    this.#from = from;
-    this.look(null);
+    if (!this.#isMoved) this.look(this.#side);
   }
 
   /** Shows the whole of the framed thing from "top", "front" or "side", or with null in perspective. */
@@ -49,8 +54,8 @@ export class Orbit {
     this.#box.getCenter(controls.target);
     camera.position.copy(controls.target).addScaledVector(back, distance);
     Object.assign(controls, { minDistance: distance / 200, maxDistance: 8 * distance });
-    [this.#side, this.#isMoved] = [side, false];
     controls.update();
+    [this.#side, this.#isMoved] = [side, false];
   }
 
   /** Until the operator moves the camera, the framing follows the shape of the view. */
@@ -61,6 +66,7 @@ export class Orbit {
 
   /** For when all that is shown grows by `factor` about the origin: the picture stays as it is. */
   scale(factor) {
+    this.#isMoved = true;
     for (const point of [this.camera.position, this.controls.target, this.#box.min, this.#box.max]) {
       point.multiplyScalar(factor);
     }
@@ -70,7 +76,6 @@ export class Orbit {
   }
 
   turn(right, down) {
-    this.#isMoved = true;
     this.controls.rotateLeft(right * TURN_RAD);
     this.controls.rotateUp(down * TURN_RAD);
   }
@@ -107,7 +112,6 @@ export class Orbit {
     else if (["+", "="].includes(event.key)) this.controls.dollyIn(ZOOM);
     else if (event.key === "-") this.controls.dollyOut(ZOOM);
     else return;
-    this.#isMoved = true;
     event.preventDefault();
   }
 }

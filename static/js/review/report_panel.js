@@ -1,0 +1,59 @@
+// The Report tab: traffic lights, then warnings, advice and a few facts.
+import { api } from "../api.js";
+import { byId, element, showAlert } from "../dom.js";
+import * as format from "../format.js";
+
+const TONES = { good: "good", check: "warning", poor: "fault" };
+
+const unbroken = (text) => text.replace(/ (%|px)/g, "\u00a0$1");
+
+function checkRow({ name, light, value, threshold, remedy }) {
+  const word = element("span", { className: `light ${TONES[light]}` }, format.sentence(light));
+  const limit = element("span", { className: "quiet" }, `Good is ${unbroken(threshold)}`);
+  return element(
+    "li",
+    {},
+    element("p", { className: "between" }, element("b", {}, name), word),
+    element("p", { className: "measured" }, element("span", {}, unbroken(value)), limit),
+    element("p", { className: "remedy" }, light === "good" ? "" : remedy),
+  );
+}
+
+function notes(title, lines, className = "") {
+  const items = lines.map((line) => element("li", {}, line));
+  const list = element("ul", { className: `review-notes ${className}` }, ...items);
+  return lines.length > 0 && element("div", { className: "group" }, element("h3", {}, title), list);
+}
+
+function facts({ size_m, triangles, points, keyframes }) {
+  const rows = {
+    Size: size_m ? format.extent(size_m) : "No scale",
+    Triangles: format.count(triangles),
+    Points: format.count(points),
+    Photos: format.count(keyframes),
+  };
+  const cells = Object.entries(rows).flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
+  return element("dl", { className: "facts" }, ...cells);
+}
+
+/** `problems` are those of reading the mission's files. The cause of a failure is on the mission's card. */
+export function showReport(mission, checks, problems) {
+  const { report, reason, files } = mission;
+  const warnings = (report?.warnings ?? []).filter((warning) => !reason?.includes(warning));
+  const downloads = { "report.html": "Download the whole report", "flight.log": "Download the flight's log" };
+  const buttons = files
+    .filter(({ name }) => name in downloads && (name === "report.html" || mission.status !== "complete"))
+    .map(({ name, url }) => {
+      const onclick = () => api.download(url).catch((error) => showAlert(error.message));
+      return element("button", { type: "button", onclick }, downloads[name]);
+    });
+  const parts = [
+    notes("Could not be read", problems, "fault"),
+    checks.length > 0 && element("ul", { className: "review-checks" }, ...checks.map(checkRow)),
+    notes("Warnings", warnings),
+    notes("What to film again", report?.filming.advice ?? []),
+    report && report.status !== "failed" && facts(report),
+    buttons.length > 0 && element("div", { className: "group" }, ...buttons),
+  ];
+  byId("review-report").replaceChildren(...parts.filter(Boolean));
+}
