@@ -31,9 +31,9 @@ MAX_MEGAPIXELS = 100
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".png", ".tif", ".tiff", ".heic", ".heif", ".hif", ".webp", ".bmp"}
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "WEBP", "BMP")
-_RAW_SUFFIXES = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"}
+RAW_SUFFIXES = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"}
 _VIDEO_SUFFIXES = {".mp4", ".mov", ".m4v", ".mkv", ".avi", ".mts", ".webm", ".h264"}
-_LITTER_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
+LITTER_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
 _MIN_SIDE_PX = 64
 _WORKING_SIDE_PX = 2400
 _QUARTER_TURNS = {3: 2, 6: 3, 8: 1}  # By EXIF orientation.
@@ -103,7 +103,7 @@ def _files(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder, onerror=refuse):
         if JOB_FILE in files and "map" in folders:  # Our own result folder, with its working copies.
             folders.remove("map")
-        folders[:] = [name for name in folders if not name.startswith(".") and name not in _LITTER_FOLDERS]
+        folders[:] = [name for name in folders if not name.startswith(".") and name not in LITTER_FOLDERS]
         yield from (Path(parent, name) for name in files if not name.startswith("."))
 
 
@@ -112,14 +112,14 @@ def _list_photos(folder: Path) -> tuple[list[Path], dict[str, str]]:
     for path in _files(folder):
         if path.suffix.lower() in PHOTO_SUFFIXES:
             paths.append(path)
-        elif path.suffix.lower() in _RAW_SUFFIXES | _VIDEO_SUFFIXES:
+        elif path.suffix.lower() in RAW_SUFFIXES | _VIDEO_SUFFIXES:
             others.append(path)
         if len(paths) > MAX_PHOTOS:
             raise BadInput(f"{folder} holds more than the limit of {MAX_PHOTOS:,} photos. Split or thin the set.")
     stems = {path.with_suffix("") for path in paths}  # Cameras write a raw file or a clip beside a photo.
     skipped = {
         _printable(path.name): "export raw files as JPEG"
-        if path.suffix.lower() in _RAW_SUFFIXES
+        if path.suffix.lower() in RAW_SUFFIXES
         else "give a video by its own path"
         for path in sorted(others)
         if path.with_suffix("") not in stems

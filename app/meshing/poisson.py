@@ -4,6 +4,7 @@ import io
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ from app.errors import MeshpilotError
 from app.meshing.cloud import Cloud
 
 _DEADLINE_S = 600.0
+_WAITS = 100
 
 Solver = Callable[[Cloud, float], trimesh.Trimesh]
 
@@ -37,10 +39,12 @@ def poisson_solver() -> Iterator[Solver]:
         def solve(cloud: Cloud, cell: float) -> trimesh.Trimesh:
             task = io.BytesIO()
             np.savez(task, points=cloud.points, normals=cloud.normals, cell=cell)
-            try:
-                worker.communicate(task.getvalue(), _DEADLINE_S)
-            except subprocess.TimeoutExpired as error:
-                raise PoissonFailed("The Poisson solver hung.") from error
+            solving = threading.Thread(target=worker.communicate, args=(task.getvalue(),), daemon=True)
+            solving.start()
+            for _ in range(_WAITS):  # Many short ones, so that a job suspended for a flight loses only one.
+                solving.join(_DEADLINE_S / _WAITS)
+            if solving.is_alive():
+                raise PoissonFailed("The Poisson solver hung.")
             if worker.returncode or not mesh_file.exists():
                 raise PoissonFailed("The Poisson solver crashed.")
             with np.load(mesh_file) as solved:

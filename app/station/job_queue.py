@@ -43,12 +43,20 @@ class JobQueue:
         with self._store.reads() as session:
             return job_rows.job_in(session, job_id)
 
-    def newest(self, limit: int | None = None, before: int | None = None, mission_id: int | None = None) -> list[Job]:
+    def newest(
+        self,
+        limit: int | None = None,
+        before: int | None = None,
+        mission_id: int | None = None,
+        done: bool | None = None,
+    ) -> list[Job]:
         query = select(Job).order_by(Job.id.desc()).limit(limit)
         if before is not None:
             query = query.where(Job.id < before)
         if mission_id is not None:
             query = query.where(Job.mission_id == mission_id)
+        if done is not None:
+            query = query.where((Job.status == JobStatus.DONE) == done)
         with self._store.reads() as session:
             return list(session.scalars(query))
 

@@ -4,8 +4,11 @@ import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError, ProgrammingError
+from sqlalchemy.orm import Session
 
 from app.station import job_rows
 from app.station.job_kinds import KINDS, Lane
@@ -112,7 +115,7 @@ class JobRunner:
             job = job_rows.job_in(session, run.job_id)
             job.stage, job.share, job.elapsed_s = run.stage, run.share, run.elapsed_s
             if "result" in run.ending:
-                self._finish(job, run)
+                _finish(session, job, run.ending["result"])
             elif "reason" in run.ending:
                 job_rows.give_up(job, JobStatus.FAILED, for_page(run.ending["reason"], self._data_dir))
             elif run.silent_s > LONGEST_SILENCE_S:
@@ -122,17 +125,20 @@ class JobRunner:
         if job.kind == "restore" and job.status is JobStatus.DONE:  # The mission now holds all that the archive did.
             shutil.rmtree(self._missions.footage(job.mission), ignore_errors=True)
 
-    def _finish(self, job: Job, run: JobRun) -> None:
-        try:
-            job_rows.finish(job, run.ending["result"])
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
-            job_rows.give_up(job, JobStatus.FAILED, f"Its result cannot be used: {error!r}. Import it again.")
-
     def _run_of(self, job: Job) -> JobRun | None:
         return next((run for run in self._runs.values() if run.job_id == job.id), None)
 
     def _job_dir(self, job: Job) -> Path:
         return self._jobs_dir / str(job.id)
+
+
+def _finish(session: Session, job: Job, result: dict[str, Any] | None) -> None:
+    """An archive's row comes from outside. One that cannot be stored must not be tried for ever."""
+    try:
+        with session.begin_nested():
+            job_rows.finish(job, result)
+    except (KeyError, TypeError, ValueError, OverflowError, IntegrityError, ProgrammingError):
+        job_rows.give_up(job, JobStatus.FAILED, "The mission that it made cannot be stored. Export it again.")
 
 
 def _how_it_died(exit_status: int | None) -> str:

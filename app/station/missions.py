@@ -46,6 +46,10 @@ class Missions:
         with self._store.reads() as session:
             return mission_in(session, mission_id)
 
+    def owns(self, folder_name: str) -> bool:
+        with self._store.reads() as session:
+            return session.scalar(select(Mission.id).where(Mission.folder == folder_name)) is not None
+
     def add(self, kind: str, name: str, request: dict[str, Any]) -> Mission:
         with self._store.sessions.begin() as session:
             session.add(mission := new_mission(kind, name, request, new_folder_name()))

@@ -13,6 +13,7 @@ from app.station.ground_check import GroundCheck
 from app.station.job_queue import JobQueue
 from app.station.missions import Missions
 from app.station.token import stored_token
+from app.station.uploads import Uploads
 from app.store.store import Store
 
 
@@ -27,6 +28,7 @@ class Station:
         self.ground_check = GroundCheck(self.data_dir, settings, is_flying=self._is_flying)
         self.flights = Flights(self.missions, settings, scan_program, self.ground_check.handed_over)
         self.jobs = JobQueue(self.store, self.missions, self.data_dir, is_flying=self._is_flying)
+        self.uploads = Uploads(self.missions, self.jobs)
 
     def close(self) -> None:
         """A running flight goes on, and the next station takes it over."""

@@ -19,8 +19,8 @@ export async function followJob(job, onProgress = () => {}) {
 
 /** An estimate, so it is rounded coarsely. */
 export function timeLeft(seconds) {
-  if (seconds === null) return `${format.DASH} left`;
-  if (seconds < 55) return `about ${Math.ceil(seconds / 5) * 5} s left`;
+  if (seconds === null) return format.DASH;
+  if (seconds < 55) return `about ${Math.max(1, Math.ceil(seconds / 5)) * 5} s left`;
   return seconds < 5400 ? `about ${Math.round(seconds / 60)} min left` : `about ${(seconds / 3600).toFixed(1)} h left`;
 }
 

@@ -6,14 +6,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from app.errors import MeshpilotError
+from app.station.missions import Missions
 from app.store.models import Base, Mission, MissionStatus
-from app.store.store import Store, utc_now
-
-
-def mission(name):
-    return Mission(
-        kind="scan", name=name, folder=name, request={"a": [1]}, status=MissionStatus.RUNNING, started_at=utc_now()
-    )
+from app.store.store import Store
 
 
 def test_the_migrations_make_the_tables_of_the_models(tmp_path):
@@ -26,20 +21,34 @@ def test_the_migrations_make_the_tables_of_the_models(tmp_path):
 def test_missions_are_kept_newest_first(tmp_path):
     path = tmp_path / "100% tést.sqlite"
     with closing(Store(path)) as store:
-        first = store.add(mission("塔'; --"))
-        store.add(mission("second"))
-        store.end(first.id, MissionStatus.FAILED, "No video.")
+        missions = Missions(store, tmp_path)
+        first = missions.add("scan", "塔'; --", {"a": [1]})
+        missions.add("scan", "second", {})
+        missions.end(first.id, MissionStatus.FAILED, "No video.")
     with closing(Store(path)) as store:
-        assert [(one.name, one.status, one.reason, one.request) for one in store.missions()] == [
-            ("second", "running", None, {"a": [1]}),
-            ("塔'; --", "failed", "No video.", {"a": [1]}),
+        missions = Missions(store, tmp_path)
+        assert [(one.name, one.status, one.reason) for one in missions.newest()] == [
+            ("second", "running", None),
+            ("塔'; --", "failed", "No video."),
         ]
+        assert missions.get(first.id).request == {"a": [1]}
 
 
 def test_threads_that_read_then_write_do_not_lock_each_other_out(tmp_path):
     with closing(Store(tmp_path / "station.sqlite")) as store, ThreadPoolExecutor(4) as threads:
-        list(threads.map(lambda n: store.end(store.add(mission(str(n))).id, MissionStatus.COMPLETE, None), range(20)))
-        assert [one.status for one in store.missions()] == ["complete"] * 20
+        missions = Missions(store, tmp_path)
+        list(threads.map(lambda _: missions.end(missions.add("scan", "", {}).id, "complete", None), range(20)))
+        assert [one.status for one in missions.newest()] == ["complete"] * 20
+
+
+def test_a_read_does_not_wait_for_a_writer(tmp_path):
+    with closing(Store(tmp_path / "station.sqlite")) as store:
+        missions = Missions(store, tmp_path)
+        stored = missions.add("scan", "Before", {})
+        with store.sessions.begin() as writer:
+            writer.get_one(Mission, stored.id).name = "After"
+            writer.flush()
+            assert missions.get(stored.id).name == missions.newest()[0].name == "Before"
 
 
 def test_a_newer_database_is_refused(tmp_path):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from apiflask import Schema
-from apiflask.fields import Dict, Enum, Float, Integer, String
+from apiflask.fields import Boolean, Dict, Enum, Float, Integer, String
 from apiflask.validators import Range
 
 from app.station.job_kinds import KINDS
@@ -31,6 +31,7 @@ class JobOut(Schema):
 
 class JobsIn(PageIn):
     mission_id = Integer(validate=Range(1, 999_999_999), **about("Only this mission's jobs."))
+    done = Boolean(**about("Only the jobs that are done, or only all the others."))
 
 
 @api.get("/jobs")
@@ -38,8 +39,8 @@ class JobsIn(PageIn):
 @api.output(page_of(JobOut))
 def list_jobs(query_data: dict[str, Any]) -> dict[str, Any]:
     """The jobs, newest first."""
-    limit = query_data["limit"]
-    jobs = station().jobs.newest(limit + 1, query_data.get("before"), query_data.get("mission_id"))
+    limit = query_data.pop("limit")
+    jobs = station().jobs.newest(limit + 1, **query_data)
     return {"items": [describe_job(job) for job in jobs[:limit]], "next": jobs[limit - 1].id if jobs[limit:] else None}
 
 

@@ -10,6 +10,7 @@ from apiflask.validators import Length, Range, Regexp
 from flask import Response, request, send_file, url_for
 
 from app.errors import BadInput, NotFound
+from app.formats.file_names import download_name
 from app.formats.report import REPORT_FILE, REPORT_PAGE, Report
 from app.station.missions import MAX_NAME_CHARACTERS, MAX_NOTES_CHARACTERS
 from app.station.page_wording import for_page
@@ -44,6 +45,7 @@ class MissionOut(MissionItemOut):
     notes = String()
     starts = Integer(**about("1, and one more for each resume."))
     resumable = Boolean(**about("Its flight ended early, and another can go on from there."))
+    finishable = Boolean(**about("It was flown but has no mesh yet, which can be made without flying."))
     coverage = Float(allow_none=True, **about("0 to 1: live while it runs, then the report's. Null while unknown."))
     request = Dict(**about("A scan's plan or an import's options, as they were asked for."))
     report = Dict(allow_none=True, **about("The fields of report.json, once the mission has ended."))
@@ -95,6 +97,7 @@ def label_mission(mission_id: int, json_data: dict[str, str]) -> dict[str, Any]:
 def delete_mission(mission_id: int) -> None:
     """Stops its jobs, and removes it with all its files. A scan must have ended."""
     station().jobs.delete_mission(mission_id)
+    station().flights.forget(mission_id)
 
 
 @api.get(f"{MISSION}/thumbnail")
@@ -115,10 +118,13 @@ def get_thumbnail(mission_id: int) -> Response:
 @api.output(FileSchema(), content_type="application/octet-stream")
 def download(mission_id: int, name: str) -> Response:
     """One of the mission's `files`."""
-    path = station().missions.files(find_mission(mission_id)).get(name)
+    mission = find_mission(mission_id)
+    path = station().missions.files(mission).get(name)
     if path is None:
         raise NotFound(f"Mission {mission_id} has no such file. Its `files` lists those that it has.")
-    return send_file(path, mimetype="application/octet-stream", as_attachment=True)
+    return send_file(
+        path, "application/octet-stream", as_attachment=True, download_name=download_name(mission.name, name)
+    )
 
 
 def describe_mission(mission: Mission) -> dict[str, Any]:
@@ -134,6 +140,7 @@ def describe_mission(mission: Mission) -> dict[str, Any]:
         **{column.name: getattr(mission, column.name) for column in Mission.__table__.columns},
         "coverage": report.coverage if report else flights.live_coverage(mission),
         "resumable": mission.kind == "scan" and flights.can_resume(mission),
+        "finishable": mission.kind == "scan" and flights.can_finish(mission),
         "report": report and _describe_report(report),
         "files": files,
     }

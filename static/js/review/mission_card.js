@@ -54,16 +54,21 @@ export class MissionCard {
     if (!mission) return;
     setText(this.#name, mission.name);
     this.#notes.show(mission);
-    const { id, kind, status, reason, resumable, simulated } = mission;
-    if (this.#shown === (this.#shown = JSON.stringify([id, kind, status, reason, resumable]))) return;
+    const { id, kind, status, reason, resumable, finishable, simulated } = mission;
+    if (this.#shown === (this.#shown = JSON.stringify([id, kind, status, reason, resumable, finishable]))) return;
     this.#marks.replaceChildren(
       statusWord(mission),
       element("span", { className: "quiet" }, `${format.sentence(kind)} ${id} · ${format.moment(mission.started_at)}`),
       ...(simulated ? [element("span", { className: "badge" }, "Simulation")] : []),
     );
     this.#next.replaceChildren(...(reason ? [element("p", { className: TONES[status] }, reason)] : []), ...wayOn(mission));
+    if (finishable) this.#next.append(button("Make the mesh", () => this.#finish(), resumable ? "" : "primary"));
     this.#delete.disabled = status === "running" && kind !== "import";
     this.#delete.title = this.#delete.disabled ? "A scan can be deleted once it has ended" : "";
+  }
+
+  async #finish() {
+    if (await this.#tried(api.post(`missions/${this.#mission.id}/finish`))) app.emit("missions");
   }
 
   #startRenaming() {

@@ -12,6 +12,8 @@ const SEARCH_AFTER_MS = 200;
 const WHILE_RUNNING_MS = 3000;
 const STEPS = { ArrowDown: 1, ArrowUp: -1, Home: -Infinity, End: Infinity };
 
+const isRunning = ({ status }) => status === "running";
+
 export class MissionList {
   #search = element("input", { type: "search", maxLength: 200, placeholder: "Search names and notes" });
   #list = element("ul", { ariaLabel: "Missions" });
@@ -24,6 +26,7 @@ export class MissionList {
   #loading = Promise.resolve();
   #onChoose;
   #timer;
+  #searchTimer;
 
   /** `onChoose(id)` is for the user's choice only. The list keeps itself up to date. */
   constructor(container, { onChoose }) {
@@ -32,7 +35,10 @@ export class MissionList {
     const scroller = element("div", { className: "mission-rows" }, this.#list, this.#more, this.#empty);
     container.classList.add("mission-list");
     container.append(this.#search, scroller);
-    this.#search.oninput = () => this.#refreshIn(SEARCH_AFTER_MS);
+    this.#search.oninput = () => {
+      clearTimeout(this.#searchTimer);
+      this.#searchTimer = setTimeout(() => this.#load(() => this.#page(null)), SEARCH_AFTER_MS);
+    };
     this.#search.onkeydown = ({ key }) => key === "ArrowDown" && this.#list.querySelector("button")?.focus();
     this.#list.onkeydown = (event) => this.#step(event);
     this.#more.onclick = () => this.#load(() => this.#older());
@@ -77,11 +83,13 @@ export class MissionList {
   #load(fetchAll) {
     return (this.#loading = this.#loading.then(fetchAll).then(
       ({ items, next }) => {
+        const wasRunning = new Set(this.#missions.filter(isRunning).map(({ id }) => id));
         [this.#missions, this.#next] = [items, next];
         const none = this.#search.value.trim() ? "No mission has those words." : "No missions yet.";
         setText(this.#empty, items.length ? "" : none);
         this.#render();
-        if (items.some(({ status }) => status === "running")) this.#timer ??= this.#watchRunning();
+        if (items.some(isRunning)) this.#timer ??= this.#watchRunning();
+        if (items.some((mission) => wasRunning.has(mission.id) && !isRunning(mission))) app.emit("missions");
       },
       (error) => setText(this.#empty, error.message),
     ));
@@ -92,14 +100,6 @@ export class MissionList {
       this.#timer = this.#list.offsetParent ? null : this.#watchRunning();
       if (this.#timer === null) this.refresh();
     }, WHILE_RUNNING_MS);
-  }
-
-  #refreshIn(delayMs) {
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => {
-      this.#timer = null;
-      this.refresh();
-    }, delayMs);
   }
 
   /** Rows that stay are left in place, with their focus and their pictures. */

@@ -5,6 +5,7 @@ import { element, setText } from "../dom.js";
 const DRAFT = "meshpilot.notes.";
 const SAVE_AFTER_MS = 600;
 const RETRY_MS = 3000;
+const SLOWEST_ANSWER_MS = 5000;
 
 // A draft is named by the start time too, since another data folder on this address has the same ids.
 const draftKey = ({ id, started_at }) => `${DRAFT}${id} ${started_at}`;
@@ -14,7 +15,7 @@ export class MissionNotes {
   #state = element("span", { role: "status" });
   #mission = null;
   #unsaved = new Map();
-  #saved = new Map();
+  #saved = null;
   #saving = Promise.resolve();
   #timer;
 
@@ -28,9 +29,9 @@ export class MissionNotes {
 
   show(mission) {
     const [isOther, draft] = [mission.id !== this.#mission?.id, localStorage.getItem(draftKey(mission))];
-    // An answer that was asked for before the last save still holds the notes of before.
-    const isStale = this.#saved.get(mission.id)?.before.includes(mission.notes);
-    const notes = draft ?? (isStale ? this.#saved.get(mission.id).notes : mission.notes);
+    // An answer that was asked for just before the last save still holds the notes of before.
+    const mayBeStale = this.#saved?.id === mission.id && performance.now() < this.#saved.trustedUntilMs;
+    const notes = draft ?? (mayBeStale ? this.#saved.notes : mission.notes);
     this.#mission = mission;
     if (isOther) this.#say("");
     if (isOther || document.activeElement !== this.#text) this.#text.value = notes;
@@ -67,8 +68,7 @@ export class MissionNotes {
       else if (error.status !== 422) this.#saveIn(RETRY_MS);
       return say(error.status ? `Not saved. ${error.message}` : "Kept here until the station answers", "warning");
     }
-    this.#saved.set(mission.id, { notes, before: [mission.notes] });
-    setTimeout(() => this.#saved.get(mission.id)?.notes === notes && this.#saved.delete(mission.id), RETRY_MS);
+    this.#saved = { id: mission.id, notes, trustedUntilMs: performance.now() + SLOWEST_ANSWER_MS };
     mission.notes = notes;
     if (this.#unsaved.get(mission.id) !== draft) return;
     this.discard(mission);
