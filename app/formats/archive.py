@@ -25,11 +25,11 @@ class MissionRow(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True)
 
     kind: Literal["scan", "import"]
-    name: Annotated[Line, Field(max_length=80)]
-    notes: Annotated[str, Field(max_length=10_000, pattern=r"^[^\x00]*$")]
+    name: Annotated[Line, Field(max_length=200)]
+    notes: Annotated[str, Field(max_length=20_000, pattern=r"^[^\x00]*$")]
     request: dict[str, Any]
     status: Status
-    reason: Annotated[str, Field(max_length=10_000)] | None
+    reason: Annotated[str, Field(max_length=20_000)] | None
     started_at: AwareDatetime
     ended_at: AwareDatetime | None
     starts: Annotated[int, Field(ge=1, le=10_000)]

@@ -158,7 +158,7 @@ def _check_readable(name: str, entry: ZipInfo) -> None:
             "The archive is packed by a method other than Deflate, as Explorer packs files of over 2 GB. "
             "Give the archive as it was downloaded, or zip it again with Deflate."
         )
-    if name.endswith("json") and entry.file_size > MOST_JSON_BYTES:
+    if _folded(name).endswith("json") and entry.file_size > MOST_JSON_BYTES:
         raise _unsafe(name, f"is larger than {MOST_JSON_BYTES / 1e6:g} MB")
 
 

@@ -22,7 +22,6 @@ from app.geometry.arrays import Floats, Image
 DPI = 200
 INK = "#14181d"
 _POINTS_IN_MM = 72 / MM_IN_INCH
-_PIXELS_IN_MM = DPI / MM_IN_INCH
 _LEADING = 1.4
 # matplotlib brings the first. The others are the systems' own, for names in Chinese, Japanese and Korean.
 _WANTED_FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
@@ -31,15 +30,16 @@ _FONTS = [name for name in _WANTED_FONTS if name in fontManager.get_font_names()
 
 class Paper:
     def __init__(self, width_mm: float, height_mm: float) -> None:
-        self._size_px = round(width_mm * _PIXELS_IN_MM), round(height_mm * _PIXELS_IN_MM)
+        self._px_in_mm = DPI / MM_IN_INCH
+        self._size_px = round(width_mm * self._px_in_mm), round(height_mm * self._px_in_mm)
         self._figure = Figure(figsize=(self._size_px[0] / DPI, self._size_px[1] / DPI), dpi=DPI)
         self._canvas = FigureCanvasAgg(self._figure)
         self._axes = self._figure.add_axes((0, 0, 1, 1))
-        self._axes.set(xlim=(0, self._size_px[0] / _PIXELS_IN_MM), ylim=(0, self._size_px[1] / _PIXELS_IN_MM))
+        self._axes.set(xlim=(0, self._size_px[0] / self._px_in_mm), ylim=(0, self._size_px[1] / self._px_in_mm))
         self._axes.set_axis_off()
 
     def picture(self, picture: Image, low_mm: Floats, high_mm: Floats) -> None:
-        left, bottom, right, top = np.round(np.r_[low_mm, high_mm] * _PIXELS_IN_MM).astype(int)
+        left, bottom, right, top = np.round(np.r_[low_mm, high_mm] * self._px_in_mm).astype(int)
         resized = fromarray(picture).resize((right - left, top - bottom), Resampling.BICUBIC)
         self._figure.figimage(np.asarray(resized), left, bottom, zorder=-1)
 
@@ -70,13 +70,13 @@ class Paper:
 
     def wrapped(self, text: str, width_mm: float, size_mm: float, weight: str = "normal") -> list[str]:
         """Breaks at a space where there is one, and otherwise anywhere."""
-        font = FontProperties(_FONTS, weight=weight, size=size_mm * _POINTS_IN_MM)
+        font = FontProperties(family=_FONTS, weight=weight, size=size_mm * _POINTS_IN_MM)
         measure = self._canvas.get_renderer().get_text_width_height_descent
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of letters that no font has.
             widths_px = {char: measure(f"|{char}|", font, False)[0] - measure("||", font, False)[0] for char in {*text}}
         lines = [""]
         for char in text:
-            if char != " " and sum(widths_px[each] for each in lines[-1] + char) > width_mm * _PIXELS_IN_MM:
+            if char != " " and sum(widths_px[each] for each in lines[-1] + char) > width_mm * self._px_in_mm:
                 kept, space, moved = lines[-1].rpartition(" ")
                 lines[-1:] = [kept, moved] if space else [moved, ""]
             lines[-1] += char

@@ -33,20 +33,36 @@ class Trace:
 
 
 @dataclass(frozen=True, eq=False)
+class Locator:
+    """Where on the plan an upright view is seen from."""
+
+    outlines: tuple[Floats, ...]
+    size: Floats
+    looks: Floats
+    cut: Trace | None
+
+
+@dataclass(frozen=True, eq=False)
 class Sheet:
-    """x is to the right and y up. The overall dimensions run from (0, 0) to `size`."""
+    """x is to the right and y up. (0, 0) is the bottom left corner of what stands on the ground."""
 
     file: str
     title: str
     subtitle: str
-    size: Floats
+    span: Floats | None  # The two corners that its dimensions run between. None if a section cuts only ground.
     picture: Image  # On white.
     low: Floats  # The picture's corners.
     high: Floats
     north_rad: float | None  # Counter-clockwise from x. Only a view from above has one.
+    locator: Locator | None  # Only an upright view has one.
     traces: tuple[Trace, ...]
     outlines: tuple[Floats, ...]  # Each is N x 2, and ends where it began if it is closed.
     cuts: tuple[Floats, ...]
     filled_cuts: tuple[Floats, ...]
     filled: tuple[Polygon, ...]
-    unmeasured: tuple[Polygon, ...]  # Where the back of the surface shows.
+    unmeasured: tuple[Polygon, ...]  # Where the back of the surface shows, or the ground has a hole.
+
+
+def decimals(mm_per_metre: float) -> int:
+    """A dimension is given to the millimetre at 1:10 and larger, and otherwise to the centimetre."""
+    return 3 if mm_per_metre >= 100 else 2

@@ -13,7 +13,7 @@ from ezdxf import const, units, zoom
 from ezdxf.enums import TextEntityAlignment
 from ezdxf.layouts import Modelspace
 
-from app.formats.sheet import Sheet, TitleBlock, Trace
+from app.formats.sheet import Sheet, TitleBlock, Trace, decimals
 from app.geometry.arrays import Floats
 
 # AutoCAD's colour number, hundredths of a millimetre, and the line's type.
@@ -31,11 +31,12 @@ _LAYERS = {
 }
 _DASHES_MM = {"GUESS": [3.0, 2.0, -1.0], "CHAIN": [11.0, 7.0, -1.5, 1.0, -1.5]}  # The first is their sum.
 _HATCH_MM, _ANSI_HATCH_MM = 2.0, 3.175
-_DIMENSION_OUT_MM = 15.0
+_DIMENSION_MM = {"dimtxt": 2.5, "dimtsz": 1.2, "dimexo": 1.5, "dimexe": 2.0, "dimgap": 1.0}
+_DIMENSION_OUT_MM = 17.0
 
 
 def write_dxf(path: Path, sheet: Sheet, block: TitleBlock) -> None:
-    """The picture is a PNG of the same name, beside it."""
+    """The picture is a PNG beside it."""
     mm = 1 / block.mm_per_unit
     document = ezdxf.new("R2010", units=units.M if block.scale else 0)
     document.header["$MEASUREMENT"] = 1
@@ -46,15 +47,15 @@ def write_dxf(path: Path, sheet: Sheet, block: TitleBlock) -> None:
     document.styles.get("Standard").dxf.font = "arial.ttf"
     space = document.modelspace()
 
-    _picture(space, path.with_suffix(".png"), sheet)
+    _picture(space, path.with_name(f"{path.stem}-picture.png"), sheet)
     _hatch(space, sheet.filled, "FILLED", "ANSI37", mm)
     _hatch(space, sheet.unmeasured, "UNMEASURED", "ANSI31", mm)
     for layer, lines in (("OUTLINE", sheet.outlines), ("SECTION", sheet.cuts), ("SECTION-FILLED", sheet.filled_cuts)):
         _lines(space, lines, layer)
     for trace in sheet.traces:
         _trace(space, trace, mm)
-    if block.scale:
-        _dimensions(space, sheet, mm)
+    if block.scale and sheet.span is not None:
+        _dimensions(space, sheet.span, sheet.low - _DIMENSION_OUT_MM * mm, mm)
     if sheet.north_rad is not None:
         _north(space, sheet.high + mm * np.array([25, -15]), sheet.north_rad, mm)
     bottom = _title(space, sheet, block, mm)
@@ -95,15 +96,14 @@ def _trace(space: Modelspace, trace: Trace, mm: float) -> None:
         _text(space, trace.letter, end - 3 * mm * trace.looks, 3 * mm, "SECTION-MARKS", centred=True)
 
 
-def _dimensions(space: Modelspace, sheet: Sheet, mm: float) -> None:
-    style = {"dimtxt": 2.5, "dimtsz": 1.2, "dimexo": 1.5, "dimexe": 2, "dimgap": 1, "dimtad": 1, "dimtih": 0}
-    sizes = {name: value if name in ("dimtad", "dimtih") else mm * value for name, value in style.items()}
-    digits = {"dimdec": 3 if sheet.size.min() < 1 else 2, "dimdsep": ord("."), "dimzin": 0, "dimpost": "<> m"}
-    space.doc.dimstyles.new("MESHPILOT", {**sizes, **digits, "dimlfac": 1})
-    base = (sheet.low - _DIMENSION_OUT_MM * mm).tolist()
-    for end, angle in (((sheet.size[0], 0), 0), ((0, sheet.size[1]), 90)):
+def _dimensions(space: Modelspace, span: Floats, out: Floats, mm: float) -> None:
+    sizes = {name: mm * size_mm for name, size_mm in _DIMENSION_MM.items()}
+    digits = {"dimdec": decimals(1 / mm), "dimdsep": ord("."), "dimzin": 0, "dimpost": "<> m"}
+    space.doc.dimstyles.new("MESHPILOT", {**sizes, **digits, "dimlfac": 1, "dimtad": 1, "dimtih": 0})
+    (left, bottom), (right, top) = span.tolist()
+    for end, angle in (((right, bottom), 0), ((left, top), 90)):
         space.add_linear_dim(
-            base, (0, 0), end, angle=angle, dimstyle="MESHPILOT", dxfattribs={"layer": "DIMENSIONS"}
+            out.tolist(), (left, bottom), end, angle=angle, dimstyle="MESHPILOT", dxfattribs={"layer": "DIMENSIONS"}
         ).render()
 
 

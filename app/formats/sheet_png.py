@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from app.formats.paper import INK, Paper
-from app.formats.sheet import PAPER_MM, Sheet, TitleBlock, Trace
+from app.formats.sheet import PAPER_MM, Locator, Sheet, TitleBlock, Trace, decimals
 from app.geometry.arrays import Floats
 
 _FRAME = shapely.box(10, 10, PAPER_MM[0] - 10, PAPER_MM[1] - 10)
@@ -18,8 +18,8 @@ _LEFT_MM, _WIDTH_MM = _COLUMN_MM + 5, _EDGE_MM - _COLUMN_MM - 10
 _QUIET, _TRACE, _FILLED, _UNMEASURED = "#5b6470", "#b3261e", "#3d5ba9", "#9aa0a8"
 _THIN_MM, _OUTLINE_MM, _CUT_MM = 0.18, 0.25, 0.6
 _DASHED, _CHAIN = (0, (2.5, 1.2)), (0, (14, 3, 2, 3))
-_DIMENSION_OUT_MM = 15.0
-_LONGEST_BAR_MM = 62.0
+_DIMENSION_OUT_MM = 17.0
+_LONGEST_BAR_MM, _LOCATOR_MM = 62.0, 26.0
 
 
 def write_png(path: Path, sheet: Sheet, block: TitleBlock, number: str) -> None:
@@ -30,13 +30,17 @@ def write_png(path: Path, sheet: Sheet, block: TitleBlock, number: str) -> None:
         return _CENTRE_MM + block.mm_per_unit * (points - (sheet.low + sheet.high) / 2)
 
     _view(paper, sheet, on_paper)
-    if block.scale:
-        _dimensions(paper, sheet, on_paper)
+    if block.scale and sheet.span is not None:
+        _dimensions(paper, on_paper(sheet.span), on_paper(sheet.low) - _DIMENSION_OUT_MM, block.mm_per_unit)
     paper.lines([shapely.get_coordinates(_FRAME), [(_COLUMN_MM, 10), (_COLUMN_MM, PAPER_MM[1] - 10)]], 0.5)
     top_mm = PAPER_MM[1] - 15
     if sheet.north_rad is not None:
         _north(paper, np.array([_LEFT_MM + _WIDTH_MM / 2, top_mm - 19]), sheet.north_rad)
         top_mm = _rule(paper, top_mm - 39)
+    elif sheet.locator:
+        _heading(paper, top_mm + 1, "On the plan")
+        _locator(paper, np.array([_LEFT_MM + _WIDTH_MM / 2, top_mm - 23]), sheet.locator)
+        top_mm = _rule(paper, top_mm - 46)
     top_mm = _heading(paper, _key(paper, top_mm, sheet), "Notes")
     for note in block.notes:
         top_mm = paper.paragraph(_LEFT_MM, top_mm, _WIDTH_MM, note, 2.7) - 1.8
@@ -65,17 +69,16 @@ def _trace(paper: Paper, trace: Trace, ends_mm: Floats) -> None:
         paper.text(end - 3 * trace.looks, trace.letter, 3.6, color=_TRACE, weight="bold")
 
 
-def _dimensions(paper: Paper, sheet: Sheet, on_paper: Callable[[Floats], Floats]) -> None:
+def _dimensions(paper: Paper, span_mm: Floats, out_mm: Floats, mm_per_metre: float) -> None:
     """The width under the view and the height to its left, each with lines that lead to what was measured."""
-    corner, out_mm = on_paper(np.zeros(2)), on_paper(sheet.low) - _DIMENSION_OUT_MM
-    for along, aside, length in zip(np.eye(2), np.eye(2)[::-1], sheet.size, strict=True):
-        feet = np.array([corner, on_paper(length * along)])
+    for along, aside, length_mm in zip(np.eye(2), np.eye(2)[::-1], span_mm[1] - span_mm[0], strict=True):
+        feet = span_mm[0] + np.outer([0, length_mm], along)
         ends = feet * along + out_mm * aside
         leads = [[foot - 1.5 * aside, end - 2 * aside] for foot, end in zip(feet, ends, strict=True)]
         paper.lines([*leads, ends + np.outer([-2, 2], along)], _THIN_MM)
         paper.lines([[end - 1.2, end + 1.2] for end in ends], 0.4)
-        label = f"{length:.{3 if length < 1 else 2}f} m"
-        paper.text(ends.mean(axis=0) - 3.4 * aside, label, 3.6, rotation=90 * along[1], va="center")
+        label = f"{length_mm / mm_per_metre:.{decimals(mm_per_metre)}f} m"
+        paper.text(ends.mean(axis=0) + (-3 * along[1], 3 * along[0]), label, 3.6, rotation=90 * along[1], va="center")
 
 
 def _north(paper: Paper, centre_mm: Floats, north_rad: float) -> None:
@@ -86,6 +89,18 @@ def _north(paper: Paper, centre_mm: Floats, north_rad: float) -> None:
         half = np.array([11 * ahead, -8 * ahead + 4.2 * side * aside, -4 * ahead])
         paper.area(shapely.Polygon(centre_mm + half), fill)
     paper.text(centre_mm + 15 * ahead, "N", 4.5, weight="bold")
+
+
+def _locator(paper: Paper, centre_mm: Floats, locator: Locator) -> None:
+    mm_per_unit = _LOCATOR_MM / locator.size.max()
+    paper.lines([centre_mm + mm_per_unit * (line - locator.size / 2) for line in locator.outlines], _OUTLINE_MM)
+    if cut := locator.cut:
+        reach = locator.size.max() / 6  # A cut through the ground alone may lie far off.
+        ends = cut.ends.clip(-reach, locator.size + reach)
+        _trace(paper, cut, centre_mm + mm_per_unit * (ends - locator.size / 2))
+    else:
+        tip, aside = centre_mm - locator.looks * (mm_per_unit * locator.size / 2 + 2), locator.looks[::-1]
+        paper.area(shapely.Polygon([tip, *(tip - 4 * locator.looks + np.outer([-2, 2], aside))]), _TRACE, _TRACE)
 
 
 def _key(paper: Paper, top_mm: float, sheet: Sheet) -> float:
@@ -116,7 +131,10 @@ def _key(paper: Paper, top_mm: float, sheet: Sheet) -> float:
 
 
 def _title_block(paper: Paper, sheet: Sheet, block: TitleBlock, number: str) -> None:
-    size_mm = next(size for size in (6.0, 4.5, 3.4, 2.4) if size * len(block.name) < 200 or size < 3)
+    fitting = (
+        size for size in (6, 4.5, 3.4, 2.6) if size * len(paper.wrapped(block.name, _WIDTH_MM, size, "bold")) < 15
+    )
+    size_mm = next(fitting, 2.0)
     paper.paragraph(_LEFT_MM, _rule(paper, 128, 0.5), _WIDTH_MM, block.name, size_mm, weight="bold")
     top_mm = paper.paragraph(_LEFT_MM, _rule(paper, 102), _WIDTH_MM, sheet.title, 5, weight="bold")
     paper.paragraph(_LEFT_MM, top_mm - 0.5, _WIDTH_MM, sheet.subtitle, 2.9)

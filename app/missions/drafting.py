@@ -8,10 +8,11 @@ from string import ascii_uppercase
 
 import numpy as np
 import trimesh
+from scipy.ndimage import binary_fill_holes
 
 from app.errors import BadInput
 from app.formats.report import Report
-from app.formats.sheet import ROOM_MM, Sheet, Trace
+from app.formats.sheet import ROOM_MM, Locator, Sheet, Trace
 from app.geometry.arrays import Floats, Image, Mask
 from app.missions.export_formats import Cut, Drafting, Section
 from app.missions.linework import areas_of, cut_lines, outlines
@@ -117,7 +118,7 @@ class Draughtsman:
         high = low + pixel * np.array([columns, rows])
         top_left = np.array([low[0], high[1]])
         depth = corners[:, 2].max() + pixel if plane is None else plane.at * _AXES[side][2].sum()
-        picture, is_filled, is_inside = self._cast(side, np.append(top_left, depth), pixel, rows, columns)
+        picture, is_filled, is_unmeasured = self._cast(side, np.append(top_left, depth), pixel, rows, columns)
         if plane:
             picture = (255 - _BEYOND_CUT * (255 - picture)).astype(np.uint8)
         cuts = [
@@ -130,26 +131,39 @@ class Draughtsman:
             file,
             title,
             subtitle,
-            np.abs(_AXES[side][:2] @ self.squaring.size),
+            self._span(side, [*cuts[0], *cuts[1]] if plane else None),
             picture,
             low,
             high,
             self.north_rad if side == "above" else None,
-            traces=() if plane else tuple(self._traces(side, low, high)),
+            locator=None if side == "above" else self._locator(side, plane),
+            traces=() if plane else tuple(self._trace(each, side, low, high) for each in self._planes_across(side)),
             outlines=() if plane else self._outline(side),
             cuts=cuts[0],
             filled_cuts=cuts[1],
             filled=areas_of(is_filled, top_left, pixel, self.mm_per_unit),
-            unmeasured=areas_of(is_inside, top_left, pixel, self.mm_per_unit),
+            unmeasured=areas_of(is_unmeasured, top_left, pixel, self.mm_per_unit),
         )
 
+    def _span(self, side: str, cuts: list[Floats] | None) -> Floats | None:
+        """A section's dimensions are those of what it cuts, so that a level one gives the walls without the eaves."""
+        if cuts is None:
+            return np.array([(0, 0), np.abs(_AXES[side][:2] @ self.squaring.size)])
+        points, clear = np.vstack([np.empty((0, 2)), *cuts]), self.squaring.clear_of_ground
+        is_on_ground = side != "above" and clear is not None
+        standing = points[points[:, 1] >= clear] if is_on_ground else points
+        if not len(standing):
+            return None
+        left, bottom = standing.min(axis=0)
+        return np.array([(left, 0.0 if is_on_ground else bottom), standing.max(axis=0)])
+
     def _cast(self, side: str, top_left: Floats, pixel: float, rows: int, columns: int) -> tuple[Image, Mask, Mask]:
-        """The picture, where it shows filled faces, and where it shows the backs of faces."""
+        """The picture, where it shows filled faces, and where it shows what was not measured."""
         right, up, towards_eye = _AXES[side]
         start = (top_left - self._in_view(np.zeros(3), side)) @ _AXES[side]
         across = start + pixel * (np.arange(columns)[:, None] + 0.5) * right
         picture = np.full((rows, columns, 3), 255, np.uint8)
-        is_filled, is_inside = np.zeros((2, rows, columns), bool)
+        is_met, is_filled, is_unmeasured = np.zeros((3, rows, columns), bool)
         for first in range(0, rows, _BAND_ROWS):
             band = slice(first, first + _BAND_ROWS)
             hits = self._painter.cast(across - pixel * (np.arange(rows)[band, None, None] + 0.5) * up, -towards_eye)
@@ -157,8 +171,11 @@ class Draughtsman:
             outside = self._painter.coloured(hits)[hits.met]
             picture[band][hits.met] = np.where(hits.facing[:, None] < 0, inside, outside)
             is_filled[band][hits.met] = ~hits.measured
-            is_inside[band][hits.met] = hits.measured & (hits.facing < 0)
-        return picture, is_filled, is_inside
+            is_unmeasured[band][hits.met] = hits.measured & (hits.facing < 0)
+            is_met[band] = hits.met
+        if side == "above" and self.squaring.clear_of_ground is not None:  # Seen level, a hole may be a true opening.
+            is_unmeasured |= binary_fill_holes(is_met) & ~is_met
+        return picture, is_filled, is_unmeasured
 
     def _outline(self, side: str) -> tuple[Floats, ...]:
         if side in _OPPOSITE:
@@ -171,14 +188,20 @@ class Draughtsman:
             self._outlines[side] = outlines(self._in_view(triangles, side), self.mm_per_unit)
         return self._outlines[side]
 
-    def _traces(self, side: str, low: Floats, high: Floats) -> Iterator[Trace]:
+    def _planes_across(self, side: str) -> list[_Plane]:
         """A plan shows the upright cuts, and an elevation the level ones."""
-        for plane in self._planes:
-            cut_side, axis, _ = _CUTS[plane.cut]
-            if (plane.cut == "level") != (side == "above"):
-                looks = -_AXES[side][:2] @ _AXES[cut_side][2]
-                place = self._in_view(plane.at * np.eye(3)[axis], side)[:2]
-                yield Trace(plane.letter, np.where(looks == 0, [low, high], place), looks)
+        return [plane for plane in self._planes if (plane.cut == "level") != (side == "above")]
+
+    def _trace(self, plane: _Plane, side: str, low: Floats, high: Floats) -> Trace:
+        cut_side, axis, _ = _CUTS[plane.cut]
+        looks = -_AXES[side][:2] @ _AXES[cut_side][2]
+        place = self._in_view(plane.at * np.eye(3)[axis], side)[:2]
+        return Trace(plane.letter, np.where(looks == 0, [low, high], place), looks)
+
+    def _locator(self, side: str, plane: _Plane | None) -> Locator:
+        size = self.squaring.size[:2]
+        cut = plane and self._trace(plane, "above", np.zeros(2), size)
+        return Locator(self._outline("above"), size, -_AXES[side][2, :2], cut)
 
 
 def _joined(surface: trimesh.Trimesh, filled: trimesh.Trimesh | None) -> trimesh.Trimesh:

@@ -19,11 +19,14 @@ from app.formats.archive_names import belongs
 from app.formats.archive_reader import bad_manifest, open_archive
 from app.formats.edits import Edits
 from app.formats.exports import MESH_FILE
+from app.formats.geojson_drawing import from_geojson
 from app.formats.measurement_file import MeasurementFile
 from app.formats.mission_folder import MAP_DIR
+from app.formats.plan_file import Circle
+from app.formats.regions import circle_site, site_from
 from app.formats.report import REPORT_FILE, Report
+from app.geometry.scan_plan import FURTHEST_STANDOFF_M, HIGHEST_M, LOWEST_CEILING_M, NEAREST_STANDOFF_M
 from app.messages import JobProgress
-from app.missions.scan_job import FURTHEST_STANDOFF_M, NEAREST_STANDOFF_M
 
 _UNPACKING_DIR = ".unfinished-archive"
 _MOST_REQUEST_BYTES = 1_000_000  # As in the API.
@@ -36,9 +39,12 @@ class ArchivedScan(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
     drone: Annotated[Line, Field(max_length=500)]
-    region: dict[str, Any]
+    region: dict[str, Any] | None
     standoff_m: float = Field(ge=NEAREST_STANDOFF_M, le=FURTHEST_STANDOFF_M)
-    height_m: float | None = Field(gt=0, le=30)
+    height_m: float | None = Field(gt=0, le=HIGHEST_M)
+    ceiling_m: float | None = Field(default=None, ge=LOWEST_CEILING_M, le=HIGHEST_M)
+    target: Circle | None = None
+    manual: bool = False
 
 
 def restore_job(folder: Path, params: dict[str, Any], progress: Callable[[JobProgress], None]) -> dict[str, Any]:
@@ -76,9 +82,15 @@ def _scan_request(request: dict[str, Any]) -> dict[str, Any]:
     if len(json.dumps(request)) > _MOST_REQUEST_BYTES:
         raise BadInput("The archive's plan is larger than 1 MB, which no station takes. Download the archive again.")
     try:
-        parse_drone_url(ArchivedScan.model_validate(request).drone)
+        scan = ArchivedScan.model_validate(request)
+        parse_drone_url(scan.drone)
+        if (scan.region is None) == (scan.target is None):
+            raise BadInput("It must have either a region or a target.")
+        circle_site(scan.target) if scan.target else site_from(from_geojson(scan.region))
     except ValidationError as error:
         raise bad_manifest(error) from error
+    except BadInput as error:
+        raise BadInput(f"The archive's plan is not one that a station takes. {error}") from error
     return request
 
 
@@ -86,7 +98,8 @@ def _check_contents(folder: Path) -> None:
     """Files that name other files must not lead the station to any outside the mission."""
     try:
         Report.load(folder), Edits.load(folder), MeasurementFile.load(folder)
-        pictures = [name for path in (folder / MAP_DIR).rglob("*.npz") for name in _pictures_named_in(path)]
+        maps = (path for path in (folder / MAP_DIR).rglob("*") if path.suffix.casefold() == ".npz" and path.is_file())
+        pictures = [name for path in maps for name in _pictures_named_in(path)]
         is_contained = all(belongs(f"{MAP_DIR}/{name}") for name in pictures)
         is_contained &= not any(map(_links_to_files, folder.rglob(MESH_FILE)))
     except (BadInput, ValueError, LookupError, TypeError, AttributeError, EOFError, BadZipFile, struct.error) as error:

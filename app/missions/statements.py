@@ -50,9 +50,9 @@ def drawing_notes(squaring: Squaring, north_rad: float | None, report: Report) -
         notes.append(f"The top of the plan faces {round(math.degrees(north_rad) - 90) % 360}°. North {source}.")
     if report.scale_source and squaring.clear_of_ground is not None:
         notes.append(
-            f"Dimensions are overall, of all that stands over {squaring.clear_of_ground:.2f}\N{NO-BREAK SPACE}m high. "
-            "Heights are above the ground round it."
+            f"Dimensions are overall, of all that stands over {squaring.clear_of_ground:.2f}\N{NO-BREAK SPACE}m high, "
+            "or of what a section cuts. Heights are above the ground round it."
         )
     elif report.scale_source:
-        notes.append("Dimensions are overall. Heights are above the model's lowest point.")
+        notes.append("Dimensions are overall, or of what a section cuts. The ground is taken as the lowest point.")
     return notes

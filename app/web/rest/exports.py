@@ -52,7 +52,7 @@ def list_exports(mission_id: int) -> dict[str, Any]:
 @api.output(JobOut, status_code=202)
 @api.doc(responses={409: "The format is `unavailable`"})
 def make_export(mission_id: int, json_data: dict[str, Any]) -> dict[str, Any]:
-    """Make an export of the mission as it is now. Asked twice, it gives the job that is already at it."""
+    """Make an export of the mission as it is now. A request that already waits in the queue is shared."""
     mission, name = find_mission(mission_id), json_data.pop("format")
     if fault := _unavailable(mission, name):
         raise Conflict(fault)
@@ -63,7 +63,7 @@ def make_export(mission_id: int, json_data: dict[str, Any]) -> dict[str, Any]:
         "day": mission.started_at.replace(tzinfo=UTC).astimezone().date().isoformat(),
         "drafting": TypeAdapter(Drafting).dump_python(drafting, mode="json"),
     }
-    # One that has begun may have read the mission before a change, so only one that waits is joined.
+    # One that has begun may have read the mission before a change, so only one that has not is shared.
     waiting = (job for job in _making(mission) if job.params == params and job.stage is None)
     return describe_job(next(waiting, None) or station().jobs.submit("export", mission, params))
 

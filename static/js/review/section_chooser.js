@@ -37,6 +37,7 @@ export class SectionChooser {
       "details",
       { className: "drafting" },
       element("summary", {}, "Where the drawings are cut"),
+      element("p", { className: "quiet" }, "Front and left are as on the plan, where its dimensions start."),
       this.#list,
       this.#add,
       element("label", { className: "field" }, "Turn, in degrees from the model's x axis", turn),
