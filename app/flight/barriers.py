@@ -28,6 +28,8 @@ def barrier(plan: ScanPlan, airspace: Airspace, start_m: Floats, end_m: Floats, 
     room_m = room.unblocked_m(line_m)
     if room_m.min() >= needed_m or room_m.min() >= room_m[0] > 0:
         return None
+    if room_m[0] == 0 and airspace.objection(start_m, end_m, doubt) is None:  # Out of a drawn line's margin.
+        return None
     return f"Stopped by {_nearest(plan, airspace, line_m[room_m.argmin()], float(room_m.min()) + _CELL_M)}"
 
 
@@ -35,6 +37,7 @@ def _nearest(plan: ScanPlan, airspace: Airspace, place_m: Floats, reach_m: float
     point = shapely.Point(place_m[:2])
     if airspace.over_target(place_m, reach_m):
         return "the target"
-    if any(zone_m.distance(point) <= reach_m for zone_m in plan.no_fly_m):
-        return "a no-fly zone"
-    return "the fence" if plan.fence_m.boundary.distance(point) <= reach_m else "an obstacle"
+    fence_gap_m = plan.fence_m.boundary.distance(point)
+    if fence_gap_m > reach_m and not any(area_m.dwithin(point, reach_m) for area_m in plan.keep_out_m):
+        return "an obstacle"
+    return "a no-fly zone" if plan.zones_m.dwithin(point, fence_gap_m) else "the fence"

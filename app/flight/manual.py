@@ -25,7 +25,8 @@ LEVEL_MPS, CLIMB_MPS, TURN_RADPS = 0.5, 0.3, math.radians(20)
 LONGEST_STEP_M = 0.5
 _SHORTEST_STEP_M = 0.27  # Along its longest axis: a drone's shortest move, whatever its gain.
 _STEP_MPS, _STEP_TURN_RAD = 0.6, math.radians(10)
-_SHARES = np.array([1.0, 0.8, 0.6, 0.45])  # Of the speed asked for. The last only keeps the sticks, once they are out.
+# Of the speed asked for. Below these, steps are faster. The last only keeps sticks that are already out.
+_SHARES = np.array([1.0, 0.8, 0.6, 0.45, 0.35])
 _CHOOSE_EVERY_S = 0.2
 _SILENT = "The sticks fell silent, so the drone stopped"
 _UNSEEN = "In short steps, through space that has not been seen. Watch the drone"

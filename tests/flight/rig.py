@@ -148,22 +148,26 @@ def fly(
     kill=None,
     earlier=None,
     link=UnrenderedTello,
+    manual=False,
+    operator=lambda flown_s, now_s: [],
+    ceiling_m=6.0,
 ):
-    """`tamper(inbox, flown_s)` may drop, change or add to what reaches the pilot."""
+    """`tamper(inbox, flown_s)` may drop, change or add to what reaches the pilot. `operator` gives the sticks."""
     options = SimOptions(model, 10, battery_pct, tuple(map(parse_fault, faults)), flight=1 if earlier else 0)
     tello = link("shed", seed, options)
     truth, scene = tello.truth, tello.truth.scene
-    plan = ScanPlan(shapely.oriented_envelope(scene.outline_m).buffer(0.3))
+    plan = ScanPlan(shapely.oriented_envelope(scene.outline_m).buffer(0.3), ceiling_m=ceiling_m)
     tracker = StandInTracker(truth, earlier and earlier.tracker)
     stages = {
-        Node.PILOT: Pilot(TelloDriver(tello), plan, steps, resumed=earlier is not None),
+        Node.PILOT: Pilot(TelloDriver(tello), plan, steps, resumed=earlier is not None, manual=manual),
         Node.TRACKER: tracker,
         Node.MAPPER: TrueMapper(truth, tracker),
         Node.PLANNER: RingPlanner(scene, laps),
     }
 
     def tampered(inbox, now_s):
-        return tamper(inbox, now_s - (truth.takeoff_s or now_s + 1)) if tamper else inbox
+        flown_s = now_s - (truth.takeoff_s or now_s + 1)
+        return [*(tamper(inbox, flown_s) if tamper else inbox), *operator(flown_s, now_s)]
 
     timed = Stepper(tello, truth, stages, TICK_S, tampered, kill).run()
     return Flight(truth, plan, [message for _, message in timed], tracker)

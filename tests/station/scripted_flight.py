@@ -117,7 +117,9 @@ class Flight:
 
     def _steer(self, wish, now_s):
         if wish != self._wish:
-            print("sticks:", "silent" if self._dead_man.has_tripped(now_s) else " ".join(f"{each:g}" for each in wish))
+            print(
+                "sticks:", "silent" if self._dead_man.has_tripped(now_s) else " ".join(f"{each + 0:g}" for each in wish)
+            )
         self._wish = wish
         self._steered_m += turned(wish[:3], position_m(self._tick)[1]) * 0.5 * TICK_S
 
@@ -142,14 +144,14 @@ class Flight:
 
 def main():
     parser = argparse.ArgumentParser()
-    for option in ("--drone", "--region", "--out", "--standoff", "--height"):
+    for option in ("--drone", "--region", "--out"):
         parser.add_argument(option)
     parser.add_argument("--yes", action="store_true", required=True)
     parser.add_argument("--manual", action="store_true")
-    options = parser.parse_known_args()[0]
+    options = parser.parse_args()
     out = Path(options.out)
     print("region area", round(read_site(Path(options.region)).region_m.area, 1))
-    folder = claim(out, {"drone": options.drone, "standoff": options.standoff, "height": options.height})
+    folder = claim(out, {"drone": options.drone})
     if options.drone == "sim:dovecote":
         print("meshpilot: The drone does not answer. Join its Wi-Fi.", file=sys.stderr)
         return 1
