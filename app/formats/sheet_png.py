@@ -78,7 +78,7 @@ def _dimensions(paper: Paper, span_mm: Floats, out_mm: Floats, mm_per_metre: flo
         paper.lines([*leads, ends + np.outer([-2, 2], along)], _THIN_MM)
         paper.lines([[end - 1.2, end + 1.2] for end in ends], 0.4)
         label = f"{length_mm / mm_per_metre:.{decimals(mm_per_metre)}f} m"
-        paper.text(ends.mean(axis=0) + (-3 * along[1], 3 * along[0]), label, 3.6, rotation=90 * along[1], va="center")
+        paper.text(ends.mean(axis=0) + along[::-1] * (-3, 3), label, 3.6, rotation=90 * along[1], va="center")
 
 
 def _north(paper: Paper, centre_mm: Floats, north_rad: float) -> None:
