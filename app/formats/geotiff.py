@@ -131,17 +131,17 @@ def _to_pixels(source: DatasetReader, longitudes: Floats, latitudes: Floats) -> 
     transform, to_earth = _placing(source)
     x, y = to_earth.transform(longitudes, latitudes, direction="INVERSE")
     if to_earth.source_crs and to_earth.source_crs.is_geographic:  # Its longitudes may run past 180.
-        middle_x, _ = transform * (source.width / 2, source.height / 2)
+        middle_x, _ = transform @ (source.width / 2, source.height / 2)
         x += 360 * np.round((middle_x - x.mean()) / 360)
     with np.errstate(invalid="ignore"):
-        return np.dstack(~transform * (x, y))
+        return np.dstack(~transform @ (x, y))
 
 
 def _extent(source: DatasetReader) -> tuple[tuple[float, float, float, float], float]:
     """The bounds, and the zoom at which a tile's pixel is one of the file's."""
     transform, to_earth = _placing(source)
     right, down = np.meshgrid(np.linspace(0, source.width, 9), np.linspace(0, source.height, 9))
-    longitudes, latitudes = to_earth.transform(*(transform * (right, down)))
+    longitudes, latitudes = to_earth.transform(*(transform @ (right, down)))
     if not (np.isfinite(longitudes).all() and abs(latitudes).max() < 91 and abs(latitudes[4, 4]) < MAX_LATITUDE_DEG):
         raise BadInput("This GeoTIFF's coordinates lie off the map. Check its coordinate system, and export it again.")
     *_, cell_m = pyproj.Geod(ellps="WGS84").inv(longitudes[4, 4], latitudes[4, 4], longitudes[4, 5], latitudes[4, 5])

@@ -39,10 +39,15 @@ class Draft {
     this.#become(site);
   }
 
-  /** For what is not worth undoing, such as the selection. */
-  note(change) {
+  select(selected) {
     this.#gesture = null;
-    this.#become({ ...this.site, ...change });
+    this.#become({ ...this.site, selected });
+  }
+
+  /** Changes the past and the future too, for what undo cannot take back, such as a save. */
+  amend(change) {
+    [this.#past, this.#future] = [this.#past.map(change), this.#future.map(change)];
+    this.#become(change(this.site));
   }
 
   undo() {

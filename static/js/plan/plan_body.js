@@ -3,7 +3,6 @@ import { distance, measure, toPoint } from "./shapes.js";
 import * as sites from "./site.js";
 
 const CLEAR_OF_IMPORT_M = 4;
-const ANCHOR_OF_FILES = "earth";
 
 const rounded = (value, digits) => Number(value.toFixed(digits));
 const wrapped = ([lng, lat]) => [rounded(lng - 360 * Math.round(lng / 360), 9), rounded(lat, 9)];
@@ -74,11 +73,12 @@ export function withChanges(site, plan) {
 
 /** Adds a file's shapes. Its target and fence replace the draft's; no zone is ever dropped. */
 export function withImport(site, region) {
-  const { shapes, takeoff } = readRegion(region, ANCHOR_OF_FILES);
+  const { shapes, takeoff } = readRegion(region, "earth");
   const outlines = new Set(site.shapes.map(({ rings }) => JSON.stringify(rings)));
   const isNew = ({ role, rings }) => ["target", "fence"].includes(role) || !outlines.has(JSON.stringify(rings));
   const first = shapes.find(({ role }) => role === "target") ?? shapes[0];
-  const isGuessed = !takeoff && !site.isPlaced && Boolean(first);
+  const isBegun = sites.isOnEarth(site.takeoff) && site.shapes.some(({ anchor }) => anchor === "earth");
+  const isGuessed = Boolean(first) && !takeoff && !site.isPlaced && !isBegun;
   let changed = site;
   if (takeoff) changed = sites.withTakeoff(site, takeoff);
   if (isGuessed) changed = sites.withTakeoff(site, southOf(first), false);

@@ -21,6 +21,7 @@ function fingerprint(site) {
 }
 
 const asSaved = (site, { id, name }) => ({ id, name, fingerprint: fingerprint(site) });
+const amendSaved = (id, change) => draft.amend((site) => (site.saved?.id === id ? { ...site, ...change(site) } : site));
 
 export class SavedPlans {
   #list = byId("plan-saved");
@@ -34,7 +35,6 @@ export class SavedPlans {
     byId("plan-new").onclick = () => this.#replace(blankSite(draft.site.drone));
   }
 
-  /** Under another name, Save leaves the saved plan as it is and makes a second. */
   show(site) {
     const isSame = site.saved?.name === nameOf(site);
     const isUnchanged = isSame && site.saved.fingerprint === fingerprint(site);
@@ -43,6 +43,7 @@ export class SavedPlans {
     setText(byId("plan-save-state"), state);
   }
 
+  /** Under another name, it leaves the saved plan as it is and makes a second. */
   async #save() {
     if (this.#isSaving) return;
     this.#isSaving = true;
@@ -51,7 +52,8 @@ export class SavedPlans {
     const add = () => api.post("plans", body);
     const addIfGone = (error) => (error.status === 404 ? add() : Promise.reject(error));
     const saving = site.saved?.name === body.name ? api.put(`plans/${site.saved.id}`, body).catch(addIfGone) : add();
-    draft.note({ saved: asSaved(site, await saving.finally(() => (this.#isSaving = false))) });
+    const saved = asSaved(site, await saving.finally(() => (this.#isSaving = false)));
+    draft.amend((each) => (each.key === site.key ? { ...each, saved } : each));
     if (!byId("plan-library").hidden) await this.#load();
   }
 
@@ -84,7 +86,9 @@ export class SavedPlans {
   }
 
   async #open(saved) {
-    const site = siteOf({ ...saved.plan, name: saved.name });
+    // A program may have saved it, in any form of GeoJSON. The station turns that into plain polygons.
+    const read = saved.plan.region && (await api.post("regions", new Blob([JSON.stringify(saved.plan.region)])));
+    const site = siteOf({ ...saved.plan, region: read?.region, name: saved.name });
     this.#replace({ ...site, saved: asSaved(site, saved) });
     await Promise.all([this.#toggle(false), baseMaps.refresh()]);
     byId("plan-open").focus();
@@ -110,7 +114,7 @@ export class SavedPlans {
         return field.remove();
       }
       await api.put(`plans/${id}`, { name: newName, plan: { ...plan, name: newName }, basemap });
-      if (draft.site.saved?.id === id) draft.note({ name: newName, saved: { ...draft.site.saved, name: newName } });
+      amendSaved(id, ({ saved }) => ({ name: newName, saved: { ...saved, name: newName } }));
       await this.#load();
       if (hadFocus) byId("plan-open").focus();
     });
@@ -129,7 +133,7 @@ export class SavedPlans {
   async #delete({ id, name }, button) {
     if (!(await askFirst(button, `Delete ${name} for good?`, "Delete"))) return;
     await api.delete(`plans/${id}`);
-    if (draft.site.saved?.id === id) draft.note({ saved: null });
+    amendSaved(id, () => ({ saved: null }));
     await this.#load();
     byId("plan-open").focus();
   }

@@ -19,7 +19,10 @@ export class ShapeList {
   /** `onChosen` is given a shape that the user picked from the list. */
   constructor({ onChosen, onFault }) {
     this.#onChosen = onChosen;
-    for (const field of this.#figures) onTyping(field, () => this.#typed(field) || onFault());
+    for (const field of this.#figures) {
+      onTyping(field, () => this.#typed(field) || onFault());
+      field.onblur = () => field.value === "" && sites.selectedOf(draft.site) >= 0 && draft.select(draft.site.selected);
+    }
     byId("plan-role").onchange = ({ target }) =>
       draft.edit(sites.withRole(draft.site, sites.selectedOf(draft.site), target.value));
     byId("plan-scene-target").onclick = () => draft.edit(sites.withSceneTarget(draft.site));
@@ -88,7 +91,7 @@ export class ShapeList {
     const className = `plan-shape ${ROLE_CLASSES[role]}`;
     if (index === undefined) return element("li", {}, element("div", { className }, ...texts));
     const choose = () => {
-      draft.note({ selected: index < 0 ? null : index });
+      draft.select(index < 0 ? null : index);
       if (index >= 0) this.#onChosen(draft.site.shapes[index]);
     };
     const remove = () => draft.edit(sites.withoutShapes(draft.site, (_, at) => at === index));

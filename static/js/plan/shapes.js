@@ -1,5 +1,5 @@
 // A shape is {role, name, rings, anchor}: its outline and holes as [longitude, latitude], not closed.
-// It is measured and changed in metres, in the mission frame.
+// `anchor` is what it stands still against: "earth", "drone" or "scene". It is measured in the mission frame.
 const CIRCLE_CORNERS = 48;
 const ROUND_WITHIN = 0.01;
 

@@ -6,7 +6,7 @@ import { circle, mapped, ringOf } from "./shapes.js";
 
 export const VERSION = 1;
 export const ANOTHER_SITE_M = 200;
-const NOWHERE_DEG = 0.01; // With no map the take-off point stays at 0, 0, which is open sea.
+const NOWHERE_DEG = 0.1; // With no map the take-off point stays at 0, 0, which is open sea.
 
 export const frameOf = (site) => new MissionFrame(site.takeoff);
 export const targetOf = (site) => site.shapes.find(({ role }) => role === "target");
@@ -20,6 +20,7 @@ export const drawnAnchor = (site) => (isSimulated(site.drone) ? "scene" : "earth
 export function blankSite(drone = `sim:${app.station.scenes[0].name}`) {
   const site = {
     version: VERSION,
+    key: Math.random(), // The same through every edit, and another after New or Open.
     name: "",
     takeoff: { latitude_deg: 0, longitude_deg: 0, heading_deg: 0 },
     isPlaced: false, // Whether the take-off point is where the user put it, and not just somewhere on their map.

@@ -46,7 +46,7 @@ export class SiteEditor {
   #polygon(frame, shape) {
     const rings = shape.rings.map((ring) => placesOf(frame, ring));
     const polygon = L.polygon(rings, { className: `drawn ${ROLE_CLASSES[shape.role]}`, smoothFactor: 0.2 });
-    return polygon.addTo(this.#map).on("click", () => draft.note({ selected: draft.site.shapes.indexOf(shape) }));
+    return polygon.addTo(this.#map).on("click", () => draft.select(draft.site.shapes.indexOf(shape)));
   }
 
   #showHandles(site) {

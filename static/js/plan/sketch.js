@@ -11,7 +11,7 @@ const SAME_PLACE_PX = HANDLE_PX / 3;
 const PROMPTS = {
   rectangle: "drag from corner to corner.",
   circle: "drag from the middle to the edge.",
-  polygon: "press each corner, then the first again.",
+  polygon: "press each corner.",
 };
 
 export class Sketch {
@@ -26,6 +26,7 @@ export class Sketch {
     interactive: false,
     keyboard: false,
   });
+  #firstCorner = L.circleMarker([0, 0], { radius: 6, className: "first-corner", interactive: false });
   #starters = [...byId("plan-screen").querySelectorAll("[data-draw]")];
   #forms = [...byId("plan-forms").children];
 
@@ -64,9 +65,9 @@ export class Sketch {
     byId("plan-sketch").hidden = !role;
     byId("plan-forms").hidden = !isShape;
     byId("plan-finish").hidden = !isShape || form !== "polygon";
+    this.#point(map.getCenter());
     if (!role) return void this.#cursor.remove();
     setText(byId("plan-prompt"), isShape ? `${ROLES[role]}: ${PROMPTS[form]}` : "Press where the drone stands.");
-    this.#point(map.getCenter());
     this.#cursor.addTo(map);
     map.getContainer().focus();
   }
@@ -106,6 +107,8 @@ export class Sketch {
   #point(place) {
     this.#cursor.setLatLng(place);
     this.#preview?.setLatLngs(this.#places.length ? this.#outline([...this.#places, place]) : []);
+    if (this.#places.length) this.#firstCorner.setLatLng(this.#places[0]).addTo(this.#map);
+    else this.#firstCorner.remove();
     byId("plan-finish").disabled = this.#places.length < 3;
   }
 

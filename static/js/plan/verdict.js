@@ -11,6 +11,13 @@ import { frameOf, isOnEarth, targetOf } from "./site.js";
 
 const SETTLE_MS = 120;
 const plural = (count, one, many) => `${count} ${count === 1 ? one : many}`;
+const lacksAddress = (site) => site.drone === "tello://";
+
+function nextStep(site) {
+  if (lacksAddress(site)) return "Give the Tello's address.";
+  if (!targetOf(site)) return "Draw the target, type its distance and size, or box it in the video.";
+  return targetOf(site).isDefault ? "No drone needed: the simulated target is circled, and ready to fly." : "";
+}
 
 export class Verdict {
   /** The station's layout of the draft as it last answered, or null. */
@@ -68,17 +75,14 @@ export class Verdict {
     const site = draft.site;
     const typed = faultIn(byId("plan-screen"));
     const [fault, place] = [typed ?? this.#fault?.message, !typed && this.#fault?.place];
-    const lacksAddress = site.drone === "tello://";
-    let missing = targetOf(site) ? "" : "Draw the target, type its distance and size, or box it in the video.";
-    if (lacksAddress) missing = "Give the Tello's address.";
     byId("plan-screen").classList.toggle("stale", !this.isCurrent);
     byId("plan-outlook").ariaBusy = !this.isCurrent;
     byId("plan-reason").className = fault ? "fault" : "quiet";
-    setText(byId("plan-reason"), fault ?? missing);
+    setText(byId("plan-reason"), fault ?? nextStep(site));
     byId("plan-show-fault").hidden = !place;
     if (place) this.#mark.setLatLng(placesOf(frameOf(site), [place])[0]).addTo(this.#map);
     else this.#mark.remove();
-    byId("plan-next").disabled = Boolean(fault) || lacksAddress;
+    byId("plan-next").disabled = Boolean(fault) || lacksAddress(site);
     setText(byId("plan-next"), targetOf(site) || fault ? "Next: connect" : "Box it in the video");
     this.#showFigures(site);
   }

@@ -92,7 +92,7 @@ export class MapView {
   fit(places) {
     if (this.map.getContainer().clientWidth) {
       this.map.invalidateSize();
-      this.map.fitBounds(L.latLngBounds(places).pad(0.12), { animate: false });
+      this.map.fitBounds(L.latLngBounds(places).pad(0.08), { animate: false });
     }
     this.#extent = places;
   }
