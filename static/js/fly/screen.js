@@ -1,7 +1,7 @@
 // The Fly screen. It works only while it is open, and catches up from the LiveFlight when it is entered.
 import { api } from "../api.js";
 import { app } from "../app.js";
-import { byId, setText, showAlert } from "../dom.js";
+import { byId, showAlert } from "../dom.js";
 import { MapView } from "../views/map_view.js";
 import { ModelView } from "../views/model_view.js";
 import { CommandLog } from "./command_log.js";
@@ -34,7 +34,7 @@ export class Screen {
   constructor(root) {
     this.#root = root;
     arrangeViews(["fly-model", "fly-video", "fly-map"].map(byId));
-    byId("fly-begin").onclick = () => app.go(app.plan ? "connect" : "plan");
+    byId("fly-begin").onclick = () => app.go("plan");
     for (const event of ["tick", "flight", "link", "missions"]) app.on(event, () => this.#isOpen && this.#render());
     app.on("items", (items) => this.#isOpen && items[0].type === "preview" && this.#video.show(app.flight));
   }
@@ -53,7 +53,7 @@ export class Screen {
     const { flight, mission } = app;
     this.#root.classList.toggle("idle", !flight);
     this.#sticks.steer(flight);
-    if (!flight) return setText(byId("fly-begin"), app.plan ? "Connect and start" : "Plan a scan");
+    if (!flight) return;
     if (mission && this.#laidOut !== flight) this.#layOut(flight);
     showFlight(flight, mission);
     this.#control.show(flight);
