@@ -27,7 +27,10 @@ export class CropPanel {
     this.#sides.forEach((slider, side) => (slider.oninput = () => this.#move(side, slider.valueAsNumber)));
     this.#handles.forEach((handle, side) => {
       handle.onpointerdown = ({ pointerId }) => handle.setPointerCapture(pointerId);
-      handle.onpointermove = (event) => handle.hasPointerCapture(event.pointerId) && this.#drag(side, event);
+      handle.addEventListener(
+        "pointermove",
+        (event) => handle.hasPointerCapture(event.pointerId) && this.#drag(side, event),
+      );
     });
     byId("review-handles").append(...this.#handles);
     view.addEventListener("drawn", () => this.#placeHandles());
@@ -46,8 +49,9 @@ export class CropPanel {
   /** Starts again from the whole of the mesh that is in the view. Null if there is none. */
   show(facts) {
     this.#facts = facts;
+    const wallsDeg = THREE.MathUtils.radToDeg(this.#model.turnRad);
     // A new crop replaces the old, so it must lie inside it for the preview to be true.
-    Object.assign(this.#turn, { value: facts?.crop?.yaw_deg ?? 0, disabled: Boolean(facts?.crop) });
+    Object.assign(this.#turn, { value: facts?.crop?.yaw_deg ?? wallsDeg, disabled: Boolean(facts?.crop) });
     this.#sides.forEach((slider, side) => (slider.value = side % 2));
     byId("review-uncrop").parentElement.hidden = !facts?.crop;
     setText(byId("review-crop-problem"), "");
@@ -125,6 +129,9 @@ export class CropPanel {
     const sizes = [...this.#box.getSize(new THREE.Vector3())];
     const outputs = byId("review-sides").querySelectorAll("output");
     sizes.forEach((size, axis) => setText(outputs[axis], roughly(size, "distance", this.#facts.unit)));
+    this.#sides.forEach(({ parentElement, value }, side) =>
+      parentElement.style.setProperty(side % 2 ? "--high" : "--low", `${100 * value}%`),
+    );
     setText(byId("review-turn-angle"), `${this.#yawDeg}°`);
     byId("review-apply").disabled = this.#sides.every((slider, side) => slider.valueAsNumber === side % 2);
   }

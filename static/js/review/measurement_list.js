@@ -109,7 +109,7 @@ export class MeasurementList {
     const send = element("button", { className: "primary" }, verb);
     const cancel = element("button", { type: "button", onclick: close }, "Cancel");
     const form = element("form", {}, element("label", { className: "field" }, label, input), cancel, send);
-    form.onkeydown = ({ key }) => key === "Escape" && close();
+    form.addEventListener("keydown", ({ key }) => key === "Escape" && close());
     form.onsubmit = async (event) => {
       event.preventDefault();
       send.disabled = true;

@@ -16,7 +16,7 @@ export class PhotoInset {
     };
     byId("review-photo-previous").onclick = () => this.#wanted.step(-1);
     byId("review-photo-next").onclick = () => this.#wanted.step(1);
-    this.#figure.onkeydown = ({ key }) => key === "Escape" && this.close();
+    this.#figure.addEventListener("keydown", ({ key }) => key === "Escape" && this.close());
   }
 
   /**

@@ -3,13 +3,14 @@ import { api } from "../api.js";
 import { byId, element, showAlert } from "../dom.js";
 import * as format from "../format.js";
 
-const TONES = { good: "good", check: "warning", poor: "fault" };
+const TONES = { poor: "fault", check: "warning", good: "good" };
 
+const worstFirst = (a, b) => Object.keys(TONES).indexOf(a.light) - Object.keys(TONES).indexOf(b.light);
 const unbroken = (text) => text.replace(/ (%|px)/g, "\u00a0$1");
 
 function checkRow({ name, light, value, threshold, remedy }) {
   const word = element("span", { className: `light ${TONES[light]}` }, format.sentence(light));
-  const limit = element("span", { className: "quiet" }, `Good is ${unbroken(threshold)}`);
+  const limit = element("span", { className: "quiet" }, `Aim: ${unbroken(threshold)}`);
   return element(
     "li",
     {},
@@ -49,7 +50,7 @@ export function showReport(mission, checks, problems) {
     });
   const parts = [
     notes("Could not be read", problems, "fault"),
-    checks.length > 0 && element("ul", { className: "review-checks" }, ...checks.map(checkRow)),
+    checks.length > 0 && element("ul", { className: "review-checks" }, ...[...checks].sort(worstFirst).map(checkRow)),
     notes("Warnings", warnings),
     notes("What to film again", report?.filming.advice ?? []),
     report && report.status !== "failed" && facts(report),

@@ -18,7 +18,7 @@ import { Viewer } from "./viewer.js";
 const BUSY = "Another change to the model is under way. Wait for it.";
 
 function whyNoModel({ status, kind }) {
-  if (status === "running") return kind === "scan" ? "This scan is under way. Its model comes when it ends." : "";
+  if (status === "running") return `The model comes when the ${kind} ends.`;
   if (status === "failed") return "No model was made. The cause is under the mission's name.";
   return "mesh.glb is missing from this mission's folder. Run its job again.";
 }
@@ -26,7 +26,7 @@ function whyNoModel({ status, kind }) {
 export class Result {
   missionId = null;
   #viewer = new Viewer();
-  #sketch = new Sketch(this.#viewer.view);
+  #sketch = new Sketch(this.#viewer);
   #picker = new Picker(this.#viewer.view, this.#viewer.model);
   #inset = new PhotoInset();
   #finder = new PhotoFinder(this.#inset, this.#sketch);

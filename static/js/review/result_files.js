@@ -4,7 +4,6 @@ import { GLTFLoader } from "../../vendor/three/loaders/GLTFLoader.js";
 import { ApiError } from "../api.js";
 import { LINEAR } from "../views/model_parts.js";
 
-const MOST_POINTS = 1_500_000;
 const POINT_BYTES = 16;
 const SCATTER = 2654435761; // A prime. Stepping by it makes any first part of the points an even sample.
 const PLY_PROPERTIES = "float x,float y,float z,uchar red,uchar green,uchar blue,uchar alpha";
@@ -29,8 +28,11 @@ export async function readMesh(blob) {
   return { surface: surface.geometry, filled: filled?.geometry ?? null, map: surface.material.map };
 }
 
-/** Only the layout that meshpilot writes. A general reader would hold up the page, and Land, for seconds. */
-export async function readCloud(blob) {
+/**
+ * An even sample of a cloud. It reads only the layout that meshpilot writes, since a general reader would hold up
+ * the page, and Land, for seconds.
+ */
+export async function readCloud(blob, mostPoints) {
   const buffer = await blob.arrayBuffer();
   const header = new TextDecoder("latin1").decode(buffer.slice(0, 1024)).match(/^ply\n[^]*?end_header\n/)?.[0] ?? "";
   const count = Number(header.match(/element vertex (\d+)/)?.[1]);
@@ -39,7 +41,7 @@ export async function readCloud(blob) {
   const isWhole = properties === PLY_PROPERTIES && buffer.byteLength === header.length + count * POINT_BYTES;
   if (!isEmpty && !isWhole) throw damaged("cloud.ply");
 
-  const [data, kept] = [new DataView(buffer, header.length), Math.min(count, MOST_POINTS)];
+  const [data, kept] = [new DataView(buffer, header.length), Math.min(count, mostPoints)];
   const [positions, colours] = [new Float32Array(3 * kept), new Uint16Array(3 * kept)];
   for (let point = 0, source = 0; point < kept; point++, source = (source + SCATTER) % count) {
     for (let axis = 0; axis < 3; axis++) {

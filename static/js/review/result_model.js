@@ -3,7 +3,9 @@ import * as THREE from "three";
 import { element, themeColour } from "../dom.js";
 import { CoverageLayer, GRADES } from "../views/coverage_layer.js";
 import { TriangleIndex } from "./triangle_index.js";
+import { wallTurnRad } from "./wall_turn.js";
 
+const SPARSE_POINTS = 200_000;
 const TILE_LIFT = 0.15; // Of a patch's width, so that its tile stands clear of the mesh.
 const DARK_BACKS = "if (!gl_FrontFacing) diffuseColor.rgb *= 0.12;"; // So that a hole looks like one.
 const HATCHED = "if (mod(gl_FragCoord.x + gl_FragCoord.y, 10.0) < 3.0) diffuseColor.rgb *= 0.4;";
@@ -29,6 +31,8 @@ function clay(color) {
 export class ResultModel extends THREE.Group {
   /** The mesh's extent, or null while there is no mesh. */
   box = null;
+  /** Of its walls, counter-clockwise from x. */
+  turnRad = 0;
   #index = null;
   #coverage = new CoverageLayer();
   #materials = {
@@ -47,7 +51,6 @@ export class ResultModel extends THREE.Group {
     this.#materials.wireframe.setValues({ polygonOffset: true, polygonOffsetFactor: 1, polygonOffsetUnits: 1 });
     this.#materials.coverage.setValues({ vertexColors: false, color: themeColour("off-target-surface") });
     this.#wires.material.setValues({ transparent: true, opacity: 0.55 });
-    this.#cloud.material.size = 2;
     this.add(this.#surface, this.#filled, this.#wires, this.#cloud, this.#coverage.tiles);
     this.visible = false;
   }
@@ -78,6 +81,7 @@ export class ResultModel extends THREE.Group {
     this.#coverage.show([]);
     this.#index = mesh && new TriangleIndex([surface, filled].filter(Boolean));
     this.box = mesh && surface.boundingBox.clone().union((filled ?? surface).boundingBox);
+    this.turnRad = mesh ? wallTurnRad(surface) : 0;
     this.visible = Boolean(mesh);
   }
 
@@ -109,6 +113,7 @@ export class ResultModel extends THREE.Group {
   /** The share of the cloud's points that a frame can afford. */
   set budget(share) {
     this.#cloud.geometry.setDrawRange(0, Math.ceil(share * this.points));
+    this.#cloud.material.size = this.points < SPARSE_POINTS ? 3 : 2;
   }
 
   /** Hides what is behind any of these planes of the mission frame. */

@@ -4,6 +4,8 @@ import { byId, element } from "../dom.js";
 
 const LABEL_HEIGHT_PX = 24;
 const LETTER_PX = 7;
+const HIDDEN_SHARE = 0.03; // Of the model's diagonal.
+const MOST_FADING = 50;
 
 export function svg(tag, attributes) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -13,11 +15,16 @@ export function svg(tag, attributes) {
 
 export class Sketch {
   #view;
+  #model;
   #layers = new Map();
+  #behind = new WeakMap(); // For each shape in this frame, whether the model hides it.
 
-  constructor(view) {
-    this.#view = view;
-    view.addEventListener("drawn", () => this.#draw());
+  constructor({ view, model }) {
+    [this.#view, this.#model] = [view, model];
+    view.addEventListener("drawn", () => {
+      this.#behind = new WeakMap();
+      this.#draw();
+    });
   }
 
   /**
@@ -30,11 +37,26 @@ export class Sketch {
   }
 
   #draw() {
-    const shapes = [...this.#layers.values()].flat();
+    const all = [...this.#layers.values()].flat();
+    const canFade = all.length <= MOST_FADING;
+    const shapes = all.map((shape) => (canFade && this.#isBehind(shape) ? { ...shape, tone: "behind" } : shape));
     byId("review-sketch").replaceChildren(...shapes.map((shape) => this.#figure(shape)));
     const taken = [];
     const labels = shapes.filter(({ label }) => label).flatMap((shape) => this.#label(shape, taken));
     byId("review-labels").replaceChildren(...labels);
+  }
+
+  /** Only a shape with no tone of its own fades. */
+  #isBehind(shape) {
+    const isHidden = (point) => {
+      const pixel = this.#view.pixelOf(point);
+      const ray = pixel && this.#view.rayAt(...pixel);
+      const margin = HIDDEN_SHARE * this.#model.box.min.distanceTo(this.#model.box.max);
+      return ray && this.#model.cast(ray)?.range < ray.origin.distanceTo(point) - margin;
+    };
+    if (shape.tone || !this.#model.box) return false;
+    if (!this.#behind.has(shape)) this.#behind.set(shape, shape.dots.every(isHidden));
+    return this.#behind.get(shape);
   }
 
   #figure({ lines = [], guides = [], face = [], dots = [], tone = "" }) {

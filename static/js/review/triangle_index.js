@@ -17,7 +17,7 @@ export class TriangleIndex {
     }
   }
 
-  /** The nearest meeting as `{point, isBack}`, or null. */
+  /** The nearest meeting as `{point, range, isBack}`, or null. */
   cast(ray) {
     const [triangle, point, normal] = [new THREE.Triangle(), new THREE.Vector3(), new THREE.Vector3()];
     let nearest = null;

@@ -8,6 +8,8 @@ import { readCloud, readMesh } from "./result_files.js";
 import { ResultModel } from "./result_model.js";
 
 const STYLE_KEY = "meshpilot.review.style";
+const GPU_POINTS = 1_500_000;
+const SOFTWARE_POINTS = 80_000;
 const NO_COVERAGE = "No coverage was kept with this result. Run its job again to get one.";
 const NO_CLOUD = "This result has no cloud.ply. Run its job again to get one.";
 const FROM_FRONT_LEFT = new THREE.Vector3(-0.75, -1, 0.7);
@@ -45,7 +47,12 @@ export class Viewer {
     const [before, { orbit }] = [this.#shown, this.view];
     this.model.showMesh(mesh);
     this.#shown = { mission, facts, signal, fetched: {} };
-    const framing = { unit: facts.unit, ground: this.model.box.min.z, from: FROM_FRONT_LEFT };
+    const framing = {
+      unit: facts.unit,
+      ground: this.model.box.min.z,
+      from: FROM_FRONT_LEFT,
+      turnRad: this.model.turnRad,
+    };
     if (before?.mission.id === mission.id) {
       orbit.scale(facts.factor / before.facts.factor);
       orbit.reframe(this.model.box);
@@ -70,7 +77,10 @@ export class Viewer {
 
   async #fetchCloud({ mission, signal }) {
     if (!mission.files.some(({ name }) => name === "cloud.ply")) return { note: NO_CLOUD };
-    const cloud = await readCloud(await api.blob(`missions/${mission.id}/files/cloud.ply`, signal));
+    const cloud = await readCloud(
+      await api.blob(`missions/${mission.id}/files/cloud.ply`, signal),
+      this.view.isSoftware ? SOFTWARE_POINTS : GPU_POINTS,
+    );
     signal.throwIfAborted();
     this.model.showCloud(cloud);
     return {};
@@ -87,7 +97,9 @@ export class Viewer {
   #describe({ note = "", legend = [] }) {
     const { model, view } = this;
     const isCloud = this.#style.value === "points";
-    const [size, things] = isCloud ? [model.points, "points"] : [model.triangles, "triangles"];
+    const allPoints = this.#shown?.mission.report?.points;
+    const points = allPoints > model.points ? `of ${format.count(allPoints)} points` : "points";
+    const [size, things] = isCloud ? [model.points, points] : [model.triangles, "triangles"];
     const filled = model.hasFilled && !isCloud ? [["filled-surface", "Filled, not measured"]] : [];
     byId("review-legend").replaceChildren(...[...legend, ...filled].map((entry) => swatch(...entry)));
     byId("review-view").classList.toggle("is-empty", !this.#shown);

@@ -4,7 +4,7 @@ import { element, setText, themeColour } from "../dom.js";
 import * as format from "../format.js";
 import { Polyline, ViewMarks, droneModel, groundGrid } from "./model_parts.js";
 import { Orbit, gltfFromMission, missionFromGltf } from "./orbit.js";
-import { PacedRenderer, hiddenContext } from "./paced_renderer.js";
+import { PacedRenderer, hiddenContext, isSoftware } from "./paced_renderer.js";
 
 const NO_WEBGL = "This browser has no WebGL 2, so it cannot show the model. The mesh is made all the same.";
 const KEYS = "3D model. Arrows turn it, Shift and arrows move it, plus and minus zoom.";
@@ -24,6 +24,8 @@ export class ModelView extends EventTarget {
   camera = this.orbit.camera;
   /** The row of buttons at the top right. A screen may add its own. */
   tools = element("div", { className: "view-tools" });
+  /** Whether frames are drawn with no GPU, and so are dear. */
+  isSoftware = false;
   #renderer = null;
   #drawingCamera;
   #shownCamera = this.camera; // A slow frame lags behind the camera.
@@ -56,6 +58,7 @@ export class ModelView extends EventTarget {
     this.#drone.visible = false;
 
     const context = hiddenContext();
+    this.isSoftware = Boolean(context) && isSoftware(context);
     const beforeDraw = (share) => {
       this.orbit.prepare();
       this.#drawingCamera = this.camera.clone();
@@ -97,9 +100,9 @@ export class ModelView extends EventTarget {
   }
 
   /** Turns the camera to a box, and makes that what Reset view shows. `unit` is "m", or null with no scale. */
-  frame(box, { unit = "m", from = BEHIND_TAKEOFF, ground = 0 } = {}) {
+  frame(box, { unit = "m", from = BEHIND_TAKEOFF, ground = 0, turnRad = 0 } = {}) {
     this.layGrid(box, { unit, ground });
-    this.orbit.frame(box, from);
+    this.orbit.frame(box, from, turnRad);
   }
 
   /** Fits the grid's squares, and the marks of the drone and its views, to the size of a box. */

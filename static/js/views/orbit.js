@@ -8,11 +8,12 @@ const SCENE_RADII = 60; // Nothing is drawn further from the framed thing.
 const TURN_RAD = Math.PI / 24;
 const PAN_PX = 24;
 const ZOOM = 0.85;
+const FILLED_SHARE = 0.9; // Of the view, by what is framed.
 
 /** Right and down, for each arrow key. */
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-/** Where the camera stands, in the mission frame. Top has x to the right; front looks along y, and side along x. */
+/** Where the camera stands. Top has x to the right; front looks along y, and side along x. */
 const SIDES = { top: [0, -1e-4, 1], front: [0, -1, 0], side: [-1, 0, 0] };
 
 export const gltfFromMission = ({ x, y, z }) => new THREE.Vector3(x, z, -y);
@@ -23,6 +24,7 @@ export class Orbit {
   controls;
   #box;
   #from;
+  #turnRad;
   #side = null;
   #isMoved = false;
 
@@ -33,9 +35,9 @@ export class Orbit {
     canvas.addEventListener("keydown", (event) => this.#press(event));
   }
 
-  /** `box` and `from`, the direction of the camera from it, are in the mission frame. */
-  frame(box, from) {
-    [this.#from, this.#side, this.#isMoved] = [from, null, false];
+  /** `box` is in the mission frame. `from`, the camera's direction from it, and the sides are turned by `turnRad`. */
+  frame(box, from, turnRad) {
+    [this.#from, this.#turnRad, this.#side, this.#isMoved] = [from, turnRad, null, false];
     this.reframe(box);
   }
 
@@ -48,7 +50,8 @@ export class Orbit {
   /** Shows the whole of the framed thing from "top", "front" or "side", or with null in perspective. */
   look(side) {
     const { camera, controls } = this;
-    const back = gltfFromMission(side ? new THREE.Vector3(...SIDES[side]) : this.#from).normalize();
+    const back = gltfFromMission(side ? new THREE.Vector3(...SIDES[side]) : this.#from);
+    back.applyAxisAngle(THREE.Object3D.DEFAULT_UP, this.#turnRad).normalize();
     camera.fov = side ? PARALLEL_DEG : WIDE_DEG;
     const distance = this.#distanceThatFits(back);
     this.#box.getCenter(controls.target);
@@ -95,7 +98,7 @@ export class Orbit {
     const right = new THREE.Vector3(0, 1, 0).cross(back).normalize();
     const up = back.clone().cross(right);
     const half = this.#box.getSize(new THREE.Vector3()).divideScalar(2);
-    const slope = 0.82 * Math.tan(THREE.MathUtils.degToRad(this.camera.fov / 2)); // The rest is a margin.
+    const slope = FILLED_SHARE * Math.tan(THREE.MathUtils.degToRad(this.camera.fov / 2));
     const needs = [0, 1, 2, 3, 4, 5, 6, 7].map((bits) => {
       const corner = new THREE.Vector3(...[1, 2, 4].map((bit) => (bits & bit ? 1 : -1))).multiply(half);
       const reach = Math.max(Math.abs(corner.dot(right)) / this.camera.aspect, Math.abs(corner.dot(up)));

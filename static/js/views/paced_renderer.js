@@ -18,9 +18,12 @@ export function hiddenContext() {
   const open = (antialias) =>
     document.createElement("canvas").getContext("webgl2", { antialias, alpha: false, preserveDrawingBuffer: true });
   const plain = open(false);
-  if (!plain) return null;
-  const name = plain.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? plain.RENDERER;
-  return SOFTWARE.test(plain.getParameter(name)) ? plain : open(true);
+  return !plain || isSoftware(plain) ? plain : open(true);
+}
+
+export function isSoftware(context) {
+  const name = context.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? context.RENDERER;
+  return SOFTWARE.test(context.getParameter(name));
 }
 
 export class PacedRenderer {
