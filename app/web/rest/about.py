@@ -39,14 +39,12 @@ class StationOut(Schema):
     limits = Dict(String(), List(Float()), **about("The least and the most of each of a plan's numbers."))
     takeoff_circle_m = Float(**about("The radius round take-off that must be clear."))
     scenes = List(Nested(SceneOut))
-    tile_url = String(allow_none=True)
-    tile_attribution = String()
 
 
 @api.get("/station")
 @api.output(StationOut)
 def describe_station() -> dict[str, Any]:
-    """The checklists, the defaults, the simulated scenes and the map's settings."""
+    """The checklists, the defaults and the simulated scenes."""
     settings = station().settings
     return {
         "checklist": CHECKLIST,
@@ -62,6 +60,4 @@ def describe_station() -> dict[str, Any]:
         },
         "takeoff_circle_m": TAKEOFF_CIRCLE_M,
         "scenes": list(SCENES.values()),
-        "tile_url": settings.tile_url,
-        "tile_attribution": settings.tile_attribution,
     }
