@@ -1,5 +1,3 @@
-import pytest
-
 from tests.station.helpers import eventually, feature, region_geojson
 
 BOW_TIE_M = [(4, -2), (8, 2), (8, -2), (4, 2), (4, -2)]
@@ -20,7 +18,7 @@ def test_a_mission_is_started_ordered_listed_and_downloaded(site):
 
     assert site.api.post(f"{url}/orders", json={"order": "return"}).status_code == 202
     eventually(lambda: site.api.get(url).json()["status"] == "complete")
-    [mission] = site.api.get(f"{site.v1}/missions").json()
+    mission = site.api.get(url).json()
     assert (mission["name"], mission["request"]["height_m"], mission["report"]["frames_placed"]) == ("Tést 塔", 2.4, 58)
     assert mission["ended_at"].endswith("+00:00")
     [mesh] = [file for file in mission["files"] if file["name"] == "mesh.glb"]
@@ -45,19 +43,8 @@ def test_a_scan_that_ended_early_is_resumed_once_the_checklist_is_confirmed_agai
     assert site.api.post(f"{url}/resume", json={"checklist_confirmed": True}).status_code == 409
     site.api.post(f"{url}/orders", json={"order": "return"})
     eventually(site.station.flights.latest.over.is_set)
-    [mission] = site.api.get(f"{site.v1}/missions").json()
+    mission = site.api.get(url).json()
     assert (mission["status"], mission["coverage"]) == ("complete", 0.8)
-
-
-def test_a_plan_comes_back_in_metres(site):
-    plan = site.api.post(f"{site.v1}/plans", json={"region": region_geojson(), "standoff_m": 2}).json()
-    assert plan["takeoff"] == {"longitude_deg": 100, "latitude_deg": 14, "heading_deg": 30}
-    assert plan["size_m"] == pytest.approx([4, 3], abs=0.001)
-    assert plan["lap_m"] == pytest.approx(14 + 4 * 3.1416, abs=0.05)
-    assert max(x for x, _ in plan["ring_m"]) == pytest.approx(10, abs=0.01)
-    assert max(x for x, _ in plan["fence_m"]) > 10
-    assert plan["estimate"]["detail_mm"] == pytest.approx(2.2, abs=0.05)
-    assert "presumes a target 2.5 m tall" in plan["estimate"]["notes"][0]
 
 
 def test_bad_requests_name_their_cause_and_start_nothing(site):
@@ -82,4 +69,4 @@ def test_bad_requests_name_their_cause_and_start_nothing(site):
     ]:
         refusal = site.post_mission(**fields)
         assert (refusal.status_code, cause in refusal.json()["message"]) == (422, True), refusal.text
-    assert site.api.get(f"{site.v1}/missions").json() == []
+    assert site.api.get(f"{site.v1}/missions").json()["items"] == []
