@@ -5,12 +5,12 @@ const NO_ANSWER = "The station does not answer. Check that it is still running."
 
 const linkedToken = () => new URLSearchParams(location.hash.slice(1)).get("token");
 if (linkedToken()) {
-  localStorage.setItem(TOKEN_KEY, linkedToken());
+  sessionStorage.setItem(TOKEN_KEY, linkedToken());
   history.replaceState(null, "", location.pathname);
 }
 addEventListener("hashchange", () => linkedToken() && location.reload());
 
-export const token = localStorage.getItem(TOKEN_KEY) ?? "";
+export const token = sessionStorage.getItem(TOKEN_KEY) ?? localStorage.getItem(TOKEN_KEY) ?? "";
 
 /** Names this tab, also after a reload, so that the station knows which one holds control. */
 export const client = sessionStorage.getItem(CLIENT_KEY) ?? crypto.getRandomValues(new Uint32Array(3)).join("-");
@@ -37,7 +37,11 @@ async function call(method, path, body, signal) {
   const response = await fetch(urlOf(path), request).catch((error) => {
     throw signal?.aborted ? error : new ApiError(NO_ANSWER);
   });
-  if (response.ok) return response;
+  if (response.ok) {
+    // Any site can open a link here, so its token replaces the kept one only once it has worked.
+    if (localStorage.getItem(TOKEN_KEY) !== token) localStorage.setItem(TOKEN_KEY, token);
+    return response;
+  }
   const { message, detail } = await response.json().catch(() => ({ message: NO_ANSWER }));
   throw new ApiError(message, response.status, detail);
 }
