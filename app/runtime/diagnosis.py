@@ -61,7 +61,8 @@ def _silence(readings: Readings) -> list[Finding]:
     is_early = readings.watched_s < SILENT_S
     if last and last.temperature_c >= _WARM_C:  # Its Wi-Fi goes with it, which is not the cause.
         cause = f"The drone fell silent at {last.temperature_c:.0f} °C, so it has most likely switched off from heat"
-        return [Finding("answer", Verdict.FAULT, None, cause, "Let it cool in the shade, then switch it on again")]
+        mend = "Let it cool in the shade, then switch it on and join its Wi-Fi again"
+        return [Finding("answer", Verdict.FAULT, None, cause, mend)]
     if not readings.on_network:
         if readings.watched_s < _FIRST_REPLY_S:
             return [Finding("wifi", Verdict.MEASURING)]
@@ -135,7 +136,7 @@ def _battery(charge_pct: float, limits: Limits, plan_minutes: float | None) -> F
     if plan_minutes is None:
         return found(Verdict.GOOD, value)
     needed_pct = limits.reserve_pct + 60 * plan_minutes * limits.drain_pct_per_s
-    value += f", needs {needed_pct:.0f} %" if needed_pct <= 100 else ", needs a swap"
+    value += f", plan needs {needed_pct:.0f} %" if needed_pct <= 100 else ", plan needs a swap"
     if charge_pct < min(needed_pct, _FULL_PCT):
         cause = "The battery will not last the plan, so the drone will come home early"
         return found(Verdict.WARNING, value, cause, "Fit a full one, or have one ready to resume with")

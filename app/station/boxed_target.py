@@ -53,7 +53,7 @@ class BoxedTarget:
 
 
 def locate(box: Box, known: Known, length_m: float) -> BoxedTarget:
-    """The picture does not show how deep the target is, so the circle holds both a round one and an oblong seen face on."""
+    """The picture shows no depth, so the circle holds both a round target and an oblong seen face on."""
     _check(box, known)
     bearing_rad, half_rad, rise = _angles(box)
     if rise < _LEAST_RISE_RAD:

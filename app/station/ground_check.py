@@ -39,6 +39,7 @@ class GroundCheck:
         self._changing = threading.RLock()  # Readers never take it, so a slow start or end holds none of them up.
         self._link: GroundLink | None = None
         self._asked_s = 0.0
+        self._is_handing_over = False
 
     def connect(self, drone: str) -> None:
         """Ends the link to any other drone."""
@@ -56,7 +57,8 @@ class GroundCheck:
     def status(self, plan_minutes: float | None = None) -> GroundStatus:
         link, self._asked_s = self._link, time.monotonic()
         checks = [*diagnose(link.seen if link else None, self._limits, plan_minutes), check_disk(self._data_dir)]
-        return GroundStatus(link.drone if link else None, self._is_flying(), link.failure if link else None, checks)
+        flying = self._is_handing_over or self._is_flying()  # Else a page would find no link, and ask for one.
+        return GroundStatus(link.drone if link else None, flying, link.failure if link else None, checks)
 
     def picture(self) -> bytes | None:
         link, self._asked_s = self._link, time.monotonic()
@@ -73,8 +75,12 @@ class GroundCheck:
             is_linked = status.drone is not None and _is_same(status.drone, drone)
             if fault := first_fault(status.checks if is_linked else [check_disk(self._data_dir)]):
                 raise Conflict(fault.line, check=fault.name)
-            self.release()
-            yield
+            self._is_handing_over = True
+            try:
+                self.release()
+                yield
+            finally:
+                self._is_handing_over = False
 
     def release(self) -> None:
         """Returns once the drone's ports and its lock are free."""

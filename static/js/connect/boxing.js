@@ -8,11 +8,12 @@ import { Box } from "./box.js";
 const SETTLE_MS = 150;
 
 function inWords({ target, height_m, distance_m, width_m }) {
-  const side = `${metres(Math.abs(target.left_m))} to the ${target.left_m < 0 ? "right" : "left"}`;
+  const aside_m = Math.abs(target.left_m);
+  const side = aside_m < 0.05 ? "" : ` and ${metres(aside_m)} to the ${target.left_m < 0 ? "right" : "left"}`;
   const height = height_m === null ? "Its height is found in flight." : `It is about ${metres(height_m)} tall.`;
   return (
     `${metres(width_m)} wide and ${metres(distance_m)} away. With room for error, it lies within ` +
-    `${metres(target.radius_m)} of a point ${metres(target.ahead_m)} ahead and ${side}. ${height}`
+    `${metres(target.radius_m)} of a point ${metres(target.ahead_m)} ahead${side}. ${height}`
   );
 }
 
@@ -65,8 +66,8 @@ export class Boxing {
   async #locate(turn) {
     const length = byId("connect-length");
     if (!length.validity.valid) {
-      const reason = length.value ? "Give a length from 0.1 to 100 m." : "One picture shows no distance: give a length.";
-      return this.#say(reason, length.value ? "warning" : "quiet");
+      if (length.value) return this.#say("Give a length from 0.1 to 100 m.", "warning");
+      return this.#say("A picture has no scale, so give one length. A paced distance is best.", "quiet");
     }
     const body = { box: this.#box.edges, known: byId("connect-known").value, length_m: length.valueAsNumber };
     const { found, fault } = await api.post("drone/target", body).catch((error) => ({ fault: error.message }));

@@ -9,13 +9,13 @@ const STEPS = [
   {
     checks: ["wifi"],
     title: "Join its Wi-Fi",
-    hint: "Fit a charged battery and press the button on its side. Join TELLO-… on the computer that runs the station.",
+    hint: "Fit a charged battery and press the button on its side. Join TELLO-… on the station's computer.",
   },
   { checks: ["ports", "answer"], title: "Hear it answer", hint: "Close the Tello app on your phone." },
   { checks: ["commands"], title: "Activate it", hint: "A new Tello must meet the Tello phone app once." },
   { checks: ["telemetry"], title: "Receive its readings", hint: "If a firewall asks, let Python in." },
   { checks: ["video"], title: "Receive its video", hint: "Do not linger: it overheats after four idle minutes." },
-  { checks: ["stance"], title: "Put it down", hint: "On its take-off point: level, and facing the target." },
+  { checks: ["stance"], title: "Stand it level", hint: "On its take-off point, facing the target." },
 ];
 
 export class Guide {
@@ -64,7 +64,7 @@ export class Guide {
     const button = byId("connect-button");
     setText(button, link.linked ? "Disconnect" : "Connect");
     button.classList.toggle("primary", !link.linked);
-    button.disabled = isTaken || !link.status || link.connecting;
+    button.disabled = isTaken || !link.drone || !link.status || link.connecting;
     button.hidden = simulated && (link.linked || link.connecting || isTaken);
     setText(byId("connect-state"), link.failure ?? this.#stateInWords(simulated, isTaken));
     byId("connect-state").className = link.failure ? "fault" : "quiet";
@@ -80,7 +80,7 @@ export class Guide {
     const { linked, connecting, status } = this.#link;
     if (isTaken) return "A mission is running. Connect when it has ended.";
     if (!linked && !connecting && status?.drone) return `The station is linked to ${status.drone}. Connect ends that.`;
-    if (simulated) return "The simulator takes these steps by itself.";
+    if (simulated) return "It connects by itself.";
     return linked ? "The steps tick themselves." : "Connecting never starts the motors.";
   }
 }

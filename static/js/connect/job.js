@@ -4,11 +4,13 @@ import { app } from "../app.js";
 import * as format from "../format.js";
 
 const NO_TARGET = "There is no target yet. Box it in the video, or draw it on the map.";
+const STILL_RUNNING = "It can be resumed once its flight has ended and its mesh is made.";
+const NOTHING_LEFT = "This mission has no flight that ended early, so there is nothing to resume.";
 
 const fenceCheck = (verdict, value = null) => ({ verdict, value });
 
 /**
- * Each gives `{key, drone, title, figures, notes, minutes, fence, obstacle, questions, verb, start(manual)}`.
+ * Each gives `{key, drone, title, figures, notes, minutes, fence, obstacle, questions, start(manual)}`.
  * `key` changes whenever the checklist must be asked afresh. `obstacle` says why it cannot start, or is null.
  */
 export async function newScan() {
@@ -23,7 +25,6 @@ export async function newScan() {
     fence: fenceCheck("unknown"),
     obstacle: NO_TARGET,
     questions: app.station.checklist,
-    verb: "start",
     start: (manual) => api.post("missions", { ...body, drone, name, manual, checklist_confirmed: true }),
   };
   if (!body.region && !body.target) return job;
@@ -39,29 +40,31 @@ export async function newScan() {
     Batteries: `${batteries}`,
     Detail: `${detail_mm.toFixed(1)} mm/px`,
     "Stand-off": format.metres(standoff_m),
-    "Ceiling over take-off": format.metres(plan.ceiling_m),
+    "Over take-off": `≤ ${format.metres(plan.ceiling_m)}`,
   };
   const notes = warnings.map((text) => ({ text, tone: "warning" }));
-  return { ...job, figures, notes, minutes, fence: fenceCheck("good", "inside"), obstacle: null };
+  return { ...job, figures, notes, minutes, fence: fenceCheck("good", "yes"), obstacle: null };
 }
 
 export async function resumedScan(id) {
   const mission = await api.get(`missions/${id}`).catch((error) => ({ failure: error.message }));
   const drone = mission.request?.drone ?? app.plan.drone;
-  const finished = `Mission ${id} has no flight that ended early, so there is nothing to resume.`;
-  const obstacle = mission.failure ?? (mission.resumable ? null : finished);
-  const advice = obstacle ? [obstacle] : [mission.reason, format.swapAdvice(drone)];
+  const whyNot = mission.status === "running" ? STILL_RUNNING : NOTHING_LEFT;
+  const obstacle = mission.failure ?? (mission.resumable ? null : whyNot);
+  const figures = { "Covered so far": format.percent(mission.coverage), "Next flight": `${mission.starts + 1}` };
+  const advice = obstacle ? [obstacle] : [mission.reason && `Why it ended: ${mission.reason}`, format.swapAdvice(drone)];
   return {
     key: `${id}/${mission.starts}`,
     drone,
     title: mission.failure ? "Resume" : `Resume “${mission.name}”`,
-    figures: obstacle ? {} : { "Covered so far": format.percent(mission.coverage), "Next flight": `${mission.starts + 1}` },
+    figures: obstacle ? {} : figures,
     notes: advice.filter(Boolean).map((text) => ({ text, tone: obstacle ? "warning" : "" })),
     minutes: null, // How much is left is known only in flight.
     fence: obstacle ? fenceCheck("unknown") : fenceCheck("good", "as before"),
     obstacle,
     questions: app.station.resume_checklist,
-    verb: "resume",
+    resumes: true,
+    manual: mission.request?.manual,
     start: () => api.post(`missions/${id}/resume`, { checklist_confirmed: true }),
   };
 }

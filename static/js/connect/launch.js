@@ -28,7 +28,7 @@ export class Launch {
       this.render();
     };
     holdToConfirm(byId("connect-start"), () => this.#start());
-    app.on("items", () => app.flight.flying && this.#untick()); // Whoever started it.
+    app.on("items", () => app.flight.latest("mission") && app.flight.flying && this.#untick()); // Whoever started it.
   }
 
   /** Null while the job is being fetched, so that an old plan cannot be started. */
@@ -48,10 +48,11 @@ export class Launch {
       { title: "Plan inside the fence", verdict, value },
     ]);
     const obstacle = this.#obstacle();
+    const isFault = obstacle ? obstacle.isFault : this.#refusal;
     setText(byId("connect-why"), obstacle?.text ?? this.#refusal ?? this.#whatHappens());
-    byId("connect-why").className = (obstacle ? obstacle.isFault : this.#refusal) ? "fault" : obstacle ? "quiet" : "";
-    byId("connect-mode").hidden = this.#job?.verb === "resume";
-    setText(byId("connect-start"), `Hold to ${this.#job?.verb ?? "start"}`);
+    byId("connect-why").className = isFault ? "fault" : obstacle ? "quiet" : "";
+    byId("connect-mode").hidden = Boolean(this.#job?.resumes);
+    setText(byId("connect-start"), `Hold to ${this.#job?.resumes ? "resume" : "start"}`);
     byId("connect-start").disabled = Boolean(obstacle);
   }
 
@@ -97,7 +98,7 @@ export class Launch {
   }
 
   get #manual() {
-    return this.#job.verb === "start" && byId("connect-manual").checked;
+    return this.#job.resumes ? this.#job.manual : byId("connect-manual").checked;
   }
 
   #whatHappens() {

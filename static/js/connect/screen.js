@@ -68,9 +68,10 @@ export class Screen {
 
   #summarise({ title, figures, notes }) {
     const figure = ([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value));
+    const note = ({ text, tone }) => element("p", { className: tone }, text);
     setText(byId("connect-plan-title"), title);
     byId("connect-figures").replaceChildren(...Object.entries(figures).map(figure));
-    byId("connect-plan-notes").replaceChildren(...notes.map(({ text, tone }) => element("p", { className: tone }, text)));
+    byId("connect-plan-notes").replaceChildren(...notes.map(note));
   }
 
   #showPicture(picture) {
@@ -84,6 +85,7 @@ export class Screen {
     this.#guide.render();
     this.#launch.render();
     byId("connect-box-open").disabled = this.#canvas.hidden;
+    byId("connect-simulated").hidden = this.#canvas.hidden || !isSimulated(this.#link.drone ?? "");
     setText(byId("connect-note"), this.#canvas.hidden ? this.#whyNoPicture() : "");
   }
 
@@ -91,7 +93,8 @@ export class Screen {
     const { drone, status, linked, connecting } = this.#link;
     if (status?.flying) return "The drone is flying. Its video is under Fly.";
     if (app.flight?.running || !(linked || connecting)) return "The drone's video shows here once it is connected.";
-    if (linked && status.checks.some(({ verdict }) => verdict === "fault")) return "No video. Mend the step that failed.";
+    const hasFailed = (name) => this.#link.check(name).verdict === "fault";
+    if (["ports", "wifi", "answer", "commands", "video"].some(hasFailed)) return "No video. Mend the step that failed.";
     return isSimulated(drone) ? "Starting the simulator…" : "Waiting for the drone's video…";
   }
 }
