@@ -13,7 +13,6 @@ const LIBRARIES = {
     "examples/jsm/utils/SkeletonUtils.js",
   ],
   leaflet: ["dist/leaflet.js", "dist/leaflet.css"],
-  "@geoman-io/leaflet-geoman-free": ["dist/leaflet-geoman.min.js", "dist/leaflet-geoman.css"],
   "socket.io-client": ["dist/socket.io.esm.min.js"],
   "swagger-ui-dist": ["swagger-ui-bundle.js", "swagger-ui.css", "NOTICE"],
 };

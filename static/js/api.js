@@ -37,6 +37,7 @@ async function call(method, path, body, signal) {
   const response = await fetch(urlOf(path), request).catch((error) => {
     throw signal?.aborted ? error : new ApiError(NO_ANSWER);
   });
+  if (response.ok || response.status === 401) sessionStorage.removeItem(TOKEN_KEY);
   if (response.ok) {
     // Any site can open a link here, so its token replaces the kept one only once it has worked.
     if (localStorage.getItem(TOKEN_KEY) !== token) localStorage.setItem(TOKEN_KEY, token);

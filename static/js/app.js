@@ -75,7 +75,7 @@ class App {
       if (flight === this.flight) this.mission = mission;
       this.emit("missions");
     } catch (error) {
-      if (error.status) showAlert(error.message);
+      if (error.status && error.status !== 404) showAlert(error.message); // A mission may have been deleted.
     }
   }
 }
