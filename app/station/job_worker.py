@@ -23,11 +23,7 @@ from app.errors import MeshpilotError
 ORDER_FILE, EVENTS_FILE, LOG_FILE = "order.json", "events.jsonl", "job.log"
 PAUSE, RESUME = b"p", b"r"
 _PROGRESS_EVERY_S = 0.2
-
-if sys.platform == "win32":
-    _LOW_PRIORITY = psutil.IDLE_PRIORITY_CLASS
-else:
-    _LOW_PRIORITY = 19
+_NICENESS = 5  # At the very lowest priority, any busy program would all but stop a job that someone waits for.
 
 
 def job_command(job_dir: Path) -> list[str]:
@@ -40,7 +36,7 @@ def keep(job_dir: Path) -> None:
     process = psutil.Process(worker.pid)
     threading.Thread(target=_obey, args=(process,), daemon=True).start()
     with suppress(psutil.Error):
-        process.nice(_LOW_PRIORITY)
+        process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else process.nice() + _NICENESS)
     exit_status = worker.wait()
     _kill_group(worker.pid)
     _tell(job_dir, exit_status=exit_status)

@@ -27,7 +27,7 @@ from app.store.models import Job
 ABANDONED_AFTER_S = 3 * 24 * 3600
 MAX_UPLOADS = 20
 _SPARE_BYTES = 10**9  # For the results, and for a flight's record.
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 18
 _MANIFEST_FILE, _GIVEN_CAMERA_FILE = "upload.json", "given-camera.json"
 _VERSION = 1
 

@@ -76,7 +76,7 @@ def test_short_jobs_run_in_order_beside_an_import_and_a_cancelled_one_is_retried
     assert reaches(desk, long, "running", "Waiting").share == 0.5
     assert desk.jobs.get(behind.id).status == "queued"
     tree = processes(long_folder)
-    assert tree[1].nice() == tree[2].nice() == (psutil.IDLE_PRIORITY_CLASS if sys.platform == "win32" else 19)
+    assert tree[1].nice() == tree[2].nice() > psutil.Process().nice()
 
     assert desk.jobs.cancel(long.id).mission.status == "failed"
     eventually(lambda: are_gone(tree))
