@@ -39,8 +39,8 @@ export class MissionList {
       clearTimeout(this.#searchTimer);
       this.#searchTimer = setTimeout(() => this.#load(() => this.#page(null)), SEARCH_AFTER_MS);
     };
-    this.#search.onkeydown = ({ key }) => key === "ArrowDown" && this.#list.querySelector("button")?.focus();
-    this.#list.onkeydown = (event) => this.#step(event);
+    this.#search.onkeydown = (event) => this.#step(event, { ArrowDown: 1 });
+    this.#list.onkeydown = (event) => this.#step(event, STEPS);
     this.#more.onclick = () => this.#load(() => this.#older());
     const nearTheEnd = (entries) => entries.at(-1).isIntersecting && this.#more.click();
     new IntersectionObserver(nearTheEnd, { root: scroller, rootMargin: "200px" }).observe(this.#more);
@@ -117,12 +117,12 @@ export class MissionList {
     this.#more.hidden = !this.#next;
   }
 
-  #step(event) {
-    if (!(event.key in STEPS)) return;
+  #step(event, steps) {
+    if (!(event.key in steps)) return;
     event.preventDefault();
     const buttons = [...this.#list.querySelectorAll("button")];
-    const index = buttons.indexOf(document.activeElement) + STEPS[event.key];
-    (index === -1 ? this.#search : buttons[Math.max(0, Math.min(index, buttons.length - 1))]).focus();
+    const index = buttons.indexOf(document.activeElement) + steps[event.key];
+    (index === -1 ? this.#search : buttons[Math.max(0, Math.min(index, buttons.length - 1))])?.focus();
   }
 }
 
