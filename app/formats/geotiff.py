@@ -1,7 +1,6 @@
 """A GeoTIFF in any projection, cut into web tiles on demand."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -15,7 +14,7 @@ import rasterio.shutil
 from PIL import Image
 from rasterio._err import CPLE_BaseError
 from rasterio.enums import ColorInterp, Compression, Resampling
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import RasterioError
 from rasterio.io import DatasetReader
 from rasterio.transform import Affine, from_gcps
 from rasterio.windows import Window
@@ -42,7 +41,7 @@ def prepare(path: Path) -> MapFacts:
         if max(source.shape) > _MAX_SIDE_PX:
             raise BadInput(f"This GeoTIFF is over {_MAX_SIDE_PX:,} pixels a side. Export only the part round the site.")
         bounds, zoom = _extent(source)
-        source.read(1, window=Window(source.width - 1, source.height - 1, 1, 1))  # Fails if the file is cut short.
+        source.read(window=Window(source.width - 1, source.height - 1, 1, 1))  # Fails if the file is cut short.
         if max(*source.block_shapes[0], max(source.shape) / max(source.overviews(1), default=1)) > _SMALL_PX:
             rasterio.shutil.copy(source, quick, driver="COG", **_rewriting(source))
     if quick.exists():
@@ -84,7 +83,6 @@ def draw(path: Path, facts: MapFacts, tile: Tile) -> Image.Image | None:
 @contextmanager
 def _opened(path: Path) -> Iterator[DatasetReader]:
     """GDAL's other formats, its side files and one TIFF tag can all name other files or URLs. None is followed."""
-    warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
     try:
         with (
             rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR", GDAL_PAM_ENABLED=False),

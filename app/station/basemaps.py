@@ -3,22 +3,22 @@
 import hashlib
 import io
 import json
-import os
+import secrets
 import shutil
-import subprocess
-import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import urlsplit
 
-from app.errors import BadInput, NotFound
+from app.errors import BadInput, Conflict, NotFound
 from app.formats.atomic import write_atomically
 from app.formats.tiles import MapFacts, Tile
 from app.settings import Settings
 from app.station import basemap_check
+from app.station.side_program import run_between_flights
 
 _SIGNATURES = {b"SQLite format 3\0": "mbtiles"} | dict.fromkeys((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "geotiff")
 _VERSION = 1
@@ -26,7 +26,7 @@ _CHUNK_BYTES = 1 << 20
 _SPARE_BYTES = 500_000_000  # A flight must still find room for its record.
 _CHECK_S = 3600.0
 _MAP, _ABOUT = "map", "about.json"
-_UPLOADING = f".upload-{os.getpid()}-"
+_UPLOADING = f".upload-{secrets.token_hex(4)}-"  # Marks this process's own uploads.
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,11 @@ class OwnMaps:
         self._folder = data_dir / "basemaps"
 
     def all(self) -> list[OwnMap]:
-        """Also clears away what a killed station left of an upload."""
+        self._sweep()
         found = []
         for folder in self._folder.glob("*"):
-            if not folder.name.startswith("."):
-                with suppress(NotFound):
-                    found.append(self.get(folder.name))
-            elif not folder.name.startswith(_UPLOADING):
-                shutil.rmtree(folder, ignore_errors=True)
+            with suppress(NotFound):
+                found.append(self.get(folder.name))
         return sorted(found, key=lambda own: own.name.casefold())
 
     def get(self, map_id: str) -> OwnMap:
@@ -82,7 +79,9 @@ class OwnMaps:
                 return OwnMap(map_id, about["name"], about["size_bytes"], MapFacts(**about["facts"]))
         raise NotFound("There is no such base map. It may have been deleted.")
 
-    def add(self, name: str, content: IO[bytes], size_bytes: int) -> OwnMap:
+    def add(self, name: str, content: IO[bytes], size_bytes: int, is_flying: Callable[[], bool]) -> OwnMap:
+        _yield_to_flight(is_flying)
+        self._sweep()
         self._folder.mkdir(exist_ok=True)
         if size_bytes + _SPARE_BYTES > shutil.disk_usage(self._folder).free:
             raise BadInput(f"The station's disk has no room for {size_bytes / 1e9:.1f} GB. Free some, or crop the map.")
@@ -91,7 +90,7 @@ class OwnMaps:
             folder.mkdir()
             kind, map_id = _receive(content, folder / _MAP)
             if not (self._folder / map_id).exists():
-                facts = _check(kind, folder / _MAP)
+                facts = _check(kind, folder / _MAP, is_flying)
                 about = {
                     "version": _VERSION,
                     "name": name,
@@ -104,9 +103,8 @@ class OwnMaps:
         return self.get(map_id)
 
     def delete(self, map_id: str) -> None:
-        folder = self._folder / self.get(map_id).id
-        (folder / _ABOUT).unlink(missing_ok=True)
-        shutil.rmtree(folder, ignore_errors=True)
+        (self._folder / self.get(map_id).id / _ABOUT).unlink(missing_ok=True)
+        self._sweep()
 
     def tile_png(self, map_id: str, tile: Tile) -> bytes | None:
         facts = self.get(map_id).facts
@@ -116,6 +114,12 @@ class OwnMaps:
         png = io.BytesIO()
         picture.save(png, "PNG", compress_level=1)
         return png.getvalue()
+
+    def _sweep(self) -> None:
+        """Removes deleted maps, which Windows keeps while they are read, and the uploads of a killed station."""
+        for folder in self._folder.glob("*"):
+            if not folder.name.startswith(_UPLOADING) and not (folder / _ABOUT).exists():
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def _receive(content: IO[bytes], path: Path) -> tuple[str, str]:
@@ -133,12 +137,16 @@ def _receive(content: IO[bytes], path: Path) -> tuple[str, str]:
     return kind, digest.hexdigest()[:16]
 
 
-def _check(kind: str, path: Path) -> dict[str, Any]:
-    command = [sys.executable, "-m", basemap_check.__name__, kind, str(path)]
-    try:
-        answer = json.loads(subprocess.run(command, capture_output=True, check=True, timeout=_CHECK_S).stdout)
-    except subprocess.SubprocessError as error:
-        raise BadInput("This map could not be read. Export it again, or only the part round the site.") from error
+def _check(kind: str, path: Path, is_flying: Callable[[], bool]) -> dict[str, Any]:
+    if not (printed := run_between_flights(basemap_check.__name__, [kind, str(path)], is_flying, _CHECK_S)):
+        _yield_to_flight(is_flying)
+        raise BadInput("This map could not be read. Export it again, or only the part round the site.")
+    answer = json.loads(printed)
     if "refusal" in answer:
         raise BadInput(answer["refusal"])
     return answer
+
+
+def _yield_to_flight(is_flying: Callable[[], bool]) -> None:
+    if is_flying():
+        raise Conflict("A flight needs the station's cores. Add the map when it has ended.")

@@ -1,18 +1,16 @@
 """Pictures of the simulated scenes from above, for the operator's eyes only. The simulator draws them, as a program."""
 
-import subprocess
-import sys
 import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 from app.errors import NotFound
+from app.station.side_program import run_between_flights
 from app.station.simulated_targets import SCENES
 
 REACH_M = 24
 _VERSION = 1
-_PATIENCE_S, _POLL_S = 180.0, 0.05
+_LIMIT_S = 180.0
 _drawing = threading.Lock()
 
 
@@ -28,15 +26,7 @@ def top_view(data_dir: Path, scene: str, is_flying: Callable[[], bool]) -> Path 
     if not path.exists():
         with _drawing:
             if not path.exists() and not is_flying():
-                _draw(scene, path, is_flying)
+                path.parent.mkdir(exist_ok=True)
+                arguments = ["sim", scene, f"--top-view={path}", f"--reach={REACH_M}"]
+                run_between_flights("app", arguments, is_flying, _LIMIT_S)
     return path if path.exists() else None
-
-
-def _draw(scene: str, path: Path, is_flying: Callable[[], bool]) -> None:
-    path.parent.mkdir(exist_ok=True)
-    command = [sys.executable, "-m", "app", "sim", scene, f"--top-view={path}", f"--reach={REACH_M}"]
-    deadline_s = time.monotonic() + _PATIENCE_S
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None and not is_flying() and time.monotonic() < deadline_s:
-            time.sleep(_POLL_S)
-        process.kill()

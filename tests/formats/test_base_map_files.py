@@ -85,6 +85,7 @@ def test_a_large_geotiff_in_strips_gains_blocks_and_overviews(tmp_path):
     assert draw(tile_at(PLACE[0] + 0.1, PLACE[1], 18)) is None
 
 
+@pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 def test_a_geotiff_is_refused_with_the_cause(tmp_path):
     write = partial(write_geotiff, pixels=spotted(), place=PLACE)
     cut = write(tmp_path / "cut")

@@ -20,7 +20,7 @@ def test_a_map_is_added_tiled_and_deleted(site, tmp_path):
     added = site.api.post(maps, params={"name": "../<b>field</b>"}, data=content).json()
     assert site.api.post(maps, params={"name": "again"}, data=content).json() == added
     (folder / ".upload-0-killed").mkdir()
-    assert [each["name"] for each in site.api.get(maps).json()["items"]] == ["OpenStreetMap", "../<b>field</b>"]
+    assert [each["name"] for each in site.api.get(maps).json()["items"]] == ["../<b>field</b>", "OpenStreetMap"]
     assert [path.name for path in folder.iterdir()] == [added["id"]]
 
     def fetch(tile, **options):

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from app.geometry.geodesy import Takeoff
 from app.sim.scenes.catalogue import build_scene
+from app.station.top_views import top_view_path
 from tests.formats.maps import encoded, spotted, write_geotiff
 from tests.station.helpers import eventually
 from tests.web.accessibility import serious_faults
@@ -26,8 +27,8 @@ def field(page, label):
     return page.locator("#plan-screen").get_by_label(label, exact=True)
 
 
-def middle(page, handle):
-    box = button(page, handle).bounding_box()
+def middle(locator):
+    box = locator.bounding_box()
     return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
 
 
@@ -65,6 +66,7 @@ def colours(page, pixels):
 
 
 def test_a_plan_is_drawn_on_the_simulated_scene_refused_mended_and_saved(site, page):
+    top_view_path(site.station.data_dir, "shed").unlink(missing_ok=True)
     page.goto(site.link)
     expect_target(page, 5.0, 5.0)
     assert plan(page)["target"] == {"ahead_m": 6, "left_m": 0, "radius_m": 2.5}
@@ -72,8 +74,8 @@ def test_a_plan_is_drawn_on_the_simulated_scene_refused_mended_and_saved(site, p
     button(page, "Show the whole plan").click()
     expect(page.locator("#plan-outlook")).to_have_attribute("aria-busy", "false")
     expect(page.locator(".scene-picture")).to_be_visible()
-    origin = middle(page, "Take-off point")
-    ahead = (middle(page, "Move Target") - origin) / 6
+    origin = middle(button(page, "Take-off point"))
+    ahead = (middle(button(page, "Move Target")) - origin) / 6
 
     def at(ahead_m, left_m):
         return origin + ahead_m * ahead + left_m * np.array([ahead[1], -ahead[0]])
@@ -91,8 +93,7 @@ def test_a_plan_is_drawn_on_the_simulated_scene_refused_mended_and_saved(site, p
     drag(page, at(4, -2), at(10, 0))
     expect(page.locator("#plan-reason")).to_contain_text("crosses itself")
     expect(button(page, "Next: connect")).to_be_disabled()
-    mark = page.locator(".fault-mark").bounding_box()
-    assert (mark["x"] + 22, mark["y"] + 22) == pytest.approx(tuple(at(8, 2 / 3)), abs=6)
+    assert middle(page.locator(".fault-mark")) == pytest.approx(at(8, 2 / 3), abs=4)
     press(page, "Control+z")
     expect(button(page, "Next: connect")).to_be_enabled()
 
@@ -157,7 +158,12 @@ def test_a_real_site_is_planned_on_base_maps_from_a_file(serve, page, tile_serve
     expect(button(page, "Box it in the video")).to_be_enabled()
     eventually(lambda: colours(page, [(500, 300)])[0, 1] > 120)
     field(page, "Ahead, m").fill("8")
+    late = []
+    page.route("**/plans/check", lambda route: late.append(route), times=1)
+    field(page, "Across, m").fill("5")
+    eventually(lambda: page.title() and late)  # Playwright hands over a route only during a call.
     field(page, "Across, m").fill("3")
+    late[0].continue_()
     expect_target(page, 3.0, 3.0)
 
     page.locator("#plan-add-map-file").set_input_files(write_geotiff(tmp_path / "field.tif", spotted(300), PLACE))
@@ -166,8 +172,8 @@ def test_a_real_site_is_planned_on_base_maps_from_a_file(serve, page, tile_serve
     press(page, "Enter")
     expect(field(page, "Latitude, longitude")).to_have_value("51.178900, -1.826200")
     expect(page.locator("#plan-outlook")).to_have_attribute("aria-busy", "false")
-    origin = middle(page, "Take-off point")
-    px_per_m = np.linalg.norm(middle(page, "Move Target") - origin) / 8
+    origin = middle(button(page, "Take-off point"))
+    px_per_m = np.linalg.norm(middle(button(page, "Move Target")) - origin) / 8
     across_the_spot = origin + px_per_m * np.array([(-1.15, -0.7), (-0.85, -0.7), (0.85, -0.7), (1.15, -0.7)])
     eventually(lambda: (colours(page, across_the_spot).min(axis=1) > 120).tolist() == [False, True, True, False])
 
@@ -182,7 +188,8 @@ def test_a_real_site_is_planned_on_base_maps_from_a_file(serve, page, tile_serve
     assert serious_faults(page) == []
     field(page, "Role").select_option("target")
     page.get_by_role("button", name="Pond no role").click()
-    field(page, "Role").select_option("no-fly")
+    field(page, "Role").focus()
+    press(page, *["ArrowDown"] * 3)  # By way of Target and Fence.
     expect_target(page, 4.0, 3.0)
     assert shapes_m(page)["no-fly"].bounds == pytest.approx((-9, 4, -6, 9), abs=0.01)
 

@@ -7,7 +7,7 @@ from apiflask.fields import Float, Integer, List, Nested, String
 from apiflask.validators import Length, OneOf
 from flask import Response, request, send_file
 
-from app.errors import BadInput, Conflict
+from app.errors import BadInput
 from app.formats.tiles import MAX_ZOOM, Tile
 from app.station.basemaps import OwnMap, OwnMaps, online_maps
 from app.station.top_views import REACH_M, top_view
@@ -37,7 +37,7 @@ class BasemapOut(Schema):
 
 
 class BasemapsOut(Schema):
-    items = List(Nested(BasemapOut), **about("The online ones, then the files by name."))
+    items = List(Nested(BasemapOut), **about("The files by name, then the online ones."))
     default = String(**about("`online` if MESHPILOT_TILE_URL is set, else `grid`."))
     top_view_reach_m = Float(**about("From the middle of a scene's top view to its edge."))
 
@@ -48,7 +48,7 @@ def list_basemaps() -> dict[str, Any]:
     """The online maps and the user's own."""
     settings = station().settings
     return {
-        "items": [*online_maps(settings), *map(_describe, _own_maps().all())],
+        "items": [*map(_describe, _own_maps().all()), *online_maps(settings)],
         "default": "online" if settings.tile_url else "grid",
         "top_view_reach_m": REACH_M,
     }
@@ -63,12 +63,10 @@ def list_basemaps() -> dict[str, Any]:
 )
 def add_basemap(query_data: dict[str, Any]) -> dict[str, Any]:
     """Add a raster MBTiles file or a GeoTIFF, sent as the body. The same file again gives the same map."""
-    if _is_flying():
-        raise Conflict("A flight needs the station's cores. Add the map when it has ended.")
     if not request.content_length:
         raise BadInput("The file is empty. Send an MBTiles file or a GeoTIFF as the body, with its Content-Length.")
     request.max_content_length = _MAX_FILE_BYTES
-    return _describe(_own_maps().add(query_data["name"], request.stream, request.content_length))
+    return _describe(_own_maps().add(query_data["name"], request.stream, request.content_length, _is_flying))
 
 
 @api.delete("/basemaps/<basemap_id>")

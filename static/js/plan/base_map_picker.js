@@ -5,6 +5,7 @@ import { askFirst } from "../deliberate.js";
 import { byId, element, setText } from "../dom.js";
 import * as format from "../format.js";
 import { baseMaps } from "../views/base_maps.js";
+import { deleteButton } from "./fields.js";
 import { told } from "./notice.js";
 
 const KINDS = { grid: "", online: "needs the internet", mbtiles: "MBTiles", geotiff: "GeoTIFF" };
@@ -19,8 +20,11 @@ export class BaseMapPicker {
   constructor(onChosen) {
     this.#onChosen = onChosen;
     const button = byId("plan-maps-button");
-    button.onclick = () => this.#toggle(this.#menu.hidden);
-    this.#menu.onkeydown = ({ key }) => {
+    button.onclick = () => {
+      if (this.#menu.hidden) baseMaps.refresh(); // Another browser may have added one.
+      this.#toggle(this.#menu.hidden);
+    };
+    this.#menu.onkeydown = button.onkeydown = ({ key }) => {
       if (key !== "Escape") return;
       this.#toggle(false);
       button.focus();
@@ -93,7 +97,8 @@ export class BaseMapPicker {
   #row(basemap) {
     const { id, name, kind, size_bytes } = basemap;
     const radio = element("input", { type: "radio", name: "basemap", value: id, onclick: () => this.#choose(basemap) });
-    const remark = element("span", { className: "quiet" }, KINDS[kind], size_bytes ? `, ${format.bytes(size_bytes)}` : "");
+    const size = size_bytes ? `, ${format.bytes(size_bytes)}` : "";
+    const remark = element("span", { className: "quiet" }, KINDS[kind], size);
     const label = element("label", { className: "tick" }, radio, element("span", {}, name, remark));
     if (!size_bytes) return element("li", {}, label);
     const onclick = told(async ({ target }) => {
@@ -103,7 +108,6 @@ export class BaseMapPicker {
       await baseMaps.refresh();
       byId("plan-add-map").focus();
     });
-    const remove = element("button", { type: "button", className: "plan-x", ariaLabel: `Delete ${name}`, onclick }, "×");
-    return element("li", {}, label, remove);
+    return element("li", {}, label, deleteButton(name, onclick));
   }
 }

@@ -1,5 +1,10 @@
-// Form fields that show the draft, without taking the text from under the user's fingers.
+// The screen's controls. A field shows the draft without taking the text from under the user's fingers.
+import { element } from "../dom.js";
+
 let typedIn = null;
+
+export const deleteButton = (name, onclick) =>
+  element("button", { type: "button", className: "plan-x", ariaLabel: `Delete ${name}`, onclick }, "×");
 
 /** Empty is null. So is what is no number yet, which the plan's verdict names. */
 export const numberIn = (field) => (Number.isFinite(field.valueAsNumber) ? field.valueAsNumber : null);

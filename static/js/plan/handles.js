@@ -55,7 +55,7 @@ export class Handles {
       this.#focus(held.becomes ?? key);
     });
     marker.on("click", () => this.#press(key));
-    marker.on("dblclick contextmenu", () => this.#remove(key));
+    marker.on("dblclick", () => kind === "corner" && this.#remove(key));
     marker.getElement().addEventListener("keydown", (event) => this.#key(key, event));
     return marker;
   }

@@ -45,7 +45,8 @@ function readRegion(region, anchor) {
   const [point] = ofType("Point");
   const [lng, lat] = point?.geometry.coordinates ?? [];
   const heading = point?.properties?.heading;
-  return { shapes, takeoff: point && { ...sites.at({ lat, lng }), ...(Number.isFinite(heading) && { heading_deg: heading }) } };
+  const facing = Number.isFinite(heading) ? { heading_deg: heading } : {};
+  return { shapes, takeoff: point && { ...sites.at({ lat, lng }), ...facing } };
 }
 
 function withFigures(site, { name, standoff_m = null, detail_mm = null, height_m = null, ceiling_m = null }) {

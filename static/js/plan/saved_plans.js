@@ -3,13 +3,14 @@ import { api } from "../api.js";
 import { askFirst } from "../deliberate.js";
 import { byId, element, setText } from "../dom.js";
 import * as format from "../format.js";
-import { baseMaps } from "../views/base_maps.js";
+import { baseMaps, GRID } from "../views/base_maps.js";
 import { draft } from "./draft.js";
 import { notify, told } from "./notice.js";
 import { planOf, siteOf } from "./plan_body.js";
-import { blankSite } from "./site.js";
+import { blankSite, withTakeoff } from "./site.js";
 
 const UNNAMED = "Untitled plan";
+const button = (act, marks, ...texts) => element("button", { type: "button", onclick: told(act), ...marks }, ...texts);
 const nameOf = (site) => site.name.trim() || UNNAMED;
 
 /** Tells whether the plan has changed since it was saved, without a second copy of it. */
@@ -32,7 +33,7 @@ export class SavedPlans {
     this.#onOpened = onOpened;
     byId("plan-save").onclick = told(() => this.#save());
     byId("plan-open").onclick = told(() => this.#toggle(byId("plan-library").hidden));
-    byId("plan-new").onclick = () => this.#replace(blankSite(draft.site.drone));
+    byId("plan-new").onclick = () => this.#startAfresh();
   }
 
   show(site) {
@@ -71,10 +72,9 @@ export class SavedPlans {
   }
 
   #row(saved) {
-    const action = (verb, act) =>
-      element("button", { type: "button", className: "link", ariaLabel: `${verb} ${saved.name}`, onclick: told(act) }, verb);
+    const action = (verb, act) => button(act, { className: "link", ariaLabel: `${verb} ${saved.name}` }, verb);
     const when = element("span", { className: "quiet" }, format.moment(saved.saved_at));
-    const open = element("button", { type: "button", onclick: told(() => this.#open(saved)) }, element("span", {}, saved.name), when);
+    const open = button(() => this.#open(saved), {}, element("span", {}, saved.name), when);
     const actions = element(
       "div",
       { className: "plan-row-actions" },
@@ -96,21 +96,27 @@ export class SavedPlans {
     else if (saved.basemap) notify(["This plan's base map is no longer on the station."]);
   }
 
+  /** With the same drone, and on the same part of the base map. */
+  #startAfresh() {
+    const blank = blankSite(draft.site.drone);
+    this.#replace(baseMaps.chosen === GRID ? blank : withTakeoff(blank, draft.site.takeoff, false));
+  }
+
   #replace(site) {
     notify([]);
     draft.edit(site);
     this.#onOpened();
   }
 
-  #rename({ id, name, plan, basemap }, button) {
-    if (button.hidden) return;
+  #rename({ id, name, plan, basemap }, opener) {
+    if (opener.hidden) return;
     const field = element("input", { value: name, maxLength: byId("plan-name").maxLength, ariaLabel: "New name" });
     const finish = told(async (newName) => {
       const hadFocus = field === document.activeElement;
       field.onblur = null;
       if (!newName || newName === name) {
-        button.hidden = false;
-        if (hadFocus) button.focus();
+        opener.hidden = false;
+        if (hadFocus) opener.focus();
         return field.remove();
       }
       await api.put(`plans/${id}`, { name: newName, plan: { ...plan, name: newName }, basemap });
@@ -124,14 +130,14 @@ export class SavedPlans {
       event.preventDefault();
       finish(event.key === "Enter" && field.value.trim());
     };
-    button.hidden = true;
-    button.after(field);
+    opener.hidden = true;
+    opener.after(field);
     field.select();
     field.focus();
   }
 
-  async #delete({ id, name }, button) {
-    if (!(await askFirst(button, `Delete ${name} for good?`, "Delete"))) return;
+  async #delete({ id, name }, pressed) {
+    if (!(await askFirst(pressed, `Delete ${name} for good?`, "Delete"))) return;
     await api.delete(`plans/${id}`);
     amendSaved(id, () => ({ saved: null }));
     await this.#load();

@@ -10,7 +10,7 @@ import { importRegion } from "./region_import.js";
 import { SavedPlans } from "./saved_plans.js";
 import { ShapeList } from "./shape_list.js";
 import { placesOf } from "./shapes.js";
-import { ANOTHER_SITE_M, at, frameOf, isOnEarth, sceneOf, withTakeoff } from "./site.js";
+import { ANOTHER_SITE_M, at, frameOf, isOnEarth, sceneOf, targetOf, withTakeoff } from "./site.js";
 import { SiteEditor } from "./site_editor.js";
 import { SiteForm } from "./site_form.js";
 import { Sketch } from "./sketch.js";
@@ -84,8 +84,8 @@ export class Screen {
   #fit() {
     const [site, frame] = [draft.site, frameOf(draft.site)];
     const fence = (this.#verdict.isCurrent && this.#verdict.layout?.fence_m) || [];
-    const outlines = site.shapes.filter(({ role }) => role === "target").flatMap(({ rings }) => placesOf(frame, rings[0]));
-    this.#view.fit(fence.length ? frame.places(fence) : [...this.#view.firstView, ...outlines]);
+    const outline = placesOf(frame, targetOf(site)?.rings[0] ?? []);
+    this.#view.fit(fence.length ? frame.places(fence) : [...this.#view.firstView, ...outline]);
     this.#fitsAnswer = !this.#verdict.isCurrent;
   }
 

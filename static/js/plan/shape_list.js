@@ -2,7 +2,7 @@
 import { byId, element, setText } from "../dom.js";
 import * as format from "../format.js";
 import { draft } from "./draft.js";
-import { numberIn, onTyping, showIn } from "./fields.js";
+import { deleteButton, numberIn, onTyping, showIn } from "./fields.js";
 import { fitted, measure, titles } from "./shapes.js";
 import * as sites from "./site.js";
 import { ROLE_CLASSES } from "./site_editor.js";
@@ -15,6 +15,7 @@ export class ShapeList {
   #figures = ["ahead", "left", "size"].map((name) => byId(`plan-${name}`));
   #onChosen;
   #shown = null;
+  #roleChange = null;
 
   /** `onChosen` is given a shape that the user picked from the list. */
   constructor({ onChosen, onFault }) {
@@ -23,8 +24,7 @@ export class ShapeList {
       onTyping(field, () => this.#typed(field) || onFault());
       field.onblur = () => field.value === "" && sites.selectedOf(draft.site) >= 0 && draft.select(draft.site.selected);
     }
-    byId("plan-role").onchange = ({ target }) =>
-      draft.edit(sites.withRole(draft.site, sites.selectedOf(draft.site), target.value));
+    byId("plan-role").onchange = ({ target }) => this.#giveRole(target.value);
     byId("plan-scene-target").onclick = () => draft.edit(sites.withSceneTarget(draft.site));
     byId("plan-all-no-fly").onclick = () => {
       const shapes = draft.site.shapes.map((shape) => (isUndecided(shape) ? { ...shape, role: "no-fly" } : shape));
@@ -47,6 +47,13 @@ export class ShapeList {
     byId("plan-scene-target").hidden = !sites.sceneOf(site) || Boolean(sites.targetOf(site)?.isDefault);
     const { middle = [], sizeM } = shape ? measure(frame, shape) : {};
     [middle[0], middle[1], sizeM].forEach((value, at) => showIn(this.#figures[at], value));
+  }
+
+  /** The arrow keys pass through other roles on their way. Those must not cost the target or the fence theirs. */
+  #giveRole(role) {
+    const before = this.#roleChange?.after === draft.site ? this.#roleChange.before : draft.site;
+    this.#roleChange = { before, after: sites.withRole(before, sites.selectedOf(before), role) };
+    draft.edit(this.#roleChange.after, before);
   }
 
   /** Gives whether the figures made a shape. */
@@ -99,7 +106,7 @@ export class ShapeList {
       "li",
       {},
       element("button", { type: "button", className, ariaCurrent: isSelected || null, onclick: choose }, ...texts),
-      index < 0 ? "" : element("button", { type: "button", className: "plan-x", ariaLabel: `Delete ${title}`, onclick: remove }, "×"),
+      index < 0 ? "" : deleteButton(title, remove),
     );
   }
 }

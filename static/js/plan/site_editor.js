@@ -90,8 +90,9 @@ export class SiteEditor {
     };
     if (isRound) {
       const [east, north] = frame.eastNorth(move.place);
-      const moved = (place) => refit({ sizeM: Math.max(2 * distance(frame.point(place), middle), LEAST_SIZE_M) });
-      return { move, size: { label: `Size of ${title}`, kind: "corner", place: frame.offset(east + sizeM / 2, north), moved } };
+      const moved = (edge) => refit({ sizeM: Math.max(2 * distance(frame.point(edge), middle), LEAST_SIZE_M) });
+      const place = frame.offset(east + sizeM / 2, north);
+      return { move, size: { label: `Size of ${title}`, kind: "size", place, moved } };
     }
     const angle = ([x, y]) => Math.atan2(y - middle[1], x - middle[0]);
     const [first, reachM] = [angle(outline[0]), distance(outline[0], middle) + 1.2 * handleM];

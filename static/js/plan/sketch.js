@@ -136,7 +136,9 @@ export class Sketch {
   #outline(places) {
     const [first, second] = places;
     if (this.#form === "polygon") return places;
-    if (this.#form === "rectangle") return [first, L.latLng(first.lat, second.lng), second, L.latLng(second.lat, first.lng)];
+    if (this.#form === "rectangle") {
+      return [first, L.latLng(first.lat, second.lng), second, L.latLng(second.lat, first.lng)];
+    }
     const frame = new MissionFrame({ ...at(first), heading_deg: 0 });
     return frame.places(circle([0, 0], distance(frame.point(second), [0, 0])));
   }

@@ -5,6 +5,7 @@ import { byId, element, setText } from "../dom.js";
 import * as format from "../format.js";
 import { draft } from "./draft.js";
 import { faultIn } from "./fields.js";
+import { HANDLE_PX } from "./handles.js";
 import { planOf } from "./plan_body.js";
 import { placesOf } from "./shapes.js";
 import { frameOf, isOnEarth, targetOf } from "./site.js";
@@ -29,7 +30,7 @@ export class Verdict {
   #answered = null;
   #isAsking = false;
   #mark = L.marker([0, 0], {
-    icon: L.divIcon({ className: "fault-mark", iconSize: [44, 44] }),
+    icon: L.divIcon({ className: "fault-mark", iconSize: [2 * HANDLE_PX, 2 * HANDLE_PX] }),
     interactive: false,
     keyboard: false,
     zIndexOffset: -1000,
@@ -38,6 +39,7 @@ export class Verdict {
   constructor(map, onAnswer) {
     [this.#map, this.#onAnswer] = [map, onAnswer];
     byId("plan-show-fault").onclick = () => map.setView(this.#mark.getLatLng(), Math.max(map.getZoom(), 20));
+    byId("plan-warnings").onclick = () => byId("plan-notes").scrollIntoView({ block: "center" });
     byId("plan-next").onclick = () => app.go("connect");
     app.on("link", () => app.link === "up" && this.#fault?.isLost && this.#ask({ again: true }));
   }
@@ -104,8 +106,11 @@ export class Verdict {
     }
     const isGuessed = isOnEarth(site.takeoff) && !site.isPlaced && !format.isSimulated(site.drone);
     const guess = isGuessed ? ["The take-off point is only a guess. Move it to where the drone stands."] : [];
+    const troubles = [...guess, ...warnings];
+    byId("plan-warnings").hidden = !troubles.length;
+    setText(byId("plan-warnings"), `Read ${plural(troubles.length, "warning", "warnings")}`);
     byId("plan-notes").replaceChildren(
-      ...[...guess, ...warnings].map((text) => element("p", { className: "warning" }, text)),
+      ...troubles.map((text) => element("p", { className: "warning" }, text)),
       ...notes.map((text) => element("p", { className: "quiet" }, text)),
     );
   }

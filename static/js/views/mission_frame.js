@@ -28,8 +28,8 @@ export class MissionFrame {
 
   /** The shorter way round, so that a site may lie across the 180th meridian. */
   eastNorth({ lat, lng }) {
-    const eastDeg = lng - this.origin.lng;
-    return [(eastDeg - 360 * Math.round(eastDeg / 360)) * this.eastMPerDeg, (lat - this.origin.lat) * this.northMPerDeg];
+    const eastDeg = lng - this.origin.lng - 360 * Math.round((lng - this.origin.lng) / 360);
+    return [eastDeg * this.eastMPerDeg, (lat - this.origin.lat) * this.northMPerDeg];
   }
 
   /** The inverse of `place`. */
