@@ -12,7 +12,7 @@ from app.messages import Grade
 
 _LABELS = {
     "target": ("Unseen", "Weak", "Good"),
-    "photos": (f"Under {WEAK_PHOTOS} photos", f"{WEAK_PHOTOS} to {GOOD_PHOTOS - 1}", f"{GOOD_PHOTOS} or more"),
+    "photos": (f"Under {WEAK_PHOTOS}", f"{WEAK_PHOTOS} to {GOOD_PHOTOS - 1}", f"{GOOD_PHOTOS} or more photos"),
 }
 
 

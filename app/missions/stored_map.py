@@ -1,8 +1,11 @@
 """A finished mission's map and its pictures, for looking at. The folder may have come from anyone's archive."""
 
 import os
+import zipfile
 from functools import lru_cache
 from pathlib import Path
+
+import numpy as np
 
 from app.errors import BadInput, NotFound
 from app.formats.mission_folder import MAP_DIR
@@ -23,8 +26,8 @@ def photo_path(folder: Path, number: int) -> Path:
     path = sparse.keyframes[number].image_path
     # By name first, since on Windows even looking at a path such as //host/share reaches out to that host.
     is_named_inside = Path(os.path.normpath(path)).is_relative_to(os.path.normpath(folder / MAP_DIR))
-    is_inside = is_named_inside and path.is_file() and path.resolve().is_relative_to(folder.resolve() / MAP_DIR)
-    if not (is_inside and path.suffix == ".jpg"):
+    is_there = is_named_inside and os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises for a name that is too long)
+    if not (is_there and path.suffix == ".jpg" and path.resolve().is_relative_to(folder.resolve() / MAP_DIR)):
         raise NotFound(f"Photo {number} is not in the mission's folder. Run the job again to get it back.")
     return path.resolve()
 
@@ -38,8 +41,24 @@ def file_stamp(path: Path) -> tuple[int, int]:
 @lru_cache(maxsize=2)
 def _load(path: Path, _stamp: tuple[int, int]) -> SparseMap:
     try:
-        return SparseMap.load(path.parent)
+        with zipfile.ZipFile(path) as packed:
+            if sum(member.file_size for member in packed.infolist()) > path.stat().st_size:
+                raise ValueError("Ours are not compressed, and this one could unpack to any size.")
+        return _checked(SparseMap.load(path.parent))
     except BadInput:
         raise
     except Exception as error:  # NumPy, zipfile and json each have their own for a damaged file.
         raise BadInput(f"{path} is damaged, so there are no photos and no path. Run the job again.") from error
+
+
+def _checked(sparse: SparseMap) -> SparseMap:
+    names = [*sparse.frame_poses, *(keyframe.name for keyframe in sparse.keyframes)]
+    poses = [*sparse.frame_poses.values(), *(keyframe.mission_from_camera for keyframe in sparse.keyframes)]
+    cameras = [keyframe.camera for keyframe in sparse.keyframes]
+    lenses = np.array([(each.width, each.height, each.fx, each.fy, each.cx, each.cy, *each.dist) for each in cameras])
+    is_finite = (
+        np.isfinite([pose.matrix for pose in poses]).all() and np.isfinite(lenses.reshape(len(cameras), 11)).all()
+    )
+    if not (cameras and is_finite and all(isinstance(name, str) for name in names)):
+        raise ValueError("A name, a pose or a camera is not one.")
+    return sparse

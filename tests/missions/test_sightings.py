@@ -78,8 +78,17 @@ def test_a_strangers_map_leads_to_no_file_but_its_own_pictures(folder, way):
         photo_path(folder, 0)
 
 
-def test_a_damaged_map_gives_one_line(folder):
-    (folder / "map" / "map.npz").write_bytes(b"PK\x03\x04 and no more")
+@pytest.mark.parametrize("damage", ["cut", "packed", "no number"])
+def test_a_damaged_map_gives_one_line(folder, damage):
+    path = folder / "map" / "map.npz"
+    with np.load(path) as stored:
+        arrays = dict(stored)
+    if damage == "cut":
+        path.write_bytes(path.read_bytes()[:99])
+    elif damage == "packed":
+        np.savez_compressed(path, **arrays)
+    else:
+        np.savez(path, **arrays | {"frame_poses": np.nan * arrays["frame_poses"]})
     with pytest.raises(BadInput, match=r"map.npz is damaged"):
         sightings(folder, (1.0, 0.0, 2.8), 3)
 

@@ -125,6 +125,8 @@ export class CropPanel {
     this.#sketch.show("crop", this.#isShown ? [{ lines: this.#edges(), tone: "crop" }] : []);
     this.#placeHandles();
     this.#view.redraw();
+    const isWhole = this.#sides.every((slider, side) => slider.valueAsNumber === side % 2);
+    byId("review-apply").disabled = isWhole || !this.#isShown;
     if (!this.#isShown) return;
     const sizes = [...this.#box.getSize(new THREE.Vector3())];
     const outputs = byId("review-sides").querySelectorAll("output");
@@ -133,7 +135,6 @@ export class CropPanel {
       parentElement.style.setProperty(side % 2 ? "--high" : "--low", `${100 * value}%`),
     );
     setText(byId("review-turn-angle"), `${this.#yawDeg}°`);
-    byId("review-apply").disabled = this.#sides.every((slider, side) => slider.valueAsNumber === side % 2);
   }
 
   #edges() {

@@ -33,7 +33,7 @@ export class MeasurePanel {
   }
 
   async show(missionId, facts, signal) {
-    if (facts.revision !== this.#shown?.facts.revision) this.tool.choose(null);
+    if (this.#shown && facts.revision !== this.#shown.facts.revision) this.tool.choose(null);
     this.#shown = { missionId, facts, signal };
     this.tool.unit = facts.unit;
     const { tape, unit } = facts;

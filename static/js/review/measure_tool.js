@@ -118,6 +118,7 @@ export class MeasureTool {
     const ask = this.#isSaving ? "Measuring…" : (tool.ask[picked.length] ?? tool.ask.at(-1));
     setText(byId("review-ask"), this.#problem || ask);
     byId("review-ask").className = this.#problem ? "warning" : "";
+    setText(byId("review-stop"), picked.length ? "Cancel" : "Done");
     byId("review-undo").disabled = !picked.length;
     Object.assign(byId("review-finish"), { hidden: Boolean(tool.most), disabled: picked.length < tool.fewest });
   }

@@ -6,7 +6,7 @@ export class PhotoInset {
   #figure = byId("review-photo");
   #image = byId("review-photo-image");
   #wanted = null;
-  #shownPath = null;
+  #loaded = null;
   #isFetching = false;
 
   constructor() {
@@ -31,7 +31,7 @@ export class PhotoInset {
 
   close() {
     this.#wanted?.onEnd?.();
-    this.#wanted = this.#shownPath = null;
+    this.#wanted = this.#loaded = null;
     this.#figure.hidden = true;
   }
 
@@ -40,22 +40,22 @@ export class PhotoInset {
     this.#isFetching = true;
     for (let photo = null; this.#wanted && photo !== this.#wanted;) {
       photo = this.#wanted;
-      const problem = photo.path && photo.path !== this.#shownPath ? await this.#load(photo.path) : "";
-      if (this.#wanted) this.#describe(photo, problem);
+      const { path } = photo;
+      if (path && path !== this.#loaded?.path) this.#loaded = { path, problem: await this.#load(path) };
+      if (this.#wanted) this.#describe(photo, path && this.#loaded.problem);
     }
     this.#isFetching = false;
   }
 
+  /** Resolves to what went wrong, if anything. */
   async #load(path) {
     try {
       const url = URL.createObjectURL(await api.blob(path));
       URL.revokeObjectURL(this.#image.src);
       this.#image.src = url;
       await this.#image.decode();
-      this.#shownPath = path;
       return "";
     } catch (error) {
-      this.#shownPath = null;
       return error.status === undefined ? "This photo is damaged. Run the job again to get it back." : error.message;
     }
   }

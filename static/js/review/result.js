@@ -19,7 +19,7 @@ const BUSY = "Another change to the model is under way. Wait for it.";
 
 function whyNoModel({ status, kind }) {
   if (status === "running") return `The model comes when the ${kind} ends.`;
-  if (status === "failed") return "No model was made. The cause is under the mission's name.";
+  if (status === "failed") return "No model was made.";
   return "mesh.glb is missing from this mission's folder. Run its job again.";
 }
 
@@ -145,6 +145,7 @@ export class Result {
       await followJob(job, (now) => {
         signal.throwIfAborted();
         const hasEstimate = now.status === "running" && now.left_s !== null;
+        setText(byId("review-work-title"), job.kind === "edit" ? "Changing the model" : "Importing");
         setText(byId("review-work-stage"), jobState(now) ?? "Starting");
         setText(byId("review-work-left"), hasEstimate ? timeLeft(now.left_s) : "");
         byId("review-work-share").value = now.share ?? 0;

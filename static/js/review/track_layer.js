@@ -62,7 +62,8 @@ export class TrackLayer {
     const box = this.#model.box?.clone() ?? new THREE.Box3();
     const poses = this.#isOn || this.#at !== null ? (this.#timeline?.poses ?? []) : [];
     for (const { position } of poses) box.expandByPoint(new THREE.Vector3(...position));
-    if (!box.isEmpty() && !box.min.equals(box.max)) this.#view.orbit.reframe(box);
+    if (this.#model.box) this.#view.orbit.reframe(box);
+    else if (poses.length) this.#view.frame(box.expandByScalar(1));
   }
 
   #draw() {

@@ -104,7 +104,7 @@ export class Viewer {
     byId("review-legend").replaceChildren(...[...legend, ...filled].map((entry) => swatch(...entry)));
     byId("review-view").classList.toggle("is-empty", !this.#shown);
     view.canvas.dataset.triangles = model.triangles;
-    view.caption = size ? `${format.count(size)} ${things}` : "";
+    view.caption = size ? `${format.count(size)} ${things}${this.#shown.facts.unit ? "" : ", no scale"}` : "";
     view.note = note;
     view.redraw();
   }
