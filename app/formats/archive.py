@@ -1,5 +1,6 @@
 """A mission as one zip: its manifest, and the stream that holds it."""
 
+import os
 import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
+from app.errors import Conflict
 from app.formats.archive_names import files_of
 from app.formats.report import Status
 
@@ -51,8 +53,8 @@ class Manifest(BaseModel):
 def archive_chunks(folder: Path, mission: MissionRow) -> Iterator[bytes]:
     """The zip, a megabyte at a time, with no copy on disk. The files are listed now and read as it is consumed."""
     files = files_of(folder)
-    sizes = {name: path.stat().st_size for name, path in files.items()}
-    return _zipped(Manifest(version=VERSION, mission=mission, files=sizes), files)
+    sizes = {name: status.st_size for name, status in files.items()}
+    return _zipped(folder, Manifest(version=VERSION, mission=mission, files=sizes), files)
 
 
 class _Pipe:
@@ -73,15 +75,18 @@ class _Pipe:
         return b"".join(pieces)
 
 
-def _zipped(manifest: Manifest, files: Mapping[str, Path]) -> Iterator[bytes]:
+def _zipped(folder: Path, manifest: Manifest, files: Mapping[str, os.stat_result]) -> Iterator[bytes]:
     pipe: Any = _Pipe()
-    # Deflate at level 0 costs no more than storing, and marks each file's end, which some readers of streams need.
-    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=0) as archive:
+    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(MANIFEST_FILE, manifest.model_dump_json(indent=2))
-        for name, path in files.items():
-            is_large = manifest.files[name] > zipfile.ZIP64_LIMIT / 2
-            with path.open("rb") as file, archive.open(name, "w", force_zip64=is_large) as entry:
+        for name, listed in files.items():
+            info: Any = zipfile.ZipInfo.from_file(folder / name, name, strict_timestamps=False)
+            # Level 0 costs no more than storing, and marks each file's end, which some readers of streams need.
+            info.compress_type, info._compresslevel = zipfile.ZIP_DEFLATED, 0  # It has no public name before 3.13.
+            with (folder / name).open("rb") as file, archive.open(info, "w") as entry:
                 while chunk := file.read(_CHUNK_BYTES):
                     entry.write(chunk)
                     yield pipe.take()
+                if (file.tell(), os.fstat(file.fileno()).st_mtime_ns) != (listed.st_size, listed.st_mtime_ns):
+                    raise Conflict("The mission changed while its archive was being written. Make it again.")
     yield pipe.take()

@@ -1,7 +1,10 @@
 """Which files of a mission travel in its archive. The same list decides what is packed and what is unpacked."""
 
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
+from stat import S_ISREG
 
 from app.formats.coverage_file import COVERAGE_FILE
 from app.formats.edits import EDITED_DIR, EDITS_FILE
@@ -26,6 +29,12 @@ def belongs(name: str) -> bool:
     return top in (MAP_DIR, RECORD_DIR) or (top == EDITED_DIR and len(rest) == 2 and rest[1] in _MODEL)
 
 
-def files_of(folder: Path) -> dict[str, Path]:
-    paths = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
-    return {name: path for name, path in paths.items() if belongs(name) and path.is_file() and not path.is_symlink()}
+def files_of(folder: Path) -> dict[str, os.stat_result]:
+    """The map and the record come last, so that what a user may change is read before a long download gets to them."""
+    found = {}
+    for parent, _, names in os.walk(folder):
+        for path in (Path(parent, name) for name in names):
+            with suppress(FileNotFoundError):
+                if belongs(name := path.relative_to(folder).as_posix()) and S_ISREG((status := path.lstat()).st_mode):
+                    found[name] = status
+    return dict(sorted(found.items(), key=lambda file: (file[0].startswith((MAP_DIR, RECORD_DIR)), file[0])))

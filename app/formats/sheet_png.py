@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import shapely
@@ -104,7 +105,7 @@ def _locator(paper: Paper, centre_mm: Floats, locator: Locator) -> None:
 
 
 def _key(paper: Paper, top_mm: float, sheet: Sheet) -> float:
-    lines = [
+    lines: list[tuple[tuple[Any, ...], str, tuple[Any, ...]]] = [
         (sheet.outlines, "Outline", (_OUTLINE_MM,)),
         (sheet.cuts, "Measured surface, cut", (_CUT_MM,)),
         (sheet.filled_cuts, "Filled surface, cut: a guess", (_CUT_MM, _FILLED, _DASHED)),
@@ -114,7 +115,8 @@ def _key(paper: Paper, top_mm: float, sheet: Sheet) -> float:
         (sheet.filled, "Filled surface: a guess", _FILLED, "xxx"),
         (sheet.unmeasured, "Not measured: the inside, or a gap", _UNMEASURED, "///"),
     ]
-    labels, first_mm = [], _heading(paper, top_mm, "Key") - 2
+    labels: list[str] = []
+    first_mm = _heading(paper, top_mm, "Key") - 2
     for shown, label, style in lines:
         if shown:
             middle_mm = first_mm - 6 * len(labels)

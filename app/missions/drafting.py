@@ -64,7 +64,8 @@ class Draughtsman:
         self.north_rad = None if heading_deg is None else math.radians(heading_deg) - self.squaring.turn_rad
         self._unit = "m" if report.scale_source else "units"
         moving = self.squaring.drawing_from_model.matrix
-        self._surface, self._filled = (part and part.copy().apply_transform(moving) for part in (surface, filled))
+        self._surface = surface.copy().apply_transform(moving)
+        self._filled = None if filled is None else filled.copy().apply_transform(moving)
         self._whole = _joined(self._surface, self._filled)
         self._painter = Painter(self._surface, self._filled)
         self._planes = [self._plane(*each) for each in zip(ascii_uppercase, drafting.sections, strict=False)]
@@ -149,13 +150,13 @@ class Draughtsman:
         """A section's dimensions are those of what it cuts, so that a level one gives the walls without the eaves."""
         if cuts is None:
             return np.array([(0, 0), np.abs(_AXES[side][:2] @ self.squaring.size)])
-        points, clear = np.vstack([np.empty((0, 2)), *cuts]), self.squaring.clear_of_ground
-        is_on_ground = side != "above" and clear is not None
-        standing = points[points[:, 1] >= clear] if is_on_ground else points
+        points = np.vstack([np.empty((0, 2)), *cuts])
+        clear = None if side == "above" else self.squaring.clear_of_ground
+        standing = points if clear is None else points[points[:, 1] >= clear]
         if not len(standing):
             return None
         left, bottom = standing.min(axis=0)
-        return np.array([(left, 0.0 if is_on_ground else bottom), standing.max(axis=0)])
+        return np.array([(left, bottom if clear is None else 0.0), standing.max(axis=0)])
 
     def _cast(self, side: str, top_left: Floats, pixel: float, rows: int, columns: int) -> tuple[Image, Mask, Mask]:
         """The picture, where it shows filled faces, and where it shows what was not measured."""

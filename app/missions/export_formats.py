@@ -55,16 +55,14 @@ class Format:
 
 _CLIENT, _MODEL, _POINTS = "For a client", "For 3D tools", "For survey and research"
 FORMATS = {
-    "html": Format(
-        _CLIENT, "Model in a web page", "One file that opens offline, with a ruler", "model.html", has_measurements=True
+    "html": Format(_CLIENT, "Model in a web page", "Opens offline, with a ruler", "model.html", has_measurements=True),
+    "csv": Format(
+        _CLIENT, "Measurements", "A table for Excel", "measurements.csv", needs=REPORT_FILE, has_measurements=True
     ),
     "png": Format(
         _CLIENT, "Drawings to print", "Plan, elevations and sections on A3", "drawings-png.zip", is_drawing=True
     ),
     "dxf": Format(_CLIENT, "Drawings for CAD", "The same views at full size", "drawings-dxf.zip", is_drawing=True),
-    "csv": Format(
-        _CLIENT, "Measurements", "A table for Excel", "measurements.csv", needs=REPORT_FILE, has_measurements=True
-    ),
     "glb": Format(_MODEL, "Textured mesh", "Blender, web viewers, game engines", "mesh.glb"),
     "obj": Format(_MODEL, "Mesh with a texture file", "Rhino, SketchUp, older tools", "mesh-obj.zip"),
     "ply": Format(_MODEL, "Coloured mesh", "MeshLab, CloudCompare", "mesh.ply"),

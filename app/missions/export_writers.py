@@ -81,7 +81,7 @@ def _html(result: Result, folder: Path, _: Share) -> Exported:
         in_metres=result.report.scale_source is not None,
         statements=result.statements,
     )
-    return Exported("model.html", "opens in a browser, with no internet")
+    return Exported("model.html", "one file, for any web browser")
 
 
 def _png(result: Result, folder: Path, progress: Share) -> Exported:

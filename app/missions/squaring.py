@@ -41,11 +41,12 @@ def square(mesh: trimesh.Trimesh, heading_deg: float | None, turn_deg: float | N
         turn_rad, squared_to = upright_rad, "axes" if heading_deg is None else "north"
     turned = Pose.from_turn((0.0, 0.0, -turn_rad), np.zeros(3))
     points = turned.apply(mesh.triangles.reshape(-1, 3))
-    ground, top = _ground(mesh), points[:, 2].max()
-    clear = None if ground is None else _CLEAR_SHARE * (top - ground)
-    standing = points if ground is None else points[points[:, 2] >= ground + clear]
-    corner = np.array([*standing[:, :2].min(axis=0), points[:, 2].min() if ground is None else ground])
-    return Squaring(turn_rad, squared_to, Pose(turned.rotation, -corner), standing.max(axis=0) - corner, clear)
+    base, clear = points[:, 2].min(), None
+    if (ground := _ground(mesh)) is not None:
+        base, clear = ground, _CLEAR_SHARE * (points[:, 2].max() - ground)
+        points = points[points[:, 2] >= base + clear]
+    corner = np.array([*points[:, :2].min(axis=0), base])
+    return Squaring(turn_rad, squared_to, Pose(turned.rotation, -corner), points.max(axis=0) - corner, clear)
 
 
 def _wall_rad(mesh: trimesh.Trimesh) -> float | None:

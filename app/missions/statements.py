@@ -2,6 +2,7 @@
 
 import json
 import math
+from contextlib import suppress
 from pathlib import Path
 
 from app.formats.edits import Edits
@@ -30,13 +31,18 @@ def scale_statement(report: Report, edits: Edits) -> str:
 
 
 def cautions(folder: Path, report: Report, edits: Edits) -> list[str]:
-    job = json.loads((folder / JOB_FILE).read_bytes())["job"] if (folder / JOB_FILE).is_file() else {}
     lines = {
-        "A simulated scene, not a real one.": str(job.get("drone")).lower().startswith("sim:"),
+        "A simulated scene, not a real one.": _was_simulated(folder),
         "The mission ended with a partial model.": report.status == "partial",
         "The model is cropped.": edits.crop is not None,
     }
     return [line for line, holds in lines.items() if holds]
+
+
+def _was_simulated(folder: Path) -> bool:
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):  # An import names no drone.
+        return str(json.loads((folder / JOB_FILE).read_bytes())["job"]["drone"]).strip().lower().startswith("sim:")
+    return False
 
 
 def drawing_notes(squaring: Squaring, north_rad: float | None, report: Report) -> list[str]:

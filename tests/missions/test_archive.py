@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.errors import BadInput
+from app.errors import BadInput, Conflict
 from app.formats import archive_reader
 from app.formats.archive import MANIFEST_FILE, MissionRow, archive_chunks
 from app.formats.file_names import download_name, is_portable
@@ -182,6 +182,14 @@ def test_a_file_past_the_limit_of_plain_zip_is_streamed(tmp_path, monkeypatch):
     assert max(map(len, chunks)) < 1_500_000 and b"PK\6\6" in chunks[-1]
     restore(tmp_path, b"".join(chunks))
     assert contents(tmp_path / "missions" / "new") == contents(tmp_path / "old")
+
+
+def test_a_change_breaks_the_download_rather_than_spoil_the_archive(tmp_path):
+    chunks = archive_chunks(write_result(tmp_path), MissionRow(**ROW, started_at=MOMENT, ended_at=MOMENT))
+    next(chunks)
+    write_result(tmp_path, frames=900)
+    with pytest.raises(Conflict, match="changed"):
+        list(chunks)
 
 
 def test_an_archive_takes_the_fields_of_a_request_and_no_others():

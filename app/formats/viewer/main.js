@@ -44,7 +44,8 @@ class Ruler {
     button.onclick = () => this.#switch(!this.#isOn);
     canvas.addEventListener("pointerdown", (event) => (pressed = event.isPrimary && event.button === 0 ? event : null));
     canvas.addEventListener("pointerup", ({ clientX, clientY, offsetX, offsetY }) => {
-      if (pressed && Math.hypot(clientX - pressed.clientX, clientY - pressed.clientY) < CLICK_PX) this.#add(offsetX, offsetY);
+      const isClick = pressed && Math.hypot(clientX - pressed.clientX, clientY - pressed.clientY) < CLICK_PX;
+      if (isClick) this.#add(offsetX, offsetY);
     });
     canvas.addEventListener("keydown", ({ key }) => {
       if (key === "Enter") this.#add(canvas.clientWidth / 2, canvas.clientHeight / 2);
@@ -67,7 +68,8 @@ class Ruler {
     const [from, to] = (this.#points = this.#points.length === 1 ? [...this.#points, point] : [point]);
     const length = to ? figure(from.distanceTo(to), model.unit) : "";
     this.#mark.show(this.#points, length);
-    say(to ? `${length} apart, and ${figure(Math.abs(to.z - from.z), model.unit)} in height` : "Pick the second point.");
+    if (to) say(`${length} apart, and ${figure(Math.abs(to.z - from.z), model.unit)} in height`);
+    else say("Pick the second point.");
   }
 }
 

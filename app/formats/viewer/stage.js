@@ -7,6 +7,7 @@ const SLIDE_PX = 24;
 const ZOOM = 0.85;
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const LINEAR = Array.from({ length: 256 }, (_, byte) => new THREE.Color(byte << 16).r);
+const linear = (bytes) => Float32Array.from(bytes, (byte) => LINEAR[byte]);
 
 function unpack(base64) {
   const text = atob(base64);
@@ -27,8 +28,8 @@ async function meshOf({ positions, triangles, uv, jpeg, colours, rgb }) {
     return new THREE.Mesh(geometry, new THREE.MeshBasicMaterial({ map, side: THREE.DoubleSide }));
   }
   const material = new THREE.MeshLambertMaterial({ vertexColors: !rgb, flatShading: true, side: THREE.DoubleSide });
-  if (rgb) material.color.setRGB(...rgb.map((byte) => LINEAR[byte]));
-  else geometry.setAttribute("color", new THREE.BufferAttribute(Float32Array.from(unpack(colours), (byte) => LINEAR[byte]), 3));
+  if (rgb) material.color.setRGB(...linear(rgb));
+  else geometry.setAttribute("color", new THREE.BufferAttribute(linear(unpack(colours)), 3));
   return new THREE.Mesh(geometry, material);
 }
 
@@ -63,7 +64,8 @@ export class Stage extends EventTarget {
   }
 
   reset() {
-    const halfRad = Math.atan(Math.tan(THREE.MathUtils.degToRad(this.camera.fov / 2)) * Math.min(1, this.camera.aspect));
+    const { fov, aspect } = this.camera;
+    const halfRad = Math.atan(Math.tan(THREE.MathUtils.degToRad(fov / 2)) * Math.min(1, aspect));
     this.#controls.target.copy(this.bounds.center);
     this.camera.position.set(-0.5, -1, 0.55).setLength(this.bounds.radius / Math.sin(halfRad)).add(this.bounds.center);
     this.#controls.update();
@@ -74,7 +76,8 @@ export class Stage extends EventTarget {
   pick(x, y) {
     const caster = new THREE.Raycaster();
     this.camera.updateMatrixWorld();
-    caster.setFromCamera({ x: (2 * x) / this.canvas.clientWidth - 1, y: 1 - (2 * y) / this.canvas.clientHeight }, this.camera);
+    const { clientWidth, clientHeight } = this.canvas;
+    caster.setFromCamera({ x: (2 * x) / clientWidth - 1, y: 1 - (2 * y) / clientHeight }, this.camera);
     return caster.intersectObject(this.#model)[0]?.point ?? null;
   }
 

@@ -35,14 +35,13 @@ def list_exports(mission_id: int) -> dict[str, Any]:
     """Every format, and which are ready to download."""
     mission = find_mission(mission_id)
     report, jobs = _report(mission), _making(mission)
-    files = files_of(station().missions.folder(mission)).values() if mission.status is not MissionStatus.RUNNING else ()
     return {
         "has_model": report is not None,
         "unit": "m" if report and report.scale_source else None,
         "items": [_describe(mission, name, jobs) for name in FORMATS],
         "archive": {
             "url": url_for(".download_archive", mission_id=mission_id),
-            "bytes": sum(path.stat().st_size for path in files),
+            "bytes": sum(status.st_size for status in files_of(station().missions.folder(mission)).values()),
         },
     }
 

@@ -1,7 +1,7 @@
 // Everything that can leave the station. One press makes a file if need be, and then downloads it.
 import { api } from "../api.js";
 import { element, setText } from "../dom.js";
-import { bytes } from "../format.js";
+import { bytes, sentence } from "../format.js";
 import { followJob, jobState } from "../jobs.js";
 import { SectionChooser } from "./section_chooser.js";
 
@@ -21,23 +21,26 @@ const OWN_FILES = {
 class Row {
   #size = element("span", { className: "export-size" });
   #about = element("span", { className: "quiet" });
+  #note = element("span", { className: "quiet export-note" });
   #bar = element("progress", { max: 1, hidden: true });
   #fault = element("p", { className: "fault", role: "alert", hidden: true });
   isBusy = false;
 
   constructor(title, kind, onPress) {
     const tag = element("span", { className: "export-kind" }, kind);
-    this.button = element("button", { type: "button" }, element("b", {}, title), tag, this.#about, this.#size);
+    const parts = [element("b", {}, title), tag, this.#about, this.#size, this.#note];
+    this.button = element("button", { type: "button" }, ...parts);
     this.button.onclick = () => this.work(onPress);
     this.#bar.ariaLabel = `Making ${title}`;
     this.node = element("li", { className: "export" }, this.button, this.#bar, this.#fault);
   }
 
-  show({ about, size = null, unavailable = null }) {
+  show({ about, size = null, note = null, unavailable = null }) {
     if (this.isBusy) return;
     this.button.disabled = Boolean(unavailable);
     setText(this.#about, unavailable ?? about);
     setText(this.#size, size === null ? "" : bytes(size));
+    setText(this.#note, sentence(note ?? ""));
   }
 
   showJob(job) {
@@ -57,6 +60,15 @@ class Row {
     [this.isBusy, this.button.ariaBusy, this.#bar.hidden] = [false, null, true];
     this.node.dispatchEvent(new Event("settled", { bubbles: true }));
   }
+}
+
+/** Those of the mission's files that have a title, in the titles' order, flight by flight. */
+function ownFiles({ files }) {
+  const flightOf = ({ name }) => Number(name.match(/flight-(\d+)\//)?.[1] ?? 0);
+  return Object.entries(OWN_FILES)
+    .flatMap(([own, title]) => files.filter(({ name }) => name.split("/").at(-1) === own).map((file) => [file, title]))
+    .map(([file, title]) => ({ ...file, title: flightOf(file) ? `${title}, flight ${flightOf(file)}` : title }))
+    .sort((one, other) => flightOf(one) - flightOf(other));
 }
 
 const group = (heading, ...parts) => element("section", { className: "group" }, element("h3", {}, heading), ...parts);
@@ -100,11 +112,11 @@ export class ExportsPanel {
     this.#sections.unit = offer.unit;
     for (const item of offer.items) {
       const row = this.#rows.get(item.format);
-      row?.show({ about: item.summary, size: item.bytes, unavailable: item.unavailable });
+      row?.show({ about: item.summary, size: item.bytes, note: item.note, unavailable: item.unavailable });
       if (item.job) row?.work(() => followJob(item.job, (job) => row.showJob(job)));
     }
     for (const { name, bytes: size } of mission.files) this.#rows.get(name)?.show({ about: name, size });
-    this.#rows.get("archive").show({ about: "Drop it on another station's Import screen", size: offer.archive.bytes });
+    this.#rows.get("archive").show({ about: "For its Import screen", size: offer.archive.bytes });
   }
 
   #build(mission, offer) {
@@ -114,15 +126,15 @@ export class ExportsPanel {
     const items = offer.has_model ? offer.items : [];
     const made = [...new Set(items.map(({ purpose }) => purpose))].map((purpose) => {
       const own = items.filter((item) => item.purpose === purpose);
-      const rows = own.map((item) => add(item.format, item.title, item.format, (row) => this.#fetch(mission, item, row)));
+      const rows = own.map((item) =>
+        add(item.format, item.title, item.format, (row) => this.#fetch(mission, item, row)),
+      );
       return group(purpose, list(rows), ...(own.some((item) => item.is_drawing) ? [this.#sections.node] : []));
     });
     const archive = add("archive", "The whole mission", "zip", () => api.download(offer.archive.url));
-    const files = mission.files.flatMap(({ name, url }) => {
-      const [title, flight] = [OWN_FILES[name.split("/").at(-1)], name.match(/flight-(\d+)\//)?.[1]];
-      if (!title) return [];
-      return add(name, flight ? `${title}, flight ${flight}` : title, name.split(".").at(-1), () => api.download(url));
-    });
+    const files = ownFiles(mission).map(({ name, title, url }) =>
+      add(name, title, name.split(".").at(-1), () => api.download(url)),
+    );
     this.#root.replaceChildren(
       ...(offer.has_model ? made : [element("p", { className: "quiet" }, "This mission made no model to export.")]),
       group("For another station", list([archive])),

@@ -2,12 +2,14 @@
 import { element } from "../dom.js";
 
 const CUTS = {
-  front: ["Like the front", "from the front"],
-  side: ["Like the side", "from the left"],
+  front: ["Front", "from the front"],
+  side: ["Side", "from the left"],
   level: ["Level", "above the ground"],
 };
 const MOST_SECTIONS = 12;
 const usual = () => ({ sections: Object.keys(CUTS).map((cut) => ({ cut, at: null })), turn_deg: null });
+const numberInput = (max, placeholder) =>
+  element("input", { type: "number", step: "any", min: -max, max, placeholder });
 const numberIn = (input) => (input.value === "" ? null : input.valueAsNumber);
 
 export class SectionChooser {
@@ -25,7 +27,7 @@ export class SectionChooser {
   constructor(missionKey) {
     this.#key = `meshpilot.drafting.${missionKey}`;
     this.#drafting = JSON.parse(localStorage.getItem(this.#key)) ?? usual();
-    const turn = element("input", { type: "number", step: "any", min: -360, max: 360, placeholder: "Square to the walls" });
+    const turn = numberInput(360, "Square to the walls");
     turn.value = this.#drafting.turn_deg ?? "";
     turn.oninput = () => this.#keep(() => (this.#drafting.turn_deg = numberIn(turn)));
     this.#add.onclick = () => {
@@ -37,7 +39,7 @@ export class SectionChooser {
       "details",
       { className: "drafting" },
       element("summary", {}, "Where the drawings are cut"),
-      element("p", { className: "quiet" }, "Front and left are as on the plan, where its dimensions start."),
+      element("p", { className: "quiet" }, "Distances count from the bottom left corner of the plan's dimensions."),
       this.#list,
       this.#add,
       element("label", { className: "field" }, "Turn, in degrees from the model's x axis", turn),
@@ -72,8 +74,8 @@ export class SectionChooser {
 
   #row(section, row) {
     const letter = String.fromCharCode(65 + row);
-    const cut = element("select", {}, ...Object.entries(CUTS).map(([value, [name]]) => element("option", { value }, name)));
-    const at = element("input", { type: "number", step: "any", min: -1e5, max: 1e5, placeholder: "Middle" });
+    const cut = element("select", {}, ...Object.entries(CUTS).map(([value, [name]]) => new Option(name, value)));
+    const at = numberInput(1e5, "Middle");
     const origin = element("span");
     const sayOrigin = () => (origin.textContent = `${this.#unit ?? "Units"} ${CUTS[section.cut][1]}`);
     const remove = element("button", { type: "button", ariaLabel: `Remove section ${letter}` }, "×");
