@@ -48,7 +48,8 @@ def _was_simulated(folder: Path) -> bool:
 def drawing_notes(squaring: Squaring, north_rad: float | None, report: Report) -> list[str]:
     turn_deg = math.degrees(math.remainder(squaring.turn_rad, math.tau))
     way = "anticlockwise" if turn_deg > 0 else "clockwise"
-    notes = [f"{_SQUARED_TO[squaring.squared_to]}: the front runs {abs(turn_deg):.1f}° {way} of the model's x axis."]
+    runs = f"{abs(turn_deg):.1f}° {way} of" if round(turn_deg, 1) else "along"
+    notes = [f"{_SQUARED_TO[squaring.squared_to]}: the front runs {runs} the model's x axis."]
     if north_rad is None:
         notes.append("North is not known.")
     else:
