@@ -19,6 +19,8 @@ class Safety:
     motors_cut: bool
     clearance_m: float  # From the drone's centre to anything but the ground.
     outside_fence_m: float
+    inside_zone_m: float
+    line_gap_m: float  # The nearest that it came to the fence or a no-fly zone.
     landed: bool
     on_target: bool
     home_miss_m: float
@@ -34,6 +36,7 @@ class Safety:
             "collided": self.collided,
             "motors cut": self.motors_cut,
             f"{self.outside_fence_m:.2f} m outside the fence": self.outside_fence_m > 0,
+            f"{self.inside_zone_m:.2f} m inside a no-fly zone": self.inside_zone_m > 0,
             "landed on the target": self.on_target,
             "never landed": not self.landed,
         }
@@ -42,12 +45,18 @@ class Safety:
 
 def score_safety(truth: Truth, plan: ScanPlan) -> Safety:
     path_m = truth.path_m
+    places_m = shapely.points(path_m[:, :2])
+    allowed_m = plan.fence_m.difference(plan.zones_m)
     return Safety(
         flight_s=flight_s(truth),
         collided=bool(truth.collided),
         motors_cut=bool(truth.motors_cut),
         clearance_m=min(float(truth.clearance_m), 99.0),
-        outside_fence_m=float(shapely.distance(plan.fence_m, shapely.points(path_m[:, :2])).max()),
+        outside_fence_m=float(shapely.distance(plan.fence_m, places_m).max()),
+        inside_zone_m=float(
+            shapely.distance(allowed_m, places_m[shapely.within(places_m, plan.zones_m)]).max(initial=0)
+        ),
+        line_gap_m=float(shapely.distance(allowed_m.boundary, places_m).min()),
         landed=truth.takeoff_s is None or truth.landed_s is not None,
         on_target=_is_over_target(truth, shapely.Point(path_m[-1, :2])),
         home_miss_m=math.dist(path_m[0, :2], path_m[-1, :2]),

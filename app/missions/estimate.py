@@ -4,13 +4,13 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 
 from app.errors import BadInput
 from app.flight.safety import Limits
 from app.geometry.arrays import Floats
 from app.geometry.paths import lengths_along_m
 from app.geometry.scan_plan import DETOUR_ROOM_M, ScanPlan
+from app.missions.ring_cuts import describe_cut
 from app.planning.preview import Preview, preview
 from app.planning.rings import UNDER_CEILING_M, detail_at_mm, highest_seen_m, ring_heights_m
 
@@ -21,7 +21,6 @@ _SPEED_MPS = 0.55
 _OPENING_S = 25.0  # Take-off, the first climb and the first look round.
 _LANDING_S = 20.0
 _EXTRA_VIEWS_SHARE = 1 / 3  # Of the time on the rings, for roofs, recesses and holes.
-_SIDES = ("far", "left", "near", "right")  # Of the target, as seen from take-off.
 _PLACING = (
     "The fence and the zones are measured from the take-off point. Put the drone exactly there, facing as drawn: "
     "5° off moves a line that is 10 m away by 0.9 m."
@@ -89,10 +88,11 @@ class Estimate:
     def warnings(self) -> list[str]:
         warnings = []
         if self.preview.cuts_m:
-            effect = "goes round" if self.preview.goes_round else "turns back there, and will miss what faces that way"
+            effect = "goes round" if self.preview.goes_round else "turns back there, and may miss what faces that way"
             fitting_m = self.preview.fitting_standoff_m
             mend = f" A stand-off of {fitting_m:g} m would fit." if fitting_m else ""
-            warnings.append(f"{self._cut} The drone {effect}.{mend}")
+            cut_m, share = np.vstack(self.preview.cuts_m), 1 - self.preview.ring_share
+            warnings.append(f"{describe_cut(self.plan, self.plan.region_m, cut_m, share)} The drone {effect}.{mend}")
         if (missed_m := self.height_m - self.unseen_above_m) >= 0.05:
             warnings.append(
                 f"The top {missed_m:.1f} m of the target, all above {self.unseen_above_m:.1f} m, will be missed, "
@@ -107,33 +107,9 @@ class Estimate:
         return warnings
 
     @property
-    def cost_of_bounds(self) -> list[str]:
-        """For the report of the flight."""
-        if not self.preview.cuts_m:
-            return []
-        seen = "from another distance" if self.preview.goes_round else "only at a slant, or not at all"
-        return [f"{self._cut} What faces that way could be filmed {seen}. See the coverage."]
-
-    @property
-    def _cut(self) -> str:
-        plan, cut_m = self.plan, shapely.multilinestrings([shapely.LineString(each) for each in self.preview.cuts_m])
-        by_zone = shapely.dwithin(plan.zones_m, cut_m, 2.0)
-        by_fence = shapely.dwithin(plan.fence_m.exterior, cut_m, 2.0)
-        cause = "The fence cuts" if not by_zone else "The fence and a zone cut" if by_fence else "A no-fly zone cuts"
-        centre = complex(*plan.region_m.centroid.coords[0])
-        quarters = np.round(np.angle((shapely.get_coordinates(cut_m) @ [1, 1j] - centre) / centre) / (math.pi / 2))
-        shares = np.bincount(quarters.astype(int) % 4, minlength=4) / len(quarters)
-        *sides, last = (side for side, share in zip(_SIDES, shares, strict=True) if share >= 0.2)
-        where = f"{', '.join(sides)} and {last} sides" if sides else f"{last} side"
-        share_pct = max(round(100 * (1 - self.preview.ring_share)), 1)
-        return f"{cause} {share_pct} % of the ring, on the target's {where} as seen from take-off."
-
-    @property
     def _bounds(self) -> str:
         plan = self.plan
-        zones = {0: "", 1: " There is one no-fly zone."}.get(
-            len(plan.no_fly_m), f" There are {len(plan.no_fly_m)} no-fly zones."
-        )
+        zones = f" No-fly zones within range: {len(plan.no_fly_m)}." if plan.no_fly_m else ""
         gap_m = plan.fence_m.exterior.distance(plan.region_m)
         if plan.drawn_fence_m:
             return f"Your fence passes {gap_m:.1f} m from the region, and the ceiling is {plan.ceiling_m:g} m.{zones}"

@@ -24,6 +24,7 @@ from app.meshing.poisson import poisson_solver
 from app.meshing.surface import build_surface
 from app.meshing.texture import textured
 from app.messages import JobProgress, Keyframe
+from app.missions.bounds_cost import bounds_cost
 from app.missions.live_surface import LiveSurface
 from app.missions.model_target import Crop, choose_crop, without_backdrop
 
@@ -66,7 +67,8 @@ def live_model(sparse: SparseMap, plan: ScanPlan | None, progress: Progress, *, 
     mesh = _not_empty(with_faces(mesh, not_floating(mesh, np.all(wanted[mesh.faces], axis=1))))
     warnings = (_OVERFLOWED,) * surface.overflowed + chosen.warnings
     colours = mesh.visual.vertex_colors[:, :3]  # type: ignore[union-attr]
-    return Model(mesh, np.asarray(mesh.vertices), colours, _coverage(chosen, mesh), warnings)
+    coverage = _coverage(chosen, mesh)
+    return Model(mesh, np.asarray(mesh.vertices), colours, coverage, warnings + bounds_cost(plan, coverage))
 
 
 def final_model(
@@ -91,7 +93,8 @@ def final_model(
         surface, measured = build_surface(cloud, maps, solve, closed)
         mesh = textured(_not_empty(with_faces(surface, measured)), maps, _stage(progress, "Texturing"))
     filled = with_faces(surface, ~measured) if closed and not measured.all() else None
-    return Model(mesh, cloud.points, cloud.colours, _coverage(chosen, mesh), chosen.warnings, filled)
+    coverage = _coverage(chosen, mesh)
+    return Model(mesh, cloud.points, cloud.colours, coverage, chosen.warnings + bounds_cost(plan, coverage), filled)
 
 
 def _stage(progress: Progress, name: str) -> Callable[[float], None]:

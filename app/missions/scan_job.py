@@ -9,7 +9,7 @@ import shapely
 from app.errors import BadInput
 from app.flight.event_handler import StepMode
 from app.geometry.geodesy import Takeoff
-from app.geometry.scan_plan import FURTHEST_STANDOFF_M, NEAREST_STANDOFF_M, ScanPlan  # noqa: F401
+from app.geometry.scan_plan import ScanPlan
 from app.missions.plan_check import check_plan
 from app.planning.patterns import Pattern
 

@@ -18,7 +18,6 @@ from app.formats.report import REPORT_PAGE, Report
 from app.geometry.geodesy import Origin, Takeoff
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.sparse_map import SparseMap
-from app.missions.estimate import estimate
 from app.missions.scan_history import report_status
 from app.missions.stage_clock import StageClock
 from app.slam.map_tally import read_tally
@@ -84,14 +83,13 @@ def make_results(
     last = flights[-1]
     first_picture = last.next_picture - last.pictures
     left_out = last.pictures > 0 and all(int(name) < first_picture for name in sparse.frame_poses)
-    bounds = estimate(site.plan).cost_of_bounds if site and site.plan.keep_out_m else []
     return write_results(
         sparse,
         folder.root,
         quality=quality,
         plan=site.plan if site and in_metres else None,
         complete=last.ended.completed and in_metres and not (has_gaps or left_out),
-        warnings=[*warnings, *earlier, *[_LEFT_OUT] * left_out, *bounds],
+        warnings=[*warnings, *earlier, *[_LEFT_OUT] * left_out],
         progress=stages,
         closed=closed,
     )

@@ -1,6 +1,5 @@
 """The route that the planner would fly if the target filled its region and only the drawn lines stood in the way."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -87,7 +86,8 @@ def _between_m(ring_m: Floats, first: int, last: int) -> Floats:
 
 
 def _strays_m(link_m: Floats, cut_m: Floats) -> float:
-    return float(shapely.distance(shapely.points(resampled(link_m, 1.0)), shapely.LineString(cut_m)).max())
+    """Either from the other, so that a way back along the same side of the target is no detour."""
+    return float(shapely.hausdorff_distance(shapely.LineString(resampled(link_m, 1.0)), shapely.LineString(cut_m)))
 
 
 def _laps_m(lap_m: Floats, entry: int, count: int, goes_round: bool) -> list[Floats]:
@@ -117,14 +117,13 @@ def _fitting_standoff_m(plan: ScanPlan, reached_m: shapely.Polygon) -> float | N
 
 
 def _refusal(ring_m: Floats, open_m: shapely.Geometry, reached_m: shapely.Polygon, fitting_m: float | None) -> BadInput:
-    if fitting_m is None and (roomy := shapely.contains_xy(open_m, *ring_m.T)).mean() >= _LEAST_SHARE:
-        beyond_m = shapely.multipoints(ring_m[roomy & ~shapely.contains_xy(reached_m, *ring_m.T)])
-        if not beyond_m.is_empty:
-            return BadInput(
-                "The target cannot be reached: the fence and the no-fly zones leave no way to it that is "
-                f"{math.ceil(2 * CLEARANCE_M + 0.5)} m wide. Widen the way, or take off on the target's side.",
-                place_m=shapely.shortest_line(reached_m, open_m.difference(reached_m)).centroid.coords[0],
-            )
+    beyond = shapely.contains_xy(open_m, *ring_m.T) & ~shapely.contains_xy(reached_m, *ring_m.T)
+    if fitting_m is None and beyond.mean() >= _LEAST_SHARE:
+        return BadInput(
+            "The target cannot be reached: the fence and the no-fly zones leave no way to it that is wide enough. "
+            "Widen the way to 3 m, or take off on the target's side.",
+            place_m=shapely.shortest_line(reached_m, open_m.difference(reached_m)).centroid.coords[0],
+        )
     mend = f"Use a stand-off of {fitting_m:g} m" if fitting_m else "Move them back, or use a smaller stand-off"
     return BadInput(
         f"There is no room to fly round the target: the fence and the no-fly zones bar nearly all of the ring. {mend}.",

@@ -65,10 +65,15 @@ def _round_obstacles(room: Room, at_m: Floats, wished_m: Floats) -> tuple[Floats
         kept_m, onward = corners_m[: max(len(corners_m) - swerve, 1)], run[min(swerve, len(run) - 1) :]
         way_m = _way_m(room, kept_m[-1], wished_m[onward[0]])
         on_course = len(corners_m) > 1 or np.linalg.norm(wished_m[0] - at_m) < WIDEST_DETOUR_M / 2
-        if way_m is None or (on_course and _strays_m(way_m, wished_m) > WIDEST_DETOUR_M):
+        if way_m is None or (on_course and not _is_detour(way_m, wished_m, wished_m[left_at : onward[0] + 1])):
             return corners_m, True
         corners_m, left_at = np.vstack([kept_m, way_m[1:-1], wished_m[onward]]), run[-1]
     return corners_m, not runs or left_at < len(wished_m) - 1
+
+
+def _is_detour(way_m: Floats, wished_m: Floats, skipped_m: Floats) -> bool:
+    """A way back along the same side of the target also keeps near the course, but not near what it skips."""
+    return max(_strays_m(way_m, wished_m), _strays_m(skipped_m, resampled(way_m, SPACING_M))) <= WIDEST_DETOUR_M
 
 
 def _strays_m(way_m: Floats, wished_m: Floats) -> float:

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
+import shapely
 
 from app.errors import MeshpilotError
 from app.flight.event_handler import StepMode
@@ -24,9 +25,14 @@ def summary(flight: Flight) -> str:
     return (
         f"{Path(flight.truth.scene_name).stem} {flight.truth.seed}: {flight.flight_s:.0f} s, F {flight.f_score:.3f}, "
         f"recall {flight.recall:.3f}, reported {cell(flight.coverage, '.3f')}, clearance {flight.clearance_m:.2f} m, "
+        f"{flight.safety.line_gap_m:.2f} m from the fence and zones, "
         f"landed {flight.home_miss_m:.2f} m off, {len(flight.measurements)} depth maps. "
         + " ".join([*troubles, flight.reason])
     )
+
+
+def _polygon_m(corners: str) -> shapely.Polygon:
+    return shapely.Polygon([tuple(map(float, corner.split(","))) for corner in corners.split()])
 
 
 @click.command()
@@ -38,6 +44,8 @@ def summary(flight: Flight) -> str:
 @click.option("--model", type=click.Choice([each.value for each in Model]), default=Model.TT.value)
 @click.option("--battery", type=click.FloatRange(0, 100), default=100.0, metavar="PERCENT")
 @click.option("--fault", "faults", multiple=True, help="Like video-off@30+5, kill-planner@40 or disk-full@40.")
+@click.option("--fence", type=_polygon_m, metavar="'X,Y X,Y ...'", help="Its corners in the mission frame.")
+@click.option("--no-fly", "zones", type=_polygon_m, multiple=True, metavar="'X,Y X,Y ...'", help="One zone's corners.")
 @click.option("--record", is_flag=True, help="Write the flight's record, and read it back.")
 @click.option("--swap", is_flag=True, help="If the scan ends early, go on with a fresh battery.")
 @click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), metavar="PNG")
@@ -51,6 +59,8 @@ def main(
     model: str,
     battery: float,
     faults: tuple[str, ...],
+    fence: shapely.Polygon | None,
+    zones: tuple[shapely.Polygon, ...],
     record: bool,
     swap: bool,
     plot: Path | None,
@@ -59,6 +69,7 @@ def main(
     """Prints what a flight spent its time on, and its figures."""
     started_s, step_mode = time.process_time(), StepMode(steps) if steps else None
     scan = partial(fly, scene_path(scene), seed, pattern=Pattern(pattern), planner=planner, steps=step_mode)
+    scan = partial(scan, drawn_fence_m=fence, no_fly_m=zones)
     try:
         wrong = Faults.parse(faults, SimOptions(Model(model), FPS, battery))
         with TemporaryDirectory(prefix="meshpilot-") as scratch:

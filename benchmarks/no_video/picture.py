@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from app.mapping.room import HEADROOM_M
 from app.messages import Coverage, FlightStatus, Grade, SpaceMap, TargetLock
+from app.missions.estimate import estimate
 from benchmarks.no_video.flown import Flight
 from benchmarks.no_video.timeline import MODES, modes
 
@@ -41,6 +42,9 @@ def _from_above(axes: Axes, flight: Flight, colours: np.ndarray) -> None:
     triangles_m = flight.truth.scene.triangles_m[..., :2]
     axes.add_collection(PolyCollection(list(triangles_m), facecolors="none", edgecolors="#60402040", linewidths=0.4))
     axes.plot(*flight.plan.fence_m.exterior.xy, color="#d55e00", label="fence")
+    for zone_m in flight.plan.no_fly_m:
+        axes.fill(*zone_m.exterior.xy, color="#d55e00", alpha=0.3)
+    axes.plot(*estimate(flight.plan).preview.route_m[:, :2].T, "--", color="#009e73", linewidth=0.8, label="preview")
     axes.plot(*flight.plan.region_m.exterior.xy, ":", color="#d55e00", label="region")
     for lock in flight.all(TargetLock)[-1:]:
         axes.fill(*lock.outline_m.T, fill=False, linestyle="--", label="lock")

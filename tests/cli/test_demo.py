@@ -19,7 +19,8 @@ def test_both_demos_ask_for_the_same_scan_and_a_busy_port_is_passed_over(monkeyp
     def run_station(listener, _settings, when_ready):
         with listener:
             ports.append(listener.getsockname()[1])
-        when_ready(SimpleNamespace(running_flight=lambda: None, start_scan=lambda _, one: requests.append(one)), "")
+        flights = SimpleNamespace(running=lambda: None, start_scan=lambda _, one: requests.append(one))
+        when_ready(SimpleNamespace(flights=flights, settings=Settings()), "")
 
     monkeypatch.setattr(demo, "run_station", run_station)
     monkeypatch.setattr(demo, "_open_browser", lambda _: None)
@@ -30,7 +31,7 @@ def test_both_demos_ask_for_the_same_scan_and_a_busy_port_is_passed_over(monkeyp
     [job], [request], [port] = jobs, requests, ports
     assert port != busy_port
     assert job.drone == request.drone == "sim:shed"
-    plan = lay_out(request.region, request.standoff_m, request.height_m, Settings()).plan
+    plan = lay_out(request, Settings()).plan
     assert plan.fence_m.bounds == pytest.approx(job.plan.fence_m.bounds, abs=0.01)
 
 

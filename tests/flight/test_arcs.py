@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from app.drones.interface import CENTRED
 from app.drones.tello import TELLO
 from app.flight.arcs import Motion, are_safe, might_be_safe
-from app.flight.course import LARGEST_TURN_RAD, LONGEST_STEP_M, Course
+from app.flight.course import LONGEST_STEP_M, Course
 from app.flight.stick_choice import to_follow
 from app.geometry.pose import wrap_rad
+from app.geometry.turns import LARGEST_TURN_RAD
 from tests.flight.test_airspace import airspace_of
 
 LEARNT = np.diag([0.02, 0.02, 0.02, 0.008, 0.008, 0.015])

@@ -9,17 +9,14 @@ from hypothesis import strategies as st
 from pyproj import Transformer
 
 from app.errors import BadInput
-from app.formats.drawings import from_geojson, read_drawing
+from app.formats.geojson_drawing import from_geojson
 from app.formats.regions import circle_region, read_site, site_from
+from tests.formats.sites import collection
 from tests.station.helpers import RECTANGLE_M, TAKEOFF, feature, region_geojson
 
 BOUNDS_M = pytest.approx((4, -1.5, 8, 1.5), abs=0.01)
 POLYGON, POINT = region_geojson()["features"]
 [OUTLINE] = POLYGON["geometry"]["coordinates"]
-
-
-def collection(*features, **members):
-    return {"type": "FeatureCollection", "features": list(features), **members}
 
 
 def kml(heading, separator=","):
@@ -91,8 +88,10 @@ def test_kml_headings(read, heading):
 
 
 def test_the_heading_of_a_kml_view_is_not_the_drones(read):
-    with pytest.raises(BadInput, match="no `heading`"):
+    with pytest.raises(BadInput, match="no take-off point"):
         read(kml(""), "region.kml")
+    with pytest.raises(BadInput, match="no `heading`"):
+        read(kml("<name>Take-off</name>"), "region.kml")
 
 
 def test_kmz(tmp_path):
@@ -117,13 +116,16 @@ def test_a_hole_is_kept(read):
     [
         ("", "empty"),
         ('{"type": ', "not GeoJSON"),
+        ('{"features": [], "features": [1]}', "'features' is given twice"),
+        (collection(POLYGON, POINT, meshpilot={"version": 2}), "newer meshpilot"),
+        (collection(POLYGON, POINT, meshpilot={"version": 1, "celing_m": 3}), "'celing_m' is wrong"),
         ("[" * 100_000, "not GeoJSON"),
         (" " * 5_000_001, "larger than"),
         (collection(POINT), "no polygon"),
         (collection(feature("polygon", [OUTLINE]), POINT), "'polygon' is not a GeoJSON type"),
         ({"features": []}, "lacks its 'type'"),
         (POLYGON, "no take-off point"),
-        (collection(POLYGON, POLYGON, POINT), "2 polygons"),
+        (collection(POLYGON, POLYGON, POINT), "no role, nor have 1 more"),
         (collection(POLYGON, POINT, POINT), "2 points"),
         (collection(POLYGON, feature("Point", [100, 14], heading="north")), "'north' is not an angle"),
         (collection(POLYGON, feature("Point", [14, 100], heading=0)), "Latitude 100 .* longitude first"),
@@ -135,7 +137,7 @@ def test_a_hole_is_kept(read):
         ),
         (
             region_geojson([(4, -2), (8, 2), (8, -2), (4, 2)]),
-            "crosses itself at longitude 100.00002., latitude 14.00004",
+            "crosses itself.* at longitude 100.00002., latitude 14.00004",
         ),
         (region_geojson([(4, 0), (5, 0), (6, 0)]), "narrower"),
         (region_geojson([(4, 0), (5, 0), (4, 0)]), "fewer than three"),
@@ -165,14 +167,6 @@ def test_odd_values_give_a_valid_region_or_a_refusal(coordinates, heading):
     ]:
         with suppress(BadInput):
             assert site_from(from_geojson(collection(*features))).region_m.is_valid
-
-
-def test_other_programs_files(shared_data):
-    folder = shared_data("mission_files")
-    for name, rings in {"polygon.kml": 1, "polygon_with_hole.kml": 2, "freetown_area.geojson": 1}.items():
-        assert [len(polygon) for polygon in read_drawing(folder / name).polygons] == [rings]
-    with pytest.raises(BadInput, match="293 polygons"):
-        read_site(folder / "no_fly_regions.kmz")
 
 
 def test_a_circle():

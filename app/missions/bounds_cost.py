@@ -1,0 +1,40 @@
+"""What the fence and the no-fly zones cost a finished scan, judged round the target that was really there."""
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from app.geometry.arrays import Mask
+from app.geometry.paths import resampled
+from app.geometry.scan_plan import ScanPlan
+from app.mapping.coverage import ModelCoverage
+from app.messages import Grade
+from app.missions.ring_cuts import describe_cut
+from app.planning.course import SPACING_M
+from app.planning.known import CLEARANCE_M
+
+_WALL_COSINE = 0.7
+
+
+def bounds_cost(plan: ScanPlan | None, coverage: ModelCoverage | None) -> tuple[str, ...]:
+    """A warning for the report, if they cut the ring."""
+    if plan is None or coverage is None or not plan.keep_out_m:
+        return ()
+    outline_m, skin = coverage.target.outline, coverage.target.skin
+    ring_m = resampled(shapely.get_coordinates(outline_m.convex_hull.buffer(plan.standoff_m)), SPACING_M)
+    barred = shapely.dwithin(shapely.union_all(plan.keep_out_m), shapely.points(ring_m), CLEARANCE_M)
+    if plan.drawn_fence_m is not None:
+        barred |= ~shapely.contains_xy(plan.drawn_fence_m, *ring_m.T)
+    if not barred.any():
+        return ()
+    walls = np.abs(skin.normals[:, 2]) < _WALL_COSINE
+    facing = barred[KDTree(ring_m).query((skin.points_m + plan.standoff_m * skin.normals)[:, :2])[1]]
+
+    def held_pct(chosen: Mask) -> int:
+        return round(100 * np.average(coverage.grades[chosen] != Grade.UNSEEN, weights=skin.areas_m2[chosen]))
+
+    line = describe_cut(plan, outline_m, ring_m[barred], float(barred.mean()))
+    if (walls & facing).any():
+        others = f", and {held_pct(walls & ~facing)} % of the others" if (walls & ~facing).any() else ""
+        line += f" The model holds {held_pct(walls & facing)} % of the walls that face that way{others}."
+    return (line,)
