@@ -33,11 +33,11 @@ _LAND_TARGET_S, _MESH_TARGET_S = 0.1, 2.0
 _HALTS = (b"land", b"stop", b"rc 0 0 0 0")
 _PATIENCE_MS = 240_000
 _BUSY_S = 2.0
-# Notes when Land is pressed, when chunks join the page's model, and when each drawing starts and ends.
+# Notes when Land is pressed, when chunks reach the page, and when each drawing starts and ends.
 _WATCH = """async () => {
   const now = () => Date.now() / 1000;
   const seen = (window.seen = { chunks: [], drawings: [], pressed: null });
-  const { ModelView } = await import("/static/js/model_view.js");
+  const { app } = await import("/static/js/app.js");
   const after = (owner, name, note) => {
     const original = owner[name];
     owner[name] = function (...given) {
@@ -48,7 +48,7 @@ _WATCH = """async () => {
   };
   let begun;
   const noteChunk = ({ key, received_s }) => seen.chunks.push([key, received_s, now()]);
-  after(ModelView.prototype, "addChunks", (chunks) => chunks.forEach(noteChunk));
+  app.on("items", (items) => items.filter(({ type }) => type === "chunk").forEach(noteChunk));
   after(WebGL2RenderingContext.prototype, "fenceSync", () => (begun = now()));
   after(WebGL2RenderingContext.prototype, "deleteSync", () => seen.drawings.push([begun, now()]));
   const note = (event) => (seen.pressed = now() - (performance.now() - event.timeStamp) / 1000);
