@@ -12,7 +12,7 @@ export class MeasurementList {
   #actions;
   #items = [];
   #tapedId = null;
-  #shownAs = "";
+  #rows = new Map();
   #litId = null;
   #isDrawn = true;
 
@@ -26,15 +26,19 @@ export class MeasurementList {
     this.#draw();
   }
 
-  /** An unchanged list is left alone, so that a refresh takes no half-typed name away. */
+  /** Unchanged rows are left in place, so that a refresh takes no half-typed name or length away. */
   show(items, tapedId) {
-    const shownAs = JSON.stringify([items, tapedId]);
-    if (shownAs === this.#shownAs) return;
-    [this.#items, this.#tapedId, this.#shownAs] = [items, tapedId, shownAs];
-    const list = byId("review-measurements");
+    [this.#items, this.#tapedId] = [items, tapedId];
+    const [list, before] = [byId("review-measurements"), this.#rows];
     const focusedId = list.contains(document.activeElement) && document.activeElement.closest("li").dataset.id;
-    list.replaceChildren(...items.map((item) => this.#row(item)).reverse());
-    if (focusedId) (list.querySelector(`[data-id="${focusedId}"] button`) ?? byId("review-measure-tab")).focus();
+    const keyed = items.map((item) => [JSON.stringify([item, item.id === tapedId]), item]).reverse();
+    this.#rows = new Map(keyed.map(([key, item]) => [key, before.get(key) ?? this.#row(item)]));
+    for (const [key, row] of before) if (!this.#rows.has(key)) row.remove();
+    [...this.#rows.values()].forEach((row, index) => {
+      if (list.children[index] !== row) list.insertBefore(row, list.children[index] ?? null);
+    });
+    if (focusedId && !list.contains(document.activeElement))
+      (list.querySelector(`[data-id="${focusedId}"] button`) ?? byId("review-measure-tab")).focus();
     byId("review-no-measurements").hidden = items.length > 0;
     byId("review-doubt").hidden = !items.length;
     this.#draw();

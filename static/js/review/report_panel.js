@@ -3,6 +3,7 @@ import { api } from "../api.js";
 import { byId, element, showAlert } from "../dom.js";
 import * as format from "../format.js";
 
+const NO_REPORT = "This mission left no report.";
 const TONES = { poor: "fault", check: "warning", good: "good" };
 
 const worstFirst = (a, b) => Object.keys(TONES).indexOf(a.light) - Object.keys(TONES).indexOf(b.light);
@@ -56,5 +57,6 @@ export function showReport(mission, checks, problems) {
     report && report.status !== "failed" && facts(report),
     buttons.length > 0 && element("div", { className: "group" }, ...buttons),
   ];
-  byId("review-report").replaceChildren(...parts.filter(Boolean));
+  const shown = parts.filter(Boolean);
+  byId("review-report").replaceChildren(...(shown.length ? shown : [element("p", { className: "quiet" }, NO_REPORT)]));
 }

@@ -104,8 +104,10 @@ export class Result {
         if (problems.size) describe();
       }
       const jobs = await get(`jobs?mission_id=${mission.id}`);
-      const job = jobs?.items.find((each) => each.kind !== "export" && isUnfinished(each));
+      const changes = jobs?.items.filter(({ kind }) => kind !== "export") ?? [];
+      const job = changes.find(isUnfinished);
       if (job) this.#follow(job, signal).catch(() => signal.aborted || this.#refresh());
+      else if (changes.length) this.#refresh(); // One may have ended while all this was fetched.
     } catch (error) {
       if (signal.aborted) return;
       this.#version = null; // The station did not answer, so the next refresh tries again.

@@ -23,14 +23,6 @@ export function chunkMesh(chunk, bytesOf, material) {
   return new THREE.Mesh(geometry, material);
 }
 
-export function triangleCount(object) {
-  let corners = 0;
-  object.traverse(
-    ({ isMesh, geometry }) => (corners += isMesh ? (geometry.index ?? geometry.attributes.position).count : 0),
-  );
-  return corners / 3;
-}
-
 export function discard(object) {
   object?.removeFromParent();
   object?.traverse(({ geometry, material }) => {
