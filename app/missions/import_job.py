@@ -49,7 +49,11 @@ def usual_seconds(footage: Footage, options: ImportOptions) -> dict[str, float]:
         seconds = {"Tracking": 1 + 0.15 * views, "Adjusting the map": 1 + 0.06 * views}
     else:
         views = len(footage.photos)
-        seconds = {"Reading photos": 0.2 * views, "Matching photos": 0.17 * views, "Placing photos": 0.25 * views}
+        seconds = {
+            "Reading photos": 0.5 + 0.2 * views,
+            "Matching photos": 0.17 * views,
+            "Placing photos": 2.5 + 0.2 * views,
+        }
     if options.scale.marker_size_m:
         seconds["Finding the marker"] = 0.03 * views
     if options.quality == "live":

@@ -29,7 +29,7 @@ else:
 
 
 class JobRun:
-    def __init__(self, job: Job, folder: Path, job_dir: Path) -> None:
+    def __init__(self, job: Job, folder: Path, params: dict[str, Any], job_dir: Path) -> None:
         self.job_id, self.mission_id = job.id, job.mission_id
         self.stage, self.share, self.elapsed_s = "Starting", job.share, job.elapsed_s
         self.paused = False
@@ -38,7 +38,7 @@ class JobRun:
         self._heard_s, self._looked_s, self._read_bytes = self.elapsed_s, time.monotonic(), 0
         scratch = job_dir / _SCRATCH_DIR  # Its temporary files, which a killed worker cannot clear.
         scratch.mkdir(parents=True, exist_ok=True)
-        order = {"function": KINDS[job.kind].function, "folder": str(folder), "params": job.params}
+        order = {"function": KINDS[job.kind].function, "folder": str(folder), "params": params}
         (job_dir / ORDER_FILE).write_bytes(json.dumps(order).encode())
         (job_dir / EVENTS_FILE).write_bytes(b"")
         with (job_dir / LOG_FILE).open("wb") as log:

@@ -87,12 +87,11 @@ class JobRunner:
                 shutil.rmtree(job_dir, ignore_errors=True)
 
     def _start(self, job: Job) -> None:
-        # The footage is named only now, so that the data folder may move while a job waits.
-        if KINDS[job.kind].makes_mission:
-            footage = self._missions.footage(job.mission)
-            job.params = job.params | {key: str(footage / path) for key, path in job.params.get("uploaded", {}).items()}
+        # Uploaded files get their whole paths only now, so that the data folder may move while a job waits.
+        folder, footage = self._missions.folder(job.mission), self._missions.footage(job.mission)
+        params = job.params | {key: str(footage / path) for key, path in job.params.get("uploaded", {}).items()}
         try:
-            self._runs[KINDS[job.kind].lane] = JobRun(job, self._missions.folder(job.mission), self._job_dir(job))
+            self._runs[KINDS[job.kind].lane] = JobRun(job, folder, params, self._job_dir(job))
         except OSError as error:
             reason = f"It could not be started: {error.strerror}. Check the disk, then retry."
             with self._store.sessions.begin() as session:

@@ -33,16 +33,15 @@ def job_command(job_dir: Path) -> list[str]:
 def keep(job_dir: Path) -> None:
     """Returns once the worker, and all that it started, has gone."""
     worker = subprocess.Popen([*job_command(job_dir), "--work"], stdin=subprocess.DEVNULL, process_group=0)
-    process = psutil.Process(worker.pid)
-    threading.Thread(target=_obey, args=(process,), daemon=True).start()
-    with suppress(psutil.Error):
-        process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else process.nice() + _NICENESS)
+    threading.Thread(target=_obey, args=(psutil.Process(worker.pid),), daemon=True).start()
     exit_status = worker.wait()
     _kill_group(worker.pid)
     _tell(job_dir, exit_status=exit_status)
 
 
 def work(job_dir: Path) -> None:
+    process = psutil.Process()
+    process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else process.nice() + _NICENESS)
     order = json.loads((job_dir / ORDER_FILE).read_bytes())
     told_stage, told_s = None, 0.0
 

@@ -122,8 +122,9 @@ class Uploads:
             if short := next((f for f in upload.files if f.path and self.received(upload, f) < f.bytes), None):
                 raise Conflict(f"{short.name} has not all come. Send the rest first.")
             paths = {file.role: file.path for file in upload.files}
+            request: dict[str, Any] = {}
             if upload.kind == "archive":
-                kind, request, uploaded = "restore", {}, {"archive": paths["archive"]}
+                kind, uploaded = "restore", {"archive": paths["archive"]}
             else:
                 kind, request = "import", {name: options[name] for name in options.keys() - {"name", "camera"}}
                 uploaded = {"source": paths.get("video", FILES_DIR)}

@@ -7,8 +7,10 @@ export const chosenFiles = (input) =>
 
 /** Call it within the drop event, after which the browser takes the items back. */
 export async function droppedFiles({ items }) {
-  const tops = [...items].filter(({ kind }) => kind === "file").map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
-  const found = tops.map(([entry, file]) => (entry?.isDirectory ? filesIn(entry) : [{ name: file.name, file }]));
+  const found = [...items].filter(({ kind }) => kind === "file").map((item) => {
+    const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+    return entry?.isDirectory ? filesIn(entry) : [{ name: file.name, file }];
+  });
   return byName((await Promise.all(found)).flat());
 }
 
@@ -16,6 +18,7 @@ async function filesIn(entry) {
   const answer = (target, method) => new Promise((resolve, reject) => target[method](resolve, reject));
   if (entry.isFile) return [{ name: entry.fullPath.slice(1), file: await answer(entry, "file") }];
   const [reader, entries] = [entry.createReader(), []];
-  for (let some; (some = await answer(reader, "readEntries")).length; ) entries.push(...some); // It gives 100 at a time.
+  // A reader gives 100 at a time.
+  for (let some; (some = await answer(reader, "readEntries")).length; ) entries.push(...some);
   return (await Promise.all(entries.map(filesIn))).flat();
 }

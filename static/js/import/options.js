@@ -53,7 +53,7 @@ export class Options {
       this.#setCamera({ name: file.name, content });
       this.#onFault("");
     } catch {
-      this.#onFault(`${file.name} is not a camera file. Choose a camera.json, such as “meshpilot calibrate” writes.`);
+      this.#onFault(`${file.name} is not a camera file. Choose one that “meshpilot calibrate” wrote.`);
     }
   }
 
@@ -69,6 +69,7 @@ export class Options {
     field("closed").disabled = field("quality").value === "live"; // Only the final mesh can be closed.
     field("closed").checked &&= !field("closed").disabled;
     const values = Object.entries(FIELDS).map(([name, property]) => [name, field(name)[property]]);
-    sessionStorage.setItem(KEY, JSON.stringify({ ...Object.fromEntries(values), id: this.#upload.id, camera: this.#camera }));
+    const kept = { ...Object.fromEntries(values), id: this.#upload.id, camera: this.#camera };
+    sessionStorage.setItem(KEY, JSON.stringify(kept));
   }
 }

@@ -4,12 +4,11 @@ import { app } from "../app.js";
 import { askFirst } from "../deliberate.js";
 import { byId, element, setText, showAlert } from "../dom.js";
 import * as format from "../format.js";
-import { isUnfinished, jobState, timeLeft } from "../jobs.js";
+import { isUnfinished, jobState, makesMission, timeLeft } from "../jobs.js";
 
 const [BUSY_POLL_MS, IDLE_POLL_MS] = [500, 4000];
 const KINDS = { import: "Import", restore: "Archive", export: "Export", edit: "Scale or crop" };
 
-const makesMission = ({ kind }) => ["import", "restore"].includes(kind);
 const rank = (job) => (!isUnfinished(job) ? 2 : job.stage ? 0 : 1);
 const inOrder = (one, other) => rank(one) - rank(other) || (isUnfinished(one) ? one.id - other.id : other.id - one.id);
 
@@ -51,9 +50,9 @@ export class Queue {
   }
 }
 
-/** A page of each: an old import that failed or was retried must not be pushed out by a run of exports. */
+/** Asked for apart, so that a run of exports cannot push out an old import that failed or was retried. */
 async function latestJobs() {
-  const pages = await Promise.all(["done=false&limit=200", "done=true&limit=30"].map((query) => api.get(`jobs?${query}`)));
+  const pages = await Promise.all([api.get("jobs?done=false&limit=200"), api.get("jobs?done=true&limit=30")]);
   return [...new Map(pages.flatMap(({ items }) => items).map((job) => [job.id, job])).values()];
 }
 
@@ -111,7 +110,7 @@ class Row {
   }
 
   async #askToDelete() {
-    if (!(await askFirst(this.#delete, "Delete this mission, and the station's copy of its footage?", "Delete"))) return;
+    if (!(await askFirst(this.#delete, "Delete this mission and its uploaded footage?", "Delete"))) return;
     await api.delete(`missions/${this.#job.mission_id}`).catch((error) => showAlert(error.message));
     app.emit("missions");
     this.#onChange();

@@ -1,8 +1,9 @@
 // Sends an upload's files in pieces, and goes on by itself after a lost connection or a restart of the station.
 import { api } from "../api.js";
+import { app } from "../app.js";
 
 const [LEAST_PIECE_BYTES, MOST_PIECE_BYTES] = [2 ** 19, 2 ** 25];
-const PIECE_S = 0.5; // Short, so that the bar moves and a weak Wi-Fi is soon free for an order.
+const PIECE_S = 0.5; // Short, so that the bar moves, and a flight is soon left alone.
 const STALLED_MS = 60_000;
 const RETRY_MS = 1500;
 const SPEED_OVER_MS = 5000;
@@ -20,7 +21,8 @@ export function beginUpload(picks) {
 export class Sender {
   /** Null until it is known. */
   bytesPerSecond = null;
-  isOffline = false;
+  /** What it waits for: "station", "landing" or null. */
+  waitingFor = null;
   #stopping = new AbortController();
   #marks = [];
   #pieceBytes = LEAST_PIECE_BYTES;
@@ -29,7 +31,8 @@ export class Sender {
   async send(upload, picks, onProgress) {
     for (const [index, file] of upload.files.entries()) {
       while (file.url && file.received < file.bytes && !this.#stopping.signal.aborted) {
-        await this.#sendPiece(file, picks[index].file);
+        // A flight needs the station's cores and disk, and perhaps this very Wi-Fi.
+        await (app.flight?.flying ? this.#waitFor("landing") : this.#sendPiece(file, picks[index].file));
         onProgress();
       }
     }
@@ -44,17 +47,17 @@ export class Sender {
     const signal = AbortSignal.any([this.#stopping.signal, AbortSignal.timeout(STALLED_MS)]);
     try {
       ({ received: file.received } = await api.put(`${file.url}?offset=${file.received}`, piece, signal));
-      this.isOffline = false;
+      this.waitingFor = null;
       this.#time(piece.size, startMs);
     } catch (error) {
       if (error.detail?.received !== undefined) file.received = error.detail.received;
       else if (error.status && error.status !== 400) throw error; // 400 is a body that broke off.
-      else if (!this.#stopping.signal.aborted) await this.#waitForStation();
+      else if (!this.#stopping.signal.aborted) await this.#waitFor("station");
     }
   }
 
-  #waitForStation() {
-    [this.isOffline, this.bytesPerSecond, this.#marks, this.#pieceBytes] = [true, null, [], LEAST_PIECE_BYTES];
+  #waitFor(what) {
+    [this.waitingFor, this.bytesPerSecond, this.#marks, this.#pieceBytes] = [what, null, [], LEAST_PIECE_BYTES];
     return new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
 
@@ -62,7 +65,8 @@ export class Sender {
     const endMs = performance.now();
     this.#marks = [...this.#marks.filter((mark) => endMs - mark.endMs < SPEED_OVER_MS), { bytes, startMs, endMs }];
     this.bytesPerSecond = (1000 * sum(this.#marks, "bytes")) / Math.max(1, endMs - this.#marks[0].startMs);
-    this.#pieceBytes = Math.round(Math.min(Math.max(PIECE_S * this.bytesPerSecond, LEAST_PIECE_BYTES), MOST_PIECE_BYTES));
+    const fittingBytes = Math.round(PIECE_S * this.bytesPerSecond);
+    this.#pieceBytes = Math.min(Math.max(fittingBytes, LEAST_PIECE_BYTES), MOST_PIECE_BYTES);
   }
 }
 

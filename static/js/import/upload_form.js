@@ -8,7 +8,18 @@ import { Options } from "./options.js";
 import { beginUpload, isWhole, needed, Sender, sum } from "./sender.js";
 
 const MAX_FILES = 10_000;
-const ROLES = { video: "One video", archive: "A mission archive", gps: "GPS subtitles", log: "a flight log", camera: "a camera file" };
+const ROLES = {
+  video: "One video",
+  archive: "A mission archive",
+  gps: "GPS subtitles",
+  log: "a flight log",
+  camera: "a camera file",
+};
+const WAITS = {
+  station: "The station does not answer. The upload goes on when it is back.",
+  landing: "A drone is flying. The upload goes on after the landing.",
+  files: "This upload was interrupted. Drop the same files again, and it goes on from here.",
+};
 
 export class UploadForm {
   #upload = null;
@@ -40,7 +51,7 @@ export class UploadForm {
   async take(picks) {
     if (this.#sender) throw new Error("One upload goes at a time. Wait for this one, or discard it.");
     if (!picks.length) throw new Error("There are no files in that. Give a video or a folder of photos.");
-    if (picks.length > MAX_FILES) throw new Error(`That is over ${format.count(MAX_FILES)} files. Give only the folder of the photos.`);
+    if (picks.length > MAX_FILES) throw new Error(`That is over ${format.count(MAX_FILES)} files. Give fewer.`);
     this.#show(await beginUpload(picks), picks);
     byId("import-title").focus();
     await this.#send();
@@ -57,7 +68,7 @@ export class UploadForm {
     byId("import-form").hidden = !upload;
     if (upload) {
       this.#options.showFor(upload);
-      setText(byId("import-title"), upload.kind === "photos" ? upload.name : mainFile(upload).name.split("/").at(-1));
+      setText(byId("import-title"), upload.kind === "photos" ? upload.name : lastName(mainFile(upload)));
       setText(byId("import-contents"), contents(upload));
     }
     this.#render();
@@ -97,7 +108,8 @@ export class UploadForm {
   }
 
   async #discard() {
-    if (!(await askFirst(byId("import-discard"), "Discard this upload? Your own files stay as they are.", "Discard"))) return;
+    const question = "Discard this upload? Your own files stay as they are.";
+    if (!(await askFirst(byId("import-discard"), question, "Discard"))) return;
     const { id } = this.#upload;
     this.#show(null, null);
     await api.delete(`uploads/${id}`);
@@ -119,11 +131,12 @@ export class UploadForm {
     const [received, bytes] = ["received", "bytes"].map((field) => sum(needed(upload), field));
     const [speed, isStuck] = [sender?.bytesPerSecond, !sender && received < bytes];
     Object.assign(byId("import-progress"), { max: bytes, value: received });
-    setText(byId("import-sent"), received < bytes ? `${format.bytes(received)} of ${format.bytes(bytes)}` : `Uploaded, ${format.bytes(bytes)}`);
+    const part = received < bytes ? `${format.bytes(received)} of` : "Uploaded,";
+    setText(byId("import-sent"), `${part} ${format.bytes(bytes)}`);
     setText(byId("import-speed"), speed ? `${format.bytes(speed)}/s · ${timeLeft((bytes - received) / speed)}` : "");
-    const offline = sender?.isOffline ? "The station does not answer. The upload goes on when it is back." : "";
-    const interrupted = isStuck && !this.#picks ? "This upload was interrupted. Drop the same files again, and it goes on from here." : "";
-    setText(byId("import-upload-state"), offline || interrupted);
+    const waitingFor = isStuck && !this.#picks ? "files" : sender?.waitingFor;
+    setText(byId("import-upload-state"), WAITS[waitingFor] ?? "");
+    byId("import-upload-state").classList.toggle("warning", waitingFor !== "landing");
     byId("import-again").hidden = !(isStuck && this.#picks);
     const verb = upload.kind === "archive" ? "Restore the mission" : "Make the model";
     setText(byId("import-start"), this.#isWanted && sender ? "It starts when the upload ends" : verb);
@@ -131,14 +144,15 @@ export class UploadForm {
   }
 }
 
+const lastName = ({ name }) => name.split("/").at(-1);
 const mainFile = ({ files, kind }) => files.find(({ role }) => role === kind);
 
 function contents(upload) {
   const [files, plural] = [needed(upload), (count, noun) => `${format.count(count)} ${noun}${count === 1 ? "" : "s"}`];
   const photos = files.filter(({ role }) => role === "photo").length;
-  const parts = Object.entries(ROLES).filter(([role]) => files.some((file) => file.role === role)).map(([, words]) => words);
+  const parts = Object.keys(ROLES).flatMap((role) => (files.some((file) => file.role === role) ? ROLES[role] : []));
   const list = new Intl.ListFormat("en-GB").format([...(photos ? [plural(photos, "photo")] : []), ...parts]);
-  const others = upload.files.filter(({ url }) => !url).map(({ name }) => name.split("/").at(-1)).filter((name) => !name.startsWith("."));
+  const others = upload.files.filter((file) => !file.url && !lastName(file).startsWith(".")).map(lastName);
   const more = others.length > 3 ? ` and ${plural(others.length - 3, "other file")}` : "";
   return others.length ? `${list}. Left out: ${others.slice(0, 3).join(", ")}${more}.` : `${list}.`;
 }

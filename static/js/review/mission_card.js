@@ -4,6 +4,7 @@ import { app } from "../app.js";
 import { askFirst } from "../deliberate.js";
 import { element, setText } from "../dom.js";
 import * as format from "../format.js";
+import { makesMission } from "../jobs.js";
 import { MissionNotes } from "./mission_notes.js";
 
 const TONES = { running: "quiet", complete: "good", partial: "warning", failed: "fault" };
@@ -55,20 +56,36 @@ export class MissionCard {
     setText(this.#name, mission.name);
     this.#notes.show(mission);
     const { id, kind, status, reason, resumable, finishable, simulated } = mission;
-    if (this.#shown === (this.#shown = JSON.stringify([id, kind, status, reason, resumable, finishable]))) return;
+    const state = JSON.stringify([id, status, reason, resumable, finishable, mission.ended_at]);
+    if (state === this.#shown) return;
+    this.#shown = state;
     this.#marks.replaceChildren(
       statusWord(mission),
       element("span", { className: "quiet" }, `${format.sentence(kind)} ${id} · ${format.moment(mission.started_at)}`),
       ...(simulated ? [element("span", { className: "badge" }, "Simulation")] : []),
     );
-    this.#next.replaceChildren(...(reason ? [element("p", { className: TONES[status] }, reason)] : []), ...wayOn(mission));
-    if (finishable) this.#next.append(button("Make the mesh", () => this.#finish(), resumable ? "" : "primary"));
+    const cause = reason ? [element("p", { className: TONES[status] }, reason)] : [];
+    this.#next.replaceChildren(...cause, ...wayOn(mission));
+    if (kind === "import" && status === "failed") this.#offerRetry(id);
+    if (finishable) this.#next.append(this.#orderButton("Make the mesh", `missions/${id}/finish`));
     this.#delete.disabled = status === "running" && kind !== "import";
     this.#delete.title = this.#delete.disabled ? "A scan can be deleted once it has ended" : "";
   }
 
-  async #finish() {
-    if (await this.#tried(api.post(`missions/${this.#mission.id}/finish`))) app.emit("missions");
+  /** One that came in an archive has no job here, and no footage. */
+  async #offerRetry(id) {
+    const cause = this.#next.firstChild;
+    const { items } = await api.get(`jobs?mission_id=${id}&done=false`).catch(() => ({ items: [] }));
+    const job = items.find(makesMission);
+    if (job && cause === this.#next.firstChild) this.#next.append(this.#orderButton("Retry", `jobs/${job.id}/retry`));
+  }
+
+  #orderButton(label, path) {
+    return button(label, async ({ target }) => {
+      target.disabled = true;
+      if (await this.#tried(api.post(path))) app.emit("missions");
+      target.disabled = false;
+    });
   }
 
   #startRenaming() {
@@ -116,7 +133,6 @@ function wayOn({ id, kind, status, resumable, request }) {
     const advice = element("p", { className: "quiet" }, format.swapAdvice(request.drone));
     return [advice, button("Resume scan…", () => app.go("connect", id), "primary")];
   }
-  if (kind === "import" && ["running", "failed"].includes(status))
-    return [button(status === "running" ? "Follow it under Import" : "Retry it under Import", () => app.go("import"))];
-  return status === "running" ? [button("Watch it under Fly", () => app.go("fly"))] : [];
+  const screen = kind === "import" ? "import" : "fly";
+  return status === "running" ? [button(`Follow it under ${format.sentence(screen)}`, () => app.go(screen))] : [];
 }

@@ -111,8 +111,10 @@ export class MissionList {
       if (!this.#rows.has(mission.id)) this.#rows.set(mission.id, new Row(() => this.#onChoose(mission.id)));
       const row = this.#rows.get(mission.id);
       row.show(mission);
-      Object.assign(row.button, { ariaCurrent: mission.id === this.#chosen, tabIndex: mission.id === tabStop ? 0 : -1 });
-      if (this.#list.children[index] !== row.item) this.#list.insertBefore(row.item, this.#list.children[index] ?? null);
+      row.button.ariaCurrent = mission.id === this.#chosen;
+      row.button.tabIndex = mission.id === tabStop ? 0 : -1;
+      const there = this.#list.children[index] ?? null;
+      if (there !== row.item) this.#list.insertBefore(row.item, there);
     });
     this.#more.hidden = !this.#next;
   }
@@ -139,7 +141,8 @@ class Row {
   }
 
   show(mission) {
-    if (this.#shown === (this.#shown = JSON.stringify(mission))) return;
+    if (JSON.stringify(mission) === this.#shown) return;
+    this.#shown = JSON.stringify(mission);
     const badge = mission.simulated ? [element("span", { className: "badge" }, "Simulation")] : [];
     this.#words.replaceChildren(
       element("b", { dir: "auto", title: mission.name }, mission.name),
