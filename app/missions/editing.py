@@ -26,13 +26,13 @@ from app.formats.exports import (
 from app.formats.report import REPORT_FILE, Report
 from app.formats.report_plan import Pictures
 from app.geometry.pose import Similarity
-from app.mapping.sparse_map import MAP_FILE, SparseMap
 from app.meshing.cropping import cropped, inside
 from app.messages import JobProgress, vector3
 from app.missions.advice import NO_SCALE_ADVICE
 from app.missions.measuring import finished_report
 from app.missions.painter import Painter
 from app.missions.report_pictures import draw_pictures, plan_of
+from app.missions.stored_map import stored_map
 from app.slam.placing.scale import ROUGH_SCALE
 
 _CROPPED = "The model was cropped. The coverage and the advice are those of the whole."
@@ -71,7 +71,7 @@ def _write_copy(folder: Path, edits: Edits, progress: Callable[[JobProgress], No
         poses = read_poses(folder / POSES_FILE)
         write_poses(out_dir / POSES_FILE, {name: scaling.move(pose) for name, pose in poses.items()})
     progress(JobProgress("Drawing the report", 0.0))
-    report.save(out_dir, _pictures(folder / "map", scaling, Painter(surface, filled)))
+    report.save(out_dir, _pictures(folder, scaling, Painter(surface, filled)))
 
 
 def _edited(mesh: trimesh.Trimesh, edits: Edits) -> trimesh.Trimesh | None:
@@ -109,8 +109,8 @@ def _described(
     )
 
 
-def _pictures(map_dir: Path, scaling: Similarity, painter: Painter) -> Pictures | None:
-    if not (map_dir / MAP_FILE).is_file():
+def _pictures(folder: Path, scaling: Similarity, painter: Painter) -> Pictures | None:
+    if (stored := stored_map(folder)) is None:
         return None
-    sparse = SparseMap.load(map_dir).moved(scaling)
+    sparse = stored.moved(scaling)
     return draw_pictures(sparse, painter, plan_of(sparse, painter))

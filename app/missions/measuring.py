@@ -18,8 +18,8 @@ from app.geometry import measures
 from app.geometry.arrays import Floats
 from app.geometry.measures import Figure
 from app.geometry.volume import volume
-from app.mapping.sparse_map import MAP_FILE, SparseMap
 from app.messages import Vector3, vector3
+from app.missions.stored_map import stored_map
 
 MOST_POINTS, MOST_MEASUREMENTS = 500, 1000
 _POWERS: dict[Kind, int] = {"distance": 1, "height": 1, "area": 2, "volume": 3}
@@ -139,9 +139,9 @@ def _figure(folder: Path, edits: Edits, report: Report, kind: Kind, points: Floa
 
 
 def _point_doubt(folder: Path, points: Floats) -> float:
-    if not (folder / "map" / MAP_FILE).is_file():
+    if (sparse := stored_map(folder)) is None:
         return _PICKING_SHARE * float(np.linalg.norm(read_mesh(folder / MESH_FILE)[0].extents))
-    keyframes = SparseMap.load(folder / "map").keyframes
+    keyframes = sparse.keyframes
     eyes = np.array([keyframe.mission_from_camera.translation for keyframe in keyframes])
     pixels = np.linalg.norm(points[:, None] - eyes, axis=2) / [keyframe.camera.fx for keyframe in keyframes]
     return _PICKING_PX * math.sqrt(np.mean(np.sort(pixels, axis=1)[:, :_NEAREST_PICTURES] ** 2))
