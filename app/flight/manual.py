@@ -74,6 +74,8 @@ class Manual:
     def _let_go(self, now_s: float) -> None:
         if self._on_sticks:
             self._helm.steer(CENTRED, now_s)
+        if self._stepping:
+            self._helm.drop_plans()
         self._on_sticks, self._chosen_for = False, Wish()
         self._stepping &= self._helm.busy
 

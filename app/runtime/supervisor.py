@@ -97,7 +97,8 @@ class _Supervisor:
         flew = self._status is not None and self._status.phase is not Phase.CONNECTING
         self._show_phase(Phase.LANDING)
         reason = f"{self._outcome.failures[Node.PILOT].line} {self._rescue()}"
-        if any(order.order is Order.EMERGENCY for order in self._tick()):  # The desk has sent it to the drone.
+        orders = [each.order for each in self._operator.take_orders() if isinstance(each, OperatorOrder)]
+        if Order.EMERGENCY in orders:  # The desk has sent it to the drone.
             reason = f"{self._outcome.failures[Node.PILOT].line} The operator cut the motors."
         self._show_phase(Phase.LANDED)
         ended = FlightEnded(self._clock(), flew, False, reason)

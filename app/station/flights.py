@@ -95,8 +95,8 @@ class Flights:
         return flight
 
     def order(self, mission_id: int, order: Order, client: str = SCRIPT) -> None:
-        if order in _FINAL and self._was_brought_down(mission_id, order):
-            return
+        if order in _FINAL and (landed := self._landed(mission_id)) and order in landed.given:
+            return  # The page sends it by two ways, and the slower has not failed.
         flight = self.flying(mission_id)
         if order is Order.MANUAL and not (flight.scene.status and flight.scene.status.steerable):
             raise Conflict("The sticks can be taken only after the opening climb, and before the drone turns for home.")
@@ -105,9 +105,11 @@ class Flights:
         flight.order(OperatorOrder(order))
 
     def steer(self, mission_id: int, sticks: StickInput, client: str) -> None:
-        flight = self.flying(mission_id)
-        self.control.require(client)
-        flight.steer(sticks)
+        """Sticks that were still on their way at the landing are dropped."""
+        if not self._landed(mission_id):
+            flight = self.flying(mission_id)
+            self.control.require(client)
+            flight.steer(sticks)
 
     def stop_flying(self, reason: str) -> Flight | None:
         """Starts nothing more, and tells the running flight, if there is one, to land."""
@@ -127,10 +129,9 @@ class Flights:
         if self.latest:
             self.latest.leave()
 
-    def _was_brought_down(self, mission_id: int, order: Order) -> bool:
-        """The page sends such an order by two ways, and the slower has not failed."""
+    def _landed(self, mission_id: int) -> Flight | None:
         flight = self.latest
-        return bool(flight and flight.scene.mission_id == mission_id and flight.down.is_set() and order in flight.given)
+        return flight if flight and flight.scene.mission_id == mission_id and flight.down.is_set() else None
 
     def _is_unfinished(self, mission: Mission, holds: Callable[[Path], bool]) -> bool:
         """A try that mapped nothing does not count: there is nothing to go on from."""

@@ -107,7 +107,8 @@ export function watchStation() {
         if (items.some(({ type }) => type === "deleted")) return setFlight(null);
         expectFlight(mission_id, start);
         for (const item of items) {
-          for (const name of BINARY_FIELDS[item.type] ?? []) item[name] = buffer?.slice(...item[name]) ?? new ArrayBuffer(0);
+          for (const name of BINARY_FIELDS[item.type] ?? [])
+            item[name] = buffer?.slice(...item[name]) ?? new ArrayBuffer(0);
           app.flight.add(item);
         }
         app.emit("items", items);

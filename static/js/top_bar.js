@@ -10,7 +10,9 @@ const ENDINGS = { complete: "Scan complete", partial: "Scan ended early", failed
 const TAKEN_OVER = "Another browser or a script has taken control. You can still Hold and Land.";
 const TONES = { holding: "warning", "motors cut": "fault" };
 const LINK_ALERTS = {
-  down: "The link to the station is lost, and a flight goes on by itself. If the station has stopped, start it again: it takes the flight over.",
+  down:
+    "The link to the station is lost, and a flight goes on by itself. " +
+    "If the station has stopped, start it again: it takes the flight over.",
   refused: "This page has no valid token. Open the link that the station printed.",
 };
 
@@ -22,7 +24,9 @@ export class TopBar {
     app.on("items", (items) => items.some(({ type }) => type === "control") && this.#noteControl(app.flight));
     for (const button of document.querySelectorAll("[data-order]")) {
       button.onclick = () =>
-        app.flight.order(button.dataset.order).catch((error) => showAlert(`${button.textContent} was not sent. ${error.message}`));
+        app.flight
+          .order(button.dataset.order)
+          .catch((error) => showAlert(`${button.textContent} was not sent. ${error.message}`));
     }
   }
 

@@ -6,7 +6,8 @@ import pytest
 import requests
 
 from app.errors import Conflict, MeshpilotError
-from app.messages import FlightStatus, MeshChunk, Order, Phase
+from app.formats.record import Recorder
+from app.messages import FlightEnded, FlightStatus, MeshChunk, Order, Phase
 from app.settings import Settings
 from app.sim.scenes.catalogue import BUILT_IN, build_scene
 from app.sim.scenes.scene import outline_of
@@ -108,20 +109,37 @@ def test_a_restarted_station_takes_over_the_flight_with_its_scene_and_token(open
     assert second.token == first.token
     assert eventually(lambda: shown(second, NumberedCommand))[0].command.text == "takeoff"
     eventually(lambda: shown(second, MeshChunk, Lane.MESH))
-    second.order(mission.id, Order.RETURN)
+    second.flights.order(mission.id, Order.RETURN)
     assert ended(second, mission).status == "complete"
 
 
 def test_a_flight_that_died_while_no_station_ran_is_failed_at_the_next_start(open_station):
     first = open_station()
-    mission = first.start_scan("Shed", scan_request(LATE_DRONE))
+    mission = first.flights.start_scan("Shed", scan_request(LATE_DRONE))
     flight = find_flight_soon(first, mission)
     first.close()
     flight.kill()
     eventually(lambda: not is_alive(flight))
     second = open_station()
-    assert second.mission(mission.id).status == "failed"
-    assert second.running_flight() is None
+    assert second.missions.get(mission.id).status == "failed"
+    assert second.flights.running() is None
+
+
+def test_a_scan_that_died_while_meshing_is_finished_without_flying(open_station):
+    station = open_station()
+    mission = flying(station)
+    assert not station.flights.can_finish(mission)
+    folder = station.missions.folder(mission)
+    Recorder(folder / "record").step([FlightEnded(9.0, True, True, "The scan is complete.")], 9.0)
+    find_flight_soon(station, mission).kill()
+    mission = ended(station, mission)
+    assert (station.flights.can_finish(mission), station.flights.can_resume(mission)) == (True, False)
+
+    station.flights.finish_scan(mission.id)
+    with pytest.raises(Conflict, match="not flying"):
+        station.flights.order(mission.id, Order.RESUME)
+    assert ended(station, mission).reason == "The flight ended before mapping began."  # Its record has no picture.
+    assert station.missions.files(mission)["flight.log"].read_text().count("region area") == 1
 
 
 def test_a_data_folder_has_one_station(open_station):
@@ -144,7 +162,7 @@ def serve_during_flight(open_station, tmp_path):
     with serve(tmp_path) as server:
         address, token = server.stdout.readline().split()[-1].split("#token=")
         listed = requests.get(f"{address}api/v1/missions", headers={"Authorization": f"Bearer {token}"}, timeout=60)
-        assert [one["status"] for one in listed.json()] == ["running"]
+        assert [one["status"] for one in listed.json()["items"]] == ["running"]
         yield server, mission
         server.kill()
 
@@ -156,7 +174,7 @@ def test_stopping_serve_lands_the_drone(serve_during_flight, open_station, name,
     server.send_signal(getattr(signal, name))
     assert "Landing the drone" in server.communicate(timeout=90)[0]
     assert server.returncode == 1
-    assert open_station().mission(mission.id).reason.startswith(reason)
+    assert open_station().missions.get(mission.id).reason.startswith(reason)
 
 
 @posix_only
@@ -185,7 +203,7 @@ def test_the_station_knows_the_simulators_scenes_and_takes_a_file(open_station, 
 def test_a_scenes_default_region_fits_its_target_and_can_be_flown(name):
     request = ScanRequest(f"sim:{name}", default_region(f"sim:{name}"), 3.0, None)
     request.check(Settings())
-    region_m = lay_out(request.region, 3.0, None, Settings()).plan.region_m
+    region_m = lay_out(request, Settings()).plan.region_m
     target_m = outline_of(build_scene(name, seed=0).target)
     assert region_m.contains(target_m)
     assert region_m.exterior.distance(target_m) < 1

@@ -8,8 +8,15 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.station.helpers import eventually
+from app.messages import MeshChunk
+from app.station.scene import Lane
+from tests.station.helpers import eventually, shown
 from tests.web.accessibility import serious_faults
+
+GAMEPAD = """() => {
+  window.pad = { connected: true, mapping: "standard", axes: [0, 0, 0, 0], polls: 0 };
+  navigator.getGamepads = () => (pad.polls++, [null, pad]);
+}"""
 
 
 def printed(site, start):
@@ -48,19 +55,21 @@ def test_a_flight_is_watched_reloaded_steered_taken_over_and_cut(site, page):
     expect(page.locator("#battery")).to_contain_text("87 %")
     expect(page.locator("#fly-doing")).to_have_text("Ring <b>1</b> of 1")
     expect(page.locator("#fly-map path.ahead")).to_have_attribute("d", re.compile(r"(L[^L]+){5}"))
+    expect(page.locator("#fly-coverage")).to_have_text("16 %")
     expect(page.locator("#fly-trace polyline")).to_have_attribute("points", re.compile(r"(\S+ ){3}"))
     page.locator("#hold").click()
     expect(page.locator("#state")).to_have_text("Holding")
     page.get_by_role("button", name="Enlarge video").click()
     eventually(lambda: (seen := shares_of_colour(video))["red"] > 0.5 and seen["points"] > 0.001)
     page.get_by_role("button", name="Tracked points").click()
-    parts = ["#fly-commands", "#fly-planner", "#fly-model h2", "#fly-coverage", "#fly-holder"]
+    parts = ["#fly-commands", "#fly-planner", "#fly-coverage", "#fly-holder"]
     before = [page.locator(part).text_content() for part in parts]
-    assert "<b>ok</b>" in before[0] and "Ease in" in before[1] and before[3:] == ["16 %", "This browser"]
+    assert "<b>ok</b>" in before[0] and "Ease in" in before[1] and before[2:] == ["16 %", "This browser"]
 
     page.reload()
     for part, text in zip(parts, before, strict=True):
         expect(page.locator(part)).to_have_text(text)
+    expect(model).to_have_attribute("data-triangles", str(len(shown(site.station, MeshChunk, Lane.MESH))))
     expect(page.locator("#fly-video")).to_have_attribute("data-place", "large")
     eventually(lambda: (seen := shares_of_colour(video))["red"] > 0.5 and seen["points"] == 0)
     eventually(lambda: shares_of_colour(model)["good"] > 0.001)
@@ -77,6 +86,15 @@ def test_a_flight_is_watched_reloaded_steered_taken_over_and_cut(site, page):
     page.evaluate("dispatchEvent(new Event('blur'))")
     heard([["0 0 0 0"], ["silent"]])
     page.keyboard.up("w")
+    page.locator("#fly-right-stick").hover(position={"x": 84, "y": 6})
+    page.mouse.down()
+    heard([["1 0 0 0"]])
+    page.mouse.up()
+    page.evaluate(GAMEPAD)
+    eventually(lambda: page.evaluate("pad.polls > 1"))  # Its sticks count once they have been seen centred.
+    page.evaluate("pad.axes[0] = 1")
+    heard([["0 0 0 -1"]])
+    page.evaluate("pad.connected = false")
     page.keyboard.down("ArrowLeft")
     heard([["0 1 0 0"]])
     page.route("**/sticks", lambda route: None)  # As when the tablet's Wi-Fi stalls.

@@ -15,7 +15,8 @@ export class ControlPanel {
     const take = () => api.put(`missions/${app.flight.missionId}/control`).catch(alert("Control was not taken."));
     byId("fly-take-free").onclick = take;
     holdToConfirm(byId("fly-take-over"), take);
-    byId("fly-manual").onclick = () => app.flight.order(this.#isManual ? "hold" : "manual").catch(alert("That was not sent."));
+    byId("fly-manual").onclick = () =>
+      app.flight.order(this.#isManual ? "hold" : "manual").catch(alert("That was not sent."));
     holdToConfirm(byId("fly-cut"), () => app.flight.cutMotors().catch(alert("The motors were not cut.")), CUT_AFTER_MS);
   }
 

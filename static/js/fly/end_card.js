@@ -1,4 +1,4 @@
-// How the flight ended, and what to do next. It shows at the landing, so the battery can be swapped while the mesh is made.
+// How the flight ended, and what to do next. It shows at the landing, so that the battery can be swapped meanwhile.
 import { api } from "../api.js";
 import { app } from "../app.js";
 import { byId, setText, showAlert } from "../dom.js";
@@ -26,7 +26,11 @@ export class EndCard {
     byId("fly-end-title").className = TONES[status] ?? "";
     setText(byId("fly-end-reason"), result?.reason ?? (completed ? "" : (reason ?? "")));
     const mayGoOn = mission && (result ? result.resumable : flew && !completed);
-    const advice = mayGoOn ? format.swapAdvice(mission.request.drone) : result || !flew ? "" : "The drone can be switched off.";
+    const advice = mayGoOn
+      ? format.swapAdvice(mission.request.drone)
+      : result || !flew
+        ? ""
+        : "The drone can be switched off.";
     setText(byId("fly-end-advice"), advice);
     byId("fly-finish").hidden = !result?.finishable;
     byId("fly-resume").hidden = !result?.resumable;

@@ -3,7 +3,14 @@ import { byId, setText } from "../dom.js";
 import * as format from "../format.js";
 
 const [CLIMB, SCAN, RETURN, LAND, MESH] = [1, 2, 3, 4, 5];
-const STEP_OF_PHASE = { connecting: 0, "taking off": 0, climbing: CLIMB, scanning: SCAN, manual: SCAN, returning: RETURN };
+const STEP_OF_PHASE = {
+  connecting: 0,
+  "taking off": 0,
+  climbing: CLIMB,
+  scanning: SCAN,
+  manual: SCAN,
+  returning: RETURN,
+};
 const STALE_REWARD_S = 3;
 const BEST_REWARD = 10.1;
 const FEWEST_TRACED = 20;
@@ -14,7 +21,7 @@ export function showFlight(flight, mission) {
   setText(byId("fly-airborne"), status?.airborne_s ? `${format.duration(status.airborne_s)} aloft` : "");
   showSteps(flight);
   showProgress(flight, mission);
-  showCoverage(flight.latest("coverage"));
+  showCoverage(flight);
   showPlanner(flight, mission);
 }
 
@@ -36,16 +43,19 @@ function showSteps(flight) {
 
 function showProgress(flight, mission) {
   const job = flight.running ? flight.latest("progress") : null;
-  const [name, share] = job ? [format.sentence(job.stage), job.share] : ["Plan flown", flight.latest("status")?.progress];
+  const [name, share] = job
+    ? [format.sentence(job.stage), job.share]
+    : ["Plan flown", flight.latest("status")?.progress];
   byId("fly-progress").hidden = !job && Boolean(mission?.request.manual);
   setText(byId("fly-progress-name"), name);
   showShare("fly-progress-share", "fly-progress-bar", share);
 }
 
-function showCoverage(coverage) {
+function showCoverage(flight) {
+  const coverage = flight.latest("coverage");
   showShare("fly-coverage", "fly-coverage-bar", coverage?.share);
   const note = coverage?.top_seen ? "" : "Its top has not been seen, so the target may be larger.";
-  setText(byId("fly-coverage-note"), coverage ? note : "Counted once the target is found.");
+  setText(byId("fly-coverage-note"), coverage ? note : flight.flying ? "Counted once the target is found." : "");
 }
 
 function showShare(textId, barId, share) {
@@ -56,7 +66,10 @@ function showShare(textId, barId, share) {
 function showPlanner(flight, mission) {
   byId("fly-planner").hidden = Boolean(mission?.request.manual) || !(flight.flying || flight.rewards.length);
   const proposal = flight.flying && flight.latest("status")?.phase === "scanning" ? flight.latest("proposal") : null;
-  setText(byId("fly-doing"), format.sentence(proposal?.problem || proposal?.doing || (flight.flying ? "waiting" : "done")));
+  setText(
+    byId("fly-doing"),
+    format.sentence(proposal?.problem || proposal?.doing || (flight.flying ? "waiting" : "done")),
+  );
   byId("fly-doing").className = proposal?.problem ? "warning" : "quiet";
   const step = flight.latest("reward");
   byId("fly-planner").classList.toggle("stale", !step || flight.age("reward") > STALE_REWARD_S);
@@ -69,9 +82,10 @@ function showPlanner(flight, mission) {
 function showTrace(rewards) {
   const foot = Math.floor(Math.min(9, ...rewards));
   const apart = 100 / Math.max(rewards.length - 1, FEWEST_TRACED);
-  const points = rewards.map((reward, index) => `${index * apart},${(100 * (BEST_REWARD - reward)) / (BEST_REWARD - foot)}`).join(" ");
+  const points = rewards
+    .map((reward, index) => `${index * apart},${(100 * (BEST_REWARD - reward)) / (BEST_REWARD - foot)}`)
+    .join(" ");
   const line = byId("fly-trace").querySelector("polyline");
   if (line.getAttribute("points") !== points) line.setAttribute("points", points);
-  setText(byId("fly-trace-top"), "10");
   setText(byId("fly-trace-foot"), String(foot));
 }

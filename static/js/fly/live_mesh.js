@@ -26,7 +26,8 @@ export class LiveMesh {
     this.#view = view;
     view.mission.add(this.#group, this.#layer.tiles);
     view.tools.prepend(this.#switch);
-    const entry = (name, grade) => element("li", { className: `${name}-surface` }, `${format.sentence(name)} `, this.#areas[grade]);
+    const entry = (name, grade) =>
+      element("li", { className: `${name}-surface` }, `${format.sentence(name)} `, this.#areas[grade]);
     this.#legend.append(...GRADES.map(entry).reverse());
     section.append(this.#legend);
     view.addEventListener("draw", () => this.#flight && this.#build(this.#flight));
@@ -36,7 +37,8 @@ export class LiveMesh {
     const newest = [flight, flight.latest("chunk"), flight.latest("coverage")];
     if (newest.every((part, index) => part === this.#newest[index])) return;
     [this.#flight, this.#newest] = [flight, newest];
-    const triangles = [...flight.chunks.values()].reduce((sum, chunk) => sum + chunk.triangles.byteLength, 0) / TRIANGLE_BYTES;
+    const triangles =
+      [...flight.chunks.values()].reduce((sum, chunk) => sum + chunk.triangles.byteLength, 0) / TRIANGLE_BYTES;
     this.#view.canvas.dataset.triangles = triangles;
     this.#view.caption = triangles ? `${format.count(triangles)} triangles` : "";
     this.#view.redraw({ soon: true });

@@ -97,6 +97,7 @@ export class Screen {
 
 /** Counted from the path's end, so that its last view always shows. */
 function spacedOut(views) {
-  const isApart = (one, other) => Math.hypot(...one.position_m.map((at, axis) => at - other.position_m[axis])) >= VIEW_EVERY_M;
+  const isApart = (one, other) =>
+    Math.hypot(...one.position_m.map((at, axis) => at - other.position_m[axis])) >= VIEW_EVERY_M;
   return views.reduceRight((kept, view) => (!kept.length || isApart(view, kept[0]) ? [view, ...kept] : kept), []);
 }

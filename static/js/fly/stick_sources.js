@@ -1,13 +1,20 @@
 // Keys, a gamepad and the sticks on the screen. Each gives `axes`, laid out as a gamepad's: the left stick's x and y,
 // then the right one's, from -1 to 1, with right and down positive. After `centre()` each needs a new gesture.
 const KEYS = {
-  KeyA: [0, -1], KeyD: [0, 1], KeyW: [1, -1], KeyS: [1, 1],
-  ArrowLeft: [2, -1], ArrowRight: [2, 1], ArrowUp: [3, -1], ArrowDown: [3, 1],
+  KeyA: [0, -1],
+  KeyD: [0, 1],
+  KeyW: [1, -1],
+  KeyS: [1, 1],
+  ArrowLeft: [2, -1],
+  ArrowRight: [2, 1],
+  ArrowUp: [3, -1],
+  ArrowDown: [3, 1],
 };
 const DEAD_ZONE = 0.2;
 const KNOB_REACH = 1 / 3; // Of a stick's width.
 
-const beyondDeadZone = (value) => (Math.sign(value) * Math.max(Math.min(Math.abs(value), 1) - DEAD_ZONE, 0)) / (1 - DEAD_ZONE);
+const beyondDeadZone = (value) =>
+  (Math.sign(value) * Math.max(Math.min(Math.abs(value), 1) - DEAD_ZONE, 0)) / (1 - DEAD_ZONE);
 
 export class Keys {
   #down = new Set();
@@ -46,7 +53,8 @@ export class Gamepad {
   #wasCentred = false;
 
   get axes() {
-    const pad = document.hasFocus() && navigator.getGamepads?.().find((each) => each?.connected && each.mapping === "standard");
+    const pad =
+      document.hasFocus() && navigator.getGamepads?.().find((each) => each?.connected && each.mapping === "standard");
     const axes = pad ? pad.axes.slice(0, 4).map(beyondDeadZone) : [0, 0, 0, 0];
     this.#wasCentred = Boolean(pad) && (this.#wasCentred || !axes.some(Boolean));
     return this.#wasCentred ? axes : [0, 0, 0, 0];
@@ -79,10 +87,13 @@ export class ScreenStick {
     };
     pad.onpointermove = follow;
     pad.oncontextmenu = (event) => event.preventDefault();
-    pad.onpointerup = pad.onpointercancel = pad.onlostpointercapture = () => {
-      this.centre();
-      onChange();
-    };
+    pad.onpointerup =
+      pad.onpointercancel =
+      pad.onlostpointercapture =
+        () => {
+          this.centre();
+          onChange();
+        };
   }
 
   centre() {

@@ -14,8 +14,17 @@ export class Sticks {
   #timer;
   #isSending = false;
   #owed = 0; // How many more times centred sticks are to be sent.
-  #pads = ["left", "right"].map((side, index) => new ScreenStick(byId(`fly-${side}-stick`), 2 * index, () => this.#send()));
-  #sources = [...this.#pads, new Keys(() => this.#flight, () => this.#send()), new Gamepad()];
+  #pads = ["left", "right"].map(
+    (side, index) => new ScreenStick(byId(`fly-${side}-stick`), 2 * index, () => this.#send()),
+  );
+  #sources = [
+    ...this.#pads,
+    new Keys(
+      () => this.#flight,
+      () => this.#send(),
+    ),
+    new Gamepad(),
+  ];
 
   constructor() {
     for (const event of ["blur", "pagehide", "gamepaddisconnected"]) addEventListener(event, () => this.#centre());
@@ -50,7 +59,15 @@ export class Sticks {
   async #send() {
     const flight = this.#flight;
     const readings = this.#sources.map((source) => source.axes);
-    const axes = [0, 1, 2, 3].map((axis) => Math.max(-1, Math.min(1, readings.reduce((sum, each) => sum + each[axis], 0))));
+    const axes = [0, 1, 2, 3].map((axis) =>
+      Math.max(
+        -1,
+        Math.min(
+          1,
+          readings.reduce((sum, each) => sum + each[axis], 0),
+        ),
+      ),
+    );
     for (const pad of this.#pads) pad.show(axes);
     if (!flight?.flying || flight.control !== "mine" || this.#isSending) return;
     if (axes.some(Boolean)) this.#owed = CENTRED_REPEATS;

@@ -16,7 +16,9 @@ export class VideoView {
   #showsPoints = asSwitch(byId("fly-points"), () => (this.#drawn = null));
 
   constructor(section) {
-    [this.#canvas, this.#caption, this.#note] = ["canvas", "h2 span", ".note"].map((part) => section.querySelector(part));
+    [this.#canvas, this.#caption, this.#note] = ["canvas", "h2 span", ".note"].map((part) =>
+      section.querySelector(part),
+    );
     new ResizeObserver(() => (this.#drawn = null)).observe(section);
   }
 
@@ -51,10 +53,18 @@ export class VideoView {
   /** On a dark rim, so that they show against sky too. */
   #drawPoints(context, shares, width, height) {
     const sidePx = Math.max(2, Math.round(width / 220));
-    for (const [colour, side] of [["#000a", sidePx + 2], [this.#colour, sidePx]]) {
+    for (const [colour, side] of [
+      ["#000a", sidePx + 2],
+      [this.#colour, sidePx],
+    ]) {
       context.fillStyle = colour;
       for (let at = 0; at < shares.length; at += 2) {
-        context.fillRect(Math.round(shares[at] * width) - side / 2, Math.round(shares[at + 1] * height) - side / 2, side, side);
+        context.fillRect(
+          Math.round(shares[at] * width) - side / 2,
+          Math.round(shares[at + 1] * height) - side / 2,
+          side,
+          side,
+        );
       }
     }
   }
