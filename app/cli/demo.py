@@ -15,6 +15,7 @@ from app.settings import load_settings
 from app.station.scan_request import ScanRequest
 from app.station.simulated_targets import SCENES
 from app.station.station import Station
+from app.station.top_views import top_view
 from app.web.server import listen
 
 _SHED = SCENES["shed"]
@@ -42,6 +43,7 @@ def command(context: click.Context, headless: bool, out: Path | None, data_dir: 
 
 def _show_scan(station: Station, link: str) -> None:
     if not station.flights.running():  # One that an earlier station left running is shown instead.
+        top_view(station.data_dir, _SHED.name, is_flying=lambda: False)  # It is not drawn during a flight.
         station.flights.start_scan("Demo: shed", ScanRequest.from_body({"drone": _DRONE}, station.settings))
     _open_browser(link)
 

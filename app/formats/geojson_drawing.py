@@ -1,6 +1,7 @@
 """Reads a GeoJSON document."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from pyproj import Transformer
@@ -29,9 +30,14 @@ def from_geojson(document: Any) -> Drawing:
     return drawing
 
 
+@lru_cache(maxsize=8)
+def _earth_from(crs_name: str) -> Transformer:
+    return Transformer.from_crs(crs_name, "OGC:CRS84", always_xy=True)
+
+
 def _shapes(node: Any, properties: Mapping[str, Any], earth_from_file: Transformer | None) -> Iterator[Shape]:
     if crs := node.get("crs"):
-        earth_from_file = Transformer.from_crs(crs["properties"]["name"], "OGC:CRS84", always_xy=True)
+        earth_from_file = _earth_from(crs["properties"]["name"])
     match kind := node["type"]:
         case "FeatureCollection":
             for feature in node["features"]:

@@ -42,7 +42,7 @@ def plan_file(region: dict[str, Any] | None, settings: PlanSettings) -> bytes:
 def settings_from(stored: Any) -> PlanSettings | None:
     if stored is None:
         return None
-    if not isinstance(stored, dict) or not isinstance(version := stored.get("version"), int):
+    if not isinstance(stored, dict) or not isinstance(version := stored.get("version"), int | float):
         raise BadInput(f"Its `{STORED_MEMBER}` settings have no `version`. Download the plan again.")
     if version > _VERSION:
         raise BadInput("It was saved by a newer meshpilot. Upgrade to open it.")

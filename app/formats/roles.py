@@ -96,7 +96,7 @@ def _as_area(shape: Shape) -> Shape:
     if shape.kind == "line" and len(line := shape.rings[0]) > 3 and (line[0] == line[-1]).all():
         return replace(shape, kind="polygon")
     written = _given(shape, "radius_m", "radius")
-    if shape.kind != "point" or written is None or _written_heading(shape) is not None:
+    if shape.kind != "point" or written is None or _marker(shape, _role(shape, set())):
         return shape
     radius_m = _number(written, "m")
     if not 0 < radius_m <= _LARGEST_RADIUS_M or re.search(r"[.,]\d{3}\b", written if isinstance(written, str) else ""):

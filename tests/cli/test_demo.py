@@ -20,9 +20,10 @@ def test_both_demos_ask_for_the_same_scan_and_a_busy_port_is_passed_over(monkeyp
         with listener:
             ports.append(listener.getsockname()[1])
         flights = SimpleNamespace(running=lambda: None, start_scan=lambda _, one: requests.append(one))
-        when_ready(SimpleNamespace(flights=flights, settings=Settings()), "")
+        when_ready(SimpleNamespace(flights=flights, settings=Settings(), data_dir=tmp_path), "")
 
     monkeypatch.setattr(demo, "run_station", run_station)
+    monkeypatch.setattr(demo, "top_view", lambda *_, **__: None)
     monkeypatch.setattr(demo, "_open_browser", lambda _: None)
     with listen("127.0.0.1", 0) as taken:
         busy_port = taken.getsockname()[1]

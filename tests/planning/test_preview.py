@@ -63,6 +63,8 @@ def test_the_report_says_what_a_zone_cost():
     assert "A no-fly zone cuts" in line and "right side" in line
     assert "holds 0 % of the walls that face that way, and 100 % of the others" in line
     assert bounds_cost(ScanPlan(HUT_M, no_fly_m=(shapely.box(5, -9, 7, -7),)), coverage) == ()
+    [line] = bounds_cost(ScanPlan(affinity.translate(HUT_M, 1.5), no_fly_m=(shapely.box(5, -9, 7, -7),)), coverage)
+    assert "1.5 m outside its drawn outline" in line
 
 
 def test_a_scan_in_an_l_shaped_fence_with_a_zone_on_the_ring():
