@@ -4,6 +4,7 @@ Viewers, downloads and uploads hold a thread for as long as they like, so with a
 keep Land waiting.
 """
 
+import os
 import socket
 import threading
 import time
@@ -15,13 +16,29 @@ from cheroot import wsgi
 from cheroot.server import HTTPConnection, HTTPRequest
 from werkzeug.wsgi import FileWrapper
 
+from app.web.refusals import refusal
 from app.web.streams import STALL_S
 
 _BLOCK_BYTES = 256 * 1024
 _LINGER_S = 5.0
 
 
+class _Request(HTTPRequest):
+    def simple_response(self, status: str, msg: str = "") -> None:
+        """Gives Cheroot's own refusals the shape of all others."""
+        self.close_connection = True
+        body = refusal(int(status[:3]), msg or status[4:]).data
+        head = f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\nConnection: close"
+        with suppress(OSError):
+            self.conn.wfile.write(f"HTTP/1.1 {status}\r\n{head}\r\n\r\n".encode() + body)
+
+
+class _Connection(HTTPConnection):
+    RequestHandlerClass = _Request
+
+
 class HttpServer(wsgi.Server):
+    ConnectionClass = _Connection
     expiration_interval = 0.1  # How soon it notices a stop.
     max_request_header_size = 64 * 1024
 
@@ -29,6 +46,7 @@ class HttpServer(wsgi.Server):
         super().__init__(listener.getsockname()[:2], application, numthreads=1, request_queue_size=socket.SOMAXCONN)
         self.gateway, self.timeout = _Gateway, STALL_S
         self._listener = listener
+        os.environ.pop("LISTEN_PID", None)  # Some desktops leak it, and Cheroot would then pass our listener over.
         self._open: set[HTTPConnection] = set()
 
     def bind(self, family: int, type: int, proto: int = 0) -> socket.socket:

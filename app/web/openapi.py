@@ -44,6 +44,7 @@ def describe_api(app: APIFlask) -> None:
         VALIDATION_ERROR_DESCRIPTION=_WITH_BODY["422"],
     )
     warnings.filterwarnings("ignore", ".* has already been added to the spec")  # See `_without_twins`.
+    warnings.filterwarnings("ignore", "More than one regex validator")  # The first is described, and all are enforced.
     app.spec_processor(lambda spec: _complete(spec, app))
 
 

@@ -21,6 +21,7 @@ def test_every_error_has_the_shape_that_the_description_gives(site, monkeypatch)
         (405, "takes no DELETE", site.api.delete(tickets)),
         (409, "not flying", site.api.post(f"{site.v1}/missions/7/orders", json={"order": "land"})),
         (413, "1 MB", site.api.post(tickets, json={"path": "x" * 1_000_000})),
+        (414, "exceeds", site.api.get(f"{site.v1}/missions?q={'x' * 70_000}")),
         (415, "application/json", site.api.post(tickets, data={"path": "/api/v1/station"})),
         (422, "path: Missing", site.api.post(tickets)),
         (422, "Invalid input", site.api.post(tickets, json=[])),
