@@ -133,16 +133,16 @@ class Airspace:
             return "The next move would pass the ceiling"
         if heights_m.min() < min(FLOOR_M, heights_m[0] - _GRAIN_M):
             return "The next move would come too near the ground"
-        if refusal := self._lingering(line_m) if shut_in else self.trespass(start_m, end_m, doubt):
+        refusal = self._lingering(line_m) if shut_in else self.trespass(start_m, end_m, doubt)
+        if refusal:
             return refusal
         along_m, doubts_m = np.linalg.norm(line_m - start_m, axis=1), doubt.along_m(line_m)
         unblocked_m = room.unblocked_m(line_m)
         needed_m = np.maximum(self.clearance_m, LEAST_CLEARANCE_M + doubts_m)
         retraced = trail.covers(line_m) if trail else np.zeros(len(line_m), bool)
         squeezing = retraced & (unblocked_m >= np.minimum(LEAST_CLEARANCE_M + doubts_m, unblocked_m[0]))
-        if not (
-            clear := _is_clear(unblocked_m, needed_m, along_m) | (squeezing & (doubts_m < LEAST_CLEARANCE_M))
-        ).all():
+        clear = _is_clear(unblocked_m, needed_m, along_m) | (squeezing & (doubts_m < LEAST_CLEARANCE_M))
+        if not clear.all():
             if (unblocked_m >= self.clearance_m).all() and doubt.start_m > LEAST_CLEARANCE_M / 2:
                 return _TOO_UNSURE
             first = int(clear.argmin())

@@ -16,7 +16,6 @@ from app.geometry.geodesy import NOWHERE
 class SimulatedTarget:
     name: str
     ahead_m: float  # Of its middle, from take-off.
-    radius_m: float  # Roughly, for its mark on the map.
     region_radius_m: float  # It fits inside, as the station's seed 0 turns it.
 
     def default_region(self) -> dict[str, Any]:
@@ -33,15 +32,15 @@ class SimulatedTarget:
 SCENES = {
     target.name: target
     for target in (
-        SimulatedTarget("shed", 6.0, 1.4, 2.5),
-        SimulatedTarget("trailer", 6.0, 1.4, 2.5),
-        SimulatedTarget("dovecote", 6.0, 1.4, 2.0),
-        SimulatedTarget("plain-shed", 6.0, 1.4, 2.5),
-        SimulatedTarget("l-house", 7.3, 2.5, 3.7),
-        SimulatedTarget("u-house", 7.8, 3.0, 4.1),
-        SimulatedTarget("tower", 5.5, 1.2, 2.0),
-        SimulatedTarget("orchard", 5.8, 1.4, 2.2),
-        SimulatedTarget("lean-to", 5.3, 1.5, 2.3),
+        SimulatedTarget("shed", 6.0, 2.5),
+        SimulatedTarget("trailer", 6.0, 2.5),
+        SimulatedTarget("dovecote", 6.0, 2.0),
+        SimulatedTarget("plain-shed", 6.0, 2.5),
+        SimulatedTarget("l-house", 7.3, 3.7),
+        SimulatedTarget("u-house", 7.8, 4.1),
+        SimulatedTarget("tower", 5.5, 2.0),
+        SimulatedTarget("orchard", 5.8, 2.2),
+        SimulatedTarget("lean-to", 5.3, 2.3),
     )
 }
 

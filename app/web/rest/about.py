@@ -26,7 +26,6 @@ api = area("about", "Station")
 class SceneOut(Schema):
     name = String(**about("Its drone is `sim:NAME`."))
     ahead_m = Float(**about("From take-off to the target's middle."))
-    radius_m = Float(**about("The target's, roughly."))
     region_radius_m = Float(**about("Of the default region."))
 
 
