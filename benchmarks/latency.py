@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
 import numpy as np
@@ -74,7 +75,7 @@ def measure(scene: str, seed: int, scan_s: float, watchers: int) -> Delays:
         stack.enter_context(watching(station.origin, station.token, watchers))
         page = stack.enter_context(_page(station.link))
         page.evaluate(_WATCH)
-        mission = {
+        mission: dict[str, Any] = {
             "drone": f"tello://{drone.host}:{drone.port}?state_port={drone.state_port}&video_port={drone.video_port}",
             "region": region_geojson(drawn_region_m(build_scene(scene, seed))),
             "checklist_confirmed": True,

@@ -201,7 +201,7 @@ class Draughtsman:
 
     def _locator(self, side: str, plane: _Plane | None) -> Locator:
         size = self.squaring.size[:2]
-        cut = plane and self._trace(plane, "above", np.zeros(2), size)
+        cut = self._trace(plane, "above", np.zeros(2), size) if plane else None
         return Locator(self._outline("above"), size, -_AXES[side][2, :2], cut)
 
 

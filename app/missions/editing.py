@@ -80,9 +80,8 @@ def _edited(mesh: trimesh.Trimesh, edits: Edits) -> trimesh.Trimesh | None:
         part.vertices = edits.factor * part.vertices
         # A texture's seams split the vertices, and the shading must not show them.
         first, same = trimesh.grouping.unique_rows(part.vertices)
-        part.vertex_normals = trimesh.Trimesh(part.vertices[first], same[part.faces], process=False).vertex_normals[
-            same
-        ]
+        welded = trimesh.Trimesh(part.vertices[first], same[part.faces], process=False)
+        part.vertex_normals = welded.vertex_normals[same]  # type: ignore[method-assign]
     return part
 
 

@@ -52,7 +52,7 @@ def preview(plan: ScanPlan, heights_m: list[float]) -> Preview:
     # The places: take-off, the entry, then the start and the end of each arc.
     places_m = np.vstack([(0, 0), entry_m, *(ring_m[arc[[0, -1]]] for arc in arcs)])
     ways = Ways(reached_m, places_m)
-    onward = np.roll(np.arange(len(arcs)), -1)
+    onward = [*range(1, len(arcs)), 0]
     links_m = [ways.between_m(3 + 2 * this, 2 + 2 * following) for this, following in enumerate(onward)]
     cuts_m = [_between_m(ring_m, arcs[this][-1], arcs[following][0]) for this, following in enumerate(onward)]
     strays_m = [_strays_m(link_m, cut_m) for link_m, cut_m in zip(links_m, cuts_m, strict=True)]

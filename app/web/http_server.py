@@ -73,7 +73,7 @@ class HttpServer(wsgi.Server):
 
 
 class _Gateway(wsgi.Gateway_10):
-    def get_environ(self) -> dict[str, Any]:
+    def get_environ(self) -> dict[str, Any]:  # type: ignore[override]
         environ = super().get_environ()
         environ["PATH_INFO"] = environ["PATH_INFO"].replace("%2F", "/")  # As other servers do.
         environ["wsgi.file_wrapper"] = _in_large_blocks

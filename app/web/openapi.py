@@ -4,7 +4,7 @@ import json
 import re
 import warnings
 from collections import Counter
-from typing import Any
+from typing import Any, cast
 
 from apiflask import APIFlask
 
@@ -45,7 +45,7 @@ def describe_api(app: APIFlask) -> None:
     )
     warnings.filterwarnings("ignore", ".* has already been added to the spec")  # See `_without_twins`.
     warnings.filterwarnings("ignore", "More than one regex validator")  # The first is described, and all are enforced.
-    app.spec_processor(lambda spec: _complete(spec, app))
+    app.spec_processor(lambda spec: _complete(cast(dict[str, Any], spec), app))
 
 
 def _complete(spec: dict[str, Any], app: APIFlask) -> dict[str, Any]:

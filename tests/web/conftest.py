@@ -6,9 +6,11 @@ from urllib.parse import urlsplit
 
 import pytest
 import requests
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from app.settings import Settings
+from app.station.top_views import top_view_path
 from app.web.server import listen, serving
 from tests.station.helpers import SCRIPTED_FLIGHT, kill_flights, region_geojson
 
@@ -24,6 +26,9 @@ def serve(tmp_path):
         def start(program=SCRIPTED_FLIGHT, **settings):
             served = serving(listen("127.0.0.1", 0), Settings(data_dir=tmp_path, **settings), program)
             station, link = stack.enter_context(served)
+            picture = top_view_path(station.data_dir, "shed")  # Drawing the real one takes seconds.
+            picture.parent.mkdir(parents=True, exist_ok=True)
+            Image.new("RGB", (8, 8), "olive").save(picture)
             origin = link.partition("/#")[0]
             api = stack.enter_context(requests.Session())
             api.headers["Authorization"] = f"Bearer {station.token}"

@@ -7,42 +7,55 @@ from playwright.sync_api import expect
 
 from app.station.flight_process import SCAN_PROGRAM
 from tests.station.helpers import eventually
-from tests.web.gestures import download_mesh, draw_rectangle, open_plan, take_off, triangles
 
 pytestmark = pytest.mark.realtime
 
 _WHOLE_SCAN_S = 900
 
 
-def test_a_shed_is_drawn_round_flown_watched_and_downloaded(serve, page):
+def triangles(page, view):
+    return int(page.locator(f"{view} canvas").get_attribute("data-triangles") or 0)
+
+
+def test_a_shed_is_planned_checked_flown_watched_and_downloaded(serve, page):
     site = serve(SCAN_PROGRAM)
+
+    def mission():
+        return site.api.get(f"{site.v1}/missions/1").json()
 
     def wait_for(look):
         def seen():
             page.wait_for_timeout(500)
-            [mission] = site.station.missions.all()
-            assert mission.status in ("running", "complete"), mission.reason
+            assert (now := mission())["status"] in ("running", "complete"), now["reason"]
             return look()
 
         return eventually(seen, _WHOLE_SCAN_S)
 
-    open_plan(page, site.link)
-    draw_rectangle(page, 2.2, 2.2)
-    take_off(page)
-    expect(page.locator("#flight")).to_be_visible()
+    page.goto(site.link)
+    page.get_by_role("button", name="Next: connect").click()
+    expect(page.locator("#connect-why")).to_contain_text("checklist")
+    for box in page.locator("#connect-asked input").all():
+        box.check()
+    expect(page.locator("#connect-start")).to_be_enabled()
+    page.locator("#connect-start").hover()
+    page.mouse.down()
+    expect(page.locator("#fly-screen")).to_be_visible()
+    page.mouse.up()
 
-    wait_for(lambda: page.locator("#video").evaluate("video => video.naturalWidth"))
-    wait_for(lambda: "takeoff" in page.locator("#commands").text_content())
-    first = wait_for(lambda: triangles(page))
-    wait_for(lambda: triangles(page) > 1.2 * first)
-    assert page.locator("#model").get_attribute("data-kind") == "live"
-    wait_for(lambda: page.locator("#coverage-legend").is_visible())
-    first_coverage = site.api.get(f"{site.v1}/missions/1").json()["coverage"]
+    wait_for(lambda: "takeoff" in page.locator("#fly-screen").text_content())
+    first = wait_for(lambda: triangles(page, "#fly-model"))
+    page.reload()
+    wait_for(lambda: triangles(page, "#fly-model") > 1.2 * first)
+    wait_for(page.locator("#fly-grades").is_visible)
+    first_coverage = mission()["coverage"]
 
-    wait_for(lambda: page.locator("#state").text_content() == "Scan complete")
-    expect(page.locator("#model")).to_have_attribute("data-kind", "final")
-    assert 0 <= first_coverage < site.api.get(f"{site.v1}/missions/1").json()["coverage"]
-    mesh = trimesh.load_mesh(download_mesh(page), "glb")
+    wait_for(page.locator("#review-screen").is_visible)
+    wait_for(lambda: triangles(page, "#review-view") == mission()["report"]["triangles"])
+    assert 0 <= first_coverage < mission()["coverage"]
+    page.get_by_role("tab", name="Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Textured mesh").click()
+    mesh = trimesh.load_mesh(download.value.path(), "glb")
     assert mesh.visual.kind == "texture"
     x_m, up_m, z_m = mesh.vertices.T
     walls = (up_m > 0.5) & (np.hypot(x_m - 6, z_m) < 3)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from apiflask import Schema
+from apiflask import FileSchema, Schema
 from apiflask.fields import Float, Integer, List, Nested, String
 from apiflask.validators import Length, OneOf
 from flask import Response, request, send_file
@@ -12,7 +12,7 @@ from app.formats.tiles import MAX_ZOOM, Tile
 from app.station.basemaps import OwnMap, OwnMaps, online_maps
 from app.station.top_views import REACH_M, top_view
 from app.web.rest.area import area, station
-from app.web.rest.fields import PLAIN_TEXT, about
+from app.web.rest.fields import PLAIN_TEXT, about, nothing_when
 
 api = area("basemaps", "Base maps")
 _MAX_FILE_BYTES = 100_000_000_000
@@ -77,13 +77,8 @@ def delete_basemap(basemap_id: str) -> None:
 
 
 @api.get(f"/basemaps/<basemap_id>/tiles/{_TILE}")
-@api.doc(
-    responses={
-        200: {"description": "The tile", "content": {"image/png": _BYTES}},
-        204: {"description": "The map has nothing there"},
-        422: "The file is damaged there",
-    }
-)
+@api.output(FileSchema(), content_type="image/png")
+@api.doc(responses={**nothing_when("The map has nothing there"), 422: "The file is damaged there"})
 def get_tile(basemap_id: str, z: int, x: int, y: int) -> Response:
     """A web tile of one of the user's own maps."""
     png = _own_maps().tile_png(basemap_id, Tile(z, x, y))
@@ -93,12 +88,8 @@ def get_tile(basemap_id: str, z: int, x: int, y: int) -> Response:
 
 
 @api.get("/scenes/<scene>/top-view")
-@api.doc(
-    responses={
-        200: {"description": "The picture", "content": {"image/jpeg": _BYTES}},
-        204: {"description": "It is not drawn yet and a flight is running, or the simulator cannot draw"},
-    }
-)
+@api.output(FileSchema(), content_type="image/jpeg")
+@api.doc(responses=nothing_when("It is not drawn yet and a flight is running, or the simulator cannot draw"))
 def get_top_view(scene: str) -> Response:
     """A simulated scene from above. Take-off is in the middle, and the drone faces up the picture."""
     path = top_view(station().data_dir, scene, _is_flying)

@@ -13,7 +13,7 @@ from app.runtime.findings import Verdict
 from app.station.boxed_target import Box, BoxedTarget, Known, locate
 from app.station.ground_check import UNASKED_S, GroundStatus
 from app.web.rest.area import area, station
-from app.web.rest.fields import PLAIN_TEXT, about
+from app.web.rest.fields import PLAIN_TEXT, about, nothing_when
 
 api = area("drones", "Drones")
 
@@ -104,7 +104,7 @@ def disconnect_drone() -> None:
 
 @api.get("/drone/picture")
 @api.output(FileSchema(), content_type="image/jpeg")
-@api.doc(responses={204: {"description": "There is no fresh picture"}})
+@api.doc(responses=nothing_when("There is no fresh picture"))
 def get_drone_picture() -> Response:
     """The linked drone's newest picture."""
     jpeg = station().ground_check.picture()

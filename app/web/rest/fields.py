@@ -14,6 +14,11 @@ def about(description: str) -> dict[str, Any]:
     return {"metadata": {"description": description}}
 
 
+def nothing_when(description: str) -> dict[Any, Any]:
+    """For `responses`: a 204, which unlike a 404 is no error in a browser's console."""
+    return {204: {"description": description}}
+
+
 class Utc(Field):
     def _serialize(self, value: datetime | None, *_: Any, **__: Any) -> str | None:
         return value.replace(tzinfo=UTC).isoformat() if value else None

@@ -15,7 +15,7 @@ class Confirmation(Boolean):
     """Only JSON's `true` will do."""
 
     def __init__(self, advice: str) -> None:
-        messages = {"required": advice, "invalid": advice}
+        messages: dict[str, Any] = {"required": advice, "invalid": advice}
         super().__init__(required=True, validate=Equal(True, error=advice), error_messages=messages, **about(advice))
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> bool:

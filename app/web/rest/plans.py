@@ -3,6 +3,7 @@
 import io
 from typing import Any
 
+from apiflask import FileSchema
 from flask import Response, request, send_file
 
 from app.errors import BadInput, NotFound
@@ -105,7 +106,7 @@ def delete_plan(plan_id: int) -> str:
 
 
 @api.get(f"{_PLAN}/file")
-@api.doc(responses={200: {"description": "The plan", "content": {_GEOJSON: {"schema": {"type": "object"}}}}})
+@api.output(FileSchema(), content_type=_GEOJSON)
 def download_plan(plan_id: int) -> Response:
     """A saved plan as one GeoJSON file, which POST /regions and `meshpilot scan --region` read back."""
     saved = _saved().get(plan_id)
