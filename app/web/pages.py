@@ -7,7 +7,6 @@ from apiflask import APIBlueprint
 from flask import Response, make_response, render_template, request
 
 from app.station.basemaps import online_maps
-from app.station.simulated_targets import SCENES
 from app.web.rest.area import station
 
 pages = APIBlueprint("pages", __name__, enable_openapi=False)
@@ -24,7 +23,7 @@ def dashboard() -> Response:
     # Safari before 15.4 does not count a WebSocket as 'self'. A policy cannot name an IPv6 address.
     socket = "" if request.host.startswith("[") else f"ws://{request.host}"
     policy = f"script-src 'self' 'nonce-{nonce}'; img-src 'self' blob: data: {tiles}; connect-src 'self' blob: {socket}"
-    return _page(render_template("dashboard.html", nonce=nonce, scenes=SCENES), policy)
+    return _page(render_template("dashboard.html", nonce=nonce), policy)
 
 
 @pages.get("/api/docs")

@@ -78,13 +78,14 @@ def test_no_other_site_and_no_stored_page_gets_in_but_the_api_docs_do(site, page
     other.goto(ticket)
     expect(other.locator("h1")).to_have_text("Report")
     assert (other.title(), other.evaluate("origin")) == ("", "null")
+    other.close()
 
     page.goto(f"{site.origin}/api/docs")
     operation = page.locator("[id$=-describe_station]")
-    operation.locator(".opblock-summary-control").click()
-    operation.get_by_role("button", name="Try it out").click()
+    operation.locator(".opblock-summary-control").dispatch_event("click")
+    operation.get_by_role("button", name="Try it out").dispatch_event("click")
     with page.expect_response(f"{site.v1}/station") as answer:
-        operation.get_by_role("button", name="Execute").click()
+        operation.get_by_role("button", name="Execute").dispatch_event("click")
     assert answer.value.status == 200
 
 

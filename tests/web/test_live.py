@@ -65,7 +65,7 @@ def connect(site):
     yield lambda reading=True: viewers.append(Viewer(site, reading)) or viewers[-1]
     for viewer in viewers:
         viewer.reading.set()
-        viewer.client.disconnect()
+        viewer.client.eio.disconnect(abort=True)  # A polite one may wait for the next ping.
 
 
 def show_moment(scene, step):

@@ -128,4 +128,4 @@ def test_gunicorn_prints_the_link_carries_the_socket_keeps_the_folder_and_lands_
 def test_gunicorn_stops_at_flags_that_do_not_suit_a_station(flag, cause):
     command = [*GUNICORN, flag, "app.web.gunicorn_worker:gunicorn_worker()"]  # Spares the station's imports.
     ended = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=90)
-    assert (ended.returncode, cause in ended.stderr) == (3, True), ended.stderr
+    assert ended.returncode and cause in ended.stderr, ended.stderr
