@@ -94,7 +94,8 @@ def _summarise(report: Report, out: Path) -> None:
         click.echo(f"  The report has {len(more)} more.")
     if report.size_m and report.scale_doubt:
         sides = " x ".join(f"{side_m:.2f}" for side_m in report.size_m)
-        click.echo(f"Size:   {sides} m +/- {report.scale_doubt:.1%}, by {report.scale_source}")
+        margin = f"+/- {2 * report.scale_doubt:.1%} (two standard deviations)"
+        click.echo(f"Size:   {sides} m {margin}, by {report.scale_source}")
     if origin := report.origin:
         click.echo(f"Origin: latitude {origin.latitude_deg:.7f}, longitude {origin.longitude_deg:.7f}; x east, y north")
     click.echo(f"Mesh:   {click.format_filename(out / MESH_FILE)}\nReport: {click.format_filename(out / REPORT_PAGE)}")

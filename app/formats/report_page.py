@@ -28,6 +28,11 @@ SCALE_SOURCES = {
 }
 
 
+def scale_margin(doubt: float) -> str:
+    """A report stores one standard deviation. People are shown two, as with every measurement."""
+    return f"±{200 * doubt:.{2 if doubt < 0.005 else 1}f} % (two standard deviations)"
+
+
 @dataclass(frozen=True)
 class Check:
     name: str
@@ -140,7 +145,7 @@ def _filled(report: Report) -> Check | None:
 
 
 def _scale(report: Report) -> Check:
-    threshold = "a source, within 3 %"
+    threshold = "a source, within 6 %"
     if report.scale_source is None:
         remedy = "The shape holds, but its size is arbitrary. Tape one length on it to give it a scale."
         return Check("Scale", "check", "No scale", threshold, remedy)
@@ -149,7 +154,7 @@ def _scale(report: Report) -> Check:
         "Scale",
         "good" if doubt is None else _light(doubt <= 0.03, doubt <= 0.1),
         f"From {SCALE_SOURCES[report.scale_source]}"
-        + (", error not estimated" if doubt is None else f", ±{doubt * 100:.1f} %"),
+        + (", error not estimated" if doubt is None else f", {scale_margin(doubt)}"),
         threshold,
         "Tape a known length before you measure.",
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 from app.formats.edits import Edits
 from app.formats.mission_folder import JOB_FILE
 from app.formats.report import Report
-from app.formats.report_page import SCALE_SOURCES
+from app.formats.report_page import SCALE_SOURCES, scale_margin
 from app.missions.squaring import Squaring
 
 _SQUARED_TO = {
@@ -20,14 +20,13 @@ _SQUARED_TO = {
 
 
 def scale_statement(report: Report, edits: Edits) -> str:
-    """With two standard deviations, as a measurement's uncertainty has."""
     if report.scale_source is None:
         return "This model has no scale. Its shape holds, but its size is arbitrary."
     source = f"a taped length of {edits.tape.length_m:g} m" if edits.tape else SCALE_SOURCES[report.scale_source]
     if report.scale_doubt is None:
         return f"Scale from {source}. Its uncertainty was not estimated."
-    doubt = f"±{200 * report.scale_doubt:.{2 if report.scale_doubt < 0.005 else 1}f}\N{NO-BREAK SPACE}%"
-    return f"Scale from {source}, uncertain by {doubt} of any length (two standard deviations)."
+    margin = scale_margin(report.scale_doubt).replace(" %", "\N{NO-BREAK SPACE}%")
+    return f"Scale from {source}. Any length is uncertain by {margin}."
 
 
 def cautions(folder: Path, report: Report, edits: Edits) -> list[str]:

@@ -52,7 +52,7 @@ def test_the_page_gives_the_origin_the_doubt_the_advice_and_the_times():
     for words in (
         "Latitude 14.0000000°, longitude 100.0000000°",
         "by hand",
-        "±1.2\u00a0%",
+        "±2.4\u00a0% (two standard deviations)",
         "Film &lt;b&gt;.jpg",
         "3.5 s",
     ):

@@ -88,7 +88,7 @@ def _fit_either_order(centres: Floats, fixes: list[Fix], up: Up, *, labelled: bo
 
 def _cautions(scale: Scale, georeference: Georeference | None) -> Iterator[str]:
     if scale.doubt > _ROUGH_DOUBT:
-        yield f"{ROUGH_SCALE}: lengths may be {scale.doubt:.0%} off. Check one known length."
+        yield f"{ROUGH_SCALE}: lengths may be {2 * scale.doubt:.0%} off. Check one known length."
     if georeference is None:
         return
     if left_out := georeference.fixes_left_out:
