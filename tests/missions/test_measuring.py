@@ -5,7 +5,7 @@ import pytest
 
 from app.errors import BadInput, Conflict
 from app.formats.edits import Crop, Edits, model_dir
-from app.formats.exports import read_cloud, read_mesh
+from app.formats.exports import read_cloud, read_mesh, texture_of
 from app.formats.report import Report
 from app.missions.editing import edit_job
 from app.missions.measuring import measure, measurements, remove, rename, tape_along
@@ -64,6 +64,13 @@ def test_a_crop_cuts_faces_at_the_turned_box_and_keeps_their_colour(tmp_path, te
     with pytest.raises(BadInput, match="Nothing of the model"):
         edit(folder, crop=Crop((5, 5, 5), (6, 6, 6)))
     assert Edits.load(folder).crop.yaw_deg == 90
+
+
+def test_what_a_crop_cuts_away_leaves_the_texture_too(tmp_path):
+    folder = write_result(tmp_path, closed=True)
+    edit(folder, crop=Crop((0.45, -1, 1.55), (3, 1, 4)))  # The arms are red, and only the stem has any blue.
+    texels = np.asarray(texture_of(read_mesh(model_dir(folder) / "mesh.glb")[0].visual), np.int16)
+    assert np.abs(texels - RED).max() < 10
 
 
 def test_the_doubt_holds_the_scale_and_a_slip_of_the_unit_is_refused(tmp_path):
