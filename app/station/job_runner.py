@@ -54,12 +54,14 @@ class JobRunner:
                 self.tidy()
         with self._store.reads() as session:
             jobs = job_rows.unfinished(session)
-        if not is_flying:
-            for job in jobs:
-                # A scan that is being resumed writes its results again.
-                is_free = KINDS[job.kind].makes_mission or job.mission.status is not MissionStatus.RUNNING
-                if is_free and KINDS[job.kind].lane not in self._runs:
-                    self._start(job)
+        for job in jobs:
+            lane = KINDS[job.kind].lane
+            if job.mission.status is MissionStatus.RUNNING and not KINDS[job.kind].makes_mission:
+                # A scan that is resumed or finished writes its results again. The job starts afresh on those.
+                if self._run_of(job):
+                    self._runs.pop(lane).stop()
+            elif not is_flying and lane not in self._runs:
+                self._start(job)
         is_due = bool(self._runs) and not is_flying and time.monotonic() - self._saved_s > _SAVE_EVERY_S
         if is_due or any(job.status is not self._status(job, is_flying) for job in jobs):
             self._save(is_flying)

@@ -106,6 +106,20 @@ def test_a_flight_stops_every_process_of_a_job_until_the_landing(desk):
     eventually(lambda: are_gone(working))
 
 
+def test_a_job_does_not_read_a_mission_whose_results_are_being_made_again(desk):
+    job, folder = submit(desk, "short", waits=True)
+    reaches(desk, job, "running", "Waiting")
+    tree = processes(folder)
+    desk.missions.reopen(job.mission_id)
+    eventually(lambda: are_gone(tree), timeout_s=20)
+    assert reaches(desk, job, "queued").deaths == 0
+
+    (folder / "go").touch()
+    desk.missions.end(job.mission_id, MissionStatus.COMPLETE, None)
+    reaches(desk, job, "done")
+    assert (folder / "runs").read_text().split() == ["run", "run"]
+
+
 def test_a_killed_station_leaves_no_suspended_worker_and_the_next_one_goes_on(desk, tmp_path):
     job, folder = submit(desk, waits=True)
     reaches(desk, job, "running", "Waiting")
