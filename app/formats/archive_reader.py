@@ -2,9 +2,11 @@
 
 import io
 import json
+import os
 import re
 import shutil
 import stat
+import time
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterator
@@ -61,6 +63,14 @@ class Archive:
                 while chunk := packed.read(_CHUNK_BYTES):
                     done += file.write(chunk)
                     progress(done / total)
+        self._restore_times(folder)
+
+    def _restore_times(self, folder: Path) -> None:
+        """A flight that is newer than the report is one that the results lack. A zip's times have no time zone."""
+        times_s = {name: time.mktime((*entry.date_time, 0, 0, -1)) for name, entry in self._entries.items()}
+        ahead_s = max(0.0, max(times_s.values(), default=0.0) - time.time())
+        for name, time_s in times_s.items():
+            os.utime(folder / name, (time_s - ahead_s, time_s - ahead_s))
 
 
 @contextmanager

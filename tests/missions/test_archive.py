@@ -2,8 +2,10 @@
 
 import io
 import json
+import os
 import shutil
 import stat
+import time
 import zipfile
 from dataclasses import asdict, fields
 from datetime import UTC, datetime
@@ -18,6 +20,7 @@ from app.formats import archive_reader
 from app.formats.archive import MANIFEST_FILE, MissionRow, archive_chunks
 from app.formats.file_names import download_name, is_portable
 from app.missions.restore import ArchivedScan, restore_job
+from app.station.flight_process import lacks_results
 from app.station.missions import MAX_NAME_CHARACTERS, MAX_NOTES_CHARACTERS
 from app.station.scan_request import ScanRequest
 from tests.missions.letter import write_result
@@ -100,6 +103,26 @@ def test_a_mission_arrives_whole_and_without_its_key(tmp_path, packed, handle):
     for _ in range(2):  # As after a kill.
         assert restore(tmp_path, handle(content)) == ROW | {"started_at": MOMENT.isoformat(), "ended_at": None}
         assert contents(tmp_path / "missions" / "new") == files
+
+
+@pytest.mark.parametrize("flown_after_report_s", [-600, 600])
+@pytest.mark.parametrize("clock_ahead_s", [-86_400, 36_000])
+def test_a_flight_that_the_results_lack_is_still_known_to_be_one(tmp_path, flown_after_report_s, clock_ahead_s):
+    folder, reported_s = write_result(tmp_path / "old", status="partial"), time.time() + clock_ahead_s
+    (log := folder / "record" / "log.jsonl").parent.mkdir()
+    log.write_text("{}")
+    os.utime(folder / "report.json", (reported_s, reported_s))
+    os.utime(log, (reported_s + flown_after_report_s,) * 2)
+    restore(tmp_path, b"".join(archive_chunks(folder, MissionRow(**ROW, started_at=MOMENT, ended_at=None))))
+    new = tmp_path / "missions" / "new"
+    assert lacks_results(new) == lacks_results(folder) == (flown_after_report_s > 0)
+    write_result(new, status="partial")
+    assert not lacks_results(new)
+
+
+def test_a_scan_with_no_map_keeps_its_target(tmp_path, packed):
+    request = asdict(ScanRequest("sim:shed", None, 3, None, 6, {"ahead_m": 6, "left_m": 0, "radius_m": 1.5}))
+    assert restore(tmp_path, rezipped(packed[0], request=request))["request"] == request
 
 
 OUTSIDE = ("../beside", "map/../../beside", "map\\..\\..\\beside", "C:beside", "\\beside")
