@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from app.formats.atomic import write_atomically
-from app.formats.versioned import read_versioned
+from app.formats.versioned import read_versioned, write_versioned
 from app.messages import Grade, Vector3
 
 COVERAGE_FILE = "coverage.json"
@@ -32,8 +30,7 @@ class CoverageFile:
     patches: tuple[Patch, ...]
 
     def save(self, folder: Path) -> None:
-        text = json.dumps({"version": _VERSION, **asdict(self)}, separators=(",", ":"), allow_nan=False)
-        write_atomically(folder / COVERAGE_FILE, text.encode())
+        write_versioned(folder / COVERAGE_FILE, self, _VERSION)
 
     @classmethod
     def load(cls, folder: Path) -> CoverageFile | None:

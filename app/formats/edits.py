@@ -7,9 +7,8 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from app.formats.atomic import write_atomically
 from app.formats.report import REPORT_FILE
-from app.formats.versioned import read_versioned
+from app.formats.versioned import read_versioned, write_versioned
 from app.messages import Vector3
 
 EDITS_FILE, EDITED_DIR = "edits.json", "edited"
@@ -56,7 +55,7 @@ class Edits:
         return folder / EDITED_DIR / self.revision if self.tape or self.crop else folder
 
     def save(self, folder: Path) -> None:
-        write_atomically(folder / EDITS_FILE, json.dumps({"version": _VERSION, **asdict(self)}, indent=2).encode())
+        write_versioned(folder / EDITS_FILE, self, _VERSION)
 
     @classmethod
     def load(cls, folder: Path) -> Edits:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from app.formats.atomic import write_atomically
-from app.formats.versioned import read_versioned
+from app.formats.versioned import read_versioned, write_versioned
 from app.messages import Vector3
 
 MEASUREMENTS_FILE = "measurements.json"
@@ -36,8 +34,7 @@ class MeasurementFile:
     next_id: int = 1
 
     def save(self, folder: Path) -> None:
-        text = json.dumps({"version": _VERSION, **asdict(self)}, allow_nan=False)
-        write_atomically(folder / MEASUREMENTS_FILE, text.encode())
+        write_versioned(folder / MEASUREMENTS_FILE, self, _VERSION)
 
     @classmethod
     def load(cls, folder: Path) -> MeasurementFile:

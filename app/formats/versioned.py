@@ -1,17 +1,23 @@
-"""Reads a JSON file that meshpilot wrote, with its `version`."""
+"""A dataclass as a JSON file, with its `version`."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
 from app.errors import BadInput
+from app.formats.atomic import write_atomically
 
 _T = TypeVar("_T")
 
 
-def read_versioned(path: Path, kind: type[_T], version: int, mend: str) -> _T | None:
+def write_versioned(path: Path, content: Any, version: int) -> None:
+    write_atomically(path, json.dumps({"version": version, **asdict(content)}, allow_nan=False).encode())
+
+
+def read_versioned(path: Path, kind: type[_T], version: int, mend: str = "") -> _T | None:
     """None if there is no such file. `mend` says what to do about a damaged one."""
     try:
         stored = json.loads(path.read_bytes())
@@ -22,4 +28,4 @@ def read_versioned(path: Path, kind: type[_T], version: int, mend: str) -> _T | 
     except FileNotFoundError:
         return None
     except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise BadInput(f"{path} is damaged. {mend}") from error
+        raise BadInput(f"{path} is damaged. {mend}".strip()) from error

@@ -1,10 +1,9 @@
 """A mission's exports as the station keeps them: one file a format, served only while it matches the mission."""
 
 import hashlib
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from shutil import rmtree
@@ -12,10 +11,9 @@ from shutil import rmtree
 from filelock import FileLock
 
 from app.errors import BadInput
-from app.formats.atomic import write_atomically
 from app.formats.edits import Edits
 from app.formats.measurement_file import MeasurementFile
-from app.formats.versioned import read_versioned
+from app.formats.versioned import read_versioned, write_versioned
 from app.missions.export_formats import FORMATS, Drafting
 
 DOWNLOADS_DIR = "downloads"
@@ -36,7 +34,7 @@ class Download:
 
     def save(self, folder: Path, format_name: str) -> None:
         """Until this is done, the file is not served."""
-        write_atomically(_record(folder, format_name), json.dumps({"version": _VERSION, **asdict(self)}).encode())
+        write_versioned(_record(folder, format_name), self, _VERSION)
 
 
 def state_of(folder: Path, format_name: str, mission_name: str) -> str:
@@ -48,7 +46,7 @@ def state_of(folder: Path, format_name: str, mission_name: str) -> str:
 
 def current(folder: Path, format_name: str, mission_name: str) -> Download | None:
     with suppress(BadInput):  # A damaged record only means that the export is made again.
-        download = read_versioned(_record(folder, format_name), Download, _VERSION, "")
+        download = read_versioned(_record(folder, format_name), Download, _VERSION)
         if download and download.state == state_of(folder, format_name, mission_name):
             return download if download.path(folder).is_file() else None
     return None

@@ -10,12 +10,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 from urllib.parse import urlsplit
 
 from app.errors import BadInput, Conflict, NotFound
-from app.formats.atomic import write_atomically
 from app.formats.tiles import MapFacts, Tile
+from app.formats.versioned import read_versioned, write_versioned
 from app.settings import Settings
 from app.station import basemap_check
 from app.station.side_program import run_between_flights
@@ -73,10 +73,9 @@ class OwnMaps:
         return sorted(found, key=lambda own: own.name.casefold())
 
     def get(self, map_id: str) -> OwnMap:
-        with suppress(OSError, ValueError):
-            if map_id.isalnum():
-                about = json.loads((self._folder / map_id / _ABOUT).read_bytes())
-                return OwnMap(map_id, about["name"], about["size_bytes"], MapFacts(**about["facts"]))
+        with suppress(OSError, BadInput):
+            if map_id.isalnum() and (own := read_versioned(self._folder / map_id / _ABOUT, OwnMap, _VERSION)):
+                return own
         raise NotFound("There is no such base map. It may have been deleted.")
 
     def add(self, name: str, content: IO[bytes], size_bytes: int, is_flying: Callable[[], bool]) -> OwnMap:
@@ -91,13 +90,8 @@ class OwnMaps:
             kind, map_id = _receive(content, folder / _MAP)
             if not (self._folder / map_id).exists():
                 facts = _check(kind, folder / _MAP, is_flying)
-                about = {
-                    "version": _VERSION,
-                    "name": name,
-                    "size_bytes": (folder / _MAP).stat().st_size,
-                    "facts": facts,
-                }
-                write_atomically(folder / _ABOUT, json.dumps(about).encode())
+                own = OwnMap(map_id, name, (folder / _MAP).stat().st_size, facts)
+                write_versioned(folder / _ABOUT, own, _VERSION)
                 with suppress(OSError):  # The same file has just come from another browser.
                     folder.rename(self._folder / map_id)
         return self.get(map_id)
@@ -137,14 +131,14 @@ def _receive(content: IO[bytes], path: Path) -> tuple[str, str]:
     return kind, digest.hexdigest()[:16]
 
 
-def _check(kind: str, path: Path, is_flying: Callable[[], bool]) -> dict[str, Any]:
+def _check(kind: str, path: Path, is_flying: Callable[[], bool]) -> MapFacts:
     if not (printed := run_between_flights(basemap_check.__name__, [kind, str(path)], is_flying, _CHECK_S)):
         _yield_to_flight(is_flying)
         raise BadInput("This map could not be read. Export it again, or only the part round the site.")
     answer = json.loads(printed)
     if "refusal" in answer:
         raise BadInput(answer["refusal"])
-    return answer
+    return MapFacts(**answer)
 
 
 def _yield_to_flight(is_flying: Callable[[], bool]) -> None:

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -12,20 +11,15 @@ from typing import Any
 
 import psutil
 
-import app
 from app.station.job_kinds import KINDS
 from app.station.job_worker import EVENTS_FILE, LOG_FILE, ORDER_FILE, PAUSE, RESUME, job_command, kill_tree
+from app.station.spawning import APART_ON_WINDOWS, APP_PARENT
 from app.station.time_left import TimeLeft
 from app.store.models import Job
 
 _SCRATCH_DIR = "scratch"
 _LONGEST_TICK_S = 5.0  # A longer one means that the computer slept.
 _STOP_WAIT_S = 5.0
-
-if sys.platform == "win32":
-    _OWN_CONSOLE = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-else:
-    _OWN_CONSOLE = 0
 
 
 class JobRun:
@@ -46,13 +40,13 @@ class JobRun:
             self._keeper = subprocess.Popen(
                 job_command(job_dir),
                 bufsize=0,
-                cwd=Path(app.__file__).parents[1],  # `-m app` looks in the working folder first.
+                cwd=APP_PARENT,
                 env={**os.environ, "TMPDIR": str(scratch), "PYTHONIOENCODING": "utf-8"},
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=subprocess.STDOUT,
                 process_group=0,
-                creationflags=_OWN_CONSOLE,
+                creationflags=APART_ON_WINDOWS,
             )
 
     @property

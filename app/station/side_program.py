@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from app.station.spawning import APP_PARENT
+
 _POLL_S = 0.1
 
 
@@ -13,7 +15,7 @@ def run_between_flights(module: str, arguments: Sequence[str], is_flying: Callab
     """Gives what it printed: nothing if it failed, took too long, or was ended for a flight."""
     deadline_s = time.monotonic() + limit_s
     command = [sys.executable, "-m", module, *arguments]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(command, cwd=APP_PARENT, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
         while not is_flying() and time.monotonic() < deadline_s:
             with suppress(subprocess.TimeoutExpired):
                 printed, _ = process.communicate(timeout=_POLL_S)

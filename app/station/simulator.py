@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import IO
 
 from app.errors import BadInput, MeshpilotError
+from app.station.spawning import APART_ON_WINDOWS
 
 _EXIT_WAIT_S = 20.0
-_OWN_GROUP_ON_WINDOWS = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def running_simulator(
             stdout=subprocess.PIPE,
             stderr=complaints,
             start_new_session=True,
-            creationflags=_OWN_GROUP_ON_WINDOWS,
+            creationflags=APART_ON_WINDOWS,
         ) as process,
     ):
         assert process.stdin is not None and process.stdout is not None

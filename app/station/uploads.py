@@ -11,13 +11,14 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 from app.errors import BadInput, Conflict, NotFound
 from app.formats.atomic import write_atomically
 from app.formats.camera_file import read_camera
+from app.formats.versioned import read_versioned, write_versioned
 from app.station.job_queue import JobQueue
 from app.station.missions import MAX_NAME_CHARACTERS, Missions, new_folder_name, new_mission
 from app.station.page_wording import for_page
@@ -76,14 +77,13 @@ class Uploads:
             needed_bytes = sum(file.bytes for file in upload.files if file.path)
             self._check_room(needed_bytes * (2 if upload.kind == "archive" else 1))  # It is unpacked beside itself.
             (self._root / upload.id).mkdir()
-            write_atomically(self._manifest(upload.id), json.dumps({"version": _VERSION, **asdict(upload)}).encode())
+            write_versioned(self._manifest(upload.id), upload, _VERSION)
         return upload
 
     def get(self, upload_id: str) -> Upload:
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            stored = json.loads(self._manifest(upload_id).read_bytes())
-            if stored.pop("version") == _VERSION:
-                return Upload(**stored | {"files": [UploadFile(**file) for file in stored["files"]]})
+        with suppress(OSError, ValueError, BadInput):
+            if upload := read_versioned(self._manifest(upload_id), Upload, _VERSION):
+                return upload
         raise NotFound("There is no such upload: it was imported, discarded or left for three days. Send it again.")
 
     def received(self, upload: Upload, file: UploadFile) -> int:

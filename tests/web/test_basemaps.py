@@ -8,7 +8,9 @@ from tests.formats.maps import spot_error_px, spotted, write_geotiff
 PLACE = -1.8262, 51.1789
 
 
-def test_a_map_is_added_tiled_and_deleted(site, tmp_path):
+def test_a_map_is_added_tiled_and_deleted(site, tmp_path, monkeypatch):
+    (tmp_path / "app.py").touch()  # The user's own, in the folder where the station was started.
+    monkeypatch.chdir(tmp_path)
     content = write_geotiff(tmp_path / "field.tif", spotted(700), PLACE).read_bytes()  # Over the limit for JSON.
     maps, folder = f"{site.v1}/basemaps", tmp_path / "basemaps"
     for refused, cause in ((b"PK\x03\x04", "neither MBTiles"), (content[:9000], "cut short"), (b"", "empty")):
@@ -34,6 +36,10 @@ def test_a_map_is_added_tiled_and_deleted(site, tmp_path):
     assert spot_error_px(draw, *PLACE, 20) < 0.7
     assert [site.api.delete(f"{maps}/{added['id']}").status_code for _ in range(2)] == [204, 404]
     assert list(folder.iterdir()) == []
+
+    (folder / "damaged").mkdir()
+    (folder / "damaged" / "about.json").write_text('{"version": 1}')
+    assert [each["name"] for each in site.api.get(maps).json()["items"]] == ["OpenStreetMap"]
 
 
 def test_no_scene_is_drawn_during_a_flight(tmp_path):
