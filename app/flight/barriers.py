@@ -10,6 +10,7 @@ from app.mapping.room import FLOOR_M
 
 _UNDER_CEILING_M = 0.1
 _ROUNDING_M = 0.02
+_UNDER_FLOOR_M = 0.1  # The mapped ground is rough, but its rounding must not add up from step to step.
 _POINTS = 6
 _CELL_M = 0.3  # A column, and a little.
 
@@ -18,11 +19,11 @@ def barrier(plan: ScanPlan, airspace: Airspace, start_m: Floats, end_m: Floats, 
     """In the operator's words. From a place that is already too near something, a step may go no nearer."""
     if (room := airspace.room) is None:
         return "There is no map yet"
-    if end_m[2] > max(airspace.ceiling_m - _UNDER_CEILING_M, start_m[2] + _ROUNDING_M):
+    if end_m[2] > max(airspace.ceiling_m - _UNDER_CEILING_M, start_m[2]):
         return f"Stopped by the ceiling of {airspace.ceiling_m:g} m"
     line_m = np.linspace(start_m, end_m, _POINTS)
     heights_m = line_m[:, 2] - room.ground_m(line_m)
-    if heights_m.min() < min(FLOOR_M, heights_m[0] - _ROUNDING_M):
+    if heights_m.min() < min(FLOOR_M, heights_m[0], max(heights_m[0] - _ROUNDING_M, FLOOR_M - _UNDER_FLOOR_M)):
         return f"Stopped by the floor, {FLOOR_M:g} m over the ground"
     needed_m = max(airspace.clearance_m, LEAST_CLEARANCE_M + doubt.start_m)
     room_m = room.unblocked_m(line_m)

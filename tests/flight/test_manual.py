@@ -167,3 +167,14 @@ def test_no_run_of_allowed_steps_reaches_a_limit_and_unseen_space_bars_none(runs
             point = shapely.Point(place_m[:2])
             assert FLOOR_M <= place_m[2] <= plan.ceiling_m and math.dist(place_m[:2], pole_m) > 0.5
             assert plan.fence_m.contains(point) and zone_m.distance(point) > 0.2
+
+
+@pytest.mark.parametrize(("start_m", "up_m", "slope"), [(0.8, -0.015, 0.0), (2.8, 0.015, 0.0), (0.8, 0.0, 0.03)])
+def test_steps_that_each_rise_or_sink_by_a_hair_do_not_creep_through_the_floor_or_the_ceiling(start_m, up_m, slope):
+    plan = ScanPlan(shapely.box(14, -1, 16, 1), ceiling_m=3.0)
+    airspace, place_m = Airspace(plan), np.array([0.0, 0.0, start_m])
+    airspace.see(space_map(ground=lambda x, y: slope * x))
+    for _ in range(30):
+        end_m = place_m + np.array([0.4, 0.0, up_m])
+        place_m = place_m if barrier(plan, airspace, place_m, end_m, Doubt()) else end_m
+    assert place_m[0] > 1 and place_m[2] - slope * place_m[0] > FLOOR_M - 0.11 and place_m[2] <= plan.ceiling_m
