@@ -3,6 +3,12 @@ from playwright.sync_api import expect
 
 from tests.web.accessibility import serious_faults
 
+EDIT_IN_ANOTHER_TAB = """() => {
+  const key = "meshpilot.plan";
+  localStorage[key] = JSON.stringify({ ...JSON.parse(localStorage[key]), height_m: 2.4 });
+  dispatchEvent(new StorageEvent("storage", { key }));
+}"""
+
 
 def tick_all(page):
     for box in page.locator("#connect-asked input").all():
@@ -34,7 +40,10 @@ def test_a_target_is_boxed_the_checklist_is_ticked_and_the_drone_takes_off(site,
     tick_all(page)
     page.reload()
     expect(start).to_be_enabled()
-    page.evaluate("import('/static/js/app.js').then(({app}) => { app.plan = {...app.plan, height_m: 2.4}; })")
+    page.evaluate("import('/static/js/app.js').then(({app}) => { app.plan = {...app.plan, height_m: 2.2}; })")
+    expect(why).to_contain_text("checklist: 5 to go")
+    tick_all(page)
+    page.evaluate(EDIT_IN_ANOTHER_TAB)
     expect(why).to_contain_text("checklist: 5 to go")
     tick_all(page)
     page.get_by_label("I fly by hand").check()

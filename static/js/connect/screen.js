@@ -20,12 +20,15 @@ export class Screen {
   #boxing = new Boxing();
   #isOpen = false;
   #resumedId = null;
+  #loadedPlan = null;
   #turn = 0;
 
   constructor() {
     byId("connect-edit").onclick = () => app.go("plan");
     byId("connect-new").onclick = () => app.go("connect");
     for (const change of ["plan", "missions"]) app.on(change, () => this.#isOpen && this.#load());
+    // Another tab's edit raises no "plan" here, and Start must never fly the plan of before.
+    addEventListener("storage", () => this.#isOpen && JSON.stringify(app.plan) !== this.#loadedPlan && this.#load());
     app.on("link", () => this.#isOpen && this.#render());
   }
 
@@ -43,11 +46,14 @@ export class Screen {
     this.#isOpen = false;
     this.#turn++;
     this.#link.stop();
+    this.#launch.job = null;
+    this.#launch.render(); // Disabling Start calls off a press that has begun.
   }
 
   async #load() {
     const turn = ++this.#turn;
     const isResumed = this.#resumedId !== null;
+    this.#loadedPlan = JSON.stringify(app.plan);
     this.#launch.job = null;
     if (!isResumed) this.#choose(app.plan.drone, false); // At once, so that Connect is pressed for the right drone.
     this.#render();

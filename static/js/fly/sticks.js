@@ -11,6 +11,7 @@ const STALE_S = 2;
 
 export class Sticks {
   #flight = null; // The one that is being steered.
+  #stoppable = null; // Also while the sticks are dead: with tracking lost, the drone moves by itself.
   #timer;
   #isSending = false;
   #owed = 0; // How many more times centred sticks are to be sent.
@@ -30,9 +31,9 @@ export class Sticks {
     for (const event of ["blur", "pagehide", "gamepaddisconnected"]) addEventListener(event, () => this.#centre());
     document.addEventListener("visibilitychange", () => this.#centre());
     addEventListener("keydown", ({ key }) => {
-      if (key !== "Escape" || !this.#flight) return;
+      if (key !== "Escape" || !this.#stoppable) return;
       this.#centre();
-      this.#flight.order("hold").catch((error) => showAlert(`Hold was not sent. ${error.message}`));
+      this.#stoppable.order("hold").catch((error) => showAlert(`Hold was not sent. ${error.message}`));
     });
   }
 
@@ -40,6 +41,7 @@ export class Sticks {
   steer(flight) {
     const status = flight?.flying && flight.control === "mine" ? flight.latest("status") : null;
     const steered = status?.phase === "manual" && app.link === "up" && flight.age("status") < STALE_S ? flight : null;
+    this.#stoppable = ["manual", "holding"].includes(status?.phase) ? flight : null;
     byId("fly-sticks").hidden = !steered;
     setText(byId("fly-sticks-note"), steered ? status.detail : "");
     byId("fly-sticks-note").className = status?.blocked ? "warning" : "";
