@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from app.formats.record import LOG_FILE, read_record
 from app.messages import FlightEnded, Telemetry, VideoPacket
@@ -42,13 +43,23 @@ def summarise(folder: Path) -> Summary:
 
 
 def was_completed(folder: Path) -> bool:
-    """Whether this flight flew its plan to the end. Reads only the log's last line."""
+    """Whether this flight flew its plan to the end."""
+    return _last_word(folder, "completed") is True
+
+
+def stayed_down(folder: Path) -> bool:
+    """Whether this try is known to have ended without leaving the ground."""
+    return _last_word(folder, "flew") is False
+
+
+def _last_word(folder: Path, field: str) -> Any:
+    """Reads only the log's last line. None if that is not the flight's end."""
     try:
         with (folder / LOG_FILE).open("rb") as log:
             log.seek(max(0, log.seek(0, os.SEEK_END) - _TAIL_BYTES))
-            return json.loads(_lines(log.read())[-1])["completed"] is True
+            return json.loads(_lines(log.read())[-1])[field]
     except (OSError, ValueError, LookupError, TypeError):
-        return False
+        return None
 
 
 def _lines(log: bytes) -> list[bytes]:

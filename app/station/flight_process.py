@@ -12,13 +12,14 @@ from pathlib import Path
 import psutil
 
 import app
-from app.errors import MeshpilotError
-from app.formats.mission_folder import RECORD_DIR
+from app.errors import BadInput, MeshpilotError
+from app.formats.mission_folder import MAP_DIR, RECORD_DIR
 from app.formats.record import LOG_FILE as RECORD_LOG
 from app.formats.record import flight_dirs
-from app.formats.record_summary import was_completed
+from app.formats.record_summary import stayed_down, was_completed
 from app.formats.report import REPORT_FILE, Report
 from app.missions.scan_history import report_status
+from app.slam.map_tally import read_tally
 from app.store.models import MissionStatus
 
 LOG_FILE = "flight.log"
@@ -81,13 +82,26 @@ def outcome(folder: Path, process: psutil.Process | None) -> tuple[MissionStatus
 
 def lacks_results(folder: Path) -> bool:
     """Whether the last flight is newer than the report, or was flown whole and got no mesh. It reads little."""
-    for last in flight_dirs(folder / RECORD_DIR)[-1:]:
+    for last in _flown(folder)[-1:]:
         status = report_status(folder)
         if status is None or (status == "failed" and was_completed(last)):
             return True
         with suppress(OSError):
             return (folder / REPORT_FILE).stat().st_mtime + _COPIED_WITHIN_S < (last / RECORD_LOG).stat().st_mtime
     return False
+
+
+def lacks_tracking(folder: Path) -> bool:
+    """Whether a resume would first track a flight from its record, which takes minutes."""
+    with suppress(BadInput, OSError):  # The flight itself names what is wrong with such a map.
+        return lacks_results(folder) and read_tally(folder / MAP_DIR).flights < len(_flown(folder))
+    return False
+
+
+def _flown(folder: Path) -> list[Path]:
+    """Only the last try can have stayed on the ground, since the next takes its place."""
+    tries = flight_dirs(folder / RECORD_DIR)
+    return tries[:-1] if tries and stayed_down(tries[-1]) else tries
 
 
 def _out_option(folder: Path) -> str:

@@ -16,7 +16,7 @@ from app.missions.scan_history import can_resume
 from app.settings import Settings
 from app.station.control import SCRIPT, Control, Holder
 from app.station.flight import Flight
-from app.station.flight_process import FINISH_PROGRAM, find_flight, lacks_results, outcome, start_flight
+from app.station.flight_process import FINISH_PROGRAM, find_flight, lacks_results, lacks_tracking, outcome, start_flight
 from app.station.missions import Missions
 from app.station.scan_request import ScanRequest
 from app.station.scene import Scene
@@ -59,6 +59,8 @@ class Flights:
             self._check_free()
             mission = self._missions.get(mission_id)
             if not self.can_resume(mission):
+                if self._is_unfinished(mission, can_resume):
+                    raise Conflict(f"Mission {mission_id} has a flight that its map lacks. Make its mesh first.")
                 raise Conflict(f"Mission {mission_id} has no flight that ended early to resume. Start a new scan.")
             request = ScanRequest(**mission.request)
             request.check(self._settings)
@@ -74,7 +76,8 @@ class Flights:
             return self._run(self._missions.reopen(mission_id), None, None)
 
     def can_resume(self, mission: Mission) -> bool:
-        return self._is_unfinished(mission, can_resume)
+        """Not while the map lacks a flight: the drone would take off minutes after the checklist, unannounced."""
+        return self._is_unfinished(mission, can_resume) and not lacks_tracking(self._missions.folder(mission))
 
     def can_finish(self, mission: Mission) -> bool:
         return self._is_unfinished(mission, lacks_results)
@@ -115,7 +118,7 @@ class Flights:
         """Starts nothing more, and tells the running flight, if there is one, to land."""
         with self._starting:
             self._stopping = True
-        if flight := self.running():
+        if (flight := self.running()) and not flight.down.is_set():
             flight.order(OperatorOrder(Order.LAND, reason))
         return flight
 

@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -138,8 +139,26 @@ def test_a_scan_that_died_while_meshing_is_finished_without_flying(open_station)
     station.flights.finish_scan(mission.id)
     with pytest.raises(Conflict, match="not flying"):
         station.flights.order(mission.id, Order.RESUME)
+    assert not station.flights.stop_flying("Ctrl-C was pressed").given  # An order left waiting would end the process.
     assert ended(station, mission).reason == "The flight ended before mapping began."  # Its record has no picture.
     assert station.missions.files(mission)["flight.log"].read_text().count("region area") == 1
+
+
+@pytest.mark.parametrize("flew", [True, False])
+def test_a_flight_that_the_map_lacks_bars_a_resume_and_a_try_on_the_ground_does_not(open_station, flew):
+    station = open_station()
+    mission = station.flights.start_scan("Shed", scan_request())
+    station.flights.order(mission.id, Order.LAND)
+    mission = ended(station, mission)
+    folder = station.missions.folder(mission)
+    Recorder(folder / "record").step([FlightEnded(9.0, True, False, "The battery is low.")], 9.0)
+    for path in (folder / "record" / "log.jsonl", folder / "report.json"):
+        os.utime(path, (1e9, 1e9))
+    Recorder(folder / "record" / "flight-2").step([FlightEnded(9.0, flew, False, "The battery is low.")], 9.0)
+    assert (station.flights.can_finish(mission), station.flights.can_resume(mission)) == (flew, not flew)
+    if flew:
+        with pytest.raises(Conflict, match="Make its mesh first"):
+            station.flights.resume_scan(mission.id)
 
 
 def test_a_data_folder_has_one_station(open_station):

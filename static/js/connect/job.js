@@ -5,6 +5,7 @@ import * as format from "../format.js";
 
 const NO_TARGET = "There is no target yet. Box it in the video, or draw it on the map.";
 const STILL_RUNNING = "It can be resumed once its flight has ended and its mesh is made.";
+const MESH_FIRST = "Its last flight has no mesh yet. Make the mesh under Review first.";
 const NOTHING_LEFT = "This mission has no flight that ended early, so there is nothing to resume.";
 
 const fenceCheck = (verdict, value = null) => ({ verdict, value });
@@ -49,10 +50,11 @@ export async function newScan() {
 export async function resumedScan(id) {
   const mission = await api.get(`missions/${id}`).catch((error) => ({ failure: error.message }));
   const drone = mission.request?.drone ?? app.plan.drone;
-  const whyNot = mission.status === "running" ? STILL_RUNNING : NOTHING_LEFT;
+  const whyNot = mission.status === "running" ? STILL_RUNNING : mission.finishable ? MESH_FIRST : NOTHING_LEFT;
   const obstacle = mission.failure ?? (mission.resumable ? null : whyNot);
   const figures = { "Covered so far": format.percent(mission.coverage), "Next flight": `${mission.starts + 1}` };
-  const advice = obstacle ? [obstacle] : [mission.reason && `Why it ended: ${mission.reason}`, format.swapAdvice(drone)];
+  const whyEnded = mission.reason && `Why it ended: ${mission.reason}`;
+  const advice = obstacle ? [obstacle] : [whyEnded, format.swapAdvice(drone)];
   return {
     key: `${id}/${mission.starts}`,
     drone,
