@@ -5,16 +5,13 @@ from typing import Any
 
 import numpy as np
 import trimesh
-from PIL import Image, ImageDraw, ImageStat
-from scipy import ndimage
 from trimesh.visual import ColorVisuals, TextureVisuals
 
 from app.formats.edits import Crop
 from app.formats.exports import texture_of
 from app.geometry.arrays import Floats, Mask
 from app.geometry.pose import Pose
-
-_TEXTURE_MARGIN_PX = 4  # Viewers blend a texel with its neighbours.
+from app.meshing.blanking import only_under
 
 
 def inside(points: Floats, crop: Crop) -> Mask:
@@ -42,21 +39,10 @@ def cropped(mesh: trimesh.Trimesh, crop: Crop) -> trimesh.Trimesh | None:
     if isinstance(visual, ColorVisuals):
         return trimesh.Trimesh(vertices, faces, vertex_colors=carried.round().astype(np.uint8), process=False)
     if is_textured:
-        kept = TextureVisuals(uv=carried, image=_only_under(carried[faces], texture_of(visual)))
+        kept = TextureVisuals(uv=carried, image=only_under(carried[faces], texture_of(visual)))
     else:
         kept = TextureVisuals(material=visual.material)
     return trimesh.Trimesh(vertices, faces, visual=kept, process=False)
-
-
-def _only_under(faces_uv: Floats, texture: Image.Image) -> Image.Image:
-    """Anyone can open a model's texture, so what was cut away, perhaps a neighbour's window, must leave it too."""
-    used = Image.new("L", texture.size)
-    draw = ImageDraw.Draw(used)
-    for corners_px in ((faces_uv * (1, -1) + (0, 1)).clip(0, 1) * np.subtract(texture.size, 1)).reshape(-1, 6):
-        draw.polygon(corners_px.tolist(), fill=255)
-    used = Image.fromarray(ndimage.maximum_filter(np.asarray(used), 2 * _TEXTURE_MARGIN_PX + 1))
-    texture = texture.convert("RGB")
-    return Image.composite(texture, Image.new("RGB", texture.size, tuple(ImageStat.Stat(texture, used).median)), used)
 
 
 def _axes(crop: Crop) -> Floats:

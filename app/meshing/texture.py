@@ -15,6 +15,7 @@ from app.mapping.rays import ray_caster
 from app.mapping.threads import on_all_cores
 from app.mapping.views import DepthMap, View, load_view, undistorted_camera
 from app.meshing import retouch
+from app.meshing.blanking import only_under
 from app.meshing.pieces import vertex_pieces
 from app.meshing.sightings import choose_views, colour_errors, sight
 from app.messages import Keyframe
@@ -69,7 +70,7 @@ def textured(
         vertices,
         charts.faces,
         vertex_normals=mesh.vertex_normals[charts.mesh_vertices],
-        visual=TextureVisuals(uv=uv, image=PIL.Image.fromarray(atlas)),
+        visual=TextureVisuals(uv=uv, image=only_under(uv[charts.faces], PIL.Image.fromarray(atlas))),
         process=False,
     )
 

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import psutil
 
-import app
 from app.errors import BadInput, MeshpilotError
 from app.formats.mission_folder import MAP_DIR, RECORD_DIR
 from app.formats.record import LOG_FILE as RECORD_LOG
@@ -20,6 +19,7 @@ from app.formats.record_summary import stayed_down, was_completed
 from app.formats.report import REPORT_FILE, Report
 from app.missions.scan_history import report_status
 from app.slam.map_tally import read_tally
+from app.station.spawning import APART_ON_WINDOWS, APP_PARENT
 from app.store.models import MissionStatus
 
 LOG_FILE = "flight.log"
@@ -29,24 +29,19 @@ _ERROR_PREFIX = "meshpilot: "
 _START_LINE = "--- The station starts a flight ---"  # A resumed mission adds to the same log.
 _COPIED_WITHIN_S = 10.0  # A folder's files are copied in any order.
 
-if sys.platform == "win32":
-    _DETACHED = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-else:
-    _DETACHED = 0
-
 
 def start_flight(command: Sequence[str], folder: Path) -> psutil.Process:
     with (folder / LOG_FILE).open("ab", buffering=0) as log:
         log.write(f"{_START_LINE}\n".encode())
         return psutil.Popen(
             [*command, _out_option(folder)],
-            cwd=Path(app.__file__).parents[1],  # `-m app` looks in the working folder first.
+            cwd=APP_PARENT,
             env={**os.environ, "PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"},
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=subprocess.STDOUT,
             start_new_session=True,
-            creationflags=_DETACHED,
+            creationflags=APART_ON_WINDOWS,
         )
 
 

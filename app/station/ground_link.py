@@ -7,16 +7,14 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 
-import app
 from app.drones.tello_watch import Readings
 from app.errors import MeshpilotError
 from app.runtime.findings import Finding
+from app.station.spawning import APART_ON_WINDOWS, APP_PARENT
 
 _EXIT_WAIT_S = 2.0
 _FRESH_S = 5.0
-_OWN_GROUP_ON_WINDOWS = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 
 
 class GroundLink:
@@ -28,11 +26,11 @@ class GroundLink:
         self._seen_s = self._pictured_s = -math.inf
         self._process = subprocess.Popen(
             [sys.executable, "-m", "app.station.ground_program", drone],
-            cwd=Path(app.__file__).parents[1],  # `-m app` looks in the working folder first.
+            cwd=APP_PARENT,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
-            creationflags=_OWN_GROUP_ON_WINDOWS,
+            creationflags=APART_ON_WINDOWS,
         )
         self._reader = threading.Thread(target=self._read, name="ground link", daemon=True)
         self._reader.start()

@@ -61,6 +61,7 @@ class LiveFeed:
         self._sending = False
         socketio.on_event("connect", self._connect)
         socketio.on_event("disconnect", self._disconnect)
+        socketio.on_event("hold", self._hold)
         socketio.on_event("land", self._land)
         socketio.on_event("emergency", self._cut_motors)
 
@@ -86,6 +87,9 @@ class LiveFeed:
             viewer = self._viewers.pop(_viewer_id(), None)
         if viewer and viewer.client:
             self._station.flights.control.leave(viewer.client)
+
+    def _hold(self, order: object = None) -> None:
+        self._pass_on(Order.HOLD, order)
 
     def _land(self, order: object = None) -> None:
         """A browser has six HTTP connections to us, which downloads can fill. Its socket is always free."""

@@ -72,7 +72,7 @@ export class LiveFlight {
   }
 
   order(order) {
-    if (order === "land") this.#hurry("land");
+    if (order === "land" || order === "hold") this.#hurry(order);
     return api.post(`missions/${this.missionId}/orders`, { order });
   }
 

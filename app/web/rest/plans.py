@@ -3,7 +3,6 @@
 import io
 from typing import Any
 
-from apiflask import FileSchema
 from flask import Response, request, send_file
 
 from app.errors import BadInput, NotFound
@@ -106,7 +105,7 @@ def delete_plan(plan_id: int) -> str:
 
 
 @api.get(f"{_PLAN}/file")
-@api.output(FileSchema(), content_type=_GEOJSON)
+@api.output({"type": "object"}, content_type=_GEOJSON)
 def download_plan(plan_id: int) -> Response:
     """A saved plan as one GeoJSON file, which POST /regions and `meshpilot scan --region` read back."""
     saved = _saved().get(plan_id)
