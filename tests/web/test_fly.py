@@ -3,6 +3,7 @@
 import io
 import re
 from base64 import b64decode
+from itertools import groupby
 
 import numpy as np
 from PIL import Image
@@ -121,7 +122,8 @@ def test_a_flight_is_watched_reloaded_steered_taken_over_and_cut(site, page):
     page.locator("#fly-cut").click()
     keep_pressed(page.locator("#fly-cut"), until=lambda: "emergency" in printed(site, "order: "))
     expect(page.locator("#state")).to_have_text("Scan ended early")
-    assert printed(site, "order: ") == ["hold", "manual", "hold", "resume", "emergency"]
+    orders = [order for order, _ in groupby(printed(site, "order: "))]  # Hold goes by two ways at once.
+    assert orders == ["hold", "manual", "hold", "resume", "emergency"]
 
 
 def test_only_stopping_is_for_everyone_and_the_cut_needs_its_confirmation(site):

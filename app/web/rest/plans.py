@@ -20,6 +20,7 @@ from app.web.rest.plan_schemas import CheckOut, Draft, LayoutOut, RegionFileIn, 
 api = area("plans", "Plans")
 _PLAN = "/plans/<int(max=999999999):plan_id>"
 _GEOJSON = "application/geo+json"
+_PLAN_FILE: dict[Any, Any] = {200: {"description": "The plan", "content": {_GEOJSON: {"schema": {"type": "object"}}}}}
 _FILE_BODY = {
     "required": True,
     "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
@@ -105,7 +106,7 @@ def delete_plan(plan_id: int) -> str:
 
 
 @api.get(f"{_PLAN}/file")
-@api.output({"type": "object"}, content_type=_GEOJSON)
+@api.doc(responses=_PLAN_FILE)
 def download_plan(plan_id: int) -> Response:
     """A saved plan as one GeoJSON file, which POST /regions and `meshpilot scan --region` read back."""
     saved = _saved().get(plan_id)
