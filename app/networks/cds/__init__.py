@@ -1,0 +1,1 @@
+"""CDS-MVSNet: depth from a reference view and its sources."""
