@@ -1,6 +1,7 @@
 """Every setting, once. A variable named MESHPILOT_ plus the field's name overrides it."""
 
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_data_path
 from pydantic import Field
@@ -20,3 +21,5 @@ class Settings(BaseSettings):
 
     ceiling_m: float = Field(default=6.0, ge=1.5, le=30.0)  # A Tello holds its position well up to 6 m.
     reserve_pct: float = Field(default=25.0, ge=15.0, le=90.0)  # To be left when the drone lands.
+
+    device: Literal["auto", "cpu", "cuda"] = "auto"  # For stereo and the networks. "auto" takes a GPU that works.
