@@ -16,9 +16,10 @@ class Pairs:
     homography: Tensor  # [batch, source, 3, 3]
     shift: Tensor  # [batch, source, 3]
     epipoles: Tensor  # [batch, source, in the reference or in the source, xy]
+    inverse: bool  # Whether -1 / d stands in for each depth d.
 
     @classmethod
-    def of(cls, intrinsics: Tensor, camera_from_world: Tensor, scale: float) -> "Pairs":
+    def of(cls, intrinsics: Tensor, camera_from_world: Tensor, scale: float, inverse: bool) -> "Pairs":
         """`intrinsics` is [batch, view, 3, 3], for pictures that `scale` brings to the working size."""
         with without_autocast(intrinsics.device):
             # Products are summed by hand, because a GPU may round a matrix product's inputs to 10 bits.
@@ -31,7 +32,7 @@ class Pairs:
             homography = _product(_product(lenses[:, 1:], source_from_reference), unproject)
             shift = _product(lenses[:, 1:], offset)[..., 0]
             source_centre = _product(lenses[:, :1], _product(source_from_reference.mT, -offset))[..., 0]
-            return cls(homography, shift, _to_pixel(torch.stack([source_centre, shift], 2)))
+            return cls(homography, shift, _to_pixel(torch.stack([source_centre, shift], 2)), inverse)
 
     def landing(self, source: int, depths: Tensor, scale: float) -> tuple[Tensor, Tensor]:
         """The source's x and y for `depths` [batch, depth, height, width], at `scale` times the working size."""
@@ -41,8 +42,9 @@ class Pairs:
         homography = _scale_pixels(self.homography[:, source], scale)[..., None, None, None]
         shift = _scale_pixels(self.shift[:, source, :, None], scale)[..., None, None]
         rays = homography[:, :, 0] * xs + (homography[:, :, 1] * ys + homography[:, :, 2])
-        inverse_z = torch.addcmul(shift[:, 2] + 1e-6, rays[:, 2], depths).reciprocal_()
-        x, y = (torch.addcmul(shift[:, axis], rays[:, axis], depths).mul_(inverse_z) for axis in (0, 1))
+        start, slope = (rays, -shift) if self.inverse else (shift, rays)  # The same point, divided by d.
+        inverse_z = torch.addcmul(start[:, 2] + 1e-6, slope[:, 2], depths).reciprocal_()
+        x, y = (torch.addcmul(start[:, axis], slope[:, axis], depths).mul_(inverse_z) for axis in (0, 1))
         return x, y
 
 

@@ -34,7 +34,7 @@ class Matcher(nn.Module):
         height, width = pair.source.shape[-2:]
         grid = torch.stack([x * (2 / (width - 1)) - 1, y * (2 / (height - 1)) - 1], -1).flatten(1, 2)
         warped = F.grid_sample(pair.source.float(), grid, align_corners=True).unflatten(2, x.shape[1:3])
-        product = warped * pair.reference.float()[:, :, None]
+        product = multiply(warped, pair.reference.float()[:, :, None])
         return product, product.sum(1)
 
     def visibility(self, stage: int, similarity: Tensor, curvature: Tensor) -> Tensor:
@@ -43,3 +43,8 @@ class Matcher(nn.Module):
         entropy = -(log_shares.exp() * log_shares).sum(1, keepdim=True)
         clues = torch.cat([entropy, curvature.abs()], 1).contiguous(memory_format=torch.channels_last)
         return self.vis[stage](clues).float().sigmoid()
+
+
+def multiply(volume: Tensor, factor: Tensor) -> Tensor:
+    """In place unless training: on a CPU, fresh memory of a volume's size costs ten times the product."""
+    return volume * factor if torch.is_grad_enabled() else volume.mul_(factor)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from app.networks.cds.features import FeatureNet, Features
 from app.networks.cds.geometry import Pairs, even_hypotheses, hypotheses_round
-from app.networks.cds.matching import Matcher, Pair
+from app.networks.cds.matching import Matcher, Pair, multiply
 from app.networks.cds.regularisation import Refiner, Regulariser, expected_depth
 
 STAGE_SCALES = (0.25, 0.5, 1.0)  # Of the working size.
@@ -54,6 +54,7 @@ class CdsMvsNet(nn.Module):
         depth_count: int,
         *,
         half: bool = True,
+        inverse: bool = False,
         temperature: float = TEMPERATURE,
         hypothesis_counts: Sequence[int] = HYPOTHESIS_COUNTS,
         true_depth: Tensor | None = None,
@@ -62,13 +63,15 @@ class CdsMvsNet(nn.Module):
 
         `pictures` is [batch, view, 3, height, width], RGB from 0 to 1; `intrinsics` [batch, view, 3, 3];
         `camera_from_world` [batch, view, 3 or 4, 4]. Half mode matches on the even rows and columns and then refines.
+        With `inverse`, -1 / d stands in for every depth d, given or returned. That spaces the hypotheses evenly in the
+        sources' pixels, and reaches infinity at 0.
         `true_depth` [batch, height, width] asks for the terms of the training loss; the depth does not depend on it.
         """
         stride = 2 if half else 1
         _check(pictures, stride * SIDE_MULTIPLE, hypothesis_counts)
         working = pictures[..., ::stride, ::stride]
         height, width = working.shape[-2:]
-        pairs = Pairs.of(intrinsics, camera_from_world, 1 / stride)
+        pairs = Pairs.of(intrinsics, camera_from_world, 1 / stride, inverse)
         near, interval = depth_min.float().view(-1, 1, 1, 1), depth_interval.float().view(-1, 1, 1, 1)
         far = near + (depth_count - 1) * interval
         # Features depend on the epipole, so each source has a copy of the reference: [source, side, batch].
@@ -91,20 +94,23 @@ class CdsMvsNet(nn.Module):
     def _stage(self, index: int, features: Features, pairs: Pairs, hypotheses: Tensor, truth: Tensor | None) -> Stage:
         batch, scale = len(hypotheses), STAGE_SCALES[index]
         values, curvatures = features.values.split(batch), features.curvatures[-1].split(batch)
-        volume = similarity = true_similarity = total = hypotheses.new_zeros(batch, 1, 1, 1)
-        volume = volume[:, None]
+        similarity = true_similarity = total = hypotheses.new_zeros(batch, 1, 1, 1)
         for source in range(len(values) // 2):
             pair = Pair(values[2 * source], values[2 * source + 1], curvatures[2 * source])
             product, alike = self.stage_net.product(pair, *pairs.landing(source, hypotheses, scale))
             weight = self.stage_net.visibility(index, alike, pair.curvature)
-            volume = torch.addcmul(volume, product, weight[:, None])
+            if source == 0:
+                volume = multiply(product, weight[:, None])
+            else:
+                volume.addcmul_(product, weight[:, None])
+            del product  # As large as the volume.
             similarity = similarity + alike * weight
             total = total + weight
             if truth is not None:
                 _, alike = self.stage_net.product(pair, *pairs.landing(source, truth, scale))
                 true_similarity = true_similarity + alike * weight
         share = 1 / (total + 1e-6)
-        logits = self.cost_regularization[index](volume * share[:, None])
+        logits = self.cost_regularization[index](multiply(volume, share[:, None]))
         depth, confidence = expected_depth(logits, hypotheses)
         if truth is None:
             return Stage(depth, confidence, hypotheses, logits, similarity * share, None, None)
