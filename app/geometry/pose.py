@@ -76,6 +76,9 @@ class Similarity:
         """The same camera in the target frame. Its depths grow by `scale`."""
         return Pose(self.rotation @ source_from_camera.rotation, self.apply(source_from_camera.translation))
 
+    def __matmul__(self, other: Similarity) -> Similarity:
+        return Similarity(self.scale * other.scale, self.rotation @ other.rotation, self.apply(other.translation))
+
 
 def wrap_rad(angle_rad: float) -> float:
     """The same angle in (-pi, pi]."""

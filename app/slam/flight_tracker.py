@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from app.drones.h264 import VideoDecoder
 from app.drones.interface import Capabilities
@@ -14,32 +13,47 @@ from app.geometry.arrays import Floats
 from app.mapping.sparse_map import MAP_FILE, SparseMap
 from app.messages import FlightEnded, Frame, MappingStarted, MapSaved, Message, Preview, Telemetry, VideoPacket
 from app.slam.flight_map import FlightMap
-from app.slam.map_tally import SAVED_FILE, Tally, read_tally
+from app.slam.map_tally import CANNOT_FLY_ON, SAVED_FILE, Tally, read_tally, write_tally
+from app.slam.own_map import OwnMap
 from app.slam.pictures import jpeg
-from app.slam.saved_map import load_map, save_map
+from app.slam.plug_in_map import PlugInMap
+from app.slam.plug_in_output import TrackerBuilder
 from app.slam.telemetry_log import TelemetryLog
-from app.slam.tracker import Tracker
-from app.slam.warm_up import compile_kernels
+from app.slam.working_map import WorkingMap
 
 _PREVIEW_EVERY_S = 0.15
-_POINTS_SHOWN_S = 0.3  # A picture that was passed over shows the points of the one before.
 _BACKLOG_PER_SKIP = 6  # For so many pictures waiting, one more is passed over between those tracked.
-_WIDEST_STRIDE = 3
+WIDEST_STRIDE = 3
 _TOUCHDOWN_M = 0.42  # Lower down the ground rushes up, and its pictures get wrong poses.
 
 
 class FlightTracker:
-    def __init__(self, map_dir: Path, capabilities: Capabilities, first_picture: int = 0) -> None:
-        """Goes on from the map that earlier flights left in `map_dir`. Pictures are named on from `first_picture`."""
-        compile_kernels()
+    def __init__(
+        self,
+        map_dir: Path,
+        capabilities: Capabilities,
+        first_picture: int = 0,
+        build_tracker: TrackerBuilder | None = None,
+    ) -> None:
+        """Goes on from the map that earlier flights left in `map_dir`. Pictures are named on from `first_picture`.
+
+        Only our own tracker, which serves if there is no `build_tracker`, can go on from a map in metres.
+        """
         self._map_dir, self._first_picture = map_dir, first_picture
         self._decoder, self._log = VideoDecoder(), TelemetryLog()
         self._tally = read_tally(map_dir)
         if not self._tally.flights:  # Or what is left of a broken map might seem whole again, with new pictures.
             (map_dir / SAVED_FILE).unlink(missing_ok=True)
-        self._tracker = Tracker(map_dir, capabilities.camera, in_flight=True)
-        footing = load_map(map_dir, self._tracker) if self._tally.in_metres else None
-        self._map = FlightMap(self._tracker, self._log, capabilities.camera_tilt_down_rad, footing)
+        self._is_barred = self._tally.bars_flying_on or (self._tally.in_metres and build_tracker is not None)
+        self._working: WorkingMap
+        footing = None
+        if build_tracker and not self._is_barred:
+            map_dir.mkdir(parents=True, exist_ok=True)
+            self._working = PlugInMap(map_dir, build_tracker(map_dir, capabilities.camera))
+        else:
+            self._working = own = OwnMap(map_dir, capabilities, self._log)
+            footing = own.load() if self._tally.in_metres and not self._is_barred else None
+        self._map = FlightMap(self._working, self._log, capabilities.camera_tilt_down_rad, footing)
         self._unsaid = self._map.old_keyframes()
         self._shape = capabilities.camera.height, capabilities.camera.width
         self._frames = self._tally.frames
@@ -57,6 +71,8 @@ class FlightTracker:
                     self._log.add(message)
                     if message.range_down_m is not None:
                         self._is_touching_down = self._map.footing is not None and message.range_down_m < _TOUCHDOWN_M
+                case MappingStarted() if self._is_barred:
+                    raise MeshpilotError(CANNOT_FLY_ON)
                 case MappingStarted():
                     self._is_mapping = True
                     self._map.begin(message)
@@ -64,7 +80,7 @@ class FlightTracker:
                     waiting -= 1
                     news += self._see(replace(message, index=self._first_picture + message.index), waiting, now_s)
                 case FlightEnded() if message.flew:
-                    news.append(self._save())
+                    news.append(self._keep_old_map() if self._is_barred else self._save())
                 case FlightEnded():
                     news.append(MapSaved("The drone did not take off."))
         return news
@@ -75,24 +91,26 @@ class FlightTracker:
         if frame is None:
             return []
         news: list[Message] = []
-        is_turn = waiting % min(_WIDEST_STRIDE, 1 + waiting // _BACKLOG_PER_SKIP) == 0
+        is_turn = waiting % min(WIDEST_STRIDE, 1 + waiting // _BACKLOG_PER_SKIP) == 0
         is_wanted = self._is_mapping and not self._is_touching_down
         if is_wanted and is_turn and frame.image.shape[:2] == self._shape:  # Garbage may decode to any size.
             self._frames += 1
             news += self._map.track(frame)
         if not waiting and now_s >= self._next_preview_s:
             self._next_preview_s = now_s + _PREVIEW_EVERY_S
-            news.append(_preview(frame, self._tracked_pixels(frame)))
+            news.append(_preview(frame, self._working.tracked_pixels(frame.stamp_s)))
         return news
 
-    def _tracked_pixels(self, frame: Frame) -> Floats:
-        sightings, odometry = self._tracker.sightings, self._tracker.odometry
-        is_tracking = bool(sightings) and abs(frame.stamp_s - sightings[-1].stamp_s) < _POINTS_SHOWN_S
-        return odometry.tracks.pixels if odometry and is_tracking else np.empty((0, 2))
+    def _keep_old_map(self) -> MapSaved:
+        """The flight is counted, so that it is not tracked again."""
+        tally = replace(self._tally, flights=self._tally.flights + 1, next_picture=self._next_picture, plugged_in=True)
+        pictures = (keyframe.image_path for keyframe in SparseMap.load(self._map_dir).keyframes)
+        write_tally(self._map_dir, tally, pictures, {}, {})
+        return MapSaved(None)
 
     def _save(self) -> MapSaved:
         """The tally comes last: until it is written, this flight counts as one to track again from its record."""
-        self._tracker.pictures.write_waiting()
+        self._working.write_pictures()
         problem = None
         try:
             if not (self._is_mapping or self._map.footing):
@@ -103,7 +121,7 @@ class FlightTracker:
             (self._map_dir / MAP_FILE).unlink(missing_ok=True)
         self._is_mapping, footing = False, None if problem else self._map.footing
         tally = Tally(self._tally.flights + 1, self._next_picture, self._frames, footing is not None, problem)
-        save_map(self._map_dir, tally, self._tracker, footing)
+        self._working.save(tally, footing)
         return MapSaved(problem)
 
 

@@ -9,11 +9,10 @@ import numpy as np
 
 from app.geometry.pose import Similarity
 from app.messages import ScaleSource
-from app.slam.landmark_map import Sighting
 from app.slam.metric import Evidence, MetricFit, fit_mission_frame, nominal_up
 from app.slam.sway import height_over_growth_m
 from app.slam.telemetry_log import TelemetryLog, match
-from app.slam.tracker import Tracker
+from app.slam.working_map import Seen, WorkingMap
 
 _ENOUGH = 0.5, 0.2  # Metres climbed, and the share of the reading that the video may leave unexplained.
 _ENOUGH_IF_RAGGED = 1.15, 0.3
@@ -29,7 +28,6 @@ _MOST_LANDMARKS = 6000
 class Footing:
     """It lasts from one flight to the next, so that all share the first one's frame."""
 
-    segment: int  # The one in metres.
     scale_source: ScaleSource
     first_name: str  # The frame over the take-off point.
     first_height_m: float
@@ -39,22 +37,19 @@ class Footing:
 
 
 class MissionFrame:
-    def __init__(self, tracker: Tracker, log: TelemetryLog, tilt_down_rad: float, footing: Footing) -> None:
-        self._tracker, self._log, self._tilt_down_rad, self.footing = tracker, log, tilt_down_rad, footing
-        self._first = next(seen for seen in tracker.sightings if seen.name == footing.first_name)
-        self._probes = [seen for seen in tracker.sightings if seen.name in footing.ranges_m]
+    def __init__(self, working: WorkingMap, log: TelemetryLog, tilt_down_rad: float, footing: Footing) -> None:
+        self._working, self._log, self._tilt_down_rad, self.footing = working, log, tilt_down_rad, footing
         self._probed_s = self._probed_m = -math.inf
-        tracker.places.fixed_segment = footing.segment
 
     @classmethod
     def from_climb(
-        cls, tracker: Tracker, segment: int, log: TelemetryLog, tilt_down_rad: float, takeoff_yaw_rad: float
+        cls, working: WorkingMap, log: TelemetryLog, tilt_down_rad: float, takeoff_yaw_rad: float
     ) -> MissionFrame | None:
-        """Moves the segment into metres, once the video shows a climb that the drone also measured."""
-        sightings = [seen for seen in tracker.sightings if seen.view.segment == segment]
+        """Moves the map into metres, once the video shows a climb that the drone also measured."""
+        sightings = working.frames()
         recent = sightings[-_OPENING_FRAMES:]
         recent = recent[:: len(recent) // 30 + 1]
-        poses = [tracker.world.place(seen) for seen in recent]
+        poses = [working.place(seen.name, with_care=True) for seen in recent]
         heights = np.array([pose.translation for pose in poses]) @ nominal_up(poses[0], tilt_down_rad)
         received_s = np.array([seen.stamp_s for seen in recent])
         by_range = match(log.range_m, received_s, heights)
@@ -71,35 +66,33 @@ class MissionFrame:
         height_m = float(np.nan_to_num(ranges_m[first], nan=log.height_m.at(filmed_s)[first]))
         source: ScaleSource = "range" if by_range else "odometry"
         yaw_rad = float(yaws_rad[first]) - takeoff_yaw_rad
-        footing = Footing(segment, source, sightings[first].name, height_m, yaw_rad, climb.lag_s)
-        frame = cls(tracker, log, tilt_down_rad, footing)
+        footing = Footing(source, sightings[first].name, height_m, yaw_rad, climb.lag_s)
+        frame = cls(working, log, tilt_down_rad, footing)
         for seen in sightings:
             frame.probe(seen)
-        tracker.move(segment, Similarity(climb.gain, np.eye(3), np.zeros(3)))
-        tracker.move(segment, frame.fit().mission_from_map)
+        working.move(Similarity(climb.gain, np.eye(3), np.zeros(3)))
+        working.move(frame.fit().mission_from_map)
+        working.fix()
         return frame
 
-    def probe(self, seen: Sighting) -> None:
+    def probe(self, seen: Seen) -> None:
         """Notes the range below a frame of this flight, if that adds anything."""
         range_m = float(self._log.range_m.at(np.array([seen.stamp_s - self.footing.lag_s]))[0])
         has_changed, since_s = abs(range_m - self._probed_m) >= _PROBE_EVERY_M, seen.stamp_s - self._probed_s
         is_due = since_s >= (_READING_EVERY_S if has_changed else _PROBE_EVERY_S)
         if is_due and math.isfinite(range_m):
             self._probed_s, self._probed_m = seen.stamp_s, range_m
-            self._probes.append(seen)
             self.footing.ranges_m[seen.name] = range_m
 
     def fit(self, with_care: bool = False) -> MetricFit:
-        world, footing = self._tracker.world, self.footing
-        ids = np.unique(np.concatenate([view.ids for view in world.segment(footing.segment)]))
-        ids = ids[world.measured(ids)]
-        with_care |= len(self._probes) <= _FEW_PROBES
-        poses = [world.place(seen) if with_care else seen.rough_pose for seen in self._probes]
+        working, footing = self._working, self.footing
+        with_care |= len(footing.ranges_m) <= _FEW_PROBES
+        poses = [working.place(name, with_care) for name in footing.ranges_m]
         return fit_mission_frame(
             Evidence(
-                [world.place(self._first), *poses],
-                np.array([np.nan, *(footing.ranges_m[seen.name] for seen in self._probes)]),
-                world.positions(ids[:: len(ids) // _MOST_LANDMARKS + 1]),
+                [working.place(footing.first_name, with_care=True), *poses],
+                np.array([np.nan, *footing.ranges_m.values()]),
+                working.landmarks(_MOST_LANDMARKS),
                 footing.first_height_m,
                 footing.first_yaw_rad,
                 self._tilt_down_rad,

@@ -1,6 +1,5 @@
 """All that the tracker needs to take up a map on a later flight: views, landmarks with their patches, and frames."""
 
-import io
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -9,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from app.formats.atomic import write_atomically
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
 from app.slam.landmark_map import Sighting, View
-from app.slam.map_tally import SAVED_FILE, VERSION, Tally
+from app.slam.map_tally import SAVED_FILE, Tally, write_tally
 from app.slam.mission_frame import Footing
 from app.slam.tracker import Tracker
 
@@ -21,19 +19,17 @@ from app.slam.tracker import Tracker
 def save_map(map_dir: Path, tally: Tally, tracker: Tracker, footing: Footing | None) -> None:
     """Without a footing the map is in no mission frame, and only the tally is of use to a later flight."""
     views, sightings = tracker.world.views, tracker.sightings
-    index: dict[str, Any] = {"version": VERSION, "tally": asdict(tally)}
-    index["pictures"] = [tracker.pictures.path(view.index).relative_to(map_dir).as_posix() for view in views]
+    index: dict[str, Any] = {}
     arrays: dict[str, Any] = {}
     if footing:
-        index |= {"footing": asdict(footing), "camera": asdict(tracker.world.camera)}
+        index |= {"footing": asdict(footing), "segment": tracker.places.fixed_segment}
+        index["camera"] = asdict(tracker.world.camera)
         index["views"] = [(view.name, view.stamp_s, view.segment, view.scale) for view in views]
         index["sightings"] = [(seen.name, seen.stamp_s, seen.view.index) for seen in sightings]
         arrays = {"landmarks": tracker.world.landmarks, "thumbnails": [view.thumbnail for view in views]}
         arrays |= _packed("view", views, [view.pose for view in views])
         arrays |= _packed("sighting", sightings, [seen.view_from_camera for seen in sightings])
-    content = io.BytesIO()
-    np.savez(content, index=json.dumps(index), **arrays)
-    write_atomically(map_dir / SAVED_FILE, content.getvalue())
+    write_tally(map_dir, tally, (tracker.pictures.path(view.index) for view in views), index, arrays)
 
 
 def load_map(map_dir: Path, tracker: Tracker) -> Footing:
@@ -52,6 +48,7 @@ def load_map(map_dir: Path, tracker: Tracker) -> Footing:
         ]
         camera = Camera(**index["camera"] | {"dist": tuple(index["camera"]["dist"])})
         tracker.take_up(camera, views, stored["landmarks"], sightings)
+    tracker.places.fixed_segment = index["segment"]
     return Footing(**index["footing"])
 
 

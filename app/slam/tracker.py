@@ -9,7 +9,7 @@ from app.errors import BadInput, MeshpilotError
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, Similarity
 from app.mapping.sparse_map import SparseMap
-from app.messages import Frame, Keyframe, ScaleSource
+from app.messages import Frame, Keyframe
 from app.slam.bundle import LensPrior
 from app.slam.first_depth import usual_parallax_rad
 from app.slam.landmark_map import LandmarkMap, Sighting, View
@@ -25,18 +25,20 @@ _FEWEST_VIEWS = 3  # A segment with fewer can have no depth.
 _LOOP_SEARCH_EVERY_VIEWS = 3
 _LEAST_PARALLAX_RAD = np.radians(0.45)
 # Free space is mapped from keyframes, so a look round or a climb must leave some.
-_IN_FLIGHT = OdometryOptions(largest_turn_rad=np.radians(17), longest_move=0.42, deepest_guess=5.0, holds_size=True)
+IN_FLIGHT = OdometryOptions(largest_turn_rad=np.radians(17), longest_move=0.42, deepest_guess=5.0, holds_size=True)
 _NO_PARALLAX = (
     "The camera hardly moved, and turning on the spot shows no depth. Film again while moving round the subject."
 )
 
 
 class Tracker:
+    """As a `VideoTracker` it shows the present segment alone, since each has a frame and a scale of its own."""
+
     def __init__(self, map_dir: Path, camera: Camera | None, *, in_flight: bool = False) -> None:
         """A flight's camera is nominal, and is refined from the pictures. A missing one is found from them."""
         self.pictures = Pictures(map_dir, may_wait=in_flight)
         self._given, self._nominal = camera, in_flight
-        self._options = _IN_FLIGHT if in_flight else OdometryOptions()
+        self._options = IN_FLIGHT if in_flight else OdometryOptions()
         self._size = (0, 0)
         self._lens: LensPrior | None = None
         self._frames = self._misses = self._frames_astray = self._calibrated_on = 0
@@ -44,6 +46,7 @@ class Tracker:
         self.places = Places(self.world, self.pictures)
         self.odometry: Odometry | None = None
         self.sightings: list[Sighting] = []
+        self.sightings_by_name: dict[str, Sighting] = {}
         self.adjustments = 0  # How often the whole map has been adjusted or joined.
 
     def take_up(self, camera: Camera, views: list[View], landmarks: np.ndarray, sightings: list[Sighting]) -> None:
@@ -52,6 +55,7 @@ class Tracker:
         self._set_size(self._given.width, self._given.height)
         self.world.restore(camera, views, landmarks)
         self.sightings, self._calibrated_on = sightings, len(views)
+        self.sightings_by_name = {sighting.name: sighting for sighting in sightings}
 
     def skim(self, frame: Frame, picture: Picture) -> bool:
         """Places a frame of calm footage at a third of the cost, but gives no pose now. If False, `track` it."""
@@ -59,7 +63,7 @@ class Tracker:
         sighting = self.odometry.skim(frame, picture) if self.odometry else None
         if sighting:
             self._frames += 1
-            self.sightings.append(sighting)
+            self._note(sighting)
         return sighting is not None
 
     def track(self, frame: Frame, picture: Picture | None = None) -> bool:
@@ -79,8 +83,16 @@ class Tracker:
             self.adjustments += self.places.close_loop(odometry, picture)
         if made_view and self._lens and odometry.has_depth:
             self._calibrate(odometry)
-        self.sightings.append(odometry.sighting(frame))
+        self._note(odometry.sighting(frame))
         return True
+
+    def pose(self, name: str) -> Pose | None:
+        sighting = self.sightings_by_name.get(name)
+        return sighting.rough_pose if sighting and sighting.view.segment == self._lasting_segment() else None
+
+    def keyframes(self) -> list[Keyframe]:
+        segment = self._lasting_segment()
+        return [] if segment is None else [self.keyframe(view) for view in self.world.segment(segment)]
 
     def keyframe(self, view: View) -> Keyframe:
         ids = view.ids[self.world.measured(view.ids)]
@@ -102,7 +114,7 @@ class Tracker:
         segment = next((number for number, _ in lengths.most_common() if self._has_parallax(number)), None)
         if segment is None:
             raise MeshpilotError(_NO_PARALLAX)
-        return self.sparse_map(segment, self.refine(segment), scale_source=None)
+        return self.sparse_map(segment, self.refine(segment))
 
     def refine(self, segment: int) -> float:
         """Closes loops and adjusts everything. Returns the mean reprojection error in pixels."""
@@ -112,12 +124,21 @@ class Tracker:
             raise MeshpilotError(_NO_PARALLAX)
         return error_px * self._size[0] / self.world.camera.width
 
-    def sparse_map(self, segment: int, error_px: float, scale_source: ScaleSource | None) -> SparseMap:
+    def sparse_map(self, segment: int, error_px: float) -> SparseMap:
         poses: dict[str, Pose] = {
             sighting.name: self.world.place(sighting) for sighting in self.sightings if sighting.view.segment == segment
         }
         keyframes = tuple(self.keyframe(view) for view in self.world.segment(segment))
-        return SparseMap(keyframes, poses, self._frames, scale_source, error_px)
+        return SparseMap(keyframes, poses, self._frames, None, error_px)
+
+    def _note(self, sighting: Sighting) -> None:
+        self.sightings.append(sighting)
+        self.sightings_by_name[sighting.name] = sighting
+
+    def _lasting_segment(self) -> int | None:
+        """The present one, unless it is so young that it may be forgotten and its views' numbers used again."""
+        odometry = self.odometry
+        return odometry.segment if odometry and len(self.world.views) - odometry.segment >= _FEWEST_VIEWS else None
 
     def _has_parallax(self, segment: int) -> bool:
         views = self.world.segment(segment)
@@ -162,7 +183,7 @@ class Tracker:
     def _forget(self, segment: int) -> None:
         """Drops the newest segment. Water or static starts one every few frames, and they must not pile up."""
         while self.sightings and self.sightings[-1].view.index >= segment:
-            self.sightings.pop()
+            self.sightings_by_name.pop(self.sightings.pop().name, None)
         self.world.forget_views_from(segment)
         self.odometry = None
 

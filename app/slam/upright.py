@@ -1,6 +1,7 @@
 """Stands up a map that has no gravity and no scale."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from app.geometry.arrays import Floats
 from app.geometry.pose import Similarity
 from app.mapping.sparse_map import SparseMap
+from app.messages import Keyframe
 
 _VIEWING_DISTANCE = 4.0  # The usual depth afterwards: about that of a flight in metres, so viewers open it well.
 _MAX_POINTS = 20_000
@@ -86,10 +88,14 @@ def usual_depth(sparse: SparseMap) -> float:
 
 
 def landmarks(sparse: SparseMap) -> Floats:
-    ids = np.concatenate([keyframe.landmark_ids for keyframe in sparse.keyframes])
-    points = np.vstack([keyframe.mission_from_camera.apply(keyframe.landmarks_camera) for keyframe in sparse.keyframes])
+    return distinct_landmarks(sparse.keyframes, _MAX_POINTS)
+
+
+def distinct_landmarks(keyframes: Sequence[Keyframe], most: int) -> Floats:
+    ids = np.concatenate([keyframe.landmark_ids for keyframe in keyframes])
+    points = np.vstack([keyframe.mission_from_camera.apply(keyframe.landmarks_camera) for keyframe in keyframes])
     _, once = np.unique(ids, return_index=True)
-    return points[once[:: len(once) // _MAX_POINTS + 1]]
+    return points[once[:: len(once) // most + 1]]
 
 
 def _find_up(rotations: Floats, centres: Floats, points: Floats, thickness: float) -> tuple[Floats, tuple[float, str]]:

@@ -47,14 +47,18 @@ def film_flight(scene, path, fps=10, lag_s=lambda _: 0.5, own_yaw_rad=1.0, froze
             shot = Shot(0, time_s, camera_at(shown_s), velocity_between(camera_at(time_s - 0.01), pose, 0.01))
             messages.append(VideoPacket(time_s + lag_s(time_s), index, b"".join(video.develop(shot))))
             true[messages[-1].stamp_s] = pose, time_s
+    messages += telemetry(path, rng, own_yaw_rad, scene.slope, scene.grass_m)
+    messages.sort(key=lambda message: message.stamp_s)
+    return Filmed([*messages, FlightEnded(messages[-1].stamp_s, True, False, "The battery is low.")], true)
+
+
+def telemetry(path, rng, own_yaw_rad, slope=(0, 0), grass_m=0.0):
     for time_s in np.arange(-3, path.seconds + 1, 0.1).tolist():
         x_m, y_m, z_m, yaw_rad = path.at(time_s).tolist()
         yaw_rad = wrap_rad(math.radians(round(math.degrees(own_yaw_rad + yaw_rad - path.at(0)[3]))))
-        range_m = z_m - np.dot((x_m, y_m), scene.slope) - scene.grass_m * rng.uniform(0.1, 1.0)
+        range_m = z_m - np.dot((x_m, y_m), slope) - grass_m * rng.uniform(0.1, 1.0)
         range_m = round(range_m + rng.normal(0, 0.005 + 0.004 * z_m), 2)
-        messages.append(Telemetry(time_s, yaw_rad, 0, 0, (0, 0, 0), range_m, round(z_m - 0.15, 1), 90, 60, True))
-    messages.sort(key=lambda message: message.stamp_s)
-    return Filmed([*messages, FlightEnded(messages[-1].stamp_s, True, False, "The battery is low.")], true)
+        yield Telemetry(time_s, yaw_rad, 0, 0, (0, 0, 0), range_m, round(z_m - 0.15, 1), 90, 60, True)
 
 
 def play(tracker, messages):

@@ -4,6 +4,7 @@ import errno
 import pathlib
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -23,6 +24,7 @@ from app.missions.scan_results import Site
 from app.sim.scenes.catalogue import build_scene
 from app.slam.flight_tracker import FlightTracker
 from app.slam.map_tally import read_tally
+from app.slam.tracker import Tracker
 from benchmarks.measures import score_trajectory
 from tests.slam.flights import Path, errors_m, film_flight, play
 
@@ -63,6 +65,14 @@ def test_poses_are_in_metres_and_on_time_over_a_slope(first, flown):
     assert poses[0].filmed_s < 3 and errors_m(poses, first).max() < 0.25
     assert poses[-1].filmed_s == pytest.approx(first.true[poses[-1].received_s][1], abs=0.08)
     assert score_trajectory(SparseMap.load(map_dir).frame_poses, true_poses(first)).scale_error < 0.02
+
+
+def test_our_own_tracker_flies_as_a_plug_in_too(first, tmp_path):
+    messages = [each for each in first.messages if each.stamp_s < 6] + first.messages[-1:]
+    poses, updates = play(FlightTracker(tmp_path, TELLO, build_tracker=partial(Tracker, in_flight=True)), messages)
+    assert poses[0].filmed_s < 3 and poses[-1].filmed_s > 5.3 and errors_m(poses, first).max() < 0.25
+    assert all(keyframe.image_path.exists() for update in updates for keyframe in update.keyframes)
+    assert score_trajectory(SparseMap.load(tmp_path).frame_poses, true_poses(first)).scale_error < 0.03
 
 
 def test_a_climb_and_a_turn_on_the_spot_leave_keyframes(flown):

@@ -7,7 +7,9 @@ from app.formats.camera_file import read_camera
 from app.formats.exports import read_poses
 from app.geometry.pose import Pose, level_camera
 from app.messages import Frame
+from app.missions.video_tracking import track_video
 from app.sim.render.video import film
+from app.slam.interface import VideoTracker
 from app.slam.refinement import adjust_all
 from app.slam.tracker import Tracker
 from benchmarks.measures import score_trajectory
@@ -32,6 +34,24 @@ def arc(tmp_path_factory):
     path = tmp_path_factory.mktemp("arc") / "arc.mp4"
     camera = film("shed", 4, poses, path)
     return list(read_video(path)), camera, {str(index): pose for index, pose in enumerate(poses)}
+
+
+class Clip(list):
+    expected_frames, damaged = 18, False
+
+
+def test_a_plug_in_is_given_the_lens_that_our_own_tracker_finds(arc, tmp_path):
+    frames, camera, true = arc
+    given = []
+
+    def build(map_dir, lens):
+        given.append(lens)
+        return Tracker(map_dir, lens)
+
+    sparse = track_video(Clip(frames[:35:2]), tmp_path, None, lambda _: None, build)
+    assert given[0].fx == pytest.approx(camera.fx, rel=0.05) and isinstance(Tracker(tmp_path, camera), VideoTracker)
+    assert sparse.frames == len(sparse.frame_poses) == 18 and score_trajectory(sparse.frame_poses, true).error < 0.005
+    assert [path.name for path in tmp_path.iterdir()] == ["keyframes"]
 
 
 def test_the_scale_survives_a_turn_on_the_spot(arc, tmp_path):
