@@ -1,11 +1,21 @@
 """Every setting, once. A variable named MESHPILOT_ plus the field's name overrides it."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from platformdirs import user_data_path
-from pydantic import Field
+from pydantic import AfterValidator, Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+def _whole(path: Path) -> Path:
+    """The station's flights and jobs run in another folder."""
+    if not path.expanduser().is_absolute():
+        raise ValueError("give the file's whole path")
+    return path.expanduser()
+
+
+WholePath = Annotated[Path, AfterValidator(_whole)]
 
 
 class Settings(BaseSettings):
@@ -23,3 +33,5 @@ class Settings(BaseSettings):
     reserve_pct: float = Field(default=25.0, ge=15.0, le=90.0)  # To be left when the drone lands.
 
     device: Literal["auto", "cpu", "cuda"] = "auto"  # For stereo and the networks. "auto" takes a GPU that works.
+    droid_weights: WholePath | None = None  # The authors' droid.pth. With it, the station offers DROID-SLAM.
+    cds_weights: WholePath | None = None  # Left out, CDS-MVSNet uses our own.

@@ -155,6 +155,13 @@ class MapSaved(Message):
 # From the mapper.
 
 
+@dataclass(frozen=True)
+class Caution(Message):
+    """A warning for the terminal and the report. The flight goes on."""
+
+    line: str
+
+
 @dataclass(frozen=True, eq=False)
 class MeshChunk(Message):
     """One piece of the live mesh. It replaces the piece with its key; with no triangles it removes it."""

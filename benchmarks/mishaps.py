@@ -12,6 +12,7 @@ from app.formats.record import read_record
 from app.formats.record_summary import summarise
 from app.geometry.scan_plan import ScanPlan
 from app.messages import FlightEnded, FlightStatus, Message, OperatorOrder, Order, Phase
+from app.missions.back_ends import DEFAULTS
 from app.missions.scan_history import catch_up
 from app.missions.scan_job import ScanJob
 from app.missions.scan_stages import NextFlight, scan_builders
@@ -140,7 +141,10 @@ def _stamp_s(message: Message) -> float:
 
 def _tracks(record_dir: Path, map_dir: Path) -> bool:
     map_dir.mkdir()
-    return not catch_up(map_dir, [summarise(record_dir)], lambda _: None) and read_tally(map_dir).in_metres
+    return (
+        not catch_up(map_dir, [summarise(record_dir)], DEFAULTS.tracker, lambda _: None)
+        and read_tally(map_dir).in_metres
+    )
 
 
 def _aftermath(safety: Safety, said: Sequence[Message], replays: bool) -> Aftermath:

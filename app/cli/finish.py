@@ -5,15 +5,21 @@ from pathlib import Path
 
 import click
 
+from app.cli.back_end_options import add_back_end_options
 from app.cli.flight_console import FlightConsole
 from app.formats.report import REPORT_PAGE
+from app.missions.back_ends import BackEnds
 from app.missions.scan_finish import finish_scan
 
 
 @click.command("finish")
 @click.option("--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="The scan's folder.")
-def command(out: Path) -> None:
-    """Make the results of a scan that stopped before it had made them. Nothing flies."""
+@add_back_end_options
+def command(out: Path, back_ends: BackEnds) -> None:
+    """Make the results of a scan that stopped before it had made them. Nothing flies.
+
+    A map that holds every flight is kept, so --tracker counts only if one is missing.
+    """
     with closing(FlightConsole(confirmed=False)) as console:
-        report = finish_scan(out, console.show)
+        report = finish_scan(out, console.show, back_ends)
         console.say(f"Placed {report.frames_placed} of {report.frames} frames. Open {out / REPORT_PAGE}")

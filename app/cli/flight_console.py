@@ -12,7 +12,7 @@ import click
 
 from app.cli.progress import Bars
 from app.errors import BadInput, MeshpilotError
-from app.messages import Coverage, FlightStatus, JobProgress, Message, Phase, Proposal
+from app.messages import Caution, Coverage, FlightStatus, JobProgress, Message, Phase, Proposal
 from app.runtime.outcome import StageFailed
 from app.station.checklist import CHECKLIST, RESUME_CHECKLIST
 
@@ -64,7 +64,7 @@ class FlightConsole:
                 self._writer.submit(_write, partial(self._bars.show, message), sys.stderr)
             case JobProgress():
                 self._say_if_new(message.stage, f"{message.stage} ...")
-            case StageFailed():
+            case StageFailed() | Caution():
                 self.say(f"Warning: {message.line}")
 
     def close(self) -> None:

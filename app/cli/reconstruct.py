@@ -10,12 +10,14 @@ from pathlib import Path
 
 import click
 
+from app.cli.back_end_options import add_back_end_options
 from app.cli.lengths import marker_size_m, model_length, true_length_m
 from app.cli.progress import progress_bars
 from app.errors import BadInput, MeshpilotError
 from app.formats.exports import MESH_FILE
 from app.formats.report import REPORT_PAGE, Report
-from app.missions.imports import ImportOptions, Quality, reconstruct
+from app.missions.back_ends import BackEnds, Quality
+from app.missions.imports import ImportOptions, reconstruct
 from app.missions.scale_clues import ScaleOptions
 from app.slam.placing.clues import CameraDistance, ModelDistance
 
@@ -53,6 +55,7 @@ _STDERR = 2
     metavar="NAME NAME TRUE",
     help="Two photos, or frame numbers, and how far apart they were taken: a.jpg b.jpg 2m.",
 )
+@add_back_end_options
 def command(
     source: Path,
     out: Path,
@@ -64,16 +67,19 @@ def command(
     marker_size: float | None,
     distance: tuple[float, float] | None,
     camera_distance: tuple[str, str, float] | None,
+    back_ends: BackEnds,
 ) -> None:
     """Make a mesh from INPUT, a video or a folder of photos.
 
     GPS in the photos, and a .SRT or a telemetry log beside the video, give the scale by themselves. On a finished
-    job, other options make the results again without tracking again.
+    job, any other option but --camera and --tracker makes the results again without tracking again.
     """
     if distance and camera_distance:
         raise BadInput("--distance and --camera-distance would each set the scale. Give one of them.")
     known = ModelDistance(*distance) if distance else CameraDistance(*camera_distance) if camera_distance else None
-    options = ImportOptions(camera, quality, closed, not no_crop, ScaleOptions(telemetry, marker_size, known))
+    options = ImportOptions(
+        camera, quality, closed, not no_crop, ScaleOptions(telemetry, marker_size, known), back_ends
+    )
     with suppress(OSError):  # The job names an unreadable path.
         if source.is_dir():
             import_module("pycolmap")  # Photos need it, and loading it any later would take SIGTERM from us.

@@ -5,8 +5,10 @@ from typing import Literal
 
 import click
 
+from app.cli.back_end_options import add_back_end_options
 from app.cli.progress import progress_bars
 from app.formats.report import REPORT_PAGE
+from app.missions.back_ends import BackEnds
 from app.missions.replay import replay
 
 _PATH = click.Path(path_type=Path)
@@ -19,8 +21,11 @@ _PATH = click.Path(path_type=Path)
     "--quality", type=click.Choice(["live", "final"]), default="final", show_default=True, help="Of the mesh."
 )
 @click.option("--closed", is_flag=True, help="Fill what was not seen, and mark it, so that the mesh is watertight.")
-def command(folder: Path, out: Path | None, quality: Literal["live", "final"], closed: bool) -> None:
+@add_back_end_options
+def command(
+    folder: Path, out: Path | None, quality: Literal["live", "final"], closed: bool, back_ends: BackEnds
+) -> None:
     """Make a scan's results again from its record, with no drone. DIR is the scan's folder, or its record/."""
     with progress_bars() as progress:
-        report, root = replay(folder, out, quality, closed, progress)
+        report, root = replay(folder, out, quality, closed, progress, back_ends)
     click.echo(f"Placed {report.frames_placed} of {report.frames} frames. Open {root / REPORT_PAGE}")

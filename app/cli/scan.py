@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import click
 
+from app.cli.back_end_options import add_back_end_options
 from app.cli.flight_console import FlightConsole
 from app.cli.sim_arguments import add_sim_arguments, sim_argv, sim_options
 from app.drones.interface import Link
@@ -20,6 +21,7 @@ from app.formats.regions import Site, circle_region, faults_in_file, faults_on_m
 from app.formats.report import REPORT_PAGE
 from app.geometry.geodesy import NOWHERE
 from app.geometry.scan_plan import DEFAULT_STANDOFF_M, ScanPlan
+from app.missions.back_ends import BackEnds
 from app.missions.plan_check import check_plan, chosen_standoff_m
 from app.missions.scan import scan
 from app.missions.scan_job import ScanJob
@@ -51,6 +53,7 @@ _PATH = click.Path(path_type=Path)
     show_default=True,
     help="Rings and then what they missed, or a fixed pattern to compare with.",
 )
+@add_back_end_options
 @click.option("--planner", default="ddqn", show_default=True, metavar="NAME", help="ddqn, geometric or module:Class.")
 @click.option("--planner-weights", type=_PATH, metavar="FILE", help="Weights in place of the planner's own.")
 @click.option(
@@ -80,6 +83,7 @@ def command(
     ceiling: float | None,
     manual: bool,
     pattern: str,
+    back_ends: BackEnds,
     planner: str,
     planner_weights: Path | None,
     steps: str,
@@ -103,7 +107,7 @@ def command(
             check_plan(plan)
     takeoff = site.takeoff if site.takeoff.on_earth else None
     flying = StepMode(steps), planner, planner_weights, seed or 0, stepped
-    job = ScanJob(url, plan, *flying, quality, closed, takeoff, Pattern(pattern), manual)
+    job = ScanJob(url, plan, *flying, quality, closed, takeoff, Pattern(pattern), manual, back_ends)
     _check_drone(drone, has_simulator_options=any([stepped, seed is not None, truth, *simulated.values()]))
     options = sim_options(simulated)
     with closing(FlightConsole(confirmed=yes)) as console:

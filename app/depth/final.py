@@ -10,6 +10,7 @@ import numpy as np
 from app.depth.choice import useful_views
 from app.depth.completion import completed
 from app.depth.consistency import confirmed
+from app.depth.interface import Stereo
 from app.depth.plain import guess_plain
 from app.depth.selection import choose_sources, depth_range, has_landmarks, nearest_views, spread_views
 from app.depth.sweep import SweepStereo
@@ -27,7 +28,7 @@ _STEREO_SHARE = 0.85  # Of the time.
 
 @dataclass(frozen=True)
 class DepthOptions:
-    stereo: SweepStereo
+    stereo: Stereo
     pixels: int  # Of the pictures that are matched. Depth maps are half as wide.
     most_pixels: int  # A set of few keyframes spends the time that it saves on larger pictures, up to this.
     sources: int
@@ -40,8 +41,9 @@ class DepthOptions:
     plain_walls: bool
 
 
+LIVE_SWEEP, FINAL_SWEEP = SweepStereo(), SweepStereo(halvings=2, max_planes=128, refinements=7)
 LIVE_DEPTH = DepthOptions(
-    SweepStereo(),
+    LIVE_SWEEP,
     pixels=416 * 312,
     most_pixels=416 * 312,
     sources=3,
@@ -54,7 +56,7 @@ LIVE_DEPTH = DepthOptions(
     plain_walls=False,
 )
 FINAL_DEPTH = DepthOptions(
-    SweepStereo(halvings=2, max_planes=128, refinements=7),
+    FINAL_SWEEP,
     pixels=800 * 600,
     most_pixels=1600 * 1200,
     sources=4,

@@ -25,15 +25,15 @@ from app.mapping.sight import Sight
 from app.mapping.views import DepthMap, View, load_view, undistorted_camera
 from app.messages import Keyframe
 
-_PIXELS = 416 * 312
-_SOURCES = 3
+PIXELS = 416 * 312
+SOURCES = 3
 _WITNESSES = 4
 _TOLERANCE = 0.025
 _CACHED_VIEWS = 12
 _MAX_MAPS = 500  # 0.6 MB each.
 _MIN_CHANGE_RAD = 0.05  # A keyframe that sees the scene more nearly as a measured one does adds nothing.
 _MIN_WITNESS_CHANGE_RAD = 0.01
-_FLIGHT_DEPTHS = DepthRange(1.6, math.inf)  # Whatever the landmarks say: a pole may have none.
+FLIGHT_DEPTHS = DepthRange(1.6, math.inf)  # Whatever the landmarks say: a pole may have none.
 _FLIGHT_FOREGROUND_M = 3.5  # What matters to the drone is this near, however far the landmarks are.
 
 
@@ -122,9 +122,9 @@ class LiveDepths:
     def _measure_raw(self, keyframe: Keyframe) -> list[Keyframe]:
         """Gives the sources. With none there is no map."""
         choose = sources_by_pose if self._in_flight else choose_sources
-        sources, view = choose(keyframe, list(self._keyframes.values()), _SOURCES), self._view(keyframe)
+        sources, view = choose(keyframe, list(self._keyframes.values()), SOURCES), self._view(keyframe)
         if sources:
-            depths = _FLIGHT_DEPTHS if self._in_flight else depth_range(keyframe)
+            depths = FLIGHT_DEPTHS if self._in_flight else depth_range(keyframe)
             raw = self._stereo.measure(view, [self._view(source) for source in sources], depths)
         else:
             raw = DepthMap(view, np.zeros(view.image.shape[:2], np.float32))
@@ -167,8 +167,8 @@ class LiveDepths:
 
     def _view(self, keyframe: Keyframe) -> View:
         view = self._views.pop(keyframe.id, None)
-        if view is None or view.camera != undistorted_camera(keyframe.camera, _PIXELS):
-            view = load_view(keyframe, _PIXELS)
+        if view is None or view.camera != undistorted_camera(keyframe.camera, PIXELS):
+            view = load_view(keyframe, PIXELS)
         self._views[keyframe.id] = view
         if len(self._views) > _CACHED_VIEWS:
             self._views.popitem(last=False)

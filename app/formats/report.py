@@ -32,6 +32,19 @@ class Filming:
 
 
 @dataclass(frozen=True)
+class Method:
+    """A tracker, a depth method or a planner, as it ran."""
+
+    name: str
+    weights: str | None = None  # The file's name.
+    device: str | None = None  # "cpu" or "cuda". A user's class need not say.
+
+    def __str__(self) -> str:
+        device = {"cpu": "the CPU", "cuda": "the GPU"}.get(self.device or "", self.device)
+        return " ".join(filter(None, [self.name, self.weights and f"with {self.weights}", device and f"on {device}"]))
+
+
+@dataclass(frozen=True)
 class Report:
     status: Status
     frames: int = 0
@@ -49,6 +62,9 @@ class Report:
     origin: Origin | None = None
     origin_source: Literal["gps", "hand"] | None = None
     filled_share: float | None = None  # Of a closed mesh's area, what was not measured.
+    tracker: Method | None = None
+    depth: Method | None = None  # The one that measured this mesh.
+    planner: Method | None = None  # None for an import.
     filming: Filming = Filming()
     seconds: dict[str, float] = field(default_factory=dict)  # By stage, in the run that ended the job.
 

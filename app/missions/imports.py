@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from app.capture.footage import Footage, fingerprint, read_footage
 from app.capture.video import Video
@@ -14,33 +14,36 @@ from app.formats.atomic import write_atomically
 from app.formats.camera_file import fit_camera, read_camera
 from app.formats.exports import CLOUD_FILE, MESH_FILE, POSES_FILE
 from app.formats.mission_folder import MissionFolder, claim
-from app.formats.report import Report
+from app.formats.report import Method, Report
 from app.geometry.camera import Camera
 from app.mapping.sparse_map import SparseMap
 from app.messages import JobProgress
+from app.missions.back_ends import DEFAULT_TRACKER, DEFAULTS, BackEnds, Choice, Quality, check_builds, tracker_builder
+from app.missions.map_maker import is_made_by, note_maker, read_maker
 from app.missions.scale_clues import ScaleOptions, gather_clues
 from app.slam.placing.clues import Clues, ModelDistance
 
 # The tracker, COLMAP and the mesher are imported where they are needed: each takes seconds to load.
 
 Progress = Callable[[JobProgress], None]
-Quality = Literal["live", "final"]
 
 _COMPLETE_SHARE = 0.8  # Of the frames. With fewer placed, the model is partial.
 _TRACKED_FILE = "tracked.npz"  # The map before it has a scale, an up or a place.
 _RECIPE_FILE = "recipe.json"
 _VERSION = 1
+_PHOTO_PLACER = Method("colmap", device="cpu")
 
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """The footage and the camera make the job. With any other option changed, its results are made again."""
+    """The footage, camera and tracker make the job. With any other option changed, its results are made again."""
 
     camera_file: Path | None = None
     quality: Quality = "final"
     closed: bool = False
     crop: bool = True
     scale: ScaleOptions = field(default_factory=ScaleOptions)
+    back_ends: BackEnds = DEFAULTS
 
 
 def reconstruct(source: Path, out_dir: Path, options: ImportOptions, progress: Progress) -> Report:
@@ -49,20 +52,25 @@ def reconstruct(source: Path, out_dir: Path, options: ImportOptions, progress: P
         raise BadInput("Only the final mesh can be closed. Leave out --closed or --quality live.")
     camera = read_camera(options.camera_file) if options.camera_file else None
     footage = read_footage(source)
+    tracker = options.back_ends.tracker
+    if tracker.name != DEFAULT_TRACKER and not isinstance(footage, Video):
+        raise BadInput(f"The tracker {tracker.name} follows a video, and COLMAP places photos. Leave out --tracker.")
     camera = camera and _fitted(camera, footage)
     clues = gather_clues(footage, options.scale)
+    check_builds(options.back_ends, camera)
     recipe = _recipe(options, clues)
     job = {"kind": "import", "footage": fingerprint(footage), "camera": camera and asdict(camera)}
-    with claim(out_dir, job) as folder:
+    with claim(out_dir, job | {"tracker": tracker.identity}) as folder:
         earlier, earlier_recipe = _earlier_result(out_dir), _earlier_recipe(folder)
         if earlier and earlier.status == "complete" and earlier_recipe == recipe:
             return earlier
         if earlier and earlier_recipe:
             _check_measured_mesh(recipe, earlier_recipe, out_dir)
         try:
-            sparse = _placed(_tracked(footage, camera, folder, progress), clues, progress)
+            sparse = _placed(_tracked(footage, camera, tracker, folder, progress), clues, progress)
+            placer = read_maker(folder.map_dir).method if isinstance(footage, Video) else _PHOTO_PLACER
             _save_recipe(folder, {**(earlier_recipe or recipe), "finished": False})
-            report = _write(sparse, folder, options, progress)
+            report = _write(sparse, placer, folder, options, progress)
             _save_recipe(folder, recipe)
         except (Exception, KeyboardInterrupt) as error:
             if not earlier:
@@ -87,7 +95,9 @@ def _recipe(options: ImportOptions, clues: Clues) -> dict[str, Any]:
         "version": _VERSION,
         "finished": True,
         "mesh": {"quality": options.quality, "closed": options.closed, "crop": options.crop},
+        "depth": options.back_ends.depth_for(options.quality).recipe,
         "scale": {
+            "tracker": options.back_ends.tracker.recipe,  # With no other clue, the scale is its own.
             "files": list(clues.digests),
             "stated": clues.stated,
             "marker_size_m": clues.marker_size_m,
@@ -135,12 +145,17 @@ def _report_failure(out_dir: Path, error: BaseException, footage: Footage) -> No
         Report("failed", frames=frames, warnings=(reason,)).save(out_dir)
 
 
-def _tracked(footage: Footage, camera: Camera | None, folder: MissionFolder, progress: Progress) -> SparseMap:
+def _tracked(
+    footage: Footage, camera: Camera | None, tracker: Choice, folder: MissionFolder, progress: Progress
+) -> SparseMap:
+    if not is_made_by(folder.map_dir, tracker):
+        (folder.map_dir / _TRACKED_FILE).unlink(missing_ok=True)
     if not (folder.map_dir / _TRACKED_FILE).exists():
         if isinstance(footage, Video):
             from app.missions.video_tracking import track_video
 
-            found = track_video(footage, folder.map_dir, camera, progress)
+            note_maker(folder.map_dir, tracker)
+            found = track_video(footage, folder.map_dir, camera, progress, tracker_builder(tracker))
         else:
             from app.slam.photos import place_photos
 
@@ -155,7 +170,9 @@ def _placed(sparse: SparseMap, clues: Clues, progress: Progress) -> SparseMap:
     return place(sparse, clues, progress)
 
 
-def _write(sparse: SparseMap, folder: MissionFolder, options: ImportOptions, progress: Progress) -> Report:
+def _write(
+    sparse: SparseMap, tracker: Method, folder: MissionFolder, options: ImportOptions, progress: Progress
+) -> Report:
     from app.missions.results import write_results
 
     placed = len(sparse.frame_poses)
@@ -171,6 +188,8 @@ def _write(sparse: SparseMap, folder: MissionFolder, options: ImportOptions, pro
         progress=progress,
         closed=options.closed,
         crop=options.crop,
+        back_ends=options.back_ends,
+        tracker=tracker,
     )
     sparse.save(folder.map_dir)  # Not sooner, so that an interrupted run leaves earlier results with their own map.
     return report

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -12,6 +12,7 @@ import trimesh
 from app.depth.final import FINAL_DEPTH, LIVE_DEPTH, measure_all
 from app.depth.selection import typical_depth
 from app.errors import MeshpilotError
+from app.formats.report import Method
 from app.geometry.arrays import Floats, Image
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.coverage import ModelCoverage, model_coverage
@@ -24,7 +25,9 @@ from app.meshing.poisson import poisson_solver
 from app.meshing.surface import build_surface
 from app.meshing.texture import textured
 from app.messages import JobProgress, Keyframe
+from app.missions.back_ends import DEFAULTS, BackEnds
 from app.missions.bounds_cost import bounds_cost
+from app.missions.depth_method import DepthMethod
 from app.missions.live_surface import LiveSurface
 from app.missions.model_target import Crop, choose_crop, without_backdrop
 
@@ -43,15 +46,20 @@ class Model:
     points: Floats
     colours: Image
     coverage: ModelCoverage | None  # None if no target was found.
+    depth: Method
     warnings: tuple[str, ...] = ()
     filled: trimesh.Trimesh | None = None  # The unmeasured faces that make `mesh` watertight, if asked for.
 
 
-def live_model(sparse: SparseMap, plan: ScanPlan | None, progress: Progress, *, crop: bool = True) -> Model:
+def live_model(
+    sparse: SparseMap, plan: ScanPlan | None, progress: Progress, *, crop: bool = True, back_ends: BackEnds = DEFAULTS
+) -> Model:
+    depth = DepthMethod.for_results(back_ends, "live")
+    options = replace(LIVE_DEPTH, stereo=depth.stereo)
     with depth_folder(None, sparse.keyframes, LIVE_DEPTH) as folder:
-        maps = measure_all(sparse.keyframes, LIVE_DEPTH, folder, _stage(progress, "Measuring depth"), plan)
+        maps = measure_all(sparse.keyframes, options, folder, _stage(progress, "Measuring depth"), plan)
         chosen = choose_crop(maps, plan, crop=crop)
-        surface = LiveSurface(LIVE_DEPTH.stereo, chosen.bounds if plan else None)
+        surface = LiveSurface(depth.stereo, chosen.bounds if plan else None)
         for count, (keyframe, measured) in enumerate(maps.items()):
             progress(JobProgress("Building the surface", count / len(maps)))
             surface.fuse(keyframe, measured)
@@ -65,10 +73,10 @@ def live_model(sparse: SparseMap, plan: ScanPlan | None, progress: Progress, *, 
     mesh.merge_vertices()
     wanted = chosen.keeps(np.asarray(mesh.vertices))
     mesh = _not_empty(with_faces(mesh, not_floating(mesh, np.all(wanted[mesh.faces], axis=1))))
-    warnings = (_OVERFLOWED,) * surface.overflowed + chosen.warnings
+    warnings = depth.warnings + (_OVERFLOWED,) * surface.overflowed + chosen.warnings
     colours = mesh.visual.vertex_colors[:, :3]  # type: ignore[union-attr]
     coverage = _coverage(chosen, mesh)
-    return Model(mesh, np.asarray(mesh.vertices), colours, coverage, warnings + bounds_cost(plan, coverage))
+    return Model(mesh, np.asarray(mesh.vertices), colours, coverage, depth.ran, warnings + bounds_cost(plan, coverage))
 
 
 def final_model(
@@ -79,10 +87,13 @@ def final_model(
     closed: bool = False,
     crop: bool = True,
     cache_dir: Path | None = None,
+    back_ends: BackEnds = DEFAULTS,
 ) -> Model:
     """Depth maps wait in `cache_dir` until the model is made, so that another try need not measure them again."""
-    with depth_folder(cache_dir, sparse.keyframes, FINAL_DEPTH) as folder, poisson_solver() as solve:
-        maps = measure_all(sparse.keyframes, FINAL_DEPTH, folder, _stage(progress, "Measuring depth"), plan)
+    depth = DepthMethod.for_results(back_ends, "final")
+    options, settings = replace(FINAL_DEPTH, stereo=depth.stereo), (FINAL_DEPTH, depth.choice.recipe, depth.device)
+    with depth_folder(cache_dir, sparse.keyframes, settings) as folder, poisson_solver() as solve:
+        maps = measure_all(sparse.keyframes, options, folder, _stage(progress, "Measuring depth"), plan)
         progress(JobProgress("Merging points", 0.0))
         chosen = choose_crop(maps, plan, crop=crop)
         cloud = merge(without_backdrop(maps), _SPACING_PIXELS * _pixel_width(maps, plan), chosen.bounds)
@@ -94,7 +105,8 @@ def final_model(
         mesh = textured(_not_empty(with_faces(surface, measured)), maps, _stage(progress, "Texturing"))
     filled = with_faces(surface, ~measured) if closed and not measured.all() else None
     coverage = _coverage(chosen, mesh)
-    return Model(mesh, cloud.points, cloud.colours, coverage, chosen.warnings + bounds_cost(plan, coverage), filled)
+    warnings = depth.warnings + chosen.warnings + bounds_cost(plan, coverage)
+    return Model(mesh, cloud.points, cloud.colours, coverage, depth.ran, warnings, filled)
 
 
 def _stage(progress: Progress, name: str) -> Callable[[float], None]:

@@ -1,23 +1,20 @@
 """A scan's results, made again from its record alone."""
 
-import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
 from app.errors import BadInput, MeshpilotError
 from app.formats.mission_folder import JOB_FILE, RECORD_DIR, MissionFolder, claim, reopen
 from app.formats.record import LOG_FILE, VIDEO_FILE, flight_dirs, read_scan
-from app.formats.record_summary import Summary
 from app.formats.report import Report
 from app.messages import JobProgress
-from app.missions.scan_history import catch_up, past_flights
+from app.missions.back_ends import DEFAULTS, BackEnds, check_builds
+from app.missions.scan_history import past_flights, remake_map
 from app.missions.scan_job import check_quality
 from app.missions.scan_results import Site, explain, failure, make_results, require_complete
 from app.missions.stage_clock import StageClock
-from app.slam.map_tally import read_tally
 
-_NEW_MAP_DIR = ".unfinished-map"
 _NO_SITE = "The record does not name the scan's region, so the model is cropped as an import is."
 
 
@@ -27,10 +24,12 @@ def replay(
     quality: Literal["live", "final"],
     closed: bool,
     progress: Callable[[JobProgress], None],
+    back_ends: BackEnds = DEFAULTS,
 ) -> tuple[Report, Path]:
     """Gives the report and its folder. Raises MeshpilotError, as the scan did, unless the model is complete."""
     check_quality(quality, closed)
     record_dir = _find_record(source)
+    check_builds(back_ends)
     with _take_folder(record_dir, out_dir) as folder:
         flights, stages = past_flights(record_dir), StageClock.of(progress)
         if not flights:
@@ -45,9 +44,9 @@ def replay(
         ]
         warnings += cuts
         try:
-            warnings += _remake_map(folder, flights, stages)
+            warnings += remake_map(folder.map_dir, flights, back_ends.tracker, stages)
             report = make_results(
-                folder, site, flights, warnings, stages, quality=quality, closed=closed, has_gaps=bool(cuts)
+                folder, site, flights, warnings, stages, back_ends, quality=quality, closed=closed, has_gaps=bool(cuts)
             )
         except (MeshpilotError, OSError) as error:
             frames = sum(flight.pictures for flight in flights)
@@ -73,19 +72,3 @@ def _take_folder(record_dir: Path, out_dir: Path | None) -> MissionFolder:
     if out_dir is None:
         raise BadInput(f"{record_dir} is a record outside its scan's folder. Give --out a new folder for the results.")
     return claim(out_dir, {"kind": "replay", "record": whole})
-
-
-def _remake_map(folder: MissionFolder, flights: Sequence[Summary], stages: StageClock) -> list[str]:
-    """The old map stays until the new one is whole."""
-    new_dir = folder.root / _NEW_MAP_DIR
-    shutil.rmtree(new_dir, ignore_errors=True)
-    new_dir.mkdir()
-    try:
-        warnings = catch_up(new_dir, flights, stages)
-        if problem := read_tally(new_dir).problem:
-            raise MeshpilotError(problem)
-        shutil.rmtree(folder.map_dir, ignore_errors=True)
-        new_dir.rename(folder.map_dir)
-    finally:
-        shutil.rmtree(new_dir, ignore_errors=True)
-    return warnings

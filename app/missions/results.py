@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Literal
 
 from app.formats.exports import CLOUD_FILE, MESH_FILE, POSES_FILE, write_cloud, write_mesh, write_poses
-from app.formats.report import Report
+from app.formats.report import Method, Report
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.sparse_map import SparseMap
 from app.meshing.poisson import PoissonFailed
 from app.messages import JobProgress, vector3
 from app.missions.advice import judge_filming
+from app.missions.back_ends import DEFAULTS, BackEnds
 from app.missions.coverage_patches import coverage_file
 from app.missions.models import Model, Progress, final_model, live_model
 from app.missions.painter import Painter
@@ -33,23 +34,28 @@ def write_results(
     progress: Progress,
     closed: bool = False,
     crop: bool = True,
+    back_ends: BackEnds = DEFAULTS,
+    tracker: Method | None = None,
+    planner: Method | None = None,
 ) -> Report:
     """Raises MeshpilotError, and writes no result, if no surface was measured. The report comes last.
 
     Stages that came before are in the report's times if `progress` is the `StageClock` that saw them.
+    `back_ends` gives the depth method. `tracker` and `planner` have run already, and are only named.
     """
     clock = StageClock.of(progress)
     try:
         if quality == "final":
-            model = final_model(sparse, plan, clock, closed=closed, crop=crop, cache_dir=out_dir / _CACHE_DIR)
+            cache_dir = out_dir / _CACHE_DIR
+            model = final_model(sparse, plan, clock, closed=closed, crop=crop, cache_dir=cache_dir, back_ends=back_ends)
         else:
-            model = live_model(sparse, plan, clock, crop=crop)
+            model = live_model(sparse, plan, clock, crop=crop, back_ends=back_ends)
     except PoissonFailed as error:
-        quality, model = "live", live_model(sparse, plan, clock, crop=crop)
+        quality, model = "live", live_model(sparse, plan, clock, crop=crop, back_ends=back_ends)
         model = replace(model, warnings=(f"{error} This is the coarser live model instead.", *model.warnings))
         complete = False
     clock(JobProgress("Writing the results", 0.0))
-    report = _describe(sparse, model, plan, quality, complete, warnings)
+    report = replace(_describe(sparse, model, plan, quality, complete, warnings), tracker=tracker, planner=planner)
     out_dir.mkdir(parents=True, exist_ok=True)
     write_mesh(out_dir / MESH_FILE, model.mesh, model.filled, note=f"meshpilot: {report.units}, y up")
     write_cloud(out_dir / CLOUD_FILE, model.points, model.colours)
@@ -93,4 +99,5 @@ def _describe(
         origin=sparse.origin,
         origin_source=None if sparse.origin is None else "hand" if plan else "gps",
         filled_share=None if filled is None else float(filled.area / (filled.area + model.mesh.area)),
+        depth=model.depth,
     )

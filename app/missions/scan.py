@@ -18,13 +18,16 @@ from app.formats.record import LOG_FILE, VIDEO_FILE, flight_dir
 from app.formats.record_summary import Summary, summarise
 from app.formats.report import REPORT_FILE, REPORT_PAGE, Report
 from app.messages import Message
+from app.missions.back_ends import KLT, check_builds
 from app.missions.estimate import estimate
-from app.missions.scan_history import can_resume, catch_up, check_disk, past_flights, report_status
+from app.missions.flight_trial import try_out
+from app.missions.scan_history import catch_up, check_disk, is_flown, past_flights, report_status
 from app.missions.scan_job import ScanJob
 from app.missions.scan_results import Site, explain, failure, make_results, require_complete
 from app.missions.scan_stages import NextFlight, scan_builders
 from app.missions.stage_clock import StageClock
 from app.planning.policy import load_policy
+from app.plug_ins import is_plug_in
 from app.runtime.clock import LiveClock
 from app.runtime.desk import Desk, open_desk
 from app.runtime.drone_care import check_answers, drone_lock, rescue
@@ -32,7 +35,7 @@ from app.runtime.motor_cut import cut_motors
 from app.runtime.outcome import Outcome
 from app.runtime.stepped import run_stepped
 from app.runtime.supervisor import run_live
-from app.slam.map_tally import read_tally
+from app.slam.map_tally import CANNOT_FLY_ON, check_can_fly_on, read_tally
 
 FAULTS_FILE = "faults.log"
 _SPARE_FILE, _SPARE_BYTES = ".spare", 2**20
@@ -55,11 +58,16 @@ class Console(Protocol):
 
 def scan(job: ScanJob, out_dir: Path, open_drone: DroneOpener, console: Console) -> Report:
     """Flies once more, unless this job is complete in this folder. Raises MeshpilotError if it fails or ends early."""
+    identity = job.identity
     load_policy(job.planner, job.planner_weights)
-    with claim(out_dir, job.identity) as folder, ExitStack() as awake:
+    if job.stepped or _needs_no_flight(out_dir):
+        check_builds(job.back_ends)
+    else:
+        try_out(job.back_ends, console.say)
+    with claim(out_dir, identity) as folder, ExitStack() as awake:
         wakefulness = awake.enter_context(keep.running(on_fail="pass"))
         flights = past_flights(folder.record_dir, mapped=read_tally(folder.map_dir).flights)
-        if not can_resume(folder.root):
+        if is_flown(folder.root):
             if not flights:
                 raise BadInput(
                     f"{folder.root} holds a complete scan, but neither its map nor its record. "
@@ -78,15 +86,24 @@ def scan(job: ScanJob, out_dir: Path, open_drone: DroneOpener, console: Console)
             return _finish(job, folder, [*flights, ended], [*troubles, *warnings], stages)
 
 
+def _needs_no_flight(out_dir: Path) -> bool:
+    with suppress(OSError):  # Claiming the folder names what is wrong with it.
+        return is_flown(out_dir)
+    return False
+
+
 def _prepare(job: ScanJob, folder: MissionFolder, flights: Sequence[Summary], console: Console) -> list[str]:
     """The slow part comes before the checklist, because a Tello that waits switched on overheats."""
+    warnings = catch_up(folder.map_dir, flights, job.back_ends.tracker, console.show, more_to_come=True)
+    check_can_fly_on(folder.map_dir)
     if flights:
         console.say(f"Flight {len(flights)} ended early. {flights[-1].ended.reason} Flight {len(flights) + 1} goes on.")
         console.say(f"{_WITHOUT_FLYING} {folder.root}")
     else:
         for line in estimate(job.plan).lines():
             console.say(line)
-    warnings = catch_up(folder.map_dir, flights, console.show, more_to_come=True)
+    if job.back_ends.tracker.name != KLT:
+        console.say("Warning: with this tracker, a scan cannot go on after a battery swap.")
     console.confirm_checklist(resumed=bool(flights))
     console.say("Getting ready. The first flight after installing takes a minute or two longer to start.")
     return warnings
@@ -101,7 +118,11 @@ def _next_flight(job: ScanJob, folder: MissionFolder, flights: Sequence[Summary]
     for path in stale:
         path.unlink(missing_ok=True)
     first_picture = max([tally.next_picture, *(flight.next_picture for flight in flights)])
-    return NextFlight(folder.map_dir, record_dir, first_picture, tally.in_metres, Site(job.plan, job.takeoff).to_json())
+    return NextFlight(folder.map_dir, record_dir, first_picture, tally.in_metres, _site(job).to_json())
+
+
+def _site(job: ScanJob) -> Site:
+    return Site(job.plan, job.takeoff, job.chosen_planner.ran_on(None if is_plug_in(job.planner) else "cpu"))
 
 
 def _fly(
@@ -141,7 +162,7 @@ def _fly(
     troubles = [each.line for each in outcome.failures.values() if each.line.rstrip(".") not in outcome.ended.reason]
     if not outcome.ended.flew:
         raise failure(folder.root, [outcome.ended.reason, *troubles], flown.pictures)
-    return flown, troubles
+    return flown, [*troubles, *outcome.cautions]
 
 
 @contextmanager
@@ -163,11 +184,13 @@ def _keep_traces(folder: MissionFolder, outcome: Outcome) -> None:
 def _finish(
     job: ScanJob, folder: MissionFolder, flights: Sequence[Summary], troubles: Sequence[str], stages: StageClock
 ) -> Report:
-    ended, site = flights[-1].ended, Site(job.plan, job.takeoff)
+    ended, site = flights[-1].ended, _site(job)
     warnings = [*([] if ended.completed else [ended.reason]), *troubles]
     try:
-        warnings += catch_up(folder.map_dir, flights, stages)
-        report = make_results(folder, site, flights, warnings, stages, quality=job.quality, closed=job.closed)
+        warnings += catch_up(folder.map_dir, flights, job.back_ends.tracker, stages)
+        report = make_results(
+            folder, site, flights, warnings, stages, job.back_ends, quality=job.quality, closed=job.closed
+        )
     except (MeshpilotError, OSError) as error:
         frames = sum(flight.pictures for flight in flights)
         failed = failure(folder.root, [*warnings, explain(error, folder.root)], frames)
@@ -176,5 +199,6 @@ def _finish(
         # Running it again is the natural way to retry, and here that would take off.
         raise MeshpilotError(f"{failed} The same command flies again. {_WITHOUT_FLYING} {folder.root}") from error
     if not ended.completed:
-        raise MeshpilotError(f"The scan ended early. {ended.reason} What was captured is in {folder.root}. {_GO_ON}")
+        go_on = CANNOT_FLY_ON if read_tally(folder.map_dir).bars_flying_on else _GO_ON
+        raise MeshpilotError(f"The scan ended early. {ended.reason} What was captured is in {folder.root}. {go_on}")
     return require_complete(report, folder.root)

@@ -8,6 +8,7 @@ from app.formats.mission_folder import JOB_FILE, reopen
 from app.formats.record import read_scan
 from app.formats.report import Report
 from app.messages import Message
+from app.missions.back_ends import DEFAULTS, BackEnds, check_builds
 from app.missions.scan_history import catch_up, past_flights
 from app.missions.scan_results import Site, explain, failure, make_results, require_complete
 from app.missions.stage_clock import StageClock
@@ -15,12 +16,14 @@ from app.runtime.desk import open_desk
 from app.slam.map_tally import read_tally
 
 
-def finish_scan(out_dir: Path, show: Callable[[Message], None]) -> Report:
-    """Unlike a replay it keeps the saved map, and tracks only the flights that this lacks."""
+def finish_scan(out_dir: Path, show: Callable[[Message], None], back_ends: BackEnds = DEFAULTS) -> Report:
+    """Unlike a replay it keeps a saved map that holds every flight, whichever tracker made it."""
     if not (out_dir / JOB_FILE).exists():
         raise BadInput(f"{out_dir} holds no scan. Give the folder that was the scan's --out.")
+    check_builds(back_ends)
     with reopen(out_dir) as folder, open_desk(out_dir, show) as desk:
-        flights = past_flights(folder.record_dir, mapped=read_tally(folder.map_dir).flights)
+        mapped = read_tally(folder.map_dir).flights
+        flights = past_flights(folder.record_dir, mapped)
         if not flights:
             raise BadInput(f"No flight in {out_dir} left the ground. Fly the scan again.")
         ended, stages = flights[-1].ended, StageClock(desk.show)
@@ -28,8 +31,9 @@ def finish_scan(out_dir: Path, show: Callable[[Message], None]) -> Report:
         site = next(filter(None, (Site.from_json(read_scan(each.folder)) for each in reversed(flights))), None)
         warnings = [] if ended.completed else [ended.reason]
         try:
-            warnings += catch_up(folder.map_dir, flights, stages)
-            report = make_results(folder, site, flights, warnings, stages, quality="final", closed=False)
+            if mapped < len(flights):
+                warnings += catch_up(folder.map_dir, flights, back_ends.tracker, stages)
+            report = make_results(folder, site, flights, warnings, stages, back_ends, quality="final", closed=False)
         except (MeshpilotError, OSError) as error:
             frames = sum(flight.pictures for flight in flights)
             raise failure(out_dir, [*warnings, explain(error, out_dir)], frames) from error

@@ -10,8 +10,10 @@ from app.errors import BadInput
 from app.flight.event_handler import StepMode
 from app.geometry.geodesy import Takeoff
 from app.geometry.scan_plan import ScanPlan
+from app.missions.back_ends import DEFAULTS, BackEnds, Choice
 from app.missions.plan_check import check_plan
 from app.planning.patterns import Pattern
+from app.planning.policy import policy_weights
 
 
 @dataclass(frozen=True)
@@ -28,14 +30,19 @@ class ScanJob:
     takeoff: Takeoff | None = None  # As the user placed it on the map.
     pattern: Pattern = Pattern.ADAPTIVE
     manual: bool = False  # The operator has the sticks. It is no part of the identity: a scan may go on either way.
+    back_ends: BackEnds = DEFAULTS
 
     def __post_init__(self) -> None:
         check_plan(self.plan)
         check_quality(self.quality, self.closed)
 
     @property
+    def chosen_planner(self) -> Choice:
+        return Choice(self.planner, policy_weights(self.planner, self.planner_weights))
+
+    @property
     def identity(self) -> dict[str, Any]:
-        """What decides the flights. Results of any quality, open or closed, can be made from them."""
+        """What decides the flights. Results of any quality and depth method, open or closed, can be made from them."""
         return {
             "kind": "scan",
             "drone": self.drone,
@@ -47,8 +54,8 @@ class ScanJob:
             "height_m": self.plan.height_m,
             "pattern": self.pattern,
             "steps": self.steps,
-            "planner": self.planner,
-            "planner_weights": self.planner_weights and self.planner_weights.resolve(),
+            "planner": self.chosen_planner.identity,
+            "tracker": self.back_ends.tracker.identity,
             "seed": self.seed,
             "stepped": self.stepped,
         }

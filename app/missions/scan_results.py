@@ -9,15 +9,18 @@ from pathlib import Path
 from typing import Any, Literal
 
 import shapely
+from pydantic import TypeAdapter
 from shapely import Polygon
 
 from app.errors import MeshpilotError
 from app.formats.mission_folder import MissionFolder
 from app.formats.record_summary import Summary
-from app.formats.report import REPORT_PAGE, Report
+from app.formats.report import REPORT_PAGE, Method, Report
 from app.geometry.geodesy import Origin, Takeoff
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.sparse_map import SparseMap
+from app.missions.back_ends import BackEnds
+from app.missions.map_maker import read_maker
 from app.missions.scan_history import report_status
 from app.missions.stage_clock import StageClock
 from app.slam.map_tally import read_tally
@@ -31,6 +34,7 @@ class Site:
 
     plan: ScanPlan
     takeoff: Takeoff | None
+    planner: Method | None = None
 
     def to_json(self) -> dict[str, Any]:
         plan = {field.name: getattr(self.plan, field.name) for field in fields(ScanPlan)} | {
@@ -38,7 +42,8 @@ class Site:
             "drawn_fence_m": self.plan.drawn_fence_m and _rings(self.plan.drawn_fence_m)[0],
             "no_fly_m": [_rings(zone_m) for zone_m in self.plan.no_fly_m],
         }
-        return {"plan": plan, "takeoff": self.takeoff and asdict(self.takeoff)}
+        takeoff, planner = (each and asdict(each) for each in (self.takeoff, self.planner))
+        return {"plan": plan, "takeoff": takeoff, "planner": planner}
 
     @classmethod
     def from_json(cls, stored: Any) -> Site | None:
@@ -49,7 +54,8 @@ class Site:
                 "drawn_fence_m": Polygon(plan["drawn_fence_m"]) if plan.get("drawn_fence_m") else None,
                 "no_fly_m": tuple(Polygon(outline, holes) for outline, *holes in plan.get("no_fly_m", ())),
             }
-            return cls(ScanPlan(**plan | shapes), stored["takeoff"] and Takeoff(**stored["takeoff"]))
+            planner = TypeAdapter(Method).validate_python(stored["planner"]) if stored.get("planner") else None
+            return cls(ScanPlan(**plan | shapes), stored["takeoff"] and Takeoff(**stored["takeoff"]), planner)
         except (KeyError, TypeError, ValueError):
             return None
 
@@ -64,6 +70,7 @@ def make_results(
     flights: Sequence[Summary],
     warnings: Sequence[str],
     stages: StageClock,
+    back_ends: BackEnds,
     *,
     quality: Literal["live", "final"],
     closed: bool,
@@ -92,6 +99,9 @@ def make_results(
         warnings=[*warnings, *earlier, *[_LEFT_OUT] * left_out],
         progress=stages,
         closed=closed,
+        back_ends=back_ends,
+        tracker=read_maker(folder.map_dir).method,
+        planner=site.planner if site else None,
     )
 
 

@@ -1,6 +1,5 @@
 """Policies that follow an outline counter-clockwise at a stand-off. They need NumPy alone."""
 
-import pkgutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -11,8 +10,10 @@ from app.errors import BadInput
 from app.geometry.arrays import Floats
 from app.planning.polar import LOOK_AHEAD_M, action_offset_m, look, state_of
 from app.planning.q_weights import QWeights
+from app.plug_ins import check_name, load_plug_in
 from app.resources import resource_path
 
+DDQN, GEOMETRIC = PLANNERS = "ddqn", "geometric"
 _CORRECTION_GAIN = 0.7
 _LARGEST_CORRECTION_M = 0.4
 
@@ -59,30 +60,17 @@ class DdqnPolicy:
         return PolicyStep(action_offset_m(view, action, variant), view.nearest_m, view.distance_m, view.ahead_m, action)
 
 
-def load_policy(name: str = "ddqn", weights: Path | None = None) -> Policy:
+def policy_weights(name: str, given: Path | None) -> Path | None:
+    """The file that this planner runs with."""
+    check_name("planner", name, PLANNERS)
+    if name == GEOMETRIC and given:
+        raise BadInput("The geometric planner has no weights. Leave out --planner-weights, or use --planner ddqn.")
+    return given or (resource_path("models") / "ddqn.safetensors" if name == DDQN else None)
+
+
+def load_policy(name: str = DDQN, weights: Path | None = None) -> Policy:
     """`ddqn`, `geometric`, or a user's `module:Class`, which is built with the weights' path if one is given."""
-    if name == "ddqn":
-        return DdqnPolicy(QWeights.load(weights or resource_path("models") / "ddqn.safetensors"))
-    if name == "geometric":
-        if weights is not None:
-            raise BadInput("The geometric planner has no weights. Leave out --planner-weights, or use --planner ddqn.")
-        return GeometricPolicy()
-    if ":" not in name:
-        raise BadInput(f"There is no planner named {name!r}. Use ddqn, geometric or module:Class.")
-    return _load_users_policy(name, weights)
-
-
-def _load_users_policy(name: str, weights: Path | None) -> Policy:
-    try:
-        build = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise BadInput(f"Cannot import the planner {name}: {error}. Check the name and PYTHONPATH.") from error
-    try:
-        policy = build() if weights is None else build(weights)
-    except TypeError as error:
-        raise BadInput(
-            f"Cannot build the planner {name}: {error}. It must take the weights' path if one is given, else nothing."
-        ) from error
-    if not isinstance(policy, Policy):
-        raise BadInput(f"{name} is not a planner. Give it a method step(points_m, position_m, standoff_m).")
-    return policy
+    weights = policy_weights(name, weights)
+    if name == DDQN and weights:
+        return DdqnPolicy(QWeights.load(weights))
+    return GeometricPolicy() if name == GEOMETRIC else load_plug_in("planner", name, Policy, weights)

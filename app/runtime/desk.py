@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from app.errors import MeshpilotError
-from app.messages import FlightEnded, JobProgress, Message, OperatorInput, OperatorOrder, Order
+from app.messages import Caution, FlightEnded, JobProgress, Message, OperatorInput, OperatorOrder, Order
 from app.runtime.flight_link import FlightServer
 from app.runtime.outcome import StageFailed
 from app.runtime.signals import catching_signals
@@ -37,7 +37,9 @@ class Desk:
 
     def show(self, message: Message) -> None:
         self._tell(message)
-        if not isinstance(message, StageFailed):  # Watchers learn of it from the pilot's status and the report.
+        if not isinstance(
+            message, StageFailed | Caution
+        ):  # Watchers learn of these from the pilot's status and the report.
             self._server.publish(message)
         if isinstance(message, FlightEnded) and self._when_down:
             self._when_down()

@@ -32,7 +32,7 @@ class StageProcesses:
             for node, build in builders.items()
         }
         try:
-            with _one_thread_each():
+            with one_thread_each():
                 for process in self._processes.values():
                     process.start()
         finally:
@@ -60,7 +60,7 @@ def _connect(nodes: list[Node]) -> dict[Node, dict[Node, Any]]:
 
 
 @contextmanager
-def _one_thread_each() -> Iterator[None]:
+def one_thread_each() -> Iterator[None]:
     """The libraries read these as they load, which in a spawned process is before any code of ours."""
     before = {name: os.environ[name] for name in _THREAD_LIMITS if name in os.environ}
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))

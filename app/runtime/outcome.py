@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from app.errors import MeshpilotError
-from app.messages import FlightEnded, MapSaved, Message, OperatorInput, OperatorOrder, Order
+from app.messages import Caution, FlightEnded, MapSaved, Message, OperatorInput, OperatorOrder, Order
 from app.runtime.routes import Node
 
 
@@ -49,6 +49,7 @@ class Outcome:
     ended: FlightEnded | None = None
     map_saved: MapSaved | None = None
     failures: dict[Node, StageFailed] = field(default_factory=dict)
+    cautions: list[str] = field(default_factory=list)
 
     def note(self, message: Message) -> None:
         match message:
@@ -58,6 +59,8 @@ class Outcome:
                 self.map_saved = message
             case StageFailed():
                 self.failures[message.node] = message
+            case Caution():
+                self.cautions.append(message.line)
 
     @property
     def awaits_map(self) -> bool:

@@ -24,7 +24,7 @@ ROUTES: dict[tuple[Node, Node], tuple[type[m.Message], ...]] = {
     (Node.TRACKER, Node.OPERATOR): (m.PoseEstimate, m.Preview, m.MapSaved),
     (Node.MAPPER, Node.PILOT): (m.SpaceMap, m.TargetLock),
     (Node.MAPPER, Node.PLANNER): (m.SpaceMap, m.TargetLock, m.Coverage),
-    (Node.MAPPER, Node.OPERATOR): (m.MeshChunk, m.TargetLock, m.Coverage),
+    (Node.MAPPER, Node.OPERATOR): (m.MeshChunk, m.TargetLock, m.Coverage, m.Caution),
     (Node.PLANNER, Node.PILOT): (m.Proposal,),
     (Node.PLANNER, Node.OPERATOR): (m.Proposal,),
     (Node.OPERATOR, Node.PILOT): (m.OperatorOrder, m.StickInput),

@@ -51,7 +51,7 @@ class ShortPilot:
 class SavingTracker:
     """Places every picture, and keeps those of earlier flights."""
 
-    def __init__(self, map_dir, first_picture=0, error=None):
+    def __init__(self, map_dir, tracker, first_picture=0, error=None):
         self._map_dir, self._first_picture, self._error, self._tally = (
             map_dir,
             first_picture,
@@ -113,7 +113,7 @@ class Field:
         self.resumed = flight.resumed
         return {
             Node.PILOT: partial(ShortPilot, self.flies, self.completes),
-            Node.TRACKER: partial(SavingTracker, flight.map_dir, flight.first_picture, self.tracker_error),
+            Node.TRACKER: partial(SavingTracker, flight.map_dir, None, flight.first_picture, self.tracker_error),
             Node.RECORDER: partial(Recorder, flight.record_dir, flight.first_picture, flight.site),
         }
 
