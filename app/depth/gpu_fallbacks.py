@@ -26,6 +26,10 @@ class Shrinking:
         self._step = 0
 
     @property
+    def device(self) -> str:
+        return getattr(self._stereo, "device", "cpu")
+
+    @property
     def warnings(self) -> list[str]:
         shrunk = (
             f"Memory ran out, so depth was measured on pictures {_SIDE_SHARES[self._step] * 100:.0f} % as wide, "
@@ -47,19 +51,23 @@ class Shrinking:
             with _changing:
                 self._step = max(self._step, step)
             return _enlarged(measured, reference) if step else measured
-        raise MeshpilotError("Depth ran out of memory even at the smallest size. Close other programs and try again.")
+        raise MeshpilotError("Memory ran out even for the smallest pictures. Close other programs and try again.")
 
 
 class FallingBack:
     """Uses a method on the GPU until it first fails, and from then on the default stereo on the CPU."""
 
-    def __init__(self, on_gpu: Stereo, on_cpu: Stereo) -> None:
-        self._on_gpu, self._on_cpu = on_gpu, on_cpu
-        self.fault: str | None = None
+    def __init__(self, on_gpu: Stereo, on_cpu: Stereo, fault: str | None = None) -> None:
+        """With a `fault`, the GPU is never tried."""
+        self._on_gpu, self._on_cpu, self.fault = on_gpu, on_cpu, fault
+
+    @property
+    def device(self) -> str:
+        return "cpu" if self.fault else "cuda"
 
     @property
     def warnings(self) -> list[str]:
-        failed = f"The GPU failed, so the default stereo measured depth on the CPU from then on: {self.fault}."
+        failed = f"The default stereo took over on the CPU, because the GPU failed: {self.fault}."
         return [*_warnings_of(self._on_gpu), *([failed] if self.fault else [])]
 
     def measure(self, reference: View, sources: Sequence[View], depths: DepthRange) -> DepthMap:

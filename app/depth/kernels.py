@@ -1,18 +1,26 @@
-"""The plane sweep's inner loops. Each runs along a row of float32, so that the compiler vectorises it."""
+"""The plane sweep's inner loops, as `Engine` describes them. Each runs along a row of float32, and so vectorises."""
 
 import numpy as np
 from numba import njit
 
-from app.geometry.arrays import Floats
+from app.geometry.arrays import Floats, Ints
+from app.networks.sweep_constants import (
+    MARGIN_GROWTH,
+    MAX_FRACTION,
+    MAX_GREY,
+    MAX_MARGIN,
+    MIN_DEPTH_RATIO,
+    MIN_DIP,
+    MIN_MARGIN,
+    NO_MATCH,
+    NOISE_VARIANCE,
+    RADIUS,
+)
 
-RADIUS = 2  # Windows are 5 x 5.
-OUTSIDE = 1e4  # The grey value beyond a source's edge.
-NO_MATCH = 0.8  # Costs are 1 - correlation, and stop here.
-
-_MAX_GREY = np.float32(128)  # Greys are centred on zero.
+_MAX_GREY = np.float32(MAX_GREY)
 _MAX_VARIANCE = _MAX_GREY * _MAX_GREY
 _AREA = np.float32((2 * RADIUS + 1) ** 2)
-_NOISE_VARIANCE = np.float32(0.5)  # Keeps a blank window from correlating with anything.
+_NOISE_VARIANCE = np.float32(NOISE_VARIANCE)
 
 _compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
@@ -27,7 +35,7 @@ def source_pixels(projection: Floats, inverse_depth: Floats, offset: float, acro
         x0, y0, z0 = xy * np.float32(y) + x1, yy * np.float32(y) + y1, zy * np.float32(y) + z1
         for x in range(width):
             column, inverse = np.float32(np.int32(x)), row[x] + np.float32(offset)
-            shrink = np.float32(1) / max(zx * column + z0 + zd * inverse, np.float32(1e-3))
+            shrink = np.float32(1) / max(zx * column + z0 + zd * inverse, np.float32(MIN_DEPTH_RATIO))
             across_row[x] = (xx * column + x0 + xd * inverse) * shrink
             down_row[x] = (yx * column + y0 + yd * inverse) * shrink
 
@@ -68,7 +76,6 @@ def _window_mean(columns: Floats, x: int) -> float:
 
 @_compiled
 def aggregate(costs: Floats, step_penalty: float, jump_penalty: float) -> Floats:
-    """Semi-global matching of height x labels x width costs, along the two vertical and four diagonal paths."""
     height, labels, width = costs.shape
     total = np.zeros_like(costs)
     step, jump = np.float32(step_penalty), np.float32(jump_penalty)
@@ -98,7 +105,6 @@ def aggregate(costs: Floats, step_penalty: float, jump_penalty: float) -> Floats
 
 @_compiled
 def pick_labels(total: Floats, costs: Floats) -> tuple[Floats, Floats]:
-    """Each pixel's cheapest label in `total`, with its fraction, and the plain cost there."""
     height, labels, width = total.shape
     picked, matched = np.empty((height, width), np.float32), np.empty((height, width), np.float32)
     lowest, winner = np.empty(width, np.float32), np.empty(width, np.int32)
@@ -115,7 +121,40 @@ def pick_labels(total: Floats, costs: Floats) -> tuple[Floats, Floats]:
             if 0 < at < labels - 1:
                 # The penalties pull `total` towards whole labels, so the plain costs decide where they have a dip.
                 left, middle, right = costs[y, at - 1, x], costs[y, at, x], costs[y, at + 1, x]
-                if left + right - 2 * middle < 0.02:
+                if left + right - 2 * middle < MIN_DIP:
                     left, middle, right = total[y, at - 1, x], total[y, at, x], total[y, at + 1, x]
-                picked[y, x] += min(max(0.5 * (left - right) / max(left + right - 2 * middle, 1e-6), -0.7), 0.7)
+                fraction = 0.5 * (left - right) / max(left + right - 2 * middle, 1e-6)
+                picked[y, x] += min(max(fraction, -MAX_FRACTION), MAX_FRACTION)
     return picked, matched
+
+
+@_compiled
+def plausible(tight: Floats, wide: Floats) -> tuple[Floats, Ints, Ints]:
+    height, planes, width = tight.shape
+    best = np.full((height, width), np.float32(9))
+    first, last = np.full((height, width), planes - 1, np.int32), np.zeros((height, width), np.int32)
+    limit, wide_best = np.empty(width, np.float32), np.empty(width, np.float32)
+    for y in range(height):
+        lowest, first_row, last_row = best[y], first[y], last[y]
+        for plane in range(planes):
+            costs = tight[y, plane]
+            for x in range(width):
+                lowest[x] = min(lowest[x], costs[x])
+        for x in range(width):
+            limit[x], wide_best[x] = _limit(lowest[x]), 9
+        for plane in range(planes):
+            costs, wide_costs = tight[y, plane], wide[y, plane]
+            for x in range(width):
+                wide_best[x] = min(wide_best[x], wide_costs[x] if costs[x] < limit[x] else np.float32(9))
+        for plane in range(planes):
+            costs, wide_costs = tight[y, plane], wide[y, plane]
+            for x in range(width):
+                fits = (costs[x] < limit[x]) & ((wide_costs[x] < _limit(wide_best[x])) | (costs[x] == lowest[x]))
+                first_row[x] = min(first_row[x], np.int32(plane)) if fits else first_row[x]
+                last_row[x] = np.int32(plane) if fits else last_row[x]
+    return best, first, last
+
+
+@_compiled
+def _limit(cost: np.float32) -> np.float32:
+    return cost + min(np.float32(MIN_MARGIN) + np.float32(MARGIN_GROWTH) * cost, np.float32(MAX_MARGIN))

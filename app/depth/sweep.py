@@ -2,24 +2,27 @@
 
 The coarsest level sweeps planes through the whole range. Each finer level sweeps a few copies of the surface found so
 far, so its windows follow slanted ground. Nothing is rectified: a baseline may point anywhere, even straight ahead.
+
+This is the whole method. An `Engine` does its heavy steps, on the CPU or on a GPU.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import cv2
 import numpy as np
 
-from app.depth import kernels
-from app.depth.brackets import bracket_of
+from app.depth.brackets import bracket_of, plausible_planes
 from app.depth.interface import BracketedMap, DepthRange
+from app.depth.sweep_engine import Array, Engine
 from app.geometry.arrays import Floats, Mask
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
 from app.mapping.views import DepthMap, View
+from app.networks.sweep_constants import NO_MATCH
 
 _MIN_PLANES = 16
-_STEP_PENALTY, _JUMP_PENALTY = 0.2, 1.5
 _MAX_COST = 0.45
 _INHERITANCE_COST = 0.2
 _EDGE_STEPS = 3.5
@@ -40,96 +43,88 @@ class SweepStereo:
     brackets: bool = False  # Also say how near each pixel may be, for free space.
 
     def measure(self, reference: View, sources: Sequence[View], depths: DepthRange) -> DepthMap:
-        greys = [_grey(view) for view in (reference, *sources)]
-        coarsest = _Level(reference, sources, greys, self.halvings)
+        from app.depth.sweep_cpu import CpuEngine  # Here, so that the GPU's engine can be timed without Numba.
+
+        return self.measure_with(CpuEngine(), reference, sources, depths)
+
+    def measure_with(self, engine: Engine, reference: View, sources: Sequence[View], depths: DepthRange) -> DepthMap:
         nearest, farthest = 1 / depths.near, 1 / depths.far
-        middle = (nearest + farthest) / 2
-        planes = int(np.clip((nearest - farthest) / coarsest.pixel_step(middle), _MIN_PLANES, self.max_planes))
-        level = coarsest
-        inverse_depths = np.linspace(farthest, nearest, planes)
-        costs = level.costs(np.zeros_like(level.grey), inverse_depths)
-        inverse_depth, cost = _cheapest(costs, inverse_depths)
-        for halvings in reversed(range(self.halvings)):
-            level = _Level(reference, sources, greys, halvings)
-            step = level.pixel_step(middle)
-            offsets = (np.arange(self.refinements) - self.refinements // 2) * step
-            surface = _enlarged(inverse_depth, 2 * step)
-            inherited_cost = _inherited(cost, inverse_depth, 2 * step)
-            shift, cost = _cheapest(level.costs(surface, offsets), offsets)
-            # Where fine texture drowns in noise, the coarser match stands.
-            inverse_depth = np.where(cv2.blur(cost - inherited_cost, (5, 5)) < 0, surface + shift, surface)
-            cost = np.minimum(cost, inherited_cost)
-        inverse_depth = np.asarray(cv2.medianBlur(inverse_depth, 3), dtype=np.float32)
-        known = (cv2.blur(cost, (3, 3)) < _MAX_COST) & (inverse_depth > farthest) & (inverse_depth < nearest)
-        known &= level.parallax_px(inverse_depth) > _MIN_PARALLAX_PX
-        known &= ~_blank(level.grey) & ~_on_edge(inverse_depth, reference.camera)
-        depth = _without_islands(known) / np.maximum(inverse_depth, np.float32(1e-12))
+        levels = self._levels(reference, sources, nearest, farthest)
+        with engine.upload([array for level in levels for array in level.arrays]) as uploaded:
+            remaining = iter(uploaded)
+            plausible: Sequence[Array] = ()
+            for level in levels:
+                projections, sizes, offsets, grey, *source_greys = islice(remaining, len(level.arrays))
+                if level is levels[0]:
+                    costs = engine.costs(grey, source_greys, projections, engine.zeros_like(grey), offsets)
+                    inverse_depth, cost = _cheapest(engine, costs, level.offsets)
+                    plausible = plausible_planes(engine, costs) if self.brackets else ()
+                    continue
+                surface = _enlarged(engine, inverse_depth, 2 * level.step)
+                inherited_cost = _inherited(engine, cost, inverse_depth, 2 * level.step)
+                costs = engine.costs(grey, source_greys, projections, surface, offsets)
+                shift, cost = _cheapest(engine, costs, level.offsets)
+                # Where fine texture drowns in noise, the coarser match stands.
+                inverse_depth = engine.where(engine.blur(cost - inherited_cost, (5, 5)) < 0, surface + shift, surface)
+                cost = engine.minimum(cost, inherited_cost)
+            inverse_depth = engine.median(inverse_depth, 3)
+            known = (engine.blur(cost, (3, 3)) < _MAX_COST) & (inverse_depth > farthest) & (inverse_depth < nearest)
+            known &= engine.parallax_px(projections, sizes, inverse_depth) > _MIN_PARALLAX_PX
+            known &= ~_on_edge(engine, inverse_depth, reference.camera)
+            blank = _blank(levels[-1].grey)  # While a GPU catches up.
+            inverse_depth, known, *plausible = engine.download([inverse_depth, known, *plausible])
+        depth = _without_islands(known & ~blank) / np.maximum(inverse_depth, np.float32(1e-12))
         if self.brackets:
-            return BracketedMap(reference, depth, bracket_of(costs, inverse_depths, coarsest.grey))
+            return BracketedMap(reference, depth, bracket_of(plausible, levels[0].offsets, levels[0].grey))
         return DepthMap(reference, depth)
 
+    def _levels(self, reference: View, sources: Sequence[View], nearest: float, farthest: float) -> list["_Level"]:
+        """Coarsest first. `nearest` and `farthest` are inverse depths."""
+        views = (reference, *sources)
+        greys = [_grey(view) for view in views]
+        poses = [source.mission_from_camera.inverse() @ reference.mission_from_camera for source in sources]
+        levels = []
+        for halvings in range(self.halvings, -1, -1):
+            sizes = [(view.camera.width >> halvings, view.camera.height >> halvings) for view in views]
+            camera, *cameras = (view.camera.resized(*size) for view, size in zip(views, sizes, strict=True))
+            projections = np.stack([_projection(camera, *source) for source in zip(cameras, poses, strict=True)])
+            step = _pixel_step(camera, projections, (nearest + farthest) / 2)
+            if halvings == self.halvings:
+                planes = int(np.clip((nearest - farthest) / step, _MIN_PLANES, self.max_planes))
+                offsets = np.linspace(farthest, nearest, planes)
+            else:
+                offsets = (np.arange(self.refinements) - self.refinements // 2) * step
+            grey, *source_greys = (_shrunk(*each) for each in zip(greys, sizes, strict=True)) if halvings else greys
+            arrays = [projections, np.array(sizes[1:], np.float32), offsets.astype(np.float32), grey, *source_greys]
+            levels.append(_Level(grey, step, offsets, arrays))
+        return levels
 
+
+@dataclass(frozen=True, eq=False)
 class _Level:
     """The reference and its sources at one size."""
 
-    def __init__(self, reference: View, sources: Sequence[View], greys: Sequence[Floats], halvings: int) -> None:
-        cameras = [
-            view.camera.resized(view.camera.width >> halvings, view.camera.height >> halvings)
-            for view in (reference, *sources)
-        ]
-        self.grey, *self._source_greys = (
-            np.asarray(cv2.resize(grey, (camera.width, camera.height), interpolation=cv2.INTER_AREA), dtype=np.float32)
-            for grey, camera in zip(greys, cameras, strict=True)
-        )
-        self._projections = [
-            _projection(cameras[0], camera, source.mission_from_camera.inverse() @ reference.mission_from_camera)
-            for source, camera in zip(sources, cameras[1:], strict=True)
-        ]
-
-    def pixel_step(self, inverse_depth: float) -> float:
-        """The change of inverse depth that moves a typical pixel by one in a typical source."""
-        height, width = self.grey.shape
-        probes = np.array([(x * width, y * height, 1, inverse_depth) for x in (0.2, 0.5, 0.8) for y in (0.2, 0.5, 0.8)])
-        rates = []
-        for projection in self._projections:
-            seen = probes @ projection.T
-            rate = (projection[:2, 3] - seen[:, :2] / seen[:, 2:] * projection[2, 3]) / seen[:, 2:]
-            rates.append(np.median(np.linalg.norm(rate, axis=1)))
-        return 1 / max(float(np.mean(rates)), 1e-9)
-
-    def costs(self, surface: Floats, offsets: Floats) -> Floats:
-        """Height x offsets x width: how badly the views match at each inverse depth `surface + offset`."""
-        height, width = self.grey.shape
-        window = (2 * kernels.RADIUS + 1,) * 2
-        mean = np.asarray(cv2.blur(self.grey, window), dtype=np.float32)
-        variance = np.maximum(cv2.blur(self.grey * self.grey, window) - mean * mean, 0)
-        costs = np.empty((height, len(offsets), width), np.float32)
-        across, down, warped, best, second = np.empty((5, height, width), np.float32)
-        for label, offset in enumerate(offsets):
-            best[:], second[:] = kernels.NO_MATCH, kernels.NO_MATCH
-            for projection, grey in zip(self._projections, self._source_greys, strict=True):
-                kernels.source_pixels(projection, surface, float(offset), across, down)
-                cv2.remap(grey, across, down, cv2.INTER_LINEAR, warped, cv2.BORDER_CONSTANT, (kernels.OUTSIDE,))
-                kernels.keep_two_best(self.grey, mean, variance, warped, best, second)
-            # Only the two best count, as the other sources may be hidden.
-            costs[:, label] = cv2.addWeighted(best, 0.6, second, 0.4, 0) if len(self._projections) > 1 else best
-        return costs
-
-    def parallax_px(self, inverse_depth: Floats) -> Floats:
-        """How far each pixel lies from where it would at infinity, in the source that shows it best."""
-        across, down, far_across, far_down, parallax = np.zeros((5, *inverse_depth.shape), np.float32)
-        infinity = np.zeros_like(inverse_depth)
-        for projection, grey in zip(self._projections, self._source_greys, strict=True):
-            kernels.source_pixels(projection, inverse_depth, 0.0, across, down)
-            kernels.source_pixels(projection, infinity, 0.0, far_across, far_down)
-            inside = (across >= 0) & (across < grey.shape[1]) & (down >= 0) & (down < grey.shape[0])
-            np.maximum(parallax, cv2.magnitude(across - far_across, down - far_down) * inside, out=parallax)
-        return parallax
+    grey: Floats
+    step: float
+    offsets: Floats  # The inverse depths to try, from the surface found so far.
+    arrays: Sequence[Floats]  # All that an engine needs.
 
 
-def _cheapest(costs: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+def _pixel_step(camera: Camera, projections: Floats, inverse_depth: float) -> float:
+    """The change of inverse depth that moves a typical pixel by one in a typical source."""
+    shares = (0.2, 0.5, 0.8)
+    probes = np.array([(x * camera.width, y * camera.height, 1, inverse_depth) for x in shares for y in shares])
+    rates = []
+    for projection in projections:
+        seen = probes @ projection.T
+        rate = (projection[:2, 3] - seen[:, :2] / seen[:, 2:] * projection[2, 3]) / seen[:, 2:]
+        rates.append(np.median(np.linalg.norm(rate, axis=1)))
+    return 1 / max(float(np.mean(rates)), 1e-9)
+
+
+def _cheapest(engine: Engine, costs: Array, offsets: Floats) -> tuple[Array, Array]:
     """Each pixel's best among the evenly spaced `offsets`, and its cost."""
-    labels, cost = kernels.pick_labels(kernels.aggregate(costs, _STEP_PENALTY, _JUMP_PENALTY), costs)
+    labels, cost = engine.pick_labels(engine.aggregate(costs), costs)
     return float(offsets[0]) + labels * float(offsets[1] - offsets[0]), cost
 
 
@@ -138,24 +133,30 @@ def _grey(view: View) -> Floats:
     return cv2.cvtColor(view.image.astype(np.float32), cv2.COLOR_RGB2GRAY) - np.float32(128)
 
 
+def _shrunk(grey: Floats, size: tuple[int, int]) -> Floats:
+    return np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), dtype=np.float32)
+
+
 def _projection(reference: Camera, source: Camera, source_from_reference: Pose) -> Floats:
     at_infinity = source.matrix @ source_from_reference.rotation @ np.linalg.inv(reference.matrix)
     return np.column_stack([at_infinity, source.matrix @ source_from_reference.translation]).astype(np.float32)
 
 
-def _enlarged(inverse_depth: Floats, step: float) -> Floats:
+def _enlarged(engine: Engine, inverse_depth: Array, step: float) -> Array:
     """Twice the size, smooth within each surface, and with the edges between surfaces kept sharp."""
-    steps = cv2.bilateralFilter(cv2.medianBlur(inverse_depth, 5) / np.float32(step), 5, 1.5, 2.0)
-    blended = cv2.resize(steps, None, fx=2, fy=2, interpolation=cv2.INTER_LINEAR)
-    blocky = cv2.resize(steps, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
-    return np.where(np.abs(blended - blocky) < 0.5, blended, blocky) * np.float32(step)
+    steps = engine.bilateral(engine.median(inverse_depth, 5) / step, 5, 1.5, 2.0)
+    blended, blocky = engine.doubled(steps, blend=True), engine.doubled(steps, blend=False)
+    return engine.where(abs(blended - blocky) < 0.5, blended, blocky) * step
 
 
-def _inherited(cost: Floats, inverse_depth: Floats, step: float) -> Floats:
+def _inherited(engine: Engine, cost: Array, inverse_depth: Array, step: float) -> Array:
     """What a match counts for at the next finer level. Near an edge nothing, as coarse windows fatten it."""
-    change = cv2.morphologyEx(cv2.medianBlur(inverse_depth, 3), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8))
-    worth = np.where(change < _EDGE_STEPS * step, cost + np.float32(_INHERITANCE_COST), np.float32(kernels.NO_MATCH))
-    return np.asarray(cv2.resize(worth, None, fx=2, fy=2), dtype=np.float32)
+    change = engine.spread(engine.median(inverse_depth, 3), 7)
+    return engine.doubled(engine.where(change < _EDGE_STEPS * step, cost + _INHERITANCE_COST, NO_MATCH), blend=True)
+
+
+def _on_edge(engine: Engine, inverse_depth: Array, camera: Camera) -> Array:
+    return engine.spread(inverse_depth, 3) > inverse_depth * float(2 * _MAX_SLOPE / camera.fx)
 
 
 def _blank(grey: Floats) -> Mask:
@@ -169,11 +170,6 @@ def _blank(grey: Floats) -> Mask:
 
 def _patches(mask: Mask, side_px: int) -> Mask:
     return cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, np.ones((side_px | 1,) * 2, np.uint8)) > 0
-
-
-def _on_edge(inverse_depth: Floats, camera: Camera) -> Mask:
-    change = cv2.morphologyEx(inverse_depth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    return change > inverse_depth * np.float32(2 * _MAX_SLOPE / camera.fx)
 
 
 def _without_islands(known: Mask) -> Mask:

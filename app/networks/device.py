@@ -4,18 +4,11 @@ import warnings
 
 import torch
 
-from app.networks.device_faults import cause_of
 
-
-def gpu_fault() -> str | None:
-    """Why it cannot, or None if it can."""
-    if torch.version.cuda is None:
-        return f"torch {torch.__version__} was built without CUDA"
+def try_gpu() -> None:
+    """Raises what stands in the way. `torch.cuda.is_available` hides that, and passes a card that has no kernels."""
+    if not torch.backends.cuda.is_built():
+        raise RuntimeError(f"torch {torch.__version__} was built without CUDA")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They repeat the error, at length.
-        try:
-            # `torch.cuda.is_available` hides the cause, and passes a card that torch has no kernels for.
-            torch.ones(2, device="cuda").sum().item()
-        except Exception as error:
-            return cause_of(error)
-    return None
+        torch.ones(2, device="cuda").sum().item()
