@@ -8,7 +8,15 @@ import click
 from app.errors import MeshpilotError
 from app.resources import resource_path
 from app.settings import load_settings
+from app.training.mvs.recipe import Recipe as MvsRecipe
 from app.training.recipe import PAPER_RECIPE, EpsilonDecay, Recipe
+
+_out_option = click.option(
+    "--out",
+    "out_dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Folder for the weights and the curve.  [default: models/ in a checkout, else models/ in the data folder]",
+)
 
 
 @click.group("train", no_args_is_help=False)
@@ -18,12 +26,7 @@ def command() -> None:
 
 @command.command()
 @click.option("--paper", is_flag=True, help="The paper's state, network, reward and Table 1. Takes over an hour.")
-@click.option(
-    "--out",
-    "out_dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Folder for the weights and the curve.  [default: models/ in a checkout, else models/ in the data folder]",
-)
+@_out_option
 @click.option(
     "--steps",
     type=click.IntRange(min=1000),
@@ -65,6 +68,49 @@ def ddqn(paper: bool, out_dir: Path | None, steps: int | None, epsilon_decay: st
         )
     click.echo(f"Saved the weights of step {kept.steps:,}, with their learning curve beside them. To fly them, add:")
     click.echo(f'  --planner-weights "{path}"')
+
+
+@command.command()
+@_out_option
+@click.option(
+    "--minutes",
+    type=click.IntRange(1, 7 * 24 * 60),
+    default=MvsRecipe.minutes,
+    show_default=True,
+    help="How long to train, after the rendering.",
+)
+@click.option(
+    "--scenes",
+    type=click.IntRange(1, 200),
+    default=MvsRecipe.scenes,
+    show_default=True,
+    help="How many scenes to render. Each takes 43 MB.",
+)
+@click.option(
+    "--work",
+    "work_dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Folder for the renders and the checkpoints.  [default: training/ in the data folder]",
+)
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=MvsRecipe.seed, show_default=True)
+def mvs(out_dir: Path | None, minutes: int, scenes: int, work_dir: Path | None, seed: int) -> None:
+    """Train CDS-MVSNet on simulator renders. The same command carries on an interrupted run."""
+    from app.depth.gpu import best_device, device_warnings
+    from app.training.mvs.run import run_training  # Brings torch; --help need not wait.
+
+    device = best_device()
+    for warning in device_warnings():
+        click.echo(warning, err=True)
+    click.echo(f"Training for {minutes} min on the {'CPU' if device == 'cpu' else 'GPU'}.")
+    folders = out_dir or _default_out_dir(), work_dir or load_settings().data_dir / "training"
+    trained = run_training(MvsRecipe(minutes, scenes, seed), *folders, device, click.echo)
+    if trained.fault:
+        raise MeshpilotError(
+            f"The new weights were set aside as {trained.path}: {trained.fault}. "
+            "Train with more --minutes or another --out."
+        )
+    click.echo(f"Saved the weights of step {trained.kept.steps:,}, with their learning curve beside them:")
+    click.echo(f"  {trained.path}")
 
 
 def _default_out_dir() -> Path:

@@ -6,10 +6,17 @@ from pathlib import Path
 from app.errors import BadInput
 
 
-def prepare_out_dir(out_dir: Path) -> None:
+def prepare_out_dir(out_dir: Path, option: str = "--out") -> None:
     """Finds out before the work, not after it, that the folder cannot be written."""
     try:
         out_dir.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out_dir).close()
     except OSError as error:
-        raise BadInput(f"Cannot write in {out_dir}: {error.strerror}. Give another folder with --out.") from error
+        raise BadInput(f"Cannot write in {out_dir}: {error.strerror}. Give another folder with {option}.") from error
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """An interrupted save leaves the old file whole."""
+    partial = path.with_name(f"{path.name}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)

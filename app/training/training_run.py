@@ -15,7 +15,7 @@ from app.planning.q_weights import QWeights
 from app.training.curve import Curve, draw_curves
 from app.training.ddqn import train
 from app.training.orbit_world import OrbitWorld, fly_lap
-from app.training.out_dir import prepare_out_dir
+from app.training.out_dir import prepare_out_dir, replace_file
 from app.training.outlines import TRAINING_OUTLINES
 from app.training.recipe import Recipe
 
@@ -66,15 +66,8 @@ def validate(weights: QWeights, steps: int) -> Validated:
 
 def _save(path: Path, kept: Validated, curve: Curve, recipe: Recipe) -> None:
     notes = {"recipe": json.dumps(dataclasses.asdict(recipe)), "steps": str(kept.steps)}
-    _replace(path, kept.weights.to_bytes(notes))
-    _replace(path.with_suffix(".curve.json"), curve.model_dump_json().encode() + b"\n")
+    replace_file(path, kept.weights.to_bytes(notes))
+    replace_file(path.with_suffix(".curve.json"), curve.model_dump_json().encode() + b"\n")
     picture = io.BytesIO()
     draw_curves([curve]).savefig(picture, format="png", dpi=80)
-    _replace(path.with_suffix(".curve.png"), picture.getvalue())
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """An interrupted save leaves the old file whole."""
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)
+    replace_file(path.with_suffix(".curve.png"), picture.getvalue())

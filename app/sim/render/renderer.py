@@ -34,7 +34,7 @@ _Draw = tuple[moderngl.VertexArray, list[moderngl.Texture], bool]  # The last: w
 class Renderer:
     def __init__(self, scene: Scene, camera: Camera, near_m: float = _NEAR_M) -> None:
         self._scene, self._context = scene, open_context()
-        self._clip_from_camera = _projection(camera, near_m)
+        self._near_m, self._clip_from_camera = near_m, _projection(camera, near_m)
         self._uploaded: dict[tuple[int, tuple[bool, bool]], moderngl.Texture] = {}  # Batches share pictures.
         self._pixels = np.empty((camera.height, camera.width, 4), np.uint8)
         batches, person = scene_batches(scene), person_batches(scene)
@@ -68,6 +68,17 @@ class Renderer:
                     self._render(*draw)
             self._frame.read_into(self._pixels, components=4)
         return self._pixels
+
+    def depth_m(self) -> Floats:
+        """Of the last picture drawn, along the camera's axis."""
+        with self._context:
+            stored = np.frombuffer(self._frame.read(components=1, attachment=-1, dtype="f4"), np.float32)
+        gain, offset = self._clip_from_camera[2, 2:]
+        return (offset / (2 * stored.astype(float) - 1 - gain)).astype(np.float32).reshape(self._pixels.shape[:2])
+
+    def change_lens(self, camera: Camera) -> None:
+        """The picture's size must stay the same."""
+        self._clip_from_camera = _projection(camera, self._near_m)
 
     def close(self) -> None:
         self._context.release()

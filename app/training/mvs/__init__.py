@@ -1,0 +1,1 @@
+"""Trains CDS-MVSNet on randomised simulator renders."""
