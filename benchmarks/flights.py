@@ -27,7 +27,7 @@ from benchmarks.study import Crash, Study, study_options
 
 _SWAP_BATTERY_PCT = 50
 _MOST_BATTERIES = 3
-_COLUMNS = (
+COLUMNS = (
     "Scene | Seed | Status | Flight, s | Precision | Recall | F-score | Reported coverage | Invented"
     " | Trajectory error | Scale error | Clearance, m | Landed off, m"
 )
@@ -103,7 +103,7 @@ def targets(scans: Sequence[Scan]) -> list[tuple[str, str, str, bool]]:
 def _report(results: Mapping[str, Scan | Crash]) -> None:
     failures = [f"{key}: {each.cause}" for key, each in results.items() if isinstance(each, Crash)]
     if scans := [each for each in results.values() if isinstance(each, Scan)]:
-        click.echo("\n".join([table_head(_COLUMNS), *map(scan_row, scans), ""]))
+        click.echo("\n".join([table_head(COLUMNS), *map(scan_row, scans), ""]))
         click.echo(table_head(f"Of {len(scans)} scans | Target | Measured | Verdict"))
         for what, goal, figure, is_met in targets(scans):
             click.echo(table_row(what, goal, figure, "met" if is_met else "MISSED"))

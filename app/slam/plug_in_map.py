@@ -24,6 +24,7 @@ from app.slam.working_map import POINTS_SHOWN_S
 _LIST_EVERY_S = 0.3  # Listing keyframes may be slow. It is done sooner if the newest has moved.
 _FEWEST_LANDMARKS = 15
 _POINTS_SHOWN = 400
+_FEW_DOUBTED = 5
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,9 @@ class PlugInMap:
 
     def sparse_map(self) -> SparseMap:
         assert self._final is not None
-        return self._final.moved(self._held.held_from_given)
+        sparse, count = self._final.moved(self._held.held_from_given), len(self._doubted)
+        doubt = f"For {count} pictures the tracker's pose or map had jumped, and was not flown by. Check the model."
+        return replace(sparse, warnings=sparse.warnings + (doubt,) * (count > _FEW_DOUBTED))
 
     def save(self, tally: Tally, footing: Footing | None) -> None:
         pictures = [keyframe.image_path for keyframe in self._final.keyframes] if self._final else []
@@ -166,9 +169,8 @@ class PlugInMap:
         given = self._tracker.keyframes()
         listing = {each.id: (each, pose) for each in given if (pose := sound_pose(each.mission_from_camera))}
         self._listed_s, self._is_same_map = stamp_s, bool(listing)
-        if not listing:
-            return []
-        self._watched = given[-1].name, self._given_pose(given[-1].name)
+        if listing:
+            self._watched = given[-1].name, self._given_pose(given[-1].name)
         if self._steps is None:
             self._held.start_from(listing)
             return []

@@ -182,6 +182,7 @@ def test_keyframes_that_vanish_or_fly_apart_are_lost_tracking(tmp_path):
 
     for build in (Forgetful, Torn):
         assert max(placed(fly(tmp_path / build.__name__, build))) == TROUBLE - 1
+    assert "had jumped" in SparseMap.load(tmp_path / "Torn").warnings[0]
 
 
 def test_an_exception_ends_the_stage_and_an_empty_map_is_a_problem(tmp_path):
