@@ -42,7 +42,7 @@ class TrueFlow:
         noise_px: float = 0.0,
         warp_px: float = 0.0,
     ) -> None:
-        """`pose_of` gives a frame's true pose by its name. `assumed_camera` is the tracker's, if it is not the true one.
+        """`pose_of` gives a frame's true pose by its name. `assumed_camera` is the tracker's, if that differs.
 
         Each pixel's flow is off by `noise_px`, and whole regions' by `warp_px`: standard deviations in pixels of the
         network's picture. An edge always gets the same errors, so that asking again does not average them out.

@@ -56,4 +56,5 @@ def _grow(node: Node, factor: float) -> None:
     """About the map's origin."""
     node.camera_from_map = node.camera_from_map.copy()
     node.camera_from_map[:3, 3] *= factor
-    node.inverse_depths, node.scale = node.inverse_depths / factor, node.scale * factor
+    node.inverse_depths, node.stiffness = node.inverse_depths / factor, node.stiffness * factor**2
+    node.scale *= factor

@@ -45,8 +45,15 @@ class Problem:
     pose_damping: PoseDamping
 
 
-def bundle_step(grid: Grid, problem: Problem, poses: Floats, inverse_depths: Tensor) -> tuple[Floats, Tensor, float]:
-    """Better `camera_from_map` and inverse depths, and about how many pixels that moves a match."""
+@dataclass(frozen=True, eq=False)
+class Step:
+    poses: Floats  # `camera_from_map`.
+    inverse_depths: Tensor
+    stiffness: Tensor  # How well each inverse depth is known.
+    shift_px: float  # About how far the step moved a match.
+
+
+def bundle_step(grid: Grid, problem: Problem, poses: Floats, inverse_depths: Tensor) -> Step:
     relative, sources = poses[problem.targets] @ np.linalg.inv(poses)[problem.sources], grid.rows(problem.sources)
     normals, by_pixel = _products(grid, problem, relative, inverse_depths[sources])
     stiffness = (_DAMPING_UNIT * problem.depth_damping + _LEAST_DAMPING).index_add_(0, sources, by_pixel[:, 6])
@@ -64,22 +71,57 @@ def bundle_step(grid: Grid, problem: Problem, poses: Floats, inverse_depths: Ten
     relative_steps = steps[problem.targets] - (carries @ steps[problem.sources, :, None])[..., 0]
     explained = (grid.tensor(relative_steps)[:, None] @ coupling)[:, 0]
     depth_steps = depth_pull.index_add(0, sources, explained, alpha=-1) * give
+    # A point that overshoots to behind a camera has no weight there, and would never come back.
+    depth_steps = depth_steps.nan_to_num(0, 0, 0).minimum(inverse_depths + 1)
     gain = float(np.sum(relative_steps * pulls)) + float(depth_pull.square().sum())
-    return (
+    return Step(
         np.array([_stepped(pose, step) for pose, step in zip(poses, steps, strict=True)]),
-        (inverse_depths + depth_steps.nan_to_num(0, 0, 0)).clamp(min=_LEAST_INVERSE_DEPTH),
+        (inverse_depths + depth_steps).clamp(min=_LEAST_INVERSE_DEPTH),
+        stiffness,
         _shift_px(gain, problem.weights),
     )
 
 
-def motion_step(
-    grid: Grid, pose: Floats, map_from_sources: Floats, inverse_depths: Tensor, goals_px: Tensor, weights: Tensor
-) -> tuple[Floats, float]:
-    """The same for the one frame that all the edges lead to, with all else held."""
-    terms = grid.linearised(pose @ map_from_sources, inverse_depths, goals_px, _WEIGHT_UNIT * weights).flatten(2)
-    normal = _on_host((terms @ terms.mT).sum(0))
+@dataclass(frozen=True, eq=False)
+class Sightings:
+    """The edges from some keyframes to one frame."""
+
+    map_from_sources: Floats
+    inverse_depths: Tensor
+    stiffness: Tensor
+    goals_px: Tensor
+    weights: Tensor
+
+
+def motion_step(grid: Grid, seen: Sightings, pose: Floats) -> tuple[Floats, float]:
+    """A better pose for the frame, and about how many pixels that moves a match. The keyframes stay as they are."""
+    terms, yielded = _with_doubtful_depths(grid, seen, pose)
+    normal = _on_host((terms.flatten(2) @ terms.flatten(2).mT - yielded @ yielded.mT).sum(0))
     step = np.linalg.solve(normal[:6, :6] + np.diag(LOCAL.of(normal.diagonal()[:6])), normal[:6, 7])
-    return (_stepped(pose, step), _shift_px(step @ normal[:6, 7], weights)) if np.isfinite(step).all() else (pose, 0.0)
+    if not np.isfinite(step).all():
+        return pose, 0.0
+    return _stepped(pose, step), _shift_px(step @ normal[:6, 7], seen.weights)
+
+
+def agreeing_weight(grid: Grid, seen: Sightings, pose: Floats, within_px: float) -> float:
+    """The mean weight, counting only the matches that the pose explains."""
+    terms, yielded = _with_doubtful_depths(grid, seen, pose)
+    weights, costs = seen.weights.mean(1), terms[:, 7].square().sum(1) - yielded[:, 7].square()
+    is_in_front = terms[:, 4, 0] > 0
+    return float((weights * (is_in_front & (costs < _WEIGHT_UNIT * within_px**2 * weights))).mean())
+
+
+def _with_doubtful_depths(grid: Grid, seen: Sightings, pose: Floats) -> tuple[Tensor, Tensor]:
+    """The terms, and how much of each a depth takes up. What a keyframe was the first to see has only a guessed one."""
+    terms = grid.linearised(
+        pose @ seen.map_from_sources, seen.inverse_depths, seen.goals_px, _WEIGHT_UNIT * seen.weights
+    )
+    by_pixel = _times_depth_term(terms)
+    return terms, by_pixel * (seen.stiffness + by_pixel[:, 6]).rsqrt()[:, None]
+
+
+def _times_depth_term(terms: Tensor) -> Tensor:
+    return (terms[:, :, 0] * terms[:, 6:7, 0]).addcmul_(terms[:, :, 1], terms[:, 6:7, 1])
 
 
 def adjoints(target_from_source: Floats) -> Floats:
@@ -100,7 +142,7 @@ def _products(grid: Grid, problem: Problem, relative: Floats, inverse_depths: Te
         weights = _WEIGHT_UNIT * problem.weights[some]
         terms = grid.linearised(relative[some], inverse_depths[some], problem.goals_px[some], weights)
         normals[some] = terms.flatten(2) @ terms.flatten(2).mT
-        torch.addcmul(terms[:, :, 0] * terms[:, 6:7, 0], terms[:, :, 1], terms[:, 6:7, 1], out=by_pixel[some])
+        by_pixel[some] = _times_depth_term(terms)
     return normals, by_pixel
 
 

@@ -16,9 +16,8 @@ from app.networks.droid.projection import Grid, lengths
 
 SETTLED_PX = 0.005  # Updates stop early once they move the matches by less.
 ITERATIONS = 2  # Of the adjustment, in each update.
-AGREES_PX = 0.75
+AGREES_PX, SURE_WEIGHT = 0.75, 0.05
 _EDGES_AT_ONCE = 48
-_SURE_WEIGHT = 0.1
 _LEAST_PARALLAX_PX = 1.0
 
 
@@ -32,12 +31,13 @@ class Node:
     camera_from_map: Floats
     inverse_depths: Tensor
     damping: Tensor = field(init=False)
+    stiffness: Tensor = field(init=False)
     is_measured: Tensor = field(init=False)  # For each pixel: a sure match with parallax bears its depth out.
     partners: set[int] = field(default_factory=set)  # Earlier keyframes that it has had an edge to.
     scale: float = 1.0  # Grows as the back end stretches the map here.
 
     def __post_init__(self) -> None:
-        self.damping = torch.zeros_like(self.inverse_depths)
+        self.damping = self.stiffness = torch.ones_like(self.inverse_depths)
         self.is_measured = torch.zeros_like(self.inverse_depths, dtype=torch.bool)
 
     def usual_inverse_depth(self) -> float:
@@ -102,15 +102,17 @@ class Updater:
             edge.goals_px, edge.weights, edge.state = revised
         return answer.damping.nan_to_num(1.0)
 
-    def misses_px(self, edges: Sequence[Edge]) -> Tensor:
+    def _misses_px(self, edges: Sequence[Edge]) -> Tensor:
         """Edges x pixels: how far the poses and depths leave each match from its goal."""
         return lengths(torch.stack([edge.goals_px for edge in edges]) - self.grid.matches_px(*_geometry(edges)))
 
     def mean_miss_px(self, edges: Sequence[Edge]) -> float:
+        """Of the matches that agree."""
         total = weight = 0.0
         for some in _batches(edges):
-            weights = pixel_weights(some)
-            total, weight = total + float((weights * self.misses_px(some)).sum()), weight + float(weights.sum())
+            misses_px = self._misses_px(some)
+            weights = _pixel_weights(some) * (misses_px < AGREES_PX)
+            total, weight = total + float((weights * misses_px).sum()), weight + float(weights.sum())
         return total / weight if weight else 0.0
 
     def _adjust(self, edges: Sequence[Edge], first_free: int, damping: PoseDamping) -> float:
@@ -120,8 +122,7 @@ class Updater:
         problem = Problem(
             sources,
             targets,
-            torch.stack([edge.goals_px for edge in edges]),
-            torch.stack([edge.weights for edge in edges]),
+            *goals_and_weights(edges),
             torch.stack([node.damping for node in nodes]),
             indices >= first_free,
             damping,
@@ -129,16 +130,17 @@ class Updater:
         poses = np.array([node.camera_from_map for node in nodes])
         inverse_depths, moved_px = torch.stack([node.inverse_depths for node in nodes]), 0.0
         for _ in range(ITERATIONS):
-            poses, inverse_depths, shift_px = bundle_step(self.grid, problem, poses, inverse_depths)
-            moved_px += shift_px
-            if shift_px < SETTLED_PX:
+            step = bundle_step(self.grid, problem, poses, inverse_depths)
+            poses, inverse_depths, moved_px = step.poses, step.inverse_depths, moved_px + step.shift_px
+            if step.shift_px < SETTLED_PX:
                 break
-        for node, pose, own in zip(nodes, poses, inverse_depths, strict=True):
-            node.camera_from_map, node.inverse_depths = pose.copy(), own.clone()  # A view would hold the whole batch.
+        for row, node in enumerate(nodes):  # Copies, since a view would keep the whole batch in memory.
+            node.camera_from_map = poses[row].copy()
+            node.inverse_depths, node.stiffness = inverse_depths[row].clone(), step.stiffness[row].clone()
         return moved_px
 
     def _mark_measured(self, edges: Sequence[Edge]) -> None:
-        is_sure, agrees = pixel_weights(edges) > _SURE_WEIGHT, self.misses_px(edges) < AGREES_PX
+        is_sure, agrees = _pixel_weights(edges) > SURE_WEIGHT, self._misses_px(edges) < AGREES_PX
         is_wide = self.grid.parallax_px(*_geometry(edges)) > _LEAST_PARALLAX_PX
         counts = _by_source(edges)
         votes = torch.stack([is_sure & agrees & is_wide, is_sure & ~agrees], 1).split(list(counts.values()))
@@ -153,7 +155,11 @@ def link(source: Node, target: Node) -> Edge:
     return Edge(source, target)
 
 
-def pixel_weights(edges: Sequence[Edge]) -> Tensor:
+def goals_and_weights(edges: Sequence[Edge]) -> tuple[Tensor, Tensor]:
+    return torch.stack([edge.goals_px for edge in edges]), torch.stack([edge.weights for edge in edges])
+
+
+def _pixel_weights(edges: Sequence[Edge]) -> Tensor:
     return torch.stack([edge.weights for edge in edges]).mean(1)
 
 

@@ -5,14 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from app.geometry.arrays import Floats
-from app.networks.droid.bundle import motion_step
-from app.networks.droid.graph import AGREES_PX, ITERATIONS, SETTLED_PX, Edge, Node, Updater, pixel_weights
+from app.networks.droid.bundle import Sightings, agreeing_weight, motion_step
+from app.networks.droid.graph import (
+    AGREES_PX,
+    ITERATIONS,
+    SETTLED_PX,
+    SURE_WEIGHT,
+    Edge,
+    Node,
+    Updater,
+    goals_and_weights,
+)
 from app.networks.droid.projection import lengths
 
 _UPDATES = 6
-_LEAST_WEIGHT = 0.02  # As a mean over the picture. With less, nothing was recognised.
+_LEAST_SURE = 0.02  # Of the matches. With fewer, nothing was recognised.
 _LEAST_AGREEING = 0.5  # Of the weight.
 
 
@@ -39,7 +49,7 @@ def filter_flow_px(updater: Updater, keyframe: Node, frame: Node) -> float | Non
     """The mean flow, from one look at a frame that stands at the keyframe's pose. None if they share nothing."""
     edge = Edge(keyframe, frame)
     updater.revise([edge])
-    return _flow_px(updater, edge) if float(edge.weights.mean()) >= _LEAST_WEIGHT else None
+    return _flow_px(updater, edge) if _is_recognised(edge.weights) else None
 
 
 def place(updater: Updater, anchors: Sequence[Node], frame: Node) -> float | None:
@@ -47,30 +57,30 @@ def place(updater: Updater, anchors: Sequence[Node], frame: Node) -> float | Non
     edges = [Edge(anchor, frame) for anchor in anchors]
     map_from_anchors = np.linalg.inv([anchor.camera_from_map for anchor in anchors])
     inverse_depths = torch.stack([anchor.inverse_depths for anchor in anchors])
+    stiffness = torch.stack([anchor.stiffness for anchor in anchors])
     for _ in range(_UPDATES):
         updater.revise(edges)
-        goals_px, weights = (
-            torch.stack([edge.goals_px for edge in edges]),
-            torch.stack([edge.weights for edge in edges]),
-        )
+        seen = Sightings(map_from_anchors, inverse_depths, stiffness, *goals_and_weights(edges))
         moved_px = 0.0
         for _ in range(ITERATIONS):
-            frame.camera_from_map, shift_px = motion_step(
-                updater.grid, frame.camera_from_map, map_from_anchors, inverse_depths, goals_px, weights
-            )
+            frame.camera_from_map, shift_px = motion_step(updater.grid, seen, frame.camera_from_map)
             moved_px += shift_px
             if shift_px < SETTLED_PX:
                 break
         if moved_px < SETTLED_PX:
             break
-    weights = pixel_weights(edges)
-    weight, agreeing = float(weights.mean()), float((weights * (updater.misses_px(edges) < AGREES_PX)).mean())
-    return _flow_px(updater, edges[-1]) if weight >= _LEAST_WEIGHT and agreeing >= _LEAST_AGREEING * weight else None
+    agreeing = agreeing_weight(updater.grid, seen, frame.camera_from_map, AGREES_PX)
+    is_placed = _is_recognised(seen.weights) and agreeing >= _LEAST_AGREEING * float(seen.weights.mean())
+    return _flow_px(updater, edges[-1]) if is_placed else None
 
 
 def distance_px(updater: Updater, keyframe: Node, frame: Node) -> float:
     frame_from_keyframe = frame.camera_from_map @ np.linalg.inv(keyframe.camera_from_map)
     return float(updater.grid.distances_px(frame_from_keyframe[None], keyframe.inverse_depths[None]))
+
+
+def _is_recognised(weights: Tensor) -> bool:
+    return float((weights > SURE_WEIGHT).float().mean()) >= _LEAST_SURE
 
 
 def _flow_px(updater: Updater, edge: Edge) -> float:

@@ -17,8 +17,8 @@ _TURN_SHARE = 0.3
 
 def grid_camera(picture: Camera) -> Camera:
     """A cell stands for its first pixel, as in the network's training."""
-    lens = (value / CELL_PX for value in (picture.fx, picture.fy, picture.cx, picture.cy))
-    return Camera(picture.width // CELL_PX, picture.height // CELL_PX, *lens)  # type: ignore[arg-type]
+    fx, fy, cx, cy = (value / CELL_PX for value in (picture.fx, picture.fy, picture.cx, picture.cy))
+    return Camera(picture.width // CELL_PX, picture.height // CELL_PX, fx, fy, cx, cy)
 
 
 def grid_pixels(grid: Camera) -> Floats:
