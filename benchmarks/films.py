@@ -24,6 +24,7 @@ class Film:
     scene_name: str
     seconds: int = 25
     fps: int = 15
+    frames: range | None = None  # Only these are filmed.
 
     def scene(self) -> Scene:
         return build_scene(self.scene_name, _SEED)
@@ -33,6 +34,7 @@ class Film:
         if not (folder / "camera.json").exists():
             (folder / "truth").mkdir(parents=True, exist_ok=True)
             poses = two_rings(self.scene(), self.seconds * self.fps)
+            poses = [poses[index] for index in self.frames] if self.frames else poses
             camera = film(self.scene_name, _SEED, poses, folder / "video.mp4", self.fps)
             write_poses(folder / "truth" / POSES_FILE, {str(index): pose for index, pose in enumerate(poses)})
             (folder / "camera.json").write_text(json.dumps(asdict(camera)), encoding="utf-8")

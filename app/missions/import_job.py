@@ -7,11 +7,13 @@ from typing import Any
 from app.capture.footage import Footage, read_footage
 from app.capture.video import Video
 from app.messages import JobProgress
+from app.missions.back_ends import CDS, DROID, choose
 from app.missions.imports import ImportOptions, Progress, reconstruct
 from app.missions.scale_clues import ScaleOptions
 from app.missions.stage_clock import StageClock
 
 _FRAMES_A_KEYFRAME = 15
+_NETWORK_COST = 10  # In place of our own tracker or stereo, on a CPU.
 
 
 def import_job(folder: Path, params: dict[str, Any], progress: Progress) -> dict[str, Any]:
@@ -22,6 +24,7 @@ def import_job(folder: Path, params: dict[str, Any], progress: Progress) -> dict
         closed=params["closed"],
         crop=not params["keep_surroundings"],
         scale=ScaleOptions(marker_size_m=params["marker_size_m"]),
+        back_ends=choose(tracker=params.get("tracker"), depth=params.get("depth")),
     )
     whole = WholeJob(usual_seconds(read_footage(source), options), progress)
     report = reconstruct(source, folder, options, StageClock(whole))
@@ -65,4 +68,8 @@ def usual_seconds(footage: Footage, options: ImportOptions) -> dict[str, float]:
             "Building the surface": 8 + 0.03 * views,
             "Texturing": 0.5 + 0.02 * views,
         }
+    if options.back_ends.tracker.name == DROID and "Tracking" in seconds:
+        seconds["Tracking"] *= _NETWORK_COST
+    if options.back_ends.depth and options.back_ends.depth.name == CDS:
+        seconds["Measuring depth"] *= _NETWORK_COST
     return seconds | {"Writing the results": 0.3, "Drawing the report": 1.0}

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from zipfile import BadZipFile
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from app.drones.urls import parse_drone_url
 from app.errors import BadInput
@@ -27,10 +27,16 @@ from app.formats.regions import circle_site, site_from
 from app.formats.report import REPORT_FILE, Report
 from app.geometry.scan_plan import FURTHEST_STANDOFF_M, HIGHEST_M, LOWEST_CEILING_M, NEAREST_STANDOFF_M
 from app.messages import JobProgress
+from app.missions.back_ends import DEPTH_METHODS, TRACKERS
 
 _UNPACKING_DIR = ".unfinished-archive"
 _MOST_REQUEST_BYTES = 1_000_000  # As in the API.
 _GLB_JSON = struct.Struct("<12xI4x")
+
+
+def _one_of(names: tuple[str, ...]) -> StringConstraints:
+    """Built-in names alone. A module:Class would run code."""
+    return StringConstraints(pattern=f"^({'|'.join(names)})$")
 
 
 class ArchivedScan(BaseModel):
@@ -45,6 +51,8 @@ class ArchivedScan(BaseModel):
     ceiling_m: float | None = Field(default=None, ge=LOWEST_CEILING_M, le=HIGHEST_M)
     target: Circle | None = None
     manual: bool = False
+    tracker: Annotated[str, _one_of(TRACKERS)] | None = None
+    depth: Annotated[str, _one_of(DEPTH_METHODS)] | None = None
 
 
 def restore_job(folder: Path, params: dict[str, Any], progress: Callable[[JobProgress], None]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from app.station.control import SCRIPT, Control, Holder
 from app.station.flight import Flight
 from app.station.flight_process import FINISH_PROGRAM, find_flight, lacks_results, lacks_tracking, outcome, start_flight
 from app.station.missions import Missions
+from app.station.offered_back_ends import back_end_options, offered_trackers
 from app.station.scan_request import ScanRequest
 from app.station.scene import Scene
 from app.store.models import Mission, MissionStatus
@@ -157,7 +158,10 @@ class Flights:
         folder = self._missions.folder(mission)
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            command = [*self._scan_program, *request.write_options(folder), "--yes"] if request else FINISH_PROGRAM
+            if request:
+                command = [*self._scan_program, *request.write_options(folder), "--yes"]
+            else:
+                command = [*FINISH_PROGRAM, *self._finish_options(mission)]
             process = start_flight(command, folder)
         except (OSError, ValueError) as error:
             reason = f"The flight could not be started: {error}. Check the disk and the data folder."
@@ -167,6 +171,11 @@ class Flights:
         if request is None:
             flight.hear(FlightEnded(0.0, flew=True, completed=True, reason=""))  # Until the process says how.
         return mission
+
+    def _finish_options(self, mission: Mission) -> list[str]:
+        """A mission from another station may have used a tracker that this one lacks. Its map serves all the same."""
+        tracker, depth = mission.request.get("tracker"), mission.request.get("depth")
+        return back_end_options(tracker if tracker in offered_trackers(self._settings) else None, depth)
 
     def _recover(self) -> None:
         for mission in self._missions.running():

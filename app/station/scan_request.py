@@ -15,6 +15,7 @@ from app.formats.regions import Site, circle_site, faults_on_map, site_from
 from app.missions.estimate import Estimate
 from app.missions.plan_check import check_plan, chosen_standoff_m
 from app.settings import Settings
+from app.station.offered_back_ends import back_end_options, check_offered
 from app.station.simulated_targets import SCENES, check_scene
 
 REGION_FILE = "region.geojson"
@@ -29,6 +30,8 @@ class ScanRequest:
     ceiling_m: float | None = None  # Left out, the station's.
     target: dict[str, float] | None = None  # A `Circle`, in place of the region.
     manual: bool = False
+    tracker: str | None = None  # Each a built-in name. Left out, the default.
+    depth: str | None = None
 
     @classmethod
     def from_body(cls, body: Mapping[str, Any], settings: Settings) -> ScanRequest:
@@ -44,12 +47,15 @@ class ScanRequest:
             settings.ceiling_m if body.get("ceiling_m") is None else body["ceiling_m"],
             target,
             bool(body.get("manual")),
+            body.get("tracker"),
+            body.get("depth"),
         )
 
     def check(self, settings: Settings) -> None:
         """Refuses now what the flight would refuse later."""
         if isinstance(drone := parse_drone_url(self.drone), SimulatedDrone):
             check_scene(drone.scene)
+        check_offered(self.tracker, self.depth, settings)
         self.survey(settings)
 
     def survey(self, settings: Settings) -> tuple[Site, Estimate]:
@@ -68,7 +74,8 @@ class ScanRequest:
             ceiling_m=self.ceiling_m,
         )
         (folder / REGION_FILE).write_bytes(plan_file(self.region, settings))
-        return [f"--drone={self.drone}", f"--region={folder / REGION_FILE}", *["--manual"] * self.manual]
+        where = f"--drone={self.drone}", f"--region={folder / REGION_FILE}"
+        return [*where, *["--manual"] * self.manual, *back_end_options(self.tracker, self.depth)]
 
 
 def default_region(drone_url: str) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from app.errors import BadInput, Conflict, NotFound
 from app.formats.atomic import write_atomically
 from app.formats.camera_file import read_camera
 from app.formats.versioned import read_versioned, write_versioned
+from app.missions.back_ends import DEFAULT_TRACKER
 from app.station.job_queue import JobQueue
 from app.station.missions import MAX_NAME_CHARACTERS, Missions, new_folder_name, new_mission
 from app.station.page_wording import for_page
@@ -121,6 +122,8 @@ class Uploads:
             upload = self.get(upload_id)
             if short := next((f for f in upload.files if f.path and self.received(upload, f) < f.bytes), None):
                 raise Conflict(f"{short.name} has not all come. Send the rest first.")
+            if upload.kind == "photos" and options.get("tracker", DEFAULT_TRACKER) != DEFAULT_TRACKER:
+                raise BadInput("A tracker follows a video, and COLMAP places photos. Leave the tracker out.")
             paths = {file.role: file.path for file in upload.files}
             request: dict[str, Any] = {}
             if upload.kind == "archive":

@@ -155,6 +155,8 @@ LINKING_GLB = b"glTF" + bytes(8) + b"\x1d\0\0\0JSON" + b'{"images":[{"uri":"../a
         ({"starts": 2**70}, "mission.starts"),
         ({"started_at": "0001-01-01T00:00:00+09:00"}, "mission.started_at"),
         ({"request": ROW["request"] | {"planner": "my.module:Class"}}, "planner"),
+        ({"request": ROW["request"] | {"depth": "my.module:Class"}}, "depth"),
+        ({"request": ROW["request"] | {"tracker": "klt:Class"}}, "tracker"),
         ({"request": ROW["request"] | {"ceiling_m": 300}}, "ceiling_m"),
         ({"request": ROW["request"] | {"standoff_m": float("nan")}}, "damaged"),
         ({"request": ROW["request"] | {"drone": "--out=elsewhere"}}, "does not name a drone"),

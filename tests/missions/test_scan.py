@@ -24,7 +24,10 @@ from app.geometry.scan_plan import ScanPlan
 from app.mapping.sparse_map import MAP_FILE, SparseMap
 from app.messages import FlightEnded, Keyframe, MapSaved, Telemetry, VideoPacket
 from app.missions import results, scan, scan_history
+from app.missions.back_ends import Choice
+from app.missions.map_maker import note_maker
 from app.missions.replay import replay
+from app.missions.scan_finish import finish_scan
 from app.missions.scan_history import can_resume
 from app.missions.scan_job import ScanJob
 from app.runtime.routes import Node
@@ -117,8 +120,8 @@ class Field:
             Node.RECORDER: partial(Recorder, flight.record_dir, flight.first_picture, flight.site),
         }
 
-    def write_results(self, sparse, out_dir, *, complete, warnings, progress, closed, plan, **_):
-        self.names, self.plan = list(sparse.frame_poses), plan
+    def write_results(self, sparse, out_dir, *, complete, warnings, progress, closed, plan, tracker, **_):
+        self.names, self.plan, self.tracker = list(sparse.frame_poses), plan, tracker
         self.events.append("results")
         self.origin, self.closed, self.stages = sparse.origin, closed, list(progress.seconds())
         report = Report("complete" if complete else "partial", frames=sparse.frames, warnings=tuple(warnings))
@@ -146,6 +149,15 @@ def test_a_second_run_makes_the_results_again_without_flying(field, map_lost):
     if map_lost:
         shutil.rmtree(field.out / "map")
     assert field.scan() == first and field.events == ["results"] and field.record() == record
+
+
+def test_a_map_of_another_tracker_is_kept_by_finish_and_made_again_by_the_scan(field):
+    field.scan()
+    note_maker(field.out / "map", Choice("absent:Tracker"))  # As after a replay, or from an archive.
+    finish_scan(field.out, print)
+    assert field.tracker.name == "absent:Tracker"
+    field.scan()
+    assert (field.tracker.name, field.events) == ("klt", ["results"]) and "Tracking the record" in field.stages
 
 
 def test_a_flown_job_can_be_closed_and_placed_afterwards(field):

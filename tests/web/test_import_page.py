@@ -25,6 +25,8 @@ def test_a_dropped_folder_becomes_a_mission_that_is_named_noted_found_and_delete
     expect(page.locator("#import-sent")).to_have_text(re.compile(r"5\d\d kB of 1.1 MB"))
     page.get_by_label("Mission name").fill("<b>Climb</b>")
     page.get_by_label("Quality").select_option("live")
+    page.get_by_label("Depth method").select_option("sweep")
+    expect(page.get_by_label("Tracker")).to_be_hidden()
     page.reload()
     page.unroute_all()
     expect(page.get_by_text("This upload was interrupted")).to_be_visible()
@@ -39,6 +41,8 @@ def test_a_dropped_folder_becomes_a_mission_that_is_named_noted_found_and_delete
     job.get_by_role("link", name="Open the model").click()
     mission = site.api.get(f"{site.v1}/missions/1").json()
     assert (mission["report"]["scale_source"], mission["report"]["quality"]) == ("odometry", "live")
+    assert mission["request"]["depth"] == mission["report"]["depth"]["name"] == "sweep"
+    expect(page.locator("#review-report")).to_contain_text("klt on the CPU")
 
     row, card = page.locator(".mission-list li"), page.locator(".mission-card")
     expect(row).to_contain_text("<b>Climb</b>")

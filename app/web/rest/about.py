@@ -13,9 +13,11 @@ from app.geometry.scan_plan import (
     NEAREST_STANDOFF_M,
     TAKEOFF_CIRCLE_M,
 )
+from app.missions.back_ends import DEPTH_METHODS
 from app.missions.plan_check import COARSEST_MM, FINEST_MM
 from app.planning.rings import detail_at_mm
 from app.station.checklist import CHECKLIST, RESUME_CHECKLIST
+from app.station.offered_back_ends import offered_trackers
 from app.station.simulated_targets import SCENES
 from app.web.rest.area import area, station
 from app.web.rest.fields import about
@@ -38,12 +40,14 @@ class StationOut(Schema):
     limits = Dict(String(), List(Float()), **about("The least and the most of each of a plan's numbers."))
     takeoff_circle_m = Float(**about("The radius round take-off that must be clear."))
     scenes = List(Nested(SceneOut))
+    trackers = List(String(), **about("What a scan or an import may name as its `tracker`."))
+    depth_methods = List(String(), **about("What it may name as its `depth`."))
 
 
 @api.get("/station")
 @api.output(StationOut)
 def describe_station() -> dict[str, Any]:
-    """The checklists, the defaults and the simulated scenes."""
+    """The checklists, the defaults, the back ends and the simulated scenes."""
     settings = station().settings
     return {
         "checklist": CHECKLIST,
@@ -59,4 +63,6 @@ def describe_station() -> dict[str, Any]:
         },
         "takeoff_circle_m": TAKEOFF_CIRCLE_M,
         "scenes": list(SCENES.values()),
+        "trackers": offered_trackers(settings),
+        "depth_methods": DEPTH_METHODS,
     }

@@ -4,8 +4,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from apiflask import Schema
-from apiflask.fields import Field, Integer, List, Nested
-from apiflask.validators import Range, Regexp
+from apiflask.fields import Field, Integer, List, Nested, String
+from apiflask.validators import OneOf, Range, Regexp
+
+from app.missions.back_ends import DEPTH_METHODS, TRACKERS
 
 PLAIN_TEXT = Regexp(r"[^\x00-\x1f\ud800-\udfff]*\Z", error="Use one line of plain text.")
 
@@ -22,6 +24,11 @@ def nothing_when(description: str) -> dict[Any, Any]:
 class Utc(Field):
     def _serialize(self, value: datetime | None, *_: Any, **__: Any) -> str | None:
         return value.replace(tzinfo=UTC).isoformat() if value else None
+
+
+class BackEndsIn(Schema):
+    tracker = String(validate=OneOf(TRACKERS), **about("One of the station's `trackers`. Left out, the default."))
+    depth = String(validate=OneOf(DEPTH_METHODS), **about("Left out, the method that measures best."))
 
 
 class PageIn(Schema):

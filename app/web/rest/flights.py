@@ -12,7 +12,7 @@ from app.messages import Order, StickInput
 from app.station.control import CLIENT_LENGTH, SCRIPT
 from app.station.scan_request import ScanRequest
 from app.web.rest.area import MISSION, area, station
-from app.web.rest.fields import PLAIN_TEXT, about
+from app.web.rest.fields import PLAIN_TEXT, BackEndsIn, about
 from app.web.rest.flight_schemas import (
     ClientIn,
     ClockOut,
@@ -36,7 +36,7 @@ def _checklist(name: str) -> Confirmation:
     return Confirmation(f"Go through the `{name}` of GET /api/v1/station, then send true.")
 
 
-class MissionIn(PlanIn):
+class MissionIn(PlanIn, BackEndsIn):
     kind = String(load_default="scan", validate=OneOf(["scan"]))
     name = String(load_default="Scan", validate=[Length(1, 80), PLAIN_TEXT])
     drone = String(

@@ -9,10 +9,11 @@ from flask import request, url_for
 from marshmallow import ValidationError, validates_schema
 
 from app.errors import BadInput, NotFound
+from app.station.offered_back_ends import check_offered
 from app.station.upload_contents import MAX_FILES
 from app.station.uploads import Upload
 from app.web.rest.area import area, station
-from app.web.rest.fields import PLAIN_TEXT, about
+from app.web.rest.fields import PLAIN_TEXT, BackEndsIn, about
 from app.web.rest.jobs import JobOut, describe_job
 from app.web.rest.missions import NAME
 
@@ -63,7 +64,7 @@ class OffsetIn(Schema):
     offset = Integer(load_default=0, validate=_SIZE, **about("Where in the file the body belongs: at most `received`."))
 
 
-class OptionsIn(Schema):
+class OptionsIn(BackEndsIn):
     """An archive takes none of them."""
 
     name = String(validate=NAME)
@@ -94,6 +95,7 @@ def import_file(query_data: dict[str, Any]) -> dict[str, Any]:
     """Imports one video or mission archive in one request, which cannot be resumed."""
     if request.content_length is None:
         raise BadInput("The request does not say how long the file is. Send it with a Content-Length.")
+    _check_back_ends(query_data)
     uploads = station().uploads
     upload = uploads.begin([(query_data.pop("file"), request.content_length)])
     try:
@@ -148,6 +150,7 @@ def send_file_bytes(upload_id: str, index: int, query_data: dict[str, int]) -> d
 @api.doc(responses={409: "A file has not all come."})
 def import_upload(upload_id: str, json_data: dict[str, Any]) -> dict[str, Any]:
     """Makes a mission of a whole upload, and queues its job."""
+    _check_back_ends(json_data)
     return describe_job(station().uploads.finish(upload_id, json_data))
 
 
@@ -156,6 +159,10 @@ def import_upload(upload_id: str, json_data: dict[str, Any]) -> dict[str, Any]:
 def discard_upload(upload_id: str) -> None:
     """Removes an upload that is not yet imported."""
     station().uploads.discard(upload_id)
+
+
+def _check_back_ends(options: dict[str, Any]) -> None:
+    check_offered(options.get("tracker"), options.get("depth"), station().settings)
 
 
 def _body(room_bytes: int) -> IO[bytes]:

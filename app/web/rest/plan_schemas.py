@@ -7,7 +7,7 @@ from apiflask.fields import Boolean, Dict, Float, Integer, List, Nested, Raw, St
 from apiflask.validators import Length
 from marshmallow import ValidationError
 
-from app.web.rest.fields import PLAIN_TEXT, Utc, about
+from app.web.rest.fields import PLAIN_TEXT, BackEndsIn, Utc, about
 
 _REGION = (
     "A GeoJSON FeatureCollection: polygons whose `role` is `target` (one), `fence` (at most one) or `no-fly`, "
@@ -50,7 +50,7 @@ class PlanIn(_Settings):
     )
 
 
-class Draft(PlanIn):
+class Draft(PlanIn, BackEndsIn):
     """The body of POST /missions without its checklist. Any of it may be missing."""
 
     drone = String(allow_none=True, validate=[Length(max=500), PLAIN_TEXT])

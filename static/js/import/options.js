@@ -1,11 +1,22 @@
 // How the model is to be made. What is typed outlasts a reload.
-import { byId, setText } from "../dom.js";
+import { app } from "../app.js";
+import { byId, element, setText } from "../dom.js";
 
 const KEY = "meshpilot.import";
 const MAX_CAMERA_BYTES = 100_000;
-const FIELDS = { name: "value", quality: "value", marker: "value", surroundings: "checked", closed: "checked" };
+const FIELDS = {
+  ...{ name: "value", quality: "value", marker: "value", depth: "value", tracker: "value" },
+  ...{ surroundings: "checked", closed: "checked" },
+};
+const BACK_ENDS = {
+  klt: "Standard",
+  droid: "DROID-SLAM: slow without a GPU",
+  sweep: "Plane sweep: quick",
+  "cds-mvsnet": "CDS-MVSNet: slow without a GPU",
+};
 
 const field = (name) => byId(`import-${name}`);
+const option = (value) => element("option", { value }, BACK_ENDS[value] ?? value);
 
 export class Options {
   #upload = null;
@@ -15,6 +26,9 @@ export class Options {
 
   constructor(onFault) {
     this.#onFault = onFault;
+    const best = element("option", { value: "" }, "Whichever measures best");
+    field("depth").replaceChildren(best, ...app.station.depth_methods.map(option));
+    field("tracker").replaceChildren(...app.station.trackers.map(option));
     field("options").oninput = () => this.#changed();
     field("choose-camera").onclick = () => field("camera").click();
     field("camera").onchange = ({ target }) => this.#readCamera(target.files[0]).finally(() => (target.value = ""));
@@ -26,10 +40,12 @@ export class Options {
 
   showFor(upload) {
     const kept = JSON.parse(sessionStorage.getItem(KEY));
-    const fresh = { name: upload.name, quality: "final", marker: "", surroundings: false, closed: false };
+    const fresh = { name: upload.name, quality: "final", marker: "", depth: "", surroundings: false, closed: false };
     const values = kept?.id === upload.id ? kept : fresh;
+    if (!app.station.trackers.includes(values.tracker)) values.tracker = app.station.trackers[0];
     for (const [name, property] of Object.entries(FIELDS)) field(name)[property] = values[name];
     field("options").hidden = upload.kind === "archive";
+    field("tracker").parentElement.hidden = upload.kind !== "video" || app.station.trackers.length < 2;
     this.#upload = upload;
     this.#setCamera(values.camera);
   }
@@ -39,6 +55,8 @@ export class Options {
     return {
       name: field("name").value.replace(/\s+/g, " ").trim() || undefined,
       quality: field("quality").value,
+      depth: field("depth").value || undefined,
+      tracker: field("tracker").parentElement.hidden ? undefined : field("tracker").value,
       closed: field("closed").checked,
       keep_surroundings: field("surroundings").checked,
       marker_size_m: field("marker").value ? field("marker").valueAsNumber / 1000 : null,

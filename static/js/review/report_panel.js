@@ -5,6 +5,7 @@ import * as format from "../format.js";
 
 const NO_REPORT = "This mission left no report.";
 const TONES = { poor: "fault", check: "warning", good: "good" };
+const DEVICES = { cpu: "the CPU", cuda: "the GPU" };
 
 const worstFirst = (a, b) => Object.keys(TONES).indexOf(a.light) - Object.keys(TONES).indexOf(b.light);
 const unbroken = (text) => text.replace(/ (%|px)/g, "\u00a0$1");
@@ -27,12 +28,19 @@ function notes(title, lines, className = "") {
   return lines.length > 0 && element("div", { className: "group" }, element("h3", {}, title), list);
 }
 
-function facts({ size_m, triangles, points, keyframes }) {
+function ran({ name, weights, device }) {
+  return [name, weights && `with ${weights}`, device && `on ${DEVICES[device] ?? device}`].filter(Boolean).join(" ");
+}
+
+function facts({ size_m, triangles, points, keyframes, tracker, depth, planner }) {
   const rows = {
     Size: size_m ? format.extent(size_m) : "No scale",
     Triangles: format.count(triangles),
     Points: format.count(points),
     Photos: format.count(keyframes),
+    ...(tracker && { Tracker: ran(tracker) }),
+    ...(depth && { Depth: ran(depth) }),
+    ...(planner && { Planner: ran(planner) }),
   };
   const cells = Object.entries(rows).flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
   return element("dl", { className: "facts" }, ...cells);
