@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from app.depth.cds_weights import load_network
-from app.depth.gpu_fallbacks import _enlarged as enlarged
+from app.depth.gpu_fallbacks import enlarged
 from app.depth.interface import DepthRange
-from app.depth.vetting import pixel_step, vetted
+from app.depth.sweep import pixel_step, projection_of
+from app.depth.vetting import vetted
 from app.geometry.arrays import Floats
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
@@ -24,7 +25,7 @@ _INTERVAL_PX = 0.5  # How far one depth interval moves a pixel in a typical sour
 _MIN_INTERVALS, _MAX_INTERVALS = 64, 512
 _MARGIN_INTERVALS = 4  # Beyond each end. What lies outside the range then lands outside it, and not just inside.
 _MIN_SHIFT_PX = 1.0  # A source that shows less parallax even at the near end says nothing.
-_MIN_CONFIDENCES = (0.3, 0.3, 0.3)  # By stage.
+_MIN_CONFIDENCES = (0.3, 0.6, 0.6)  # By stage. The last sums 4 hypotheses of 8, so there 0.5 means no idea.
 _QUARTER_TURN = Pose(np.array([[0.0, -1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]), np.zeros(3))
 
 
@@ -76,21 +77,22 @@ class CdsStereo:
     def _run(self, reference: View, sources: Sequence[View], depths: DepthRange) -> tuple[Floats, Floats]:
         """Inverse depth and confidence. The network sees poses from the reference, in units of the near depth."""
         views = (reference, *sources)
-        poses = np.array(
-            [(view.mission_from_camera.inverse() @ reference.mission_from_camera).matrix for view in views]
-        )
-        poses[:, :3, 3] /= depths.near
-        nearest, farthest = 1 / depths.near, 1 / depths.far
-        span_px = (nearest - farthest) / pixel_step(reference, sources, (nearest + farthest) / 2)
+        poses = [view.mission_from_camera.inverse() @ reference.mission_from_camera for view in views]
+        poses = [Pose(pose.rotation, pose.translation / depths.near) for pose in poses]
+        projections = [
+            projection_of(reference.camera, view.camera, pose) for view, pose in zip(views, poses, strict=True)
+        ]
+        span = 1 - depths.near / depths.far
+        span_px = span / pixel_step(reference.camera, np.array(projections[1:]), 1 - span / 2)
         intervals = round(np.clip(span_px / _INTERVAL_PX, _MIN_INTERVALS, _MAX_INTERVALS))
         shares = np.arange(-_MARGIN_INTERVALS, intervals + _MARGIN_INTERVALS + 1) / intervals
         relative, confidence = self._estimator(
             np.array([view.image for view in views]),
             np.array([view.camera.matrix for view in views]),
-            poses,
-            1 - shares * (1 - depths.near / depths.far),
+            np.array([pose.matrix for pose in poses]),
+            1 - shares * span,
         )
-        return np.nan_to_num(relative, posinf=0, neginf=0) * np.float32(nearest), confidence
+        return np.nan_to_num(relative, posinf=0, neginf=0) / np.float32(depths.near), confidence
 
 
 def _network_size(camera: Camera, max_pixels: int) -> tuple[int, int]:

@@ -50,7 +50,7 @@ class Shrinking:
                 continue  # The error is not kept, since its traceback holds the memory.
             with _changing:
                 self._step = max(self._step, step)
-            return _enlarged(measured, reference) if step else measured
+            return enlarged(measured, reference) if step else measured
         raise MeshpilotError("Memory ran out even for the smallest pictures. Close other programs and try again.")
 
 
@@ -89,7 +89,7 @@ def _shrunk(view: View, side_share: float) -> View:
     return View(np.asarray(image, np.uint8), camera, view.mission_from_camera)
 
 
-def _enlarged(small: DepthMap, reference: View) -> DepthMap:
+def enlarged(small: DepthMap, reference: View) -> DepthMap:
     """Smooth within a surface, but never a blend of two surfaces, or of a depth and a gap."""
     size = (reference.camera.width, reference.camera.height)
     blocky = np.asarray(cv2.resize(small.depth, size, interpolation=cv2.INTER_NEAREST_EXACT), np.float32)

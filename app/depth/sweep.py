@@ -49,7 +49,7 @@ class SweepStereo:
 
     def measure_with(self, engine: Engine, reference: View, sources: Sequence[View], depths: DepthRange) -> DepthMap:
         nearest, farthest = 1 / depths.near, 1 / depths.far
-        levels = self._levels(reference, sources, nearest, farthest)
+        levels = self.levels(reference, sources, nearest, farthest)
         with engine.upload([array for level in levels for array in level.arrays]) as uploaded:
             remaining = iter(uploaded)
             plausible: Sequence[Array] = ()
@@ -61,24 +61,23 @@ class SweepStereo:
                     plausible = plausible_planes(engine, costs) if self.brackets else ()
                     continue
                 surface = _enlarged(engine, inverse_depth, 2 * level.step)
-                inherited_cost = _inherited(engine, cost, inverse_depth, 2 * level.step)
+                inherited_cost = inherited(engine, cost, inverse_depth, 2 * level.step)
                 costs = engine.costs(grey, source_greys, projections, surface, offsets)
                 shift, cost = _cheapest(engine, costs, level.offsets)
                 # Where fine texture drowns in noise, the coarser match stands.
                 inverse_depth = engine.where(engine.blur(cost - inherited_cost, (5, 5)) < 0, surface + shift, surface)
                 cost = engine.minimum(cost, inherited_cost)
             inverse_depth = engine.median(inverse_depth, 3)
-            known = (engine.blur(cost, (3, 3)) < _MAX_COST) & (inverse_depth > farthest) & (inverse_depth < nearest)
-            known &= engine.parallax_px(projections, sizes, inverse_depth) > _MIN_PARALLAX_PX
-            known &= ~_on_edge(engine, inverse_depth, reference.camera)
-            blank = _blank(levels[-1].grey)  # While a GPU catches up.
+            parallax_px = engine.parallax_px(projections, sizes, inverse_depth)
+            known = trusted(engine, inverse_depth, cost, parallax_px, reference.camera, depths)
+            blank = blank_patches(levels[-1].grey)  # While a GPU catches up.
             inverse_depth, known, *plausible = engine.download([inverse_depth, known, *plausible])
-        depth = _without_islands(known & ~blank) / np.maximum(inverse_depth, np.float32(1e-12))
+        depth = depth_where(known & ~blank, inverse_depth)
         if self.brackets:
             return BracketedMap(reference, depth, bracket_of(plausible, levels[0].offsets, levels[0].grey))
         return DepthMap(reference, depth)
 
-    def _levels(self, reference: View, sources: Sequence[View], nearest: float, farthest: float) -> list["_Level"]:
+    def levels(self, reference: View, sources: Sequence[View], nearest: float, farthest: float) -> list["Level"]:
         """Coarsest first. `nearest` and `farthest` are inverse depths."""
         views = (reference, *sources)
         greys = [_grey(view) for view in views]
@@ -87,8 +86,8 @@ class SweepStereo:
         for halvings in range(self.halvings, -1, -1):
             sizes = [(view.camera.width >> halvings, view.camera.height >> halvings) for view in views]
             camera, *cameras = (view.camera.resized(*size) for view, size in zip(views, sizes, strict=True))
-            projections = np.stack([_projection(camera, *source) for source in zip(cameras, poses, strict=True)])
-            step = _pixel_step(camera, projections, (nearest + farthest) / 2)
+            projections = np.stack([projection_of(camera, *source) for source in zip(cameras, poses, strict=True)])
+            step = pixel_step(camera, projections, (nearest + farthest) / 2)
             if halvings == self.halvings:
                 planes = int(np.clip((nearest - farthest) / step, _MIN_PLANES, self.max_planes))
                 offsets = np.linspace(farthest, nearest, planes)
@@ -96,12 +95,12 @@ class SweepStereo:
                 offsets = (np.arange(self.refinements) - self.refinements // 2) * step
             grey, *source_greys = (_shrunk(*each) for each in zip(greys, sizes, strict=True)) if halvings else greys
             arrays = [projections, np.array(sizes[1:], np.float32), offsets.astype(np.float32), grey, *source_greys]
-            levels.append(_Level(grey, step, offsets, arrays))
+            levels.append(Level(grey, step, offsets, arrays))
         return levels
 
 
 @dataclass(frozen=True, eq=False)
-class _Level:
+class Level:
     """The reference and its sources at one size."""
 
     grey: Floats
@@ -110,7 +109,7 @@ class _Level:
     arrays: Sequence[Floats]  # All that an engine needs.
 
 
-def _pixel_step(camera: Camera, projections: Floats, inverse_depth: float) -> float:
+def pixel_step(camera: Camera, projections: Floats, inverse_depth: float) -> float:
     """The change of inverse depth that moves a typical pixel by one in a typical source."""
     shares = (0.2, 0.5, 0.8)
     probes = np.array([(x * camera.width, y * camera.height, 1, inverse_depth) for x in shares for y in shares])
@@ -137,7 +136,7 @@ def _shrunk(grey: Floats, size: tuple[int, int]) -> Floats:
     return np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), dtype=np.float32)
 
 
-def _projection(reference: Camera, source: Camera, source_from_reference: Pose) -> Floats:
+def projection_of(reference: Camera, source: Camera, source_from_reference: Pose) -> Floats:
     at_infinity = source.matrix @ source_from_reference.rotation @ np.linalg.inv(reference.matrix)
     return np.column_stack([at_infinity, source.matrix @ source_from_reference.translation]).astype(np.float32)
 
@@ -149,17 +148,26 @@ def _enlarged(engine: Engine, inverse_depth: Array, step: float) -> Array:
     return engine.where(abs(blended - blocky) < 0.5, blended, blocky) * step
 
 
-def _inherited(engine: Engine, cost: Array, inverse_depth: Array, step: float) -> Array:
+def inherited(engine: Engine, cost: Array, inverse_depth: Array, step: float) -> Array:
     """What a match counts for at the next finer level. Near an edge nothing, as coarse windows fatten it."""
     change = engine.spread(engine.median(inverse_depth, 3), 7)
     return engine.doubled(engine.where(change < _EDGE_STEPS * step, cost + _INHERITANCE_COST, NO_MATCH), blend=True)
 
 
-def _on_edge(engine: Engine, inverse_depth: Array, camera: Camera) -> Array:
-    return engine.spread(inverse_depth, 3) > inverse_depth * float(2 * _MAX_SLOPE / camera.fx)
+def trusted(
+    engine: Engine, inverse_depth: Array, cost: Array, parallax_px: Array, camera: Camera, depths: DepthRange
+) -> Array:
+    """The pixels that match, within the range, with enough parallax, and not on an edge between surfaces."""
+    in_range = (inverse_depth > 1 / depths.far) & (inverse_depth < 1 / depths.near)
+    on_edge = engine.spread(inverse_depth, 3) > inverse_depth * float(2 * _MAX_SLOPE / camera.fx)
+    return (engine.blur(cost, (3, 3)) < _MAX_COST) & in_range & (parallax_px > _MIN_PARALLAX_PX) & ~on_edge
 
 
-def _blank(grey: Floats) -> Mask:
+def depth_where(known: Mask, inverse_depth: Floats) -> Floats:
+    return _without_islands(known) / np.maximum(inverse_depth, np.float32(1e-12))
+
+
+def blank_patches(grey: Floats) -> Mask:
     """Sky and plain backdrops, right up to their border, where a window would borrow the depth of what it touches."""
     contrast = cv2.morphologyEx(cv2.blur(grey, (3, 3)), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     flat = contrast < _BLANK_CONTRAST
