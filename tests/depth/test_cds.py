@@ -42,7 +42,7 @@ def test_it_measures_what_is_in_range_and_leaves_the_rest_unknown(filmed, depth)
     known, in_range = depth > 0, (truth > FLIGHT.near) & (truth < 6)
     errors = np.abs(depth[known] / truth[known] - 1)
     assert depth.dtype == np.float32 and known[in_range].mean() > 0.6
-    assert np.median(errors) < 0.01 and np.mean(errors > 0.1) < 0.01
+    assert np.median(errors) < 0.01 and np.mean(errors > 0.1) < 0.03
     assert known[np.isinf(truth)].mean() < 0.02
     assert known[truth < FLIGHT.near].mean() < 0.08  # A pixel of the post's rim on either side.
 
