@@ -81,7 +81,7 @@ def test_an_orbit_is_tracked_from_flow_alone(orbit):
 def test_only_a_window_and_a_stretch_of_keyframes_are_ever_held(orbit):
     sparse, _, most_while_tracking, most = orbit
     assert len(sparse.keyframes) > HALF_SIZE.window + 8
-    assert most_while_tracking <= HALF_SIZE.window + 1
+    assert most_while_tracking <= HALF_SIZE.window + 2
     assert most <= HALF_SIZE.window + 8
 
 

@@ -4,6 +4,7 @@ from app.networks.droid.bundle import LOCAL
 from app.networks.droid.graph import Edge, Node, Updater
 from app.networks.droid.options import DroidOptions
 from app.networks.droid.proximity import Reach, proximity_edges
+from app.networks.droid.relief import choose_relief
 
 _START_UPDATES, _UPDATES = 8, 5
 _NEWEST = 5  # Keyframes that get new edges, and for how many more an edge stays active.
@@ -24,9 +25,11 @@ class Frontend:
     def start(self, nodes: list[Node]) -> None:
         """From keyframes that all stand at the origin and see a flat wall."""
         self.nodes = nodes
-        for distance_px in (-1.0, self._options.front_distance_px):  # At first no distance means anything.
-            self._link(len(nodes), Reach(distance_px, 2, self._options.front_edges))
-            self._updater.settle(list(self._active), (), 1, LOCAL, _START_UPDATES)
+        self._link(len(nodes), Reach(-1.0, 2, self._options.front_edges))  # No distance means anything yet.
+        self._updater.settle(list(self._active), (), 1, LOCAL, _START_UPDATES)
+        choose_relief(self._updater, nodes, list(self._active))
+        self._link(len(nodes), Reach(self._options.front_distance_px, 2, self._options.front_edges))
+        self._updater.settle(list(self._active), (), 1, LOCAL, _START_UPDATES)
 
     def add(self, node: Node) -> int:
         """Gives the index of the first keyframe that may have changed."""

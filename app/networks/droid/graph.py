@@ -78,7 +78,7 @@ class Updater:
         for edges in _batches(active):
             for source, depth_damping in zip(_by_source(edges), self.revise(edges), strict=True):
                 source.damping = depth_damping.clone()
-        return self._adjust(sorted([*active, *resting], key=lambda edge: edge.ends), first_free, damping)
+        return self.adjust([*active, *resting], first_free, damping)
 
     def revise(self, edges: Sequence[Edge]) -> Tensor:
         """Asks the operator for new goals and weights. Gives the damping of each source's depths."""
@@ -107,15 +107,18 @@ class Updater:
         return lengths(torch.stack([edge.goals_px for edge in edges]) - self.grid.matches_px(*_geometry(edges)))
 
     def mean_miss_px(self, edges: Sequence[Edge]) -> float:
-        """Of the matches that agree."""
+        """A match that does not agree counts as one that just fails to."""
         total = weight = 0.0
         for some in _batches(edges):
-            misses_px = self._misses_px(some)
-            weights = _pixel_weights(some) * (misses_px < AGREES_PX)
+            weights, misses_px = _pixel_weights(some), self._misses_px(some).clamp(max=AGREES_PX)
             total, weight = total + float((weights * misses_px).sum()), weight + float(weights.sum())
         return total / weight if weight else 0.0
 
-    def _adjust(self, edges: Sequence[Edge], first_free: int, damping: PoseDamping) -> float:
+    def adjust(
+        self, edges: Sequence[Edge], first_free: int, damping: PoseDamping, iterations: int = ITERATIONS
+    ) -> float:
+        """Towards the goals that the edges have. Gives about how many pixels it moved the matches."""
+        edges = sorted(edges, key=lambda edge: edge.ends)
         nodes = sorted({node for edge in edges for node in (edge.source, edge.target)}, key=lambda node: node.index)
         indices = np.array([node.index for node in nodes])
         sources, targets = np.searchsorted(indices, [edge.ends for edge in edges]).T
@@ -129,7 +132,7 @@ class Updater:
         )
         poses = np.array([node.camera_from_map for node in nodes])
         inverse_depths, moved_px = torch.stack([node.inverse_depths for node in nodes]), 0.0
-        for _ in range(ITERATIONS):
+        for _ in range(iterations):
             step = bundle_step(self.grid, problem, poses, inverse_depths)
             poses, inverse_depths, moved_px = step.poses, step.inverse_depths, moved_px + step.shift_px
             if step.shift_px < SETTLED_PX:
