@@ -27,7 +27,7 @@ class Bracket:
 
 @dataclass(frozen=True, eq=False)
 class BracketedMap(DepthMap):
-    """A stereo method may give this in place of a `DepthMap`. Without it, only measured depth frees space."""
+    """A stereo method may give this in place of a `DepthMap`. Without it, a flight takes the default stereo's."""
 
     bracket: Bracket  # Of any size.
 

@@ -22,7 +22,10 @@ class VideoTracker(Protocol):
         """The present `map_from_camera` of a frame that it was given, or None. It must be quick."""
 
     def keyframes(self) -> Sequence[Keyframe]:
-        """As they stand now, oldest first, with their pictures written under `map_dir`. An id is never used again."""
+        """As they stand now, oldest first, with their pictures written under `map_dir`. An id is never used again.
+
+        A keyframe may be dropped, but its picture must stay. Its `scale` and `received_s` are ignored.
+        """
 
     def finish(self) -> SparseMap:
         """Adjusts the whole map, and places every frame that it can. Raises MeshpilotError if there is no map."""
