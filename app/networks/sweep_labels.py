@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from app.networks.sweep_constants import JUMP_PENALTY, MAX_FRACTION, MIN_DIP, STEP_PENALTY
 
-_BAND_ROWS, _RUN_UP_ROWS = 12, 20
+_BAND_ROWS, _RUN_UP_ROWS = 24, 40  # With half that run-up, 2 % of depths differed from the CPU's by plain walls.
 _SLANTS = 3
 
 

@@ -22,7 +22,7 @@ from app.networks.sweep_constants import (
 from app.networks.sweep_filters import window_means
 
 _BATCH_SAMPLES = 10_000_000  # Pixels x planes x sources. Each takes about 40 bytes meanwhile.
-_ROUNDING = 2e-3  # More than a cost differs from the CPU's, where there is any texture.
+_ROUNDING = 1e-3  # Several times what a cost differs from the CPU's, where there is texture.
 
 
 def costs(grey: Tensor, sources: Sequence[Tensor], projections: Tensor, surface: Tensor, offsets: Tensor) -> Tensor:
