@@ -23,6 +23,7 @@ from app.mapping.views import View, undistorted_camera
 from app.messages import Frame
 from app.missions.back_ends import SWEEP, BackEnds, Choice, tracker_builder
 from app.missions.depth_method import DepthMethod
+from app.resources import resource_path
 from app.slam.flight_tracker import WIDEST_STRIDE
 from app.slam.interface import VideoTracker
 from app.slam.plug_in_output import TrackerBuilder, sound_pose
@@ -101,8 +102,9 @@ def _check_depth(depth: DepthMethod) -> str:
 
 
 def _afterwards(option: str, choice: Choice) -> str:
-    weights = " and the same weights" if choice.weights else ""
-    return f"Fly without --{option}, then run `meshpilot replay DIR --{option} {choice.name}`{weights}."
+    is_given = choice.weights and choice.weights.parent != resource_path("models")
+    weights = f" --{option}-weights {choice.weights}" if is_given else ""
+    return f"Fly without --{option}, then run `meshpilot replay DIR --{option} {choice.name}{weights}`."
 
 
 def _picture(camera: Camera, right_m: float) -> Image:

@@ -42,7 +42,7 @@ class Site:
             "drawn_fence_m": self.plan.drawn_fence_m and _rings(self.plan.drawn_fence_m)[0],
             "no_fly_m": [_rings(zone_m) for zone_m in self.plan.no_fly_m],
         }
-        takeoff, planner = (each and asdict(each) for each in (self.takeoff, self.planner))
+        takeoff, planner = self.takeoff and asdict(self.takeoff), self.planner and asdict(self.planner)
         return {"plan": plan, "takeoff": takeoff, "planner": planner}
 
     @classmethod
