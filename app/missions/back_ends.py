@@ -67,7 +67,7 @@ def choose_tracker(name: str, weights: Path | None = None) -> Choice:
         raise BadInput(f"The tracker {KLT} has no weights. Leave out --tracker-weights, or add --tracker {DROID}.")
     if name == DROID and not (weights := weights or load_settings().droid_weights):
         raise BadInput(
-            "DROID-SLAM needs its authors' droid.pth, which meshpilot does not include. "
+            "DROID-SLAM needs its authors' droid.pth, linked in the README of github.com/princeton-vl/DROID-SLAM. "
             "Give it as --tracker-weights FILE, or set MESHPILOT_DROID_WEIGHTS."
         )
     weights_digest(weights)  # Only to refuse a file that cannot be read.
