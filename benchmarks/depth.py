@@ -39,7 +39,9 @@ def read_case(folder: Path, reference: int) -> Case:
     camera, poses = read_camera(folder / "camera.json"), read_poses(folder / "truth" / POSES_FILE)
     names = [sorted(poses)[reference + offset] for offset in (0, -1, 1)]
     pictures = [cv2.imdecode(np.fromfile(folder / "images" / name, np.uint8), cv2.IMREAD_COLOR_RGB) for name in names]
-    views = [View(picture, camera, poses[name]) for picture, name in zip(pictures, names, strict=True)]
+    views = [
+        View(np.asarray(picture, np.uint8), camera, poses[name]) for picture, name in zip(pictures, names, strict=True)
+    ]
     return Case(views, triangulated(views))
 
 

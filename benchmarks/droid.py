@@ -34,7 +34,7 @@ _CASES = {
 def stand_in_frames(names: Iterable[str], camera: Camera) -> Iterator[Frame]:
     """True flow never looks at a picture, so none is rendered."""
     patches = np.random.default_rng(0).integers(256, size=(6, 8, 3), dtype=np.uint8)
-    image = np.asarray(cv2.resize(patches, (camera.width, camera.height)))
+    image = np.asarray(cv2.resize(patches, (camera.width, camera.height)), np.uint8)
     return (Frame(name, count / _FILM.fps, image) for count, name in enumerate(names))
 
 

@@ -60,7 +60,9 @@ class CdsStereo:
             nothing = np.zeros((1 + len(_MIN_CONFIDENCES), height, width), np.float32)
             return Estimate(nothing[0], nothing[1:])
         inverse_depth, confidence = self._run(fitted, others, depths)
-        inverse_depth, *stages = (cv2.resize(each, (width, height)) for each in (inverse_depth, *confidence))
+        inverse_depth, *stages = (
+            np.asarray(cv2.resize(each, (width, height)), np.float32) for each in (inverse_depth, *confidence)
+        )
         depth = np.divide(1, inverse_depth, out=np.zeros((height, width), np.float32), where=inverse_depth > 0)
         return Estimate(depth, np.array(stages, np.float32))
 

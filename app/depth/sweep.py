@@ -90,7 +90,7 @@ class SweepStereo:
             step = pixel_step(camera, projections, (nearest + farthest) / 2)
             if halvings == self.halvings:
                 planes = int(np.clip((nearest - farthest) / step, _MIN_PLANES, self.max_planes))
-                offsets = np.linspace(farthest, nearest, planes)
+                offsets: Floats = np.linspace(farthest, nearest, planes)
             else:
                 offsets = (np.arange(self.refinements) - self.refinements // 2) * step
             grey, *source_greys = (_shrunk(*each) for each in zip(greys, sizes, strict=True)) if halvings else greys

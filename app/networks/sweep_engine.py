@@ -17,7 +17,7 @@ _one_at_a_time = threading.Lock()
 
 
 class TorchEngine:
-    where = staticmethod(torch.where)
+    where: Any = staticmethod(torch.where)
     minimum = staticmethod(torch.minimum)
     zeros_like = staticmethod(torch.zeros_like)
     blur = staticmethod(sweep_filters.blur)

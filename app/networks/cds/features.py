@@ -119,9 +119,9 @@ class FeatureNet(nn.Module):
         level1, curvature11 = self.conv11(level1, middle)
         level2, curvature20 = self.conv20(self.downsample2(level1), coarse)
         level2, curvature21 = self.conv21(level2, coarse)
-        first = _finish(*self.out1(level2, coarse), curvature20, curvature21)
-        second = _finish(*self.out2(self.inner1(_join(level2, level1)), middle), curvature10, curvature11)
-        third = _finish(*self.out3(self.inner2(_join(second.values, level0)), fine), curvature00, curvature01)
+        first = _finish(self.out1(level2, coarse), curvature20, curvature21)
+        second = _finish(self.out2(self.inner1(_join(level2, level1)), middle), curvature10, curvature11)
+        third = _finish(self.out3(self.inner2(_join(second.values, level0)), fine), curvature00, curvature01)
         return [first, second, third]
 
 
@@ -138,7 +138,8 @@ def _activate(values: Tensor) -> Tensor:
     return F.leaky_relu(_instance_norm(values), 0.1, inplace=True)
 
 
-def _finish(output: Tensor, curvature: Tensor, first_curvature: Tensor, second_curvature: Tensor) -> Features:
+def _finish(last: tuple[Tensor, Tensor], first_curvature: Tensor, second_curvature: Tensor) -> Features:
+    output, curvature = last
     return Features(_instance_norm(output).tanh(), (first_curvature, second_curvature, curvature))
 
 

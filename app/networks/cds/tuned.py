@@ -73,7 +73,8 @@ class _DoublingConv(_Convolution):
         weight = conv.weight.new_zeros(2, 2, 2, conv.out_channels, conv.in_channels, 2, 2, 2)
         for taps in itertools.product(_TAPS, repeat=3):
             parities, offsets = zip(*taps, strict=True)
-            weight[(*parities, ..., *offsets)] = conv.weight[(..., *(_TAPS[tap] for tap in taps))].T
+            first, second, third = (_TAPS[tap] for tap in taps)
+            weight[(*parities, ..., *offsets)] = conv.weight[..., first, second, third].T
         super().__init__(weight.flatten(0, 3), conv.bias, (1, 1, 1))
 
     def forward(self, volume: Tensor) -> Tensor:

@@ -100,7 +100,7 @@ def motion_step(grid: Grid, seen: Sightings, pose: Floats) -> tuple[Floats, floa
     step = np.linalg.solve(normal[:6, :6] + np.diag(LOCAL.of(normal.diagonal()[:6])), normal[:6, 7])
     if not np.isfinite(step).all():
         return pose, 0.0
-    return _stepped(pose, step), _shift_px(step @ normal[:6, 7], seen.weights)
+    return _stepped(pose, step), _shift_px(float(step @ normal[:6, 7]), seen.weights)
 
 
 def agreeing_weight(grid: Grid, seen: Sightings, pose: Floats, within_px: float) -> float:

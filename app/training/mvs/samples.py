@@ -78,7 +78,7 @@ def _filmed(views: list[View], rng: Generator) -> list[View]:
     filmed = []
     for view in views:
         size = view.camera.width, view.camera.height
-        picture = ((np.arange(256, dtype=np.float32) / 255) ** gamma)[view.image[..., channels]]
+        picture: np.ndarray = ((np.arange(256, dtype=np.float32) / 255) ** gamma)[view.image[..., channels]]
         picture = cv2.GaussianBlur(picture, (0, 0), softness_px)
         if rng.random() < 0.08:
             picture = cv2.filter2D(picture, -1, _streak(rng))
