@@ -110,6 +110,13 @@ def test_the_warm_up_ends_within_a_climb_and_a_lost_camera_is_found_again(scene,
     assert all(keyframe.image_path.exists() and len(keyframe.landmark_ids) > 20 for keyframe in tracker.keyframes())
 
 
+def test_a_start_straight_ahead_does_not_settle_on_a_false_shape(scene, tmp_path):
+    tracker, true, *_ = track(tmp_path, scene, [level_camera([x_m, 0, 1.5], 0, 0.2) for x_m in np.linspace(-3, 0, 25)])
+    way = tracker.pose("24").translation
+    true_way = (true["0"].inverse() @ true["24"]).translation
+    assert way / np.linalg.norm(way) == pytest.approx(true_way / np.linalg.norm(true_way), abs=0.02)
+
+
 @pytest.mark.parametrize("turn_rad", [0.0, 0.8])
 def test_footage_with_no_parallax_is_refused(scene, tmp_path, turn_rad):
     poses = [level_camera([0, 0, 1.5], yaw_rad, 0.2) for yaw_rad in np.linspace(0, turn_rad, 10)]
