@@ -1,6 +1,7 @@
 """From a render to a training sample: matching crops, a random camera's flaws, and a random range of depths."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -78,7 +79,7 @@ def _filmed(views: list[View], rng: Generator) -> list[View]:
     filmed = []
     for view in views:
         size = view.camera.width, view.camera.height
-        picture: np.ndarray = ((np.arange(256, dtype=np.float32) / 255) ** gamma)[view.image[..., channels]]
+        picture: Any = ((np.arange(256, dtype=np.float32) / 255) ** gamma)[view.image[..., channels]]
         picture = cv2.GaussianBlur(picture, (0, 0), softness_px)
         if rng.random() < 0.08:
             picture = cv2.filter2D(picture, -1, _streak(rng))
