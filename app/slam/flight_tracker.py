@@ -49,7 +49,7 @@ class FlightTracker:
         footing = None
         if build_tracker and not self._is_barred:
             map_dir.mkdir(parents=True, exist_ok=True)
-            self._working = PlugInMap(map_dir, build_tracker(map_dir, capabilities.camera))
+            self._working = PlugInMap(map_dir, build_tracker(map_dir, capabilities.camera), self._log)
         else:
             self._working = own = OwnMap(map_dir, capabilities, self._log)
             footing = own.load() if self._tally.in_metres and not self._is_barred else None

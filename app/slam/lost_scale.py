@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from app.geometry.arrays import Floats
 from app.geometry.pose import Pose
 from app.slam.ground import ground_below
 from app.slam.landmark_map import LandmarkMap
 from app.slam.odometry import Odometry
 
+UNSCALED_M = 0.4  # So far may the drone fly on a guessed scale.
 _LEAST_CLIMB_M = 0.3
 _GUESSES = np.geomspace(0.25, 4.0, 17)  # From the smallest, which takes the lowest surface for the ground.
 
@@ -16,7 +18,8 @@ def regain_scale(world: LandmarkMap, odometry: Odometry, range_m: float, range_b
     since = odometry.unscaled_since
     assert since is not None
     moved = odometry.pose.translation - since.pose.translation
-    scale = _by_ground(world, odometry, range_m) or _by_climb(moved, range_m - range_before_m)
+    measured = odometry.tracks.ids[world.measured(odometry.tracks.ids)]
+    scale = measure_scale(world.positions(measured) - odometry.pose.translation, moved, range_m, range_before_m)
     if scale is None:
         return False
     views = [view for view in world.segment(odometry.segment) if view.index >= since.index]
@@ -32,9 +35,12 @@ def regain_scale(world: LandmarkMap, odometry: Odometry, range_m: float, range_b
     return True
 
 
-def _by_ground(world: LandmarkMap, odometry: Odometry, range_m: float) -> float | None:
-    ids = odometry.tracks.ids[world.measured(odometry.tracks.ids)]
-    offsets = world.positions(ids) - odometry.pose.translation
+def measure_scale(offsets: Floats, moved: Floats, range_m: float, range_before_m: float) -> float | None:
+    """Metres a unit, from the landmarks' `offsets` from the camera, or else from how it `moved` between the ranges."""
+    return _by_ground(offsets, range_m) or _by_climb(moved, range_m - range_before_m)
+
+
+def _by_ground(offsets: Floats, range_m: float) -> float | None:
     for guess in _GUESSES if np.isfinite(range_m) else ():
         if (ground := ground_below(guess * offsets, range_m)) is not None:
             return float(guess * range_m / -ground[2])

@@ -12,7 +12,7 @@ from app.geometry.pose import Pose, Similarity
 from app.mapping.sparse_map import SparseMap
 from app.messages import Frame, Keyframe
 from app.slam.landmark_map import Sighting
-from app.slam.lost_scale import regain_scale
+from app.slam.lost_scale import UNSCALED_M, regain_scale
 from app.slam.map_tally import Tally
 from app.slam.mission_frame import Footing
 from app.slam.odometry import Odometry
@@ -24,8 +24,6 @@ from app.slam.telemetry_log import TelemetryLog
 from app.slam.tracker import Tracker
 from app.slam.warm_up import compile_kernels
 from app.slam.working_map import POINTS_SHOWN_S
-
-_UNSCALED_M = 0.4
 
 
 class OwnMap:
@@ -70,7 +68,6 @@ class OwnMap:
         return True
 
     def keeps_scale(self, frame: Frame, lag_s: float) -> bool:
-        """After a turn that left no known depth in view, distances are a guess. To the pilot that is lost tracking."""
         if not self._is_in_metres:
             return False
         odometry = self._odometry
@@ -78,7 +75,7 @@ class OwnMap:
             stamps_s = np.array([frame.stamp_s, odometry.unscaled_since.stamp_s])
             self._tracker.adjustments += regain_scale(self._world, odometry, *self._log.range_m.at(stamps_s - lag_s))
         since = odometry.unscaled_since
-        return since is None or math.dist(odometry.pose.translation, since.pose.translation) <= _UNSCALED_M
+        return since is None or math.dist(odometry.pose.translation, since.pose.translation) <= UNSCALED_M
 
     def frames(self) -> list[Sighting]:
         segment = self._segment

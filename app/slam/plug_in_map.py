@@ -17,7 +17,9 @@ from app.slam.pictures import Picture
 from app.slam.places import Expectation
 from app.slam.plug_in_keyframes import HeldKeyframes
 from app.slam.plug_in_output import sound_map, sound_pose
+from app.slam.plug_in_scale import ScaleWatch
 from app.slam.plug_in_steps import Steps
+from app.slam.telemetry_log import TelemetryLog
 from app.slam.upright import distinct_landmarks
 from app.slam.working_map import POINTS_SHOWN_S
 
@@ -36,9 +38,10 @@ class _Seen:
 class PlugInMap:
     """A `WorkingMap`. An exception in the plug-in is let through, and ends the stage."""
 
-    def __init__(self, map_dir: Path, tracker: VideoTracker) -> None:
+    def __init__(self, map_dir: Path, tracker: VideoTracker, log: TelemetryLog) -> None:
         self._map_dir, self._tracker = map_dir, tracker
         self._held = HeldKeyframes()
+        self._scale = ScaleWatch(self._held, log.range_m)
         self._steps: Steps | None = None  # Once the map is in metres.
         self._stamps_s: dict[str, float] = {}
         self._poses: dict[str, Pose] = {}  # As last believed.
@@ -82,7 +85,11 @@ class PlugInMap:
         return True
 
     def keeps_scale(self, frame: Frame, lag_s: float) -> bool:
-        return True
+        if self._listed_s == frame.stamp_s:
+            self._scale.update(self.pose.translation, frame.stamp_s - lag_s)
+        if not self._scale.allows(self.pose.translation):
+            self._doubted.add(frame.name)
+        return frame.name not in self._doubted
 
     def frames(self) -> list[_Seen]:
         """Asked only until the map is in metres. A tracker that needs a warm-up places its first frames late."""
@@ -147,7 +154,7 @@ class PlugInMap:
     def sparse_map(self) -> SparseMap:
         assert self._final is not None
         sparse, count = self._final.moved(self._held.held_from_given), len(self._doubted)
-        doubt = f"For {count} pictures the tracker's pose or map had jumped, and was not flown by. Check the model."
+        doubt = f"For {count} pictures the tracker had jumped or lost its scale, and was not believed. Check the model."
         return replace(sparse, warnings=sparse.warnings + (doubt,) * (count > _FEW_DOUBTED))
 
     def save(self, tally: Tally, footing: Footing | None) -> None:

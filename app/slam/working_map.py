@@ -52,7 +52,10 @@ class WorkingMap(Protocol):
         """Whether the frame was placed."""
 
     def keeps_scale(self, frame: Frame, lag_s: float) -> bool:
-        """Whether the frame just placed is in the fixed stretch, and in metres."""
+        """Whether the frame just placed is in the fixed stretch, and in metres.
+
+        After a turn that left no known depth in view, distances are a guess. To the pilot that is lost tracking.
+        """
 
     def frames(self) -> Sequence[Seen]:
         """Those that are placed, oldest first."""

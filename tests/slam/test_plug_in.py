@@ -116,7 +116,7 @@ def placed(said, within_m=0.1):
     assert max(miss_m(pose, index) for index, pose in poses.items()) < within_m
     for keyframe in (each for update in of_kind(MapUpdate, said) for each in update.keyframes):
         assert miss_m(keyframe.mission_from_camera, keyframe.name) < within_m
-        assert np.abs(keyframe.mission_from_camera.apply(keyframe.landmarks_camera)[:, 2]).max() < 2 * within_m
+        assert np.abs(keyframe.mission_from_camera.apply(keyframe.landmarks_camera)[:, 2]).max(initial=0) < 2 * within_m
     return set(poses)
 
 
@@ -183,6 +183,26 @@ def test_keyframes_that_vanish_or_fly_apart_are_lost_tracking(tmp_path):
     for build in (Forgetful, Torn):
         assert max(placed(fly(tmp_path / build.__name__, build))) == TROUBLE - 1
     assert "had jumped" in SparseMap.load(tmp_path / "Torn").warnings[0]
+
+
+@pytest.mark.parametrize("guess", [1.05, 0.5])
+def test_a_scale_that_was_guessed_is_flown_by_only_if_the_ground_bears_it_out(tmp_path, guess):
+    class Guessing(Oracle):
+        def believed(self, index):
+            pivot_m = TRUE[str(TROUBLE)].translation
+            shrunk = Similarity(guess if index > TROUBLE else 1.0, np.eye(3), np.zeros(3))
+            return replace(shrunk, translation=pivot_m - shrunk.apply(pivot_m)).move(TRUE[str(index)])
+
+        def keyframes(self):
+            return [each if each.id < TROUBLE else self.guessed(each) for each in super().keyframes()]
+
+        def guessed(self, keyframe):
+            rows = slice(None if keyframe.id > TROUBLE else 0)
+            ids, points = keyframe.landmark_ids[rows] + len(GROUND_M), guess * keyframe.landmarks_camera[rows]
+            return replace(keyframe, landmark_ids=ids, landmarks_camera=points)
+
+    last = max(placed(fly(tmp_path, Guessing), within_m=0.6))
+    assert last == len(TRUE) - 1 if guess > 1 else last < TROUBLE + 9
 
 
 def test_an_exception_ends_the_stage_and_an_empty_map_is_a_problem(tmp_path):
