@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
+from app.networks.cds.estimator import Estimator
 from app.networks.cds.geometry import Pairs
 from app.networks.cds.network import CdsMvsNet
 from app.networks.cds.tuned import tuned
@@ -79,6 +80,16 @@ def test_it_leaves_no_tensor_on_the_cpu_and_reads_none_back(network):
     with torch.inference_mode():
         found = tuned(network, "meta")(*small_inputs(device="meta"), inverse=True)
     assert found.depth.is_meta and found.depth.shape == (1, 64, 64)
+
+
+def test_a_gpu_may_not_round_its_convolutions_to_tf32():
+    network, allowed, before = CdsMvsNet(), [], torch.backends.cudnn.allow_tf32
+    network.feature.register_forward_pre_hook(lambda *_: allowed.append(torch.backends.cudnn.allow_tf32))
+    _, lenses, poses, *_ = small_inputs()
+    Estimator(network, "cpu")(
+        np.zeros((3, 64, 64, 3), np.uint8), lenses[0].numpy(), poses[0].numpy(), np.arange(9, 0, -1)
+    )
+    assert allowed == [False] and torch.backends.cudnn.allow_tf32 == before
 
 
 @given(st.tuples(*[st.floats(-0.3, 0.3)] * 6), st.floats(2, 1e4), st.booleans())

@@ -34,7 +34,9 @@ class Estimator:
         count = len(inverse_depths)
         first_count = max(8 * round(count / _INTERVALS_A_HYPOTHESIS / 8), HYPOTHESIS_COUNTS[0])
         geometry = (intrinsics, camera_from_world, -inverse_depths[0], inverse_depths[0] - inverse_depths[1])
-        with _one_at_a_time, torch.inference_mode():
+        # By default a GPU rounds a convolution's inputs to 10 bits, and the choice of patch sizes magnifies that.
+        without_tf32 = torch.backends.cudnn.flags(enabled=torch.backends.cudnn.enabled, allow_tf32=False)
+        with _one_at_a_time, without_tf32, torch.inference_mode():
             lenses, poses, nearest, interval = (
                 torch.tensor(values, dtype=torch.float32, device=self._device)[None] for values in geometry
             )
