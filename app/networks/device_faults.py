@@ -1,8 +1,14 @@
 """Reads the errors of torch and its libraries, without importing torch."""
 
-# Only torch's own GPU allocator has a class for it. These are from CUDA, cuBLAS and cuDNN, torch's CPU allocator on
-# Unix and on Windows, and OpenCV.
-_NO_MEMORY = ("out of memory", "alloc_failed", "can't allocate memory", "not enough memory", "insufficient memory")
+# Only torch's own GPU allocator has a class for it.
+_NO_MEMORY = (
+    "out of memory",  # CUDA.
+    "alloc_failed",  # cuBLAS.
+    "allocation_failed",  # cuDNN.
+    "can't allocate memory",  # Torch's CPU allocator on Unix,
+    "not enough memory",  # and on Windows.
+    "insufficient memory",  # OpenCV.
+)
 
 
 def is_out_of_memory(error: Exception) -> bool:

@@ -16,6 +16,7 @@ from app.depth.gpu_sweep import pole_and_wall
 from app.depth.sweep import SweepStereo
 from app.errors import BadInput, MeshpilotError
 from app.networks import device, sweep_matching
+from app.networks.device_faults import is_out_of_memory
 from app.networks.sweep_engine import TorchEngine
 from app.networks.sweep_filters import window_means
 from benchmarks.running import ROOT
@@ -92,6 +93,17 @@ def test_a_smaller_map_has_the_references_size_and_geometry_and_the_size_is_reme
     assert np.mean(np.minimum(abs(off_wall_m), abs(off_pole_m)) < 0.1) > 0.97
     (warning,) = stereo.warnings
     assert "Memory ran out" in warning and "71 %" in warning
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED",
+        "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`",
+    ],
+)
+def test_torchs_libraries_run_out_of_memory_in_words_of_their_own(message):
+    assert is_out_of_memory(RuntimeError(message))
 
 
 def test_threads_that_run_out_together_shrink_once():
