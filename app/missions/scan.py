@@ -122,7 +122,8 @@ def _next_flight(job: ScanJob, folder: MissionFolder, flights: Sequence[Summary]
 
 
 def _site(job: ScanJob) -> Site:
-    return Site(job.plan, job.takeoff, job.chosen_planner.ran_on(None if is_plug_in(job.planner) else "cpu"))
+    planner = job.steering_planner
+    return Site(job.plan, job.takeoff, planner.ran_on(None if is_plug_in(planner.name) else "cpu") if planner else None)
 
 
 def _fly(

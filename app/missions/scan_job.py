@@ -13,7 +13,7 @@ from app.geometry.scan_plan import ScanPlan
 from app.missions.back_ends import DEFAULTS, BackEnds, Choice
 from app.missions.plan_check import check_plan
 from app.planning.patterns import Pattern
-from app.planning.policy import policy_weights
+from app.planning.policy import GEOMETRIC, policy_weights
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,12 @@ class ScanJob:
     @property
     def chosen_planner(self) -> Choice:
         return Choice(self.planner, policy_weights(self.planner, self.planner_weights))
+
+    @property
+    def steering_planner(self) -> Choice | None:
+        """The one that the pattern flies by, as in `tour_for`."""
+        fixed = {Pattern.STACKED: Choice(GEOMETRIC), Pattern.BOUSTROPHEDON: None}
+        return fixed.get(self.pattern, self.chosen_planner)
 
     @property
     def identity(self) -> dict[str, Any]:

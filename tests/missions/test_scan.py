@@ -30,6 +30,7 @@ from app.missions.replay import replay
 from app.missions.scan_finish import finish_scan
 from app.missions.scan_history import can_resume
 from app.missions.scan_job import ScanJob
+from app.planning.patterns import Pattern
 from app.runtime.routes import Node
 from app.slam.map_tally import SAVED_FILE, Tally, read_tally
 from tests.drones.fakes import ScriptedLink
@@ -120,8 +121,8 @@ class Field:
             Node.RECORDER: partial(Recorder, flight.record_dir, flight.first_picture, flight.site),
         }
 
-    def write_results(self, sparse, out_dir, *, complete, warnings, progress, closed, plan, tracker, **_):
-        self.names, self.plan, self.tracker = list(sparse.frame_poses), plan, tracker
+    def write_results(self, sparse, out_dir, *, complete, warnings, progress, closed, plan, tracker, planner, **_):
+        self.names, self.plan, self.tracker, self.planner = list(sparse.frame_poses), plan, tracker, planner
         self.events.append("results")
         self.origin, self.closed, self.stages = sparse.origin, closed, list(progress.seconds())
         report = Report("complete" if complete else "partial", frames=sparse.frames, warnings=tuple(warnings))
@@ -158,6 +159,14 @@ def test_a_map_of_another_tracker_is_kept_by_finish_and_made_again_by_the_scan(f
     assert field.tracker.name == "absent:Tracker"
     field.scan()
     assert (field.tracker.name, field.events) == ("klt", ["results"]) and "Tracking the record" in field.stages
+
+
+@pytest.mark.parametrize(
+    ("pattern", "named"), [(Pattern.RING, "ddqn"), (Pattern.STACKED, "geometric"), (Pattern.BOUSTROPHEDON, None)]
+)
+def test_the_report_names_only_a_planner_that_the_pattern_uses(field, pattern, named):
+    field.scan(replace(JOB, planner="ddqn", pattern=pattern))
+    assert (field.planner and field.planner.name) == named
 
 
 def test_a_flown_job_can_be_closed_and_placed_afterwards(field):
