@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from app.depth.interface import BracketedMap, DepthRange, Stereo
+from app.depth.interface import DepthRange, Stereo
 from app.errors import MeshpilotError
 from app.mapping.views import DepthMap, View, undistorted_camera
 from app.networks.device_faults import cause_of, is_out_of_memory
@@ -26,16 +26,12 @@ class Shrinking:
         self._step = 0
 
     @property
-    def device(self) -> str:
-        return getattr(self._stereo, "device", "cpu")
-
-    @property
     def warnings(self) -> list[str]:
         shrunk = (
             f"Memory ran out, so depth was measured on pictures {_SIDE_SHARES[self._step] * 100:.0f} % as wide, "
             "and shows less detail. Close other programs, above all those that use the GPU."
         )
-        return [*_warnings_of(self._stereo), *([shrunk] if self._step else [])]
+        return [*warnings_of(self._stereo), *([shrunk] if self._step else [])]
 
     def measure(self, reference: View, sources: Sequence[View], depths: DepthRange) -> DepthMap:
         shorter_side_px = min(reference.camera.width, reference.camera.height)
@@ -68,7 +64,7 @@ class FallingBack:
     @property
     def warnings(self) -> list[str]:
         failed = f"The default stereo took over on the CPU, because the GPU failed: {self.fault}."
-        return [*_warnings_of(self._on_gpu), *([failed] if self.fault else [])]
+        return [*warnings_of(self._on_gpu), *([failed] if self.fault else [])]
 
     def measure(self, reference: View, sources: Sequence[View], depths: DepthRange) -> DepthMap:
         if self.fault is None:
@@ -79,8 +75,8 @@ class FallingBack:
         return self._on_cpu.measure(reference, sources, depths)
 
 
-def _warnings_of(stereo: Stereo) -> list[str]:
-    return list(getattr(stereo, "warnings", ()))
+def warnings_of(stereo: Stereo) -> list[str]:
+    return [str(line) for line in getattr(stereo, "warnings", ())]
 
 
 def _shrunk(view: View, side_share: float) -> View:
@@ -95,6 +91,4 @@ def enlarged(small: DepthMap, reference: View) -> DepthMap:
     blocky = np.asarray(cv2.resize(small.depth, size, interpolation=cv2.INTER_NEAREST_EXACT), np.float32)
     blended = np.asarray(cv2.resize(small.depth, size, interpolation=cv2.INTER_LINEAR), np.float32)
     depth = np.where(np.abs(blended - blocky) < _SAME_SURFACE * blocky, blended, blocky)
-    if isinstance(small, BracketedMap):
-        return BracketedMap(reference, depth, small.bracket)
-    return DepthMap(reference, depth)
+    return DepthMap(reference, depth)  # With no bracket: a smaller picture can lose a pole, and free its space.

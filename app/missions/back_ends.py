@@ -115,11 +115,13 @@ def _build_tracker(choice: Choice, map_dir: Path, camera: Camera) -> VideoTracke
 
 
 def check_builds(back_ends: BackEnds, camera: Camera | None = None) -> None:
-    """Refuses wrong weights and classes of the wrong shape now, and not after minutes of work."""
+    """Refuses wrong weights, classes of the wrong shape and a missing GPU now, and not after minutes of work."""
+    from app.depth.gpu import has_driver
+
     if build := tracker_builder(back_ends.tracker):
         with tempfile.TemporaryDirectory(prefix="meshpilot-") as map_dir:
             build(Path(map_dir), camera or TELLO.camera)
-    if back_ends.depth and back_ends.depth.name != SWEEP:
+    if has_driver() or (back_ends.depth and back_ends.depth.name != SWEEP):
         from app.missions.depth_method import DepthMethod
 
         DepthMethod.for_results(back_ends, "final")

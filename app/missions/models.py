@@ -91,8 +91,10 @@ def final_model(
 ) -> Model:
     """Depth maps wait in `cache_dir` until the model is made, so that another try need not measure them again."""
     depth = DepthMethod.for_results(back_ends, "final")
-    options, settings = replace(FINAL_DEPTH, stereo=depth.stereo), (FINAL_DEPTH, depth.choice.recipe, depth.device)
+    settings = FINAL_DEPTH, depth.choice.recipe, depth.device
     with depth_folder(cache_dir, sparse.keyframes, settings) as folder, poisson_solver() as solve:
+        depth = depth.cached_in(folder)
+        options = replace(FINAL_DEPTH, stereo=depth.stereo)
         maps = measure_all(sparse.keyframes, options, folder, _stage(progress, "Measuring depth"), plan)
         progress(JobProgress("Merging points", 0.0))
         chosen = choose_crop(maps, plan, crop=crop)

@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 
+from app.depth.interface import Bracket, BracketedMap
 from app.depth.sweep import SweepStereo
 from app.mapping.views import DepthMap
 
@@ -60,3 +61,15 @@ class Lost:
 
 class SlowAndLost(Lost):
     frame_s = 0.06
+
+
+class CrampedWall(Wall):
+    """Frees all the space before its wall, and has no memory for pictures wider than `most_px`."""
+
+    warnings, most_px = (), 200
+
+    def measure(self, reference, sources, depths):
+        if reference.camera.width > self.most_px:
+            raise MemoryError
+        depth = super().measure(reference, sources, depths).depth
+        return BracketedMap(reference, depth, Bracket(depth, depth))

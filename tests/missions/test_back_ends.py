@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from app.cli.main import main
+from app.depth import gpu
 from app.depth.guards import CheckedStereo
 from app.depth.interface import Bracket, BracketedMap, DepthRange
 from app.errors import BadInput, MeshpilotError
@@ -25,6 +26,8 @@ from tests.missions.test_scan import JOB
 OURS = "tests.missions.plug_ins"
 VIEW = View(np.zeros((48, 64, 3), np.uint8), Camera.centred(64, 48, 60.0), Pose.identity())
 ASKED = VIEW, [replace(VIEW, mission_from_camera=Pose(np.eye(3), np.ones(3)))], DepthRange(1, 9)
+LARGE = View(np.zeros((192, 256, 3), np.uint8), Camera.centred(256, 192, 240.0), Pose.identity())
+ASKED_LARGE = LARGE, [replace(LARGE, mission_from_camera=Pose(np.eye(3), np.ones(3)))], DepthRange(1, 9)
 ONES = np.ones((48, 64))
 
 
@@ -62,6 +65,13 @@ def refusal(monkeypatch, capsys, tmp_path):
 def test_a_wrong_choice_is_refused_before_anything_is_touched(refusal, tmp_path, options, cause):
     write_video(tmp_path / "a.mp4", [flag()] * 3)
     assert cause in refusal(f"reconstruct a.mp4 {options}")
+
+
+def test_a_gpu_that_is_asked_for_and_missing_is_refused_before_any_tracking(refusal, tmp_path, monkeypatch):
+    monkeypatch.setenv("MESHPILOT_DEVICE", "cuda")
+    monkeypatch.setattr(gpu, "_has_card", lambda: False)
+    write_video(tmp_path / "a.mp4", [flag()] * 3)
+    assert "no NVIDIA card" in refusal("reconstruct a.mp4 --depth sweep")
 
 
 def test_photos_take_no_tracker(refusal, tmp_path):
@@ -106,6 +116,22 @@ def test_a_wrong_map_is_caught_at_the_seam(output, cause):
 def test_in_flight_a_depth_that_the_pictures_do_not_bear_out_frees_no_space():
     measured = DepthMethod.for_flight(choose(depth=f"{OURS}:Wall")).stereo.measure(*ASKED)
     assert (measured.depth == 3).all() and not measured.bracket.near.any()
+
+
+def test_in_flight_a_bracket_from_a_shrunken_picture_frees_no_space():
+    stereo = DepthMethod.for_flight(choose(depth=f"{OURS}:CrampedWall")).stereo
+    assert (stereo.measure(*ASKED).bracket.near == 3).all()
+    measured = stereo.measure(*ASKED_LARGE)
+    assert (measured.depth == 3).all() and not measured.bracket.near.any()
+
+
+def test_a_job_that_resumes_from_shrunken_maps_still_says_so(tmp_path):
+    def method(folder):
+        return DepthMethod.for_results(choose(depth=f"{OURS}:CrampedWall"), "final").cached_in(tmp_path / folder)
+
+    method("maps").stereo.measure(*ASKED_LARGE)
+    (warning,) = method("maps").warnings
+    assert "Memory ran out" in warning and method("other maps").warnings == ()
 
 
 def test_the_flights_mapper_passes_on_a_warning_once(tmp_path):
