@@ -7,8 +7,9 @@ from typing import Any
 import safetensors
 
 from app.errors import BadInput
-from app.networks.cds.checkpoint import WrongWeights, network_from, read_checkpoint
+from app.networks.cds.checkpoint import network_from
 from app.networks.cds.network import CdsMvsNet
+from app.networks.checkpoints import WrongWeights, read_checkpoint
 from app.resources import resource_path
 
 _FORMAT_VERSION = "1"

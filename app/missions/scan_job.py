@@ -44,7 +44,7 @@ class ScanJob:
     def steering_planner(self) -> Choice | None:
         """The one that the pattern flies by, as in `tour_for`."""
         fixed = {Pattern.STACKED: Choice(GEOMETRIC), Pattern.BOUSTROPHEDON: None}
-        return fixed.get(self.pattern, self.chosen_planner)
+        return None if self.manual else fixed.get(self.pattern, self.chosen_planner)
 
     @property
     def identity(self) -> dict[str, Any]:

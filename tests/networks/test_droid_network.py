@@ -105,17 +105,17 @@ class Touches:
     ("write", "cause"),
     [
         (lambda path: None, "no file"),
-        (lambda path: path.write_text("<html>Google Drive cannot scan this file</html>"), "not a checkpoint"),
-        (lambda path: path.write_bytes(b"PK\x03\x04"), "cut off"),
-        (lambda path: path.write_bytes(pickle.dumps(Touches(path.with_name("ran")))), "plain tensors"),
-        (lambda path: torch.save(torch.ones(3), path), "has no fnet.conv1.weight"),
-        (lambda path: torch.save({"fnet.conv1.weight": torch.ones(3)}, path), "wrong shape"),
+        (lambda path: path.write_text("<html>Google Drive cannot scan this file</html>"), "no checkpoint"),
+        (lambda path: path.write_bytes(b"PK\x03\x04"), "damaged"),
+        (lambda path: path.write_bytes(pickle.dumps(Touches(path.with_name("ran")))), "never loaded|no checkpoint"),
+        (lambda path: torch.save(torch.ones(3), path), "no named tensors"),
+        (lambda path: torch.save({"fnet.conv1.weight": torch.ones(3)}, path), "has shape"),
         (lambda path: torch.save({"fnet.conv1.weight": torch.full((32, 3, 7, 7), torch.nan)}, path), "damaged"),
     ],
 )
 def test_a_wrong_file_gets_one_line(tmp_path, write, cause):
     write(tmp_path / "droid.pth")
-    with pytest.raises(BadInput, match=rf"\A.*{cause}.*princeton-vl/DROID-SLAM.*\Z"):
+    with pytest.raises(BadInput, match=rf"\A.*({cause}).*princeton-vl/DROID-SLAM.*\Z"):
         load_network(tmp_path / "droid.pth")
     assert not (tmp_path / "ran").exists()
 

@@ -1,68 +1,15 @@
-"""Weights from a file that torch saved, such as the authors' checkpoint. No code in the file ever runs."""
+"""CDS-MVSNet from named tensors, ours or its authors'."""
 
-import warnings
 from collections.abc import Mapping
-from pathlib import Path
 
 import torch
-from torch import Tensor
 
 from app.networks.cds.network import CdsMvsNet
-
-_FOREIGN_CLASSES = ("parse_config.ConfigParser", "pathlib.PosixPath")  # The authors saved their settings too.
-
-
-class WrongWeights(ValueError):
-    """The message completes a sentence that starts with the file's name."""
-
-
-class _Inert:
-    def __init__(self, *_: object, **__: object) -> None:
-        pass
-
-    def __setstate__(self, _: object) -> None:
-        pass
-
-
-def read_checkpoint(path: Path) -> Mapping[object, object]:
-    try:
-        with (
-            path.open("rb") as file,
-            torch.serialization.safe_globals([(_Inert, name) for name in _FOREIGN_CLASSES]),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            saved = torch.load(file, map_location="cpu", weights_only=True)
-    except Exception as error:  # A damaged pickle can raise anything, and torch's text advises turning the guard off.
-        if "GLOBAL" in str(error):
-            raise WrongWeights("holds Python objects other than weights, which are never loaded") from error
-        raise WrongWeights("is damaged, or is neither safetensors nor a torch checkpoint") from error
-    tensors = saved.get("state_dict", saved) if isinstance(saved, Mapping) else None
-    if not isinstance(tensors, Mapping):
-        raise WrongWeights("holds no named tensors")
-    return tensors
+from app.networks.checkpoints import by_name, load_into
 
 
 def network_from(tensors: Mapping[object, object]) -> CdsMvsNet:
-    given = {str(name).removeprefix("module."): tensor for name, tensor in tensors.items()}
     with torch.random.fork_rng(devices=[]):  # The first weights are random, and the caller's seed is not ours to spend.
         network = CdsMvsNet()
-    wanted = network.state_dict()
-    for name, blank in wanted.items():
-        tensor = given.get(name)
-        if not isinstance(tensor, Tensor):
-            raise WrongWeights(f"is not CDS-MVSNet's weights: it has no tensor {name}")
-        if tensor.numel() != blank.numel() or (blank.dim() and tensor.shape != blank.shape):
-            raise WrongWeights(f"is of another network: {name} has shape {list(tensor.shape)}, not {list(blank.shape)}")
-        if blank.is_floating_point() and not _is_sound(name, tensor):
-            raise WrongWeights(f"is damaged: {name} holds impossible values")
-    if surplus := given.keys() - wanted.keys():
-        raise WrongWeights(f"is of another network: CDS-MVSNet has no {min(surplus)[:80]!r}")
-    network.load_state_dict(given)
+    load_into(network, by_name(tensors), "CDS-MVSNet")
     return network.eval()
-
-
-def _is_sound(name: str, tensor: Tensor) -> bool:
-    if not tensor.is_floating_point() or tensor.layout != torch.strided or tensor.is_meta:
-        return False
-    values = tensor.float()
-    return bool(values.isfinite().all()) and not (name.endswith("running_var") and bool((values < 0).any()))
