@@ -110,7 +110,8 @@ class PlugInMap:
         return distinct_landmarks(self.sparse_map().keyframes if self._final else self._held.listed(), most)
 
     def keyframe_poses(self) -> dict[int, Pose]:
-        return {number: held.pose for number, held in self._held.by_id.items()}
+        doubted = set(self._scale.doubted_keyframes())
+        return {number: held.pose for number, held in self._held.by_id.items() if number not in doubted}
 
     def keyframe(self, number: int) -> Keyframe | None:
         keyframe = self._held.keyframe(number)

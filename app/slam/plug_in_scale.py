@@ -41,13 +41,21 @@ class ScaleWatch:
     def allows(self, position_m: Floats) -> bool:
         return self._doubt is None or math.dist(position_m, self._start_m(self._doubt)) <= UNSCALED_M
 
+    def doubted_keyframes(self) -> list[int]:
+        """They must not free space, not even once the drone is back where its doubt began."""
+        later = self._later(self._doubt) if self._doubt else []
+        return [number for number in later if not self.allows(self._held.by_id[number].pose.translation)]
+
+    def _later(self, doubt: _Doubt) -> list[int]:
+        numbers = list(self._held.by_id)
+        return numbers[numbers.index(doubt.since) :]
+
     def _start_m(self, doubt: _Doubt) -> Floats:
         return self._held.by_id[doubt.since].pose.translation
 
     def _is_borne_out(self, doubt: _Doubt, position_m: Floats, filmed_s: float) -> bool:
         """By old landmarks that are back in view, or by the range to the ground."""
-        numbers = list(self._held.by_id)
-        later = map(self._held.keyframe, reversed(numbers[numbers.index(doubt.since) :]))
+        later = map(self._held.keyframe, reversed(self._later(doubt)))
         keyframe = next((each for each in later if len(_near_ids(each)) >= _FEWEST_TIES), None)
         if keyframe is None:
             return False

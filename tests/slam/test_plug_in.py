@@ -185,11 +185,12 @@ def test_keyframes_that_vanish_or_fly_apart_are_lost_tracking(tmp_path):
     assert "had jumped" in SparseMap.load(tmp_path / "Torn").warnings[0]
 
 
-@pytest.mark.parametrize("guess", [1.05, 0.5])
-def test_a_scale_that_was_guessed_is_flown_by_only_if_the_ground_bears_it_out(tmp_path, guess):
+@pytest.mark.parametrize(("guess", "turn_back"), [(1.05, 99), (0.5, 99), (0.5, 62)])
+def test_a_scale_that_was_guessed_is_flown_by_only_if_the_ground_bears_it_out(tmp_path, guess, turn_back):
     class Guessing(Oracle):
         def believed(self, index):
             pivot_m = TRUE[str(TROUBLE)].translation
+            index = min(index, 2 * turn_back - index)
             shrunk = Similarity(guess if index > TROUBLE else 1.0, np.eye(3), np.zeros(3))
             return replace(shrunk, translation=pivot_m - shrunk.apply(pivot_m)).move(TRUE[str(index)])
 
@@ -201,8 +202,14 @@ def test_a_scale_that_was_guessed_is_flown_by_only_if_the_ground_bears_it_out(tm
             ids, points = keyframe.landmark_ids[rows] + len(GROUND_M), guess * keyframe.landmarks_camera[rows]
             return replace(keyframe, landmark_ids=ids, landmarks_camera=points)
 
-    last = max(placed(fly(tmp_path, Guessing), within_m=0.6))
-    assert last == len(TRUE) - 1 if guess > 1 else last < TROUBLE + 9
+    said = fly(tmp_path, Guessing)
+    sent = {each.id for update in of_kind(MapUpdate, said) for each in update.keyframes}
+    assert ({60, 64} <= sent) if guess > 1 else not {60, 64} & sent
+    if turn_back > len(TRUE):
+        last = max(placed(said, within_m=0.6))
+        assert last == len(TRUE) - 1 if guess > 1 else last < TROUBLE + 9
+    else:
+        assert of_kind(PoseEstimate, said)[-1].received_s > 9
 
 
 def test_an_exception_ends_the_stage_and_an_empty_map_is_a_problem(tmp_path):
