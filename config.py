@@ -34,4 +34,5 @@ class Settings(BaseSettings):
 
     device: Literal["auto", "cpu", "cuda"] = "auto"  # For stereo and the networks. "auto" takes a GPU that works.
     droid_weights: WholePath | None = None  # The authors' droid.pth. With it, the station offers DROID-SLAM.
+    drone_camera: WholePath | None = None  # A camera.json, for trackers that do not measure the lens as ours does.
     cds_weights: WholePath | None = None  # Left out, CDS-MVSNet uses our own.

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from app.drones.tello import TELLO
 from app.errors import BadInput
+from app.formats.camera_file import fit_camera, read_camera
 from app.formats.report import Method
 from app.geometry.camera import Camera
 from app.plug_ins import check_name, code_digest, is_plug_in, load_plug_in, weights_digest
@@ -112,6 +113,19 @@ def _build_tracker(choice: Choice, map_dir: Path, camera: Camera) -> VideoTracke
 
     assert choice.weights is not None
     return DroidTracker(map_dir, camera, choice.weights, device=best_device())
+
+
+def drone_camera(tracker: Choice, *, is_real: bool = False) -> Camera:
+    """Ours refines the nominal lens in flight. Any other takes it as given, and would drift by most of a metre a lap."""
+    path = load_settings().drone_camera
+    if tracker.name != KLT and path:
+        return fit_camera(read_camera(path), TELLO.camera.width, TELLO.camera.height)
+    if tracker.name != KLT and is_real:
+        raise BadInput(
+            f"The tracker {tracker.name} would drift without this drone's own lens. Make its camera.json with "
+            "`meshpilot calibrate`, and set MESHPILOT_DRONE_CAMERA to that file."
+        )
+    return TELLO.camera
 
 
 def check_builds(back_ends: BackEnds, camera: Camera | None = None) -> None:

@@ -18,7 +18,7 @@ from app.formats.record import LOG_FILE, VIDEO_FILE, flight_dir
 from app.formats.record_summary import Summary, summarise
 from app.formats.report import REPORT_FILE, REPORT_PAGE, Report
 from app.messages import Message
-from app.missions.back_ends import KLT, check_builds
+from app.missions.back_ends import KLT, check_builds, drone_camera
 from app.missions.estimate import estimate
 from app.missions.flight_trial import try_out
 from app.missions.scan_history import catch_up, check_disk, is_flown, past_flights, report_status
@@ -63,6 +63,7 @@ def scan(job: ScanJob, out_dir: Path, open_drone: DroneOpener, console: Console)
     if job.stepped or _needs_no_flight(out_dir):
         check_builds(job.back_ends)
     else:
+        drone_camera(job.back_ends.tracker, is_real=isinstance(parse_drone_url(job.drone), TelloAddress))
         try_out(job.back_ends, console.say)
     with claim(out_dir, identity) as folder, ExitStack() as awake:
         wakefulness = awake.enter_context(keep.running(on_fail="pass"))

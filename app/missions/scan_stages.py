@@ -1,7 +1,7 @@
 """Builds a scan's stages. Each import waits for its builder, so that a process loads only its own stage's libraries."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from app.drones.interface import Link
 from app.drones.tello import TELLO, TelloDriver
 from app.geometry.scan_plan import ScanPlan
 from app.messages import Caution, Message, Stage
-from app.missions.back_ends import BackEnds, Choice, tracker_builder
+from app.missions.back_ends import BackEnds, Choice, drone_camera, tracker_builder
 from app.missions.map_maker import note_maker
 from app.missions.scan_job import ScanJob
 from app.runtime.routes import Node
@@ -40,7 +40,7 @@ def build_tracker(map_dir: Path, tracker: Choice, first_picture: int = 0) -> Sta
     from app.slam.flight_tracker import FlightTracker
 
     note_maker(map_dir, tracker)
-    return FlightTracker(map_dir, TELLO, first_picture, tracker_builder(tracker))
+    return FlightTracker(map_dir, replace(TELLO, camera=drone_camera(tracker)), first_picture, tracker_builder(tracker))
 
 
 class _CautioningMapper:
