@@ -66,7 +66,7 @@ def fly(folder: Path, seed: int, depth: str, weights: Path | None, is_calibrated
 @click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True)
 @click.option("--depth", default=CDS, show_default=True, help="Another depth method, to compare with.")
 @click.option("--depth-weights", type=click.Path(exists=True, path_type=Path), help="Left out, our own.")
-@click.option("--calibrated", is_flag=True, help="Give DROID the true lens. A flight gives it the nominal one.")
+@click.option("--calibrated", is_flag=True, help="Give DROID the true lens, as a real flight must, not the nominal.")
 @click.option("--out", type=FOLDER, default=RESULTS / "paper-chain", help="A flight that is there is kept.")
 def main(seed: int, depth: str, depth_weights: Path | None, calibrated: bool, out: Path) -> None:
     """DROID-SLAM on true flow, CDS-MVSNet live and final, the DDQN on one ring, and Poisson.
