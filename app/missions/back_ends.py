@@ -116,7 +116,7 @@ def _build_tracker(choice: Choice, map_dir: Path, camera: Camera) -> VideoTracke
 
 
 def drone_camera(tracker: Choice, *, is_real: bool = False) -> Camera:
-    """Ours refines the nominal lens in flight. Any other takes it as given, and would drift by most of a metre a lap."""
+    """Ours refines the nominal lens in flight. Any other takes it as given, and drifts if it is wrong."""
     path = load_settings().drone_camera
     if tracker.name != KLT and path:
         return fit_camera(read_camera(path), TELLO.camera.width, TELLO.camera.height)
