@@ -109,8 +109,8 @@ def mvs(out_dir: Path | None, minutes: int, scenes: int, work_dir: Path | None, 
             f"The new weights were set aside as {trained.path}: {trained.fault}. "
             "Train with more --minutes or another --out."
         )
-    click.echo(f"Saved the weights of step {trained.kept.steps:,}, with their learning curve beside them:")
-    click.echo(f"  {trained.path}")
+    click.echo(f"Saved the weights of step {trained.kept.steps:,}, with their curve beside them. To use them, add:")
+    click.echo(f'  --depth cds-mvsnet --depth-weights "{trained.path}"')
 
 
 def _default_out_dir() -> Path:

@@ -45,7 +45,7 @@ class Curve(BaseModel, frozen=True):
         above.plot(minutes, [check.loss for check in self.checks], ".-", color="tab:blue")
         above.set(title=f"CDS-MVSNet ({self.checks[-1].steps:,} steps)", ylabel="Training loss")
         below.plot(minutes, [100 * check.median_error for check in self.checks], ".-", color="black")
-        below.set(xlabel="Minutes", ylabel="Median depth error, held-out scenes (%)", ylim=(0, None))
+        below.set(xlabel="Minutes", ylabel="Held-out median depth error (%)", ylim=(0, None))
         for axes in (above, below):
             axes.grid(alpha=0.3)
         picture = io.BytesIO()
