@@ -77,7 +77,7 @@ def _learn_until(
     rng = np.random.default_rng([recipe.seed, learner.steps])
     losses: list[float] = []
     while (progress := (time.monotonic() - started_s) / 60 / recipe.minutes) < share or not losses:
-        lesson = lesson_at(learner.steps, progress)
+        lesson = lesson_at(learner.steps, progress if learner.steps else 0.0)  # The first step always learns.
         samples = [
             draw_sample(renders, lesson.size, lesson.source_count, lesson.depth_count, rng) for _ in range(batch)
         ]
