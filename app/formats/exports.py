@@ -1,6 +1,7 @@
 """The result files: mesh.glb, cloud.ply and poses.txt. Everything comes in, and is read back, in the mission frame."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,10 @@ from trimesh.visual.material import PBRMaterial
 
 from app.errors import BadInput
 from app.formats.atomic import write_atomically
+from app.formats.report import Report
 from app.geometry.arrays import Floats, Image
 from app.geometry.pose import Pose
+from app.messages import vector3
 
 MESH_FILE = "mesh.glb"
 CLOUD_FILE = "cloud.ply"
@@ -57,6 +60,16 @@ def read_mesh(path: Path) -> tuple[trimesh.Trimesh, trimesh.Trimesh | None]:
     for part in parts.values():
         part.vertices = part.vertices @ GLTF_FROM_MISSION
     return surface, filled
+
+
+def with_mesh(report: Report, surface: trimesh.Trimesh, filled: trimesh.Trimesh | None) -> Report:
+    """The report with this mesh's size and counts."""
+    return replace(
+        report,
+        triangles=len(surface.faces) + (0 if filled is None else len(filled.faces)),
+        size_m=vector3(surface.extents),
+        filled_share=None if filled is None else float(filled.area / (filled.area + surface.area)),
+    )
 
 
 def texture_of(visual: Any) -> Any:

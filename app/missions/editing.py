@@ -19,6 +19,7 @@ from app.formats.exports import (
     read_cloud,
     read_mesh,
     read_poses,
+    with_mesh,
     write_cloud,
     write_mesh,
     write_poses,
@@ -27,7 +28,7 @@ from app.formats.report import REPORT_FILE, Report
 from app.formats.report_plan import Pictures
 from app.geometry.pose import Similarity
 from app.meshing.cropping import cropped, inside
-from app.messages import JobProgress, vector3
+from app.messages import JobProgress
 from app.missions.advice import NO_SCALE_ADVICE
 from app.missions.measuring import finished_report
 from app.missions.painter import Painter
@@ -99,13 +100,7 @@ def _described(
     if edits.crop:
         warning = _CROPPED if report.filled_share is None else f"{_CROPPED} {_OPENED}"
         report = replace(report, warnings=(*report.warnings, warning))
-    return replace(
-        report,
-        points=points,
-        triangles=len(surface.faces) + (0 if filled is None else len(filled.faces)),
-        size_m=vector3(surface.extents),
-        filled_share=None if filled is None else float(filled.area / (filled.area + surface.area)),
-    )
+    return with_mesh(replace(report, points=points), surface, filled)
 
 
 def _pictures(folder: Path, scaling: Similarity, painter: Painter) -> Pictures | None:

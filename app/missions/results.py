@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from app.formats.exports import CLOUD_FILE, MESH_FILE, POSES_FILE, write_cloud, write_mesh, write_poses
+from app.formats.exports import CLOUD_FILE, MESH_FILE, POSES_FILE, with_mesh, write_cloud, write_mesh, write_poses
 from app.formats.report import Method, Report
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.sparse_map import SparseMap
 from app.meshing.poisson import PoissonFailed
-from app.messages import JobProgress, vector3
+from app.messages import JobProgress
 from app.missions.advice import judge_filming
 from app.missions.back_ends import DEFAULTS, BackEnds
 from app.missions.coverage_patches import coverage_file
@@ -81,8 +81,7 @@ def _describe(
     warnings: Sequence[str],
 ) -> Report:
     no_target = plan is not None and model.coverage is None
-    filled = model.filled
-    return Report(
+    report = Report(
         status="complete" if complete and not no_target else "partial",
         frames=sparse.frames,
         frames_placed=len(sparse.frame_poses),
@@ -93,11 +92,9 @@ def _describe(
         keyframes=len(sparse.keyframes),
         reprojection_px=sparse.reprojection_px,
         points=len(model.points),
-        triangles=len(model.mesh.faces) + (0 if filled is None else len(filled.faces)),
-        size_m=vector3(model.mesh.extents),
         scale_doubt=sparse.scale_doubt,
         origin=sparse.origin,
         origin_source=None if sparse.origin is None else "hand" if plan else "gps",
-        filled_share=None if filled is None else float(filled.area / (filled.area + model.mesh.area)),
         depth=model.depth,
     )
+    return with_mesh(report, model.mesh, model.filled)

@@ -1,5 +1,4 @@
 import os
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -14,18 +13,8 @@ from app.messages import Grade
 from app.missions.shown_coverage import shown_coverage
 from app.missions.sightings import frame_points, sightings
 from app.missions.stored_map import photo_path, stored_map
-from tests.missions.filmed_letter import CAMERA, true_points, write_filmed
+from tests.missions.filmed_letter import CAMERA, true_points
 from tests.missions.letter import letter
-
-
-@pytest.fixture(scope="module")
-def filmed(tmp_path_factory):
-    return write_filmed(tmp_path_factory.mktemp("filmed"))
-
-
-@pytest.fixture
-def folder(filmed, tmp_path):
-    return shutil.copytree(filmed, tmp_path / "result")
 
 
 def test_the_photos_are_those_that_truly_see_a_point_and_it_lies_at_their_pixel(folder):

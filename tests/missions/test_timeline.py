@@ -3,19 +3,9 @@ import shutil
 import pytest
 
 from app.missions.timeline import timeline
-from tests.missions.filmed_letter import FRAME_S, FRAMES, PHOTOS, pose_of, write_filmed, write_two_flights
+from tests.missions.filmed_letter import FRAME_S, FRAMES, PHOTOS, pose_of, write_two_flights
 
 FLIGHT_S = FRAMES / 2 * FRAME_S
-
-
-@pytest.fixture(scope="module")
-def filmed(tmp_path_factory):
-    return write_filmed(tmp_path_factory.mktemp("filmed"))
-
-
-@pytest.fixture
-def folder(filmed, tmp_path):
-    return shutil.copytree(filmed, tmp_path / "result")
 
 
 def test_two_flights_share_one_clock(folder):
