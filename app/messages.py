@@ -72,6 +72,19 @@ class VideoPacket(Message):
 
 
 @dataclass(frozen=True)
+class RigReading(LatestWins):
+    """What a rig's four cameras and two LiDARs sensed at one moment, and where its receiver put it."""
+
+    stamp_s: float  # When it arrived.
+    sensed_s: float
+    jpegs: tuple[bytes, ...]  # Front, right, left, back.
+    range_up_m: float | None  # None when nothing is within reach.
+    range_down_m: float | None
+    position_m: Vector3
+    yaw_rad: float
+
+
+@dataclass(frozen=True)
 class CommandLogged(Message):
     stamp_s: float
     direction: Literal["sent", "reply"]
@@ -260,6 +273,74 @@ class Proposal(LatestWins):
     scored: ScoredStep | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class RouteAhead(LatestWins):
+    """The whole way to a goal as it is planned now, for the operator."""
+
+    points_m: Floats  # N x 3, from the drone.
+    free: int  # So many of them, from the first, lie in space that has been seen to be free.
+
+
+class Cell(IntEnum):
+    UNKNOWN = 0
+    FREE = 1
+    OCCUPIED = 2
+
+
+@dataclass(frozen=True, eq=False)
+class FloorPlan(LatestWins):
+    """The map at the height of flight, for the operator. Cell (i, j) starts at `origin_m + cell_m * (i, j)`."""
+
+    origin_m: tuple[float, float]
+    cell_m: float
+    cells: Image  # A `Cell` each, as uint8.
+
+
+class Junction(StrEnum):
+    STRAIGHT = "straight"
+    TURN = "turn"
+    CROSSROAD = "crossroad"
+
+
+@dataclass(frozen=True)
+class KeyPoint:
+    kind: Junction
+    place_m: tuple[float, float]
+    openings_rad: tuple[float, ...]  # The yaws in which a way leads on.
+
+
+@dataclass(frozen=True)
+class KeyPoints(LatestWins):
+    """All that have been found so far."""
+
+    points: tuple[KeyPoint, ...]
+
+
+# From the networks.
+
+
+@dataclass(frozen=True)
+class NetworkView(Message):
+    """What a network sees, drawn for the operator."""
+
+    name: str  # "depth", "drones", or a rig's "front", "right", "left" and "back".
+    jpeg: bytes
+    caption: str  # Its verdict, in a few words.
+    alarming: bool = False
+
+    @property
+    def slot(self) -> str | None:
+        return f"view {self.name}"
+
+
+@dataclass(frozen=True)
+class Traffic(LatestWins):
+    """The drone detector's word on the newest picture."""
+
+    stamp_s: float  # When that picture arrived.
+    near: bool  # Another drone is near enough to hold for.
+
+
 # Between the pilot and the operator.
 
 
@@ -301,6 +382,7 @@ class Phase(StrEnum):
     TAKING_OFF = "taking off"
     CLIMBING = "climbing"
     SCANNING = "scanning"
+    TRAVELLING = "travelling"  # To the goal of a Go to.
     MANUAL = "manual"
     HOLDING = "holding"
     RETURNING = "returning"

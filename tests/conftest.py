@@ -1,12 +1,7 @@
-import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
-
-# torch's optimisers load Triton if it is there, and its LLVM crashes beside the one in Mesa's software renderer.
-# Only the tests render and train in one process.
-sys.modules["triton"] = None
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

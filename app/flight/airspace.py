@@ -47,7 +47,7 @@ class Airspace:
         self._felt: list[tuple[float, shapely.Geometry]] = []
         self._space: SpaceMap | None = None
         self._rooms: dict[bool, Room] = {}  # With the drawn lines and without.
-        self.look_at_m: Floats = np.array(plan.region_m.centroid.coords[0])
+        self.look_at_m: Floats = np.array(plan.aim_m.coords[0])
         self._pose_correction = 0
         self._jump_m = 0.0
 

@@ -6,8 +6,9 @@ from app.drones.interface import CENTRED
 from app.flight.event_handler import turned
 from app.flight.helm import Helm
 from app.flight.navigator import Navigator
+from app.geometry.flight_plan import TAKEOFF_CIRCLE_M
 from app.geometry.pose import wrap_rad
-from app.geometry.scan_plan import TAKEOFF_CIRCLE_M, ScanPlan
+from app.geometry.scan_plan import ScanPlan
 from app.mapping.room import FLOOR_M
 from app.messages import MappingStarted, Message, Waypoint
 
@@ -36,7 +37,7 @@ class Opening:
     ) -> None:
         self._helm, self._navigator = helm, navigator
         self._takeoff_yaw_rad, self._resumed = takeoff_yaw_rad, resumed
-        centre = plan.region_m.centroid
+        centre = plan.aim_m
         self._yaw_rad = math.atan2(centre.y, centre.x)
         self._top_m = min(float(navigator.position_m[2]) + _CLIMB_M, plan.ceiling_m - _UNDER_CEILING_M)
         self._turns_left = self._climbs_left = 3

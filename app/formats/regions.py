@@ -18,8 +18,9 @@ from app.formats.plan_file import Circle, PlanSettings, settings_from
 from app.formats.role_names import Role
 from app.formats.roles import Area, Region, region_from
 from app.geometry.arrays import Floats
+from app.geometry.flight_plan import nearest_part, polygons_of
 from app.geometry.geodesy import NOWHERE, Takeoff
-from app.geometry.scan_plan import ScanPlan, nearest_part, polygons_of
+from app.geometry.scan_plan import ScanPlan
 
 MAX_RANGE_M = 100.0  # From take-off to the region's far side: all that a Tello's Wi-Fi can reach.
 MAX_TARGET_CORNERS = 2000

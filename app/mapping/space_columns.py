@@ -8,7 +8,8 @@ import shapely
 from numba import njit
 
 from app.geometry.arrays import Floats, Ints, Mask
-from app.geometry.scan_plan import REGION_ERROR_M, TAKEOFF_CIRCLE_M, ScanPlan
+from app.geometry.flight_plan import TAKEOFF_CIRCLE_M
+from app.geometry.scan_plan import REGION_ERROR_M, ScanPlan
 from app.mapping.room import FLOOR_M
 
 OBSTACLE_M = 0.4  # Anything lower is grass, or the ground's own noise.

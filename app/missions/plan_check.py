@@ -3,16 +3,8 @@
 import shapely
 
 from app.errors import BadInput
-from app.geometry.scan_plan import (
-    DEFAULT_STANDOFF_M,
-    FURTHEST_STANDOFF_M,
-    HIGHEST_M,
-    LOWEST_CEILING_M,
-    NEAREST_STANDOFF_M,
-    TAKEOFF_CIRCLE_M,
-    TAKEOFF_M,
-    ScanPlan,
-)
+from app.geometry.flight_plan import HIGHEST_M, LOWEST_CEILING_M, TAKEOFF_CIRCLE_M, TAKEOFF_M
+from app.geometry.scan_plan import DEFAULT_STANDOFF_M, FURTHEST_STANDOFF_M, NEAREST_STANDOFF_M, ScanPlan
 from app.missions.estimate import Estimate, estimate
 from app.planning.rings import detail_at_mm, standoff_for_m
 

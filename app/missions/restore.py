@@ -25,7 +25,8 @@ from app.formats.mission_folder import MAP_DIR
 from app.formats.plan_file import Circle
 from app.formats.regions import circle_site, site_from
 from app.formats.report import REPORT_FILE, Report
-from app.geometry.scan_plan import FURTHEST_STANDOFF_M, HIGHEST_M, LOWEST_CEILING_M, NEAREST_STANDOFF_M
+from app.geometry.flight_plan import HIGHEST_M, LOWEST_CEILING_M
+from app.geometry.scan_plan import FURTHEST_STANDOFF_M, NEAREST_STANDOFF_M
 from app.messages import JobProgress
 from app.missions.back_ends import DEPTH_METHODS, TRACKERS
 

@@ -7,8 +7,9 @@ import shapely
 
 from app.errors import BadInput
 from app.geometry.arrays import Floats, Ints, Mask
+from app.geometry.flight_plan import nearest_part
 from app.geometry.paths import lengths_along_m, resampled
-from app.geometry.scan_plan import NEAREST_STANDOFF_M, ScanPlan, nearest_part
+from app.geometry.scan_plan import NEAREST_STANDOFF_M, ScanPlan
 from app.geometry.ways import Ways
 from app.planning.course import SPACING_M
 from app.planning.known import CLEARANCE_M

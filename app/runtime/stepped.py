@@ -11,7 +11,7 @@ from app.runtime.routes import Node, receivers
 
 TICK_S = 0.02
 # How long each stage's words take to arrive: about what its work costs in a live flight.
-_DELAY_TICKS = {Node.PILOT: 1, Node.TRACKER: 3, Node.MAPPER: 25, Node.PLANNER: 5, Node.RECORDER: 1, Node.OPERATOR: 1}
+_DELAY_TICKS = dict.fromkeys(Node, 1) | {Node.TRACKER: 3, Node.MAPPER: 25, Node.PLANNER: 5, Node.SENTRY: 3}
 _LONGEST_RUN_S = 1800.0  # Several batteries.
 
 

@@ -1,6 +1,6 @@
 """What only a person can check before a flight. The drone presumes each of these, and cannot see if one is false."""
 
-from app.geometry.scan_plan import TAKEOFF_CIRCLE_M
+from app.geometry.flight_plan import TAKEOFF_CIRCLE_M
 
 CHECKLIST = (
     f"Nothing stands within {TAKEOFF_CIRCLE_M:g} m of the take-off point, on any side.",

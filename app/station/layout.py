@@ -9,8 +9,9 @@ import shapely
 from numpy.typing import ArrayLike
 
 from app.formats.regions import Site
+from app.geometry.flight_plan import polygons_of
 from app.geometry.geodesy import Takeoff
-from app.geometry.scan_plan import ScanPlan, polygons_of
+from app.geometry.scan_plan import ScanPlan
 from app.missions.estimate import Estimate
 from app.settings import Settings
 from app.station.scan_request import ScanRequest

@@ -144,6 +144,7 @@ class Renderer:
 def open_context() -> moderngl.Context:
     """EGL needs no display. macOS and Windows have none, and their own OpenGL needs no window either."""
     os.environ.setdefault("LP_NUM_THREADS", "0")  # Mesa's worker threads cost a tenth more CPU in all.
+    sys.modules.setdefault("triton", None)  # type: ignore[arg-type]  # torch may load it, and its LLVM crashes Mesa's.
     settings: dict = {"backend": "egl"} if sys.platform == "linux" else {}
     try:
         return moderngl.create_context(require=330, standalone=True, **settings)

@@ -5,14 +5,8 @@ from typing import Any
 from apiflask import Schema
 from apiflask.fields import Dict, Float, List, Nested, String
 
-from app.geometry.scan_plan import (
-    DEFAULT_STANDOFF_M,
-    FURTHEST_STANDOFF_M,
-    HIGHEST_M,
-    LOWEST_CEILING_M,
-    NEAREST_STANDOFF_M,
-    TAKEOFF_CIRCLE_M,
-)
+from app.geometry.flight_plan import HIGHEST_M, LOWEST_CEILING_M, TAKEOFF_CIRCLE_M
+from app.geometry.scan_plan import DEFAULT_STANDOFF_M, FURTHEST_STANDOFF_M, NEAREST_STANDOFF_M
 from app.missions.back_ends import DEPTH_METHODS
 from app.missions.plan_check import COARSEST_MM, FINEST_MM
 from app.planning.rings import detail_at_mm

@@ -1,0 +1,69 @@
+"""Where a flight of any kind may go, in the mission frame."""
+
+import math
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+import shapely
+from shapely import Point, Polygon
+
+TAKEOFF_CIRCLE_M = 2.0  # The radius that the user confirms is clear.
+LOWEST_CEILING_M, HIGHEST_M = 1.5, 30.0  # A Tello flies no higher.
+FENCE_SLACK_M = 0.5
+TAKEOFF_M = Point(0, 0)
+
+_MAP_ERROR = 0.03  # Of the distance from take-off. What the drone sees shares its map's error; a drawn line does not.
+_BAND_M = 5.0  # The margin grows in steps. Its first, 0.15 m, makes the thinnest zone cover a column of the map.
+
+
+class FlightPlan(ABC):
+    ceiling_m: float
+    reserve_pct: float
+    drawn_fence_m: Polygon | None  # The user's own, with no holes. It may be concave.
+    no_fly_m: tuple[Polygon, ...]  # Each at every height.
+
+    @cached_property
+    def fence_m(self) -> Polygon:
+        """The drone stays inside."""
+        return self._fence_m()
+
+    @abstractmethod
+    def _fence_m(self) -> Polygon: ...
+
+    @property
+    @abstractmethod
+    def aim_m(self) -> Point:
+        """The place that the flight is about."""
+
+    @property
+    def mapped_m(self) -> Polygon:
+        return self.fence_m.convex_hull
+
+    @cached_property
+    def zones_m(self) -> shapely.Geometry:
+        return shapely.union_all([Polygon(), *self.no_fly_m])
+
+    @cached_property
+    def keep_out_m(self) -> tuple[shapely.Geometry, ...]:
+        """What the user has drawn, as obstacles: the zones and all beyond the fence, widened by the map's error."""
+        reach_m = float(np.linalg.norm(shapely.get_coordinates(self.fence_m), axis=1).max()) + _BAND_M
+        barred_m = self.zones_m
+        if self.drawn_fence_m is not None:
+            barred_m = barred_m.union(TAKEOFF_M.buffer(reach_m).difference(self.drawn_fence_m))
+        barred_m = barred_m.intersection(self.fence_m.buffer(1 + _MAP_ERROR * reach_m, quad_segs=2))
+        if barred_m.is_empty:
+            return ()
+        nearest_m = _BAND_M * np.arange(math.ceil(reach_m / _BAND_M))
+        bands_m = shapely.difference(barred_m, shapely.buffer(TAKEOFF_M, nearest_m))
+        return (shapely.union_all(shapely.buffer(bands_m, _MAP_ERROR * (nearest_m + _BAND_M), quad_segs=3)),)
+
+
+def polygons_of(area_m: shapely.Geometry) -> list[Polygon]:
+    """Without the lines and points that cutting may leave."""
+    return [part for part in shapely.get_parts(shapely.get_parts(area_m)) if isinstance(part, Polygon) and part.area]
+
+
+def nearest_part(area_m: shapely.Geometry) -> Polygon:
+    """The piece that holds the take-off point, or lies nearest to it. Empty if there is none."""
+    return min(polygons_of(area_m), key=TAKEOFF_M.distance, default=Polygon())

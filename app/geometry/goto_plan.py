@@ -1,0 +1,36 @@
+"""What the user asks of a flight to a point, in the mission frame."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from shapely import LineString, Point, Polygon
+
+from app.geometry.flight_plan import TAKEOFF_M, FlightPlan, nearest_part
+
+ARRIVED_M = 0.5
+DEFAULT_DETOUR_M, WIDEST_DETOUR_M = 8.0, 20.0  # A wider map would slow the pilot.
+
+
+class Sensing(StrEnum):
+    CAMERA = "camera"  # A Tello's one.
+    RIG = "rig"  # Four cameras and two LiDARs.
+
+
+@dataclass(frozen=True)
+class GotoPlan(FlightPlan):
+    goal_m: tuple[float, float, float]  # The drone flies there, and lands below it.
+    detour_m: float = DEFAULT_DETOUR_M  # With no fence drawn, how far it may stray from the straight line.
+    ceiling_m: float = 6.0
+    reserve_pct: float = 25.0
+    drawn_fence_m: Polygon | None = None
+    no_fly_m: tuple[Polygon, ...] = ()
+
+    def _fence_m(self) -> Polygon:
+        line_m = LineString([TAKEOFF_M, self.aim_m])
+        if self.drawn_fence_m is None:
+            return line_m.buffer(self.detour_m)
+        return nearest_part(self.drawn_fence_m.intersection(line_m.buffer(WIDEST_DETOUR_M)))
+
+    @property
+    def aim_m(self) -> Point:
+        return Point(self.goal_m[:2])

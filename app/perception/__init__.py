@@ -1,0 +1,1 @@
+"""What the networks recognise in a picture: obstacles and other drones."""
