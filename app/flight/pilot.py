@@ -10,6 +10,7 @@ from app.flight.orders import Orders
 from app.flight.safety import Action, Limits
 from app.flight.sortie import Sortie
 from app.flight.vitals import Vitals
+from app.geometry.goto_plan import GotoPlan
 from app.geometry.scan_plan import ScanPlan
 from app.messages import (
     FlightEnded,
@@ -38,7 +39,7 @@ class Pilot:
     def __init__(
         self,
         drone: Drone,
-        plan: ScanPlan,
+        plan: ScanPlan | GotoPlan,
         steps: StepMode = StepMode.SMOOTH,
         resumed: bool = False,
         manual: bool = False,
