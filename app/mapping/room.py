@@ -1,16 +1,12 @@
 """How much room there is to fly, and the way through it. The planner and the pilot ask the same questions."""
 
-import math
-from functools import cache
-
 import cv2
 import numpy as np
 import shapely
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 from app.geometry.arrays import Floats, Ints, Mask
 from app.geometry.paths import resampled
+from app.mapping.grid_search import GridCell, GridSearch, a_star, costs_from
 from app.messages import SpaceMap
 
 FLOOR_M = 0.7  # Over the ground. The drone flies no lower, so a column counts once it is seen free from here up.
@@ -20,7 +16,6 @@ _FENCE_GIVE_M = 0.3  # A derived fence needs less clearance than a wall. A drawn
 _ESCAPE_M = 1.6  # From too near something, a way may stay that near for so far.
 _COMFORT_M = 0.7  # Beyond the clearance. A way keeps this much more where it costs little.
 _UNKNOWN_COST = 1.4
-_STEPS = np.array([(0, 1), (1, -1), (1, 0), (1, 1)])
 
 
 class Room:
@@ -60,18 +55,18 @@ class Room:
         level = _levels(np.array(height_m)).item()
         return self._closed(level, hopeful=False) & ~self._closed(level, hopeful=True)
 
-    def way(self, start_m: Floats, end_m: Floats, clearance_m: float, *, hopeful: bool = False) -> Floats | None:
-        """A short way as corners, its height changing evenly. A `hopeful` one may cross unknown space."""
+    def way(
+        self, start_m: Floats, end_m: Floats, clearance_m: float, *, hopeful: bool = False, search: GridSearch = a_star
+    ) -> Floats | None:
+        """A short way as corners, its height changing evenly. A `hopeful` one may cross unknown space.
+
+        A compiled search must have been warmed up on the ground.
+        """
         level = _levels(np.array(max(start_m[2], end_m[2]))).item()
         costs = self._costs(start_m, level, clearance_m, hopeful)
-        first, last = (int(np.ravel_multi_index(self._columns(at_m), costs.shape)) for at_m in (start_m, end_m))
-        before = dijkstra(_graph(costs), directed=False, indices=first, return_predecessors=True)[1]
-        if before[last] < 0 and last != first:
+        if (cells := search(costs, self._cell(start_m), self._cell(end_m))) is None:
             return None
-        nodes = [last]
-        while nodes[-1] != first:
-            nodes.append(before[nodes[-1]])
-        between_m = self.centres_m.reshape(-1, 2)[nodes[-2:0:-1]]
+        between_m = self.centres_m[cells[1:-1, 0], cells[1:-1, 1]]
         corners_m = self._pulled_tight(np.vstack([start_m[:2], between_m, end_m[:2]]), costs)
         along_m = np.cumsum([0, *np.linalg.norm(np.diff(corners_m, axis=0), axis=1) + 1e-9])
         return np.column_stack([corners_m, np.interp(along_m, [0, along_m[-1]], [start_m[2], end_m[2]])])
@@ -79,9 +74,7 @@ class Room:
     def ways_m(self, start_m: Floats, ends_m: Floats, clearance_m: float) -> Floats:
         """About how far it is to each end, hopefully, at the start's height. Infinite where there is no way."""
         costs = self._costs(start_m, _levels(start_m[2:]).item(), clearance_m, hopeful=True)
-        first = int(np.ravel_multi_index(self._columns(start_m), costs.shape))
-        lengths = dijkstra(_graph(costs), directed=False, indices=first).reshape(costs.shape)
-        return lengths[self._columns(ends_m)] * self.space.cell_m
+        return costs_from(costs, self._cell(start_m))[self._columns(ends_m)] * self.space.cell_m
 
     def _costs(self, start_m: Floats, level: int, clearance_m: float, hopeful: bool) -> Floats:
         room_m = self._field_m(level, hopeful)
@@ -134,6 +127,10 @@ class Room:
         cells = np.clip(cells, 0, np.array(self._barred.shape) - 1)
         return cells[..., 0], cells[..., 1]
 
+    def _cell(self, position_m: Floats) -> GridCell:
+        across, along = self._columns(position_m)
+        return int(across), int(along)
+
     def _covered_by(self, area_m: shapely.Geometry) -> Mask:
         shapely.prepare(area_m)
         return shapely.contains_xy(area_m, self.centres_m[..., 0], self.centres_m[..., 1])
@@ -141,17 +138,3 @@ class Room:
 
 def _levels(heights_m: Floats) -> Ints:
     return np.round(heights_m / _LEVEL_M).astype(int)
-
-
-def _graph(costs: Floats) -> csr_array:
-    starts, ends, lengths = _edges(costs.shape)
-    weights = lengths * (costs.ravel()[starts] + costs.ravel()[ends]) / 2
-    usable = np.isfinite(weights)
-    return csr_array((weights[usable], (starts[usable], ends[usable])), shape=(costs.size, costs.size))
-
-
-@cache
-def _edges(shape: tuple[int, int]) -> tuple[Ints, Ints, Floats]:
-    inner = np.arange(math.prod(shape), dtype=np.int32).reshape(shape)[:-1, 1:-1].reshape(-1, 1)
-    ends = inner + (_STEPS @ (shape[1], 1)).astype(np.int32)
-    return np.repeat(inner, len(_STEPS)), ends.ravel(), np.tile(np.hypot(*_STEPS.T), len(inner))

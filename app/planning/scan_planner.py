@@ -8,6 +8,7 @@ import numpy as np
 
 from app.geometry.arrays import Floats
 from app.geometry.scan_plan import ScanPlan
+from app.mapping.grid_search import warm_up
 from app.messages import Coverage, FlightStatus, Message, Phase, Proposal, SpaceMap, TargetLock, Waypoint, vector3
 from app.planning.course import Course, Leg, NoWayOn
 from app.planning.framing import headings_rad, unseen_on_m
@@ -32,6 +33,7 @@ class ScanPlanner:
     """It plans from where the drone is about to be, so that the next path is ready when the drone gets there."""
 
     def __init__(self, plan: ScanPlan, policy: Policy, pattern: Pattern = Pattern.ADAPTIVE) -> None:
+        warm_up()
         self._plan = plan
         self._tour = tour_for(pattern, policy)
         self._looks = Looks()
