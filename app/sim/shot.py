@@ -31,6 +31,13 @@ class Stride(NamedTuple):
     swing_rad: float  # Of the left leg, forward.
 
 
+class OtherDrone(NamedTuple):
+    """Someone else's drone at one moment."""
+
+    design: int  # As `multicopter` takes it.
+    mission_from_drone: Pose
+
+
 @dataclass(frozen=True)
 class Shot:
     """A picture that the camera has exposed, and that is still to be drawn."""
@@ -45,6 +52,7 @@ class Shot:
     glare_bearing_rad: float = 0.0  # Of the low sun, in the mission frame.
     person: Stride | None = None
     frozen_s: float | None = None  # When the view that it repeats was taken.
+    others: tuple[OtherDrone, ...] = ()
 
 
 def velocity_between(before: Pose, after: Pose, interval_s: float) -> Floats:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 
 import moderngl
 import numpy as np
@@ -19,10 +20,13 @@ from app.sim.render.batches import (
     scene_batches,
     sun_clip_from_mission,
 )
+from app.sim.render.crafts import CraftPainter
 from app.sim.render.paint import Texture
+from app.sim.render.shaders import for_gl, set_uniforms
 from app.sim.scenes.person import Limb
+from app.sim.scenes.quadcopters import multicopter
 from app.sim.scenes.scene import Scene
-from app.sim.shot import Stride
+from app.sim.shot import OtherDrone, Stride
 
 _NEAR_M, _FAR_M = 0.04, 1.5 * SKY_RADIUS_M
 _SHADOW_MAP_PX = 1024
@@ -34,7 +38,7 @@ _Draw = tuple[moderngl.VertexArray, list[moderngl.Texture], bool]  # The last: w
 class Renderer:
     def __init__(self, scene: Scene, camera: Camera, near_m: float = _NEAR_M) -> None:
         self._scene, self._context = scene, open_context()
-        self._near_m, self._clip_from_camera = near_m, _projection(camera, near_m)
+        self._near_m, self._clip_from_camera = near_m, projection(camera, near_m)
         self._uploaded: dict[tuple[int, tuple[bool, bool]], moderngl.Texture] = {}  # Batches share pictures.
         self._pixels = np.empty((camera.height, camera.width, 4), np.uint8)
         batches, person = scene_batches(scene), person_batches(scene)
@@ -46,11 +50,17 @@ class Renderer:
             self._draws = [self._prepare(batch) for batch in batches]
             self._limbs = [(limb, self._prepare(batch)) for limb, batch in person]
             self._bake_shadows([batch for batch in batches if batch.shader in _CASTING_SHADOWS], scene)
+            self._crafts = CraftPainter(self._context)
             self._frame = self._context.simple_framebuffer((camera.width, camera.height))
         self.draw(Pose.identity())  # Shaders are compiled on first use, which must not hold up a stream.
 
     def draw(
-        self, mission_from_camera: Pose, exposure: float = 1.0, time_s: float = 0.0, person: Stride | None = None
+        self,
+        mission_from_camera: Pose,
+        exposure: float = 1.0,
+        time_s: float = 0.0,
+        person: Stride | None = None,
+        others: Sequence[OtherDrone] = (),
     ) -> Image:
         """Red, green, blue and alpha. The next call overwrites the picture."""
         clip_from_mission = self._clip_from_camera @ mission_from_camera.inverse().matrix
@@ -58,14 +68,17 @@ class Renderer:
             self._frame.use()
             self._frame.clear()
             for program in self._programs.values():
-                _set_uniforms(program, clip_from_mission=_for_gl(clip_from_mission), exposure=exposure, time=time_s)
+                set_uniforms(program, clip_from_mission=for_gl(clip_from_mission), exposure=exposure, time=time_s)
             for draw in self._draws:
                 self._render(*draw)
             if person is not None:
                 for limb, draw in self._limbs:
                     clip_from_limb = clip_from_mission @ self._mission_from_limb(limb, person).matrix
-                    _set_uniforms(self._programs[shaders.CLUTTER], clip_from_mission=_for_gl(clip_from_limb))
+                    set_uniforms(self._programs[shaders.CLUTTER], clip_from_mission=for_gl(clip_from_limb))
                     self._render(*draw)
+            for design, mission_from_drone in others:
+                view = self._clip_from_camera, mission_from_camera
+                self._crafts.draw(multicopter(design), *view, mission_from_drone, self._scene.towards_sun, exposure)
             self._frame.read_into(self._pixels, components=4)
         return self._pixels
 
@@ -78,7 +91,7 @@ class Renderer:
 
     def change_lens(self, camera: Camera) -> None:
         """The picture's size must stay the same."""
-        self._clip_from_camera = _projection(camera, self._near_m)
+        self._clip_from_camera = projection(camera, self._near_m)
 
     def close(self) -> None:
         self._context.release()
@@ -102,7 +115,7 @@ class Renderer:
 
     def _program(self, shader: str) -> moderngl.Program:
         program = self._context.program(shaders.VERTEX, shader)
-        _set_uniforms(program, picture=_PICTURE_UNIT, detail=_DETAIL_UNIT, shadow=_SHADOW_UNIT)
+        set_uniforms(program, picture=_PICTURE_UNIT, detail=_DETAIL_UNIT, shadow=_SHADOW_UNIT)
         return program
 
     def _array(self, program: moderngl.Program, batch: Batch) -> moderngl.VertexArray:
@@ -135,7 +148,7 @@ class Renderer:
         seen_from_sun.use()
         seen_from_sun.clear()
         program = self._program(shaders.DEPTH_ONLY)
-        _set_uniforms(program, clip_from_mission=_for_gl(sun_clip_from_mission(scene)))
+        set_uniforms(program, clip_from_mission=for_gl(sun_clip_from_mission(scene)))
         for batch in batches:
             self._array(program, batch).render()
         depths.use(_SHADOW_UNIT)
@@ -153,7 +166,7 @@ def open_context() -> moderngl.Context:
         raise MeshpilotError(f"The simulator cannot start OpenGL 3.3 ({error}). {mend}") from error
 
 
-def _projection(camera: Camera, near_m: float) -> Floats:
+def projection(camera: Camera, near_m: float) -> Floats:
     """Keeps y down, so that OpenGL's bottom-up rows are read as a picture's top-down ones."""
     return np.array(
         [
@@ -163,13 +176,3 @@ def _projection(camera: Camera, near_m: float) -> Floats:
             [0, 0, 1, 0],
         ]
     )
-
-
-def _for_gl(matrix: Floats) -> tuple[float, ...]:
-    return tuple(matrix.T.ravel().tolist())
-
-
-def _set_uniforms(program: moderngl.Program, **values: object) -> None:
-    for name, value in values.items():
-        if isinstance(uniform := program.get(name, None), moderngl.Uniform):
-            uniform.value = value

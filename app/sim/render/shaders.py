@@ -1,5 +1,9 @@
 """GLSL. Software rendering pays for every texture sample, so no pixel takes more than two."""
 
+import moderngl
+
+from app.geometry.arrays import Floats
+
 # Every vertex carries its own light, worked out once; `clip_from_mission` is all that changes between frames.
 VERTEX = """#version 330
 uniform mat4 clip_from_mission;
@@ -58,3 +62,31 @@ LONG_GRASS = _FRAGMENT % (_GROUND % "0.006 * sin(uv.zw * mat2(21.0, 9.0, -13.0, 
 SKY = _FRAGMENT % "colour = textureLod(picture, uv.xy, 0.0).rgb;"
 
 DEPTH_ONLY = "#version 330\nvoid main() {}"
+
+# Lit in the craft's own frame, in which `eye` and `sun` are given.
+CRAFT_VERTEX = """#version 330
+uniform mat4 clip_from_craft; uniform vec3 eye; uniform vec3 sun; uniform float gloss;
+in vec3 position; in vec3 normal; in vec4 colour;
+out vec4 lit;
+void main() {
+    gl_Position = clip_from_craft * vec4(position, 1.0);
+    float glint = gloss * pow(max(dot(normal, normalize(sun + normalize(eye - position))), 0.0), 12.0);
+    vec3 light = vec3(0.57, 0.59, 0.63) * (1.0 + 0.3 * normal.z) + vec3(0.42, 0.4, 0.35) * max(dot(normal, sun), 0.0);
+    lit = vec4(colour.rgb * light + glint, colour.a);
+}
+"""
+
+CRAFT = """#version 330
+uniform float exposure; in vec4 lit; out vec4 pixel;
+void main() { pixel = vec4(lit.rgb * exposure, lit.a); }
+"""
+
+
+def for_gl(matrix: Floats) -> tuple[float, ...]:
+    return tuple(matrix.T.ravel().tolist())
+
+
+def set_uniforms(program: moderngl.Program, **values: object) -> None:
+    for name, value in values.items():
+        if isinstance(uniform := program.get(name, None), moderngl.Uniform):
+            uniform.value = value
