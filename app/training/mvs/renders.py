@@ -1,18 +1,15 @@
 """Renders sets of three views with true depth, and keeps them in a folder."""
 
 import math
-import multiprocessing
-import signal
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from app.errors import BadInput
 from app.geometry.arrays import Floats, Image
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, level_camera
@@ -20,6 +17,7 @@ from app.mapping.views import DepthMap, View
 from app.sim.render.renderer import Renderer
 from app.sim.scenes.scene import Scene
 from app.training.mvs.scenes import log_uniform, random_scene
+from app.training.render_cache import cached_records
 
 SIDE_PX = 256
 _DRAWN_PX = 384  # Then shrunk, for smooth edges.
@@ -41,21 +39,8 @@ class Render:
 
 
 def cached_renders(folder: Path, seeds: Sequence[int], per_scene: int) -> list[Render]:
-    """Draws the missing scenes in another process, because Mesa's LLVM crashes beside the one that torch may load."""
-    paths = {seed: folder / f"v1-scene-{seed}-{per_scene}.npy" for seed in seeds}
-    if missing := [seed for seed, path in paths.items() if not path.exists()]:
-        spawn = multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(1, spawn, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
-            for seed in missing:
-                pool.submit(_save_scene, paths[seed], seed, per_scene).result()
-    return [_unpacked(record) for path in paths.values() for record in _read_scene(path)]
-
-
-def _read_scene(path: Path) -> np.ndarray:
-    try:
-        return np.load(path, mmap_mode="r")
-    except (ValueError, EOFError) as error:
-        raise BadInput(f"{path} is damaged. Delete it, and it will be rendered again.") from error
+    drawings = {folder / f"v1-scene-{seed}-{per_scene}.npy": partial(_draw_scene, seed, per_scene) for seed in seeds}
+    return [_unpacked(record) for records in cached_records(drawings) for record in records]
 
 
 def _unpacked(record: np.void) -> Render:
@@ -66,7 +51,7 @@ def _unpacked(record: np.void) -> Render:
     return Render(DepthMap(reference, record["depth"]), sources)
 
 
-def _save_scene(path: Path, seed: int, count: int) -> None:
+def _draw_scene(seed: int, count: int) -> np.ndarray:
     rng = np.random.default_rng(seed)
     scene = random_scene(seed, rng)
     renderer = Renderer(scene, Camera.centred(_DRAWN_PX, _DRAWN_PX, _DRAWN_PX))
@@ -78,9 +63,7 @@ def _save_scene(path: Path, seed: int, count: int) -> None:
             poses = [view.mission_from_camera.matrix for view in views]
             records.append(([view.image for view in views], lenses, poses, render.truth.depth))
     renderer.close()
-    partial = path.with_suffix(".partial.npy")
-    np.save(partial, np.array(records, _RECORD))
-    partial.replace(path)
+    return np.array(records, _RECORD)
 
 
 def _try_render(renderer: Renderer, scene: Scene, rng: Generator) -> Render | None:

@@ -23,7 +23,7 @@ _BORROWED = ("door", "timber", "felt", "stone", "metal", "bricks", "clay", "clot
 
 def random_scene(seed: int, rng: Generator) -> Scene:
     scene = build_scene(list(BUILT_IN)[seed % len(BUILT_IN)], seed)
-    pictures = {f"paint {number}": _paint(rng) for number in range(_PAINTS)}
+    pictures = {f"paint {number}": random_paint(rng) for number in range(_PAINTS)}
     heaps: list[Part] = []
     for _ in range(_HEAPS):
         centre_m = np.append(scene.centre_m + rng.uniform(-8, 8, 2), rng.uniform(0, 5))
@@ -70,7 +70,7 @@ def _relief(paint: str, rng: Generator) -> list[Part]:
     return [make_part(paint, corners_m, corners_m[..., :2], (1, 1, 1))]
 
 
-def _paint(rng: Generator) -> Image:
+def random_paint(rng: Generator) -> Image:
     canvas = Canvas(rng, _PAINT_PX, _PAINT_PX, 1)
     picture = (_borrowed, _stains, _litter, _blocks)[rng.integers(4)](canvas)
     mean = picture.mean(axis=(0, 1))

@@ -1,0 +1,1 @@
+"""Depth from one picture, with or without a few measured points."""

@@ -1,0 +1,1 @@
+"""Training and scoring of the networks that see depth in one picture."""
