@@ -1,0 +1,1 @@
+"""Finding a way with four cameras and two LiDARs (sensor-fusion-navigation)."""
