@@ -59,6 +59,7 @@ class Health:
     way_home_s: float = 0.0
     homeward: bool = False
     nearly_home: bool = False  # Near enough for dead reckoning.
+    goal_is_nearer: bool = False  # A way to the goal has been seen to be free, and is shorter than the way home.
     outside_fence_m: float = 0.0
     inside_zone_m: float = 0.0
     over_target: bool = False
@@ -138,7 +139,8 @@ def _reasons_to_land(health: Health, limits: Limits, return_reason: str | None) 
 def _reasons_to_return(health: Health, limits: Limits) -> Iterator[str]:
     if health.asked_to_return:
         yield health.asked_to_return
-    if health.battery_pct - health.way_home_s * limits.drain_pct_per_s <= limits.reserve_pct:
+    at_home_pct = health.battery_pct - health.way_home_s * limits.drain_pct_per_s
+    if at_home_pct <= limits.reserve_pct and not health.goal_is_nearer:
         yield f"The battery, at {health.battery_pct:.0f} %, has only the way home and its reserve left"
     if health.temperature_c >= limits.hot_c:
         yield f"The drone is at {health.temperature_c:.0f} °C and may switch itself off. Let it cool in the shade"
@@ -156,7 +158,7 @@ def _reasons_to_return(health: Health, limits: Limits) -> Iterator[str]:
         yield f"{health.failed_moves} moves failed in a row. {health.failure}"
     yield from _senses_lost(health, limits)
     if health.waiting_s > limits.patience_s:
-        yield f"The scan cannot go on. {health.waiting_for}"
+        yield f"The flight cannot go on. {health.waiting_for}"
 
 
 def _senses_lost(health: Health, limits: Limits) -> Iterator[str]:
