@@ -9,8 +9,8 @@ import shapely
 from app.flight.bounds import Bounds
 from app.flight.trail import Trail
 from app.geometry.arrays import Floats, Mask
+from app.geometry.flight_plan import FlightPlan
 from app.geometry.paths import resampled
-from app.geometry.scan_plan import ScanPlan
 from app.mapping.room import FLOOR_M, Room
 from app.messages import SpaceMap, TargetLock
 
@@ -40,7 +40,7 @@ class Doubt:
 
 
 class Airspace:
-    def __init__(self, plan: ScanPlan) -> None:
+    def __init__(self, plan: FlightPlan) -> None:
         self.ceiling_m = plan.ceiling_m
         self._plan, self._bounds = plan, Bounds(plan)
         self._target_m: shapely.Geometry = shapely.Polygon()
@@ -69,6 +69,9 @@ class Airspace:
     @property
     def _in_step(self) -> bool:
         return self._space is None or self._space.correction == self._pose_correction
+
+    def faces_aim(self, places_m: Floats) -> Mask:
+        return np.linalg.norm(places_m[:, :2] - self.look_at_m, axis=1) < self._plan.faces_aim_within_m
 
     def map_age_s(self, now_s: float) -> float:
         return math.inf if self._space is None else now_s - self._space.stamp_s

@@ -5,7 +5,7 @@ import shapely
 
 from app.flight.airspace import LEAST_CLEARANCE_M, Airspace, Doubt
 from app.geometry.arrays import Floats
-from app.geometry.scan_plan import ScanPlan
+from app.geometry.flight_plan import FlightPlan
 from app.mapping.room import FLOOR_M
 
 _UNDER_CEILING_M = 0.1
@@ -15,7 +15,7 @@ _POINTS = 6
 _CELL_M = 0.3  # A column, and a little.
 
 
-def barrier(plan: ScanPlan, airspace: Airspace, start_m: Floats, end_m: Floats, doubt: Doubt) -> str | None:
+def barrier(plan: FlightPlan, airspace: Airspace, start_m: Floats, end_m: Floats, doubt: Doubt) -> str | None:
     """In the operator's words. From a place that is already too near something, a step may go no nearer."""
     if (room := airspace.room) is None:
         return "There is no map yet"
@@ -34,7 +34,7 @@ def barrier(plan: ScanPlan, airspace: Airspace, start_m: Floats, end_m: Floats, 
     return f"Stopped by {_nearest(plan, airspace, line_m[room_m.argmin()], float(room_m.min()) + _CELL_M)}"
 
 
-def _nearest(plan: ScanPlan, airspace: Airspace, place_m: Floats, reach_m: float) -> str:
+def _nearest(plan: FlightPlan, airspace: Airspace, place_m: Floats, reach_m: float) -> str:
     point = shapely.Point(place_m[:2])
     if airspace.over_target(place_m, reach_m):
         return "the target"

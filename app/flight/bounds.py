@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from app.geometry.arrays import Floats
-from app.geometry.scan_plan import ScanPlan
+from app.geometry.flight_plan import FlightPlan
 
 _NEARBY_M = 5.0
 _NOWHERE_M = 1e6
@@ -14,7 +14,7 @@ _ROUNDING_M = 1e-6
 class Bounds:
     """A gap is the level distance to a line, and is negative on its wrong side. Places are N x 2 or N x 3."""
 
-    def __init__(self, plan: ScanPlan) -> None:
+    def __init__(self, plan: FlightPlan) -> None:
         self._fence_m, self._zones_m = plan.fence_m, plan.zones_m.intersection(plan.fence_m.buffer(_NEARBY_M)).buffer(0)
         self._fence_line_m, self._zone_lines_m = self._fence_m.boundary, self._zones_m.boundary
         self._keep_out_m = shapely.union_all(plan.keep_out_m)

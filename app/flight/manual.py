@@ -18,7 +18,7 @@ from app.flight.event_handler import turned
 from app.flight.helm import Helm
 from app.flight.navigator import Navigator
 from app.geometry.arrays import Floats
-from app.geometry.scan_plan import ScanPlan
+from app.geometry.flight_plan import FlightPlan
 from app.messages import Waypoint, vector3
 
 LEVEL_MPS, CLIMB_MPS, TURN_RADPS = 0.5, 0.3, math.radians(20)
@@ -35,7 +35,7 @@ _TIGHT = "In short steps, since there is little room"
 
 class Manual:
     def __init__(
-        self, plan: ScanPlan, helm: Helm, navigator: Navigator, airspace: Airspace, capabilities: Capabilities
+        self, plan: FlightPlan, helm: Helm, navigator: Navigator, airspace: Airspace, capabilities: Capabilities
     ) -> None:
         self._plan, self._helm, self._navigator, self._airspace = plan, helm, navigator, airspace
         self._capabilities = capabilities

@@ -6,9 +6,8 @@ from app.drones.interface import CENTRED
 from app.flight.event_handler import turned
 from app.flight.helm import Helm
 from app.flight.navigator import Navigator
-from app.geometry.flight_plan import TAKEOFF_CIRCLE_M
+from app.geometry.flight_plan import TAKEOFF_CIRCLE_M, FlightPlan
 from app.geometry.pose import wrap_rad
-from app.geometry.scan_plan import ScanPlan
 from app.mapping.room import FLOOR_M
 from app.messages import MappingStarted, Message, Waypoint
 
@@ -24,21 +23,20 @@ _SWEEP = ((0.0, -0.8, 0), (0.0, 0.0, 0), (0.6, 0.0, 0), (-0.6, 0.0, 0), (0.0, 0.
 _SEARCH = ((0.0, 0.0, 20), (0.0, 0.0, 0), (0.0, 0.0, -20), (0.0, -0.8, 0), (0.5, 0.0, 0), (-0.5, 0.0, 0), (0.0, 0.0, 0))
 
 _NO_SCALE = "The climb gave no scale. Take off in good light, over textured ground, facing something within 10 m"
-_NO_MAP = "No surface was mapped after the climb. Take off nearer the target, in good light"
+_NO_MAP = "No surface was mapped after the climb. Take off facing something within 10 m, in good light"
 _PUT_BACK = "Put the drone on the first flight's take-off point, facing as it did then"
 _NOT_FOUND = f"The drone did not recognise the old map. {_PUT_BACK}, or start a new scan if the light has changed"
 
 
 class Opening:
-    """Faces the region, climbs, and sweeps over the take-off point for as long as nobody has a better move."""
+    """Turns as the plan says, climbs, and sweeps over the take-off point for as long as nobody has a better move."""
 
     def __init__(
-        self, plan: ScanPlan, helm: Helm, navigator: Navigator, takeoff_yaw_rad: float, *, resumed: bool
+        self, plan: FlightPlan, helm: Helm, navigator: Navigator, takeoff_yaw_rad: float, *, resumed: bool
     ) -> None:
         self._helm, self._navigator = helm, navigator
         self._takeoff_yaw_rad, self._resumed = takeoff_yaw_rad, resumed
-        centre = plan.aim_m
-        self._yaw_rad = math.atan2(centre.y, centre.x)
+        self._yaw_rad, self._sweep_share = plan.opening_yaw_rad, plan.takeoff_circle_m / TAKEOFF_CIRCLE_M
         self._top_m = min(float(navigator.position_m[2]) + _CLIMB_M, plan.ceiling_m - _UNDER_CEILING_M)
         self._turns_left = self._climbs_left = 3
         self._mapping_s: float | None = None
@@ -63,7 +61,7 @@ class Opening:
             return []
         rest_s = now_s - max(self._helm.active_s, self._paused_s)
         if self._mapping_s is None:
-            return self._face_region(rest_s, now_s)
+            return self._turn(rest_s, now_s)
         if not self.climbed:
             self._climb(now_s - self._mapping_s)
         elif self._swept == len(self._sweep) or (self._swept and self._helm.failed_moves):
@@ -74,7 +72,7 @@ class Opening:
             self._swept += 1
         return []
 
-    def _face_region(self, rest_s: float, now_s: float) -> list[Message]:
+    def _turn(self, rest_s: float, now_s: float) -> list[Message]:
         if rest_s < _AFTER_TURN_S:
             return []
         if self._turns_left and abs(wrap_rad(self._yaw_rad - self._navigator.yaw_rad)) > _FACING_RAD:
@@ -94,7 +92,7 @@ class Opening:
             self._climbs_left -= 1
 
     def _fly(self, left_m: float, up_m: float, turn_deg: float | None) -> None:
-        x, y = self._navigator.home_m + turned((0.0, left_m, 0.0), self._yaw_rad)[:2]
+        x, y = self._navigator.home_m + turned((0.0, self._sweep_share * left_m, 0.0), self._yaw_rad)[:2]
         yaw_rad = self._navigator.yaw_rad if turn_deg is None else self._yaw_rad + math.radians(turn_deg)
         waypoint = Waypoint((x, y, max(self._top_m + up_m, FLOOR_M + 0.1)), yaw_rad)
         self._helm.fly_to(waypoint, speed_mps=_SPEED_MPS, presumed=True)

@@ -1,4 +1,4 @@
-"""The flight between take-off and landing: the opening, the scan or the sticks, and the way home."""
+"""The flight between take-off and landing: the opening, the plan or the sticks, and the way home."""
 
 import math
 from collections.abc import Sequence
@@ -6,20 +6,23 @@ from dataclasses import replace
 
 from app.drones.interface import Drone, DroneState
 from app.flight.airspace import Airspace
+from app.flight.arrival import AT_THE_GOAL, SETTLED_M, Arrival
 from app.flight.checkup import Checkup
+from app.flight.closing_in import ClosingIn
 from app.flight.event_handler import StepMode, turned
 from app.flight.follower import Follower
 from app.flight.helm import Helm
+from app.flight.lead import COMPLETE, Lead
 from app.flight.manual import Manual
 from app.flight.navigator import Navigator
 from app.flight.opening import Opening
 from app.flight.orders import Orders
 from app.flight.safety import Action, Decision, Health, Limits, decide, is_blind
-from app.flight.scan_lead import COMPLETE, ScanLead
 from app.flight.trail import Trail
 from app.flight.vitals import Vitals
 from app.flight.way_home import WayHome
-from app.geometry.scan_plan import ScanPlan
+from app.geometry.flight_plan import FlightPlan
+from app.geometry.goto_plan import GotoPlan
 from app.messages import (
     OPERATOR_ASKED,
     Message,
@@ -43,7 +46,7 @@ class Sortie:
     def __init__(
         self,
         drone: Drone,
-        plan: ScanPlan,
+        plan: FlightPlan,
         steps: StepMode,
         vitals: Vitals,
         takeoff: Telemetry,
@@ -62,9 +65,13 @@ class Sortie:
         self._way_home = WayHome(self.helm, self._follower, self.navigator, self._airspace, self._trail)
         self.manual = Manual(plan, self.helm, self.navigator, self._airspace, drone.capabilities)
         self.checkup = Checkup(vitals, self.navigator, self._airspace, self.helm, self._limits, now_s)
-        self.lead = ScanLead(self.helm, self._follower, steps)
+        self._arrival: Arrival | None = None
+        if isinstance(plan, GotoPlan):
+            closing_in = ClosingIn(self.helm, self._follower, self.navigator, self._trail, SETTLED_M)
+            self._arrival = Arrival(plan, self.navigator, closing_in)
+        self.lead = Lead(self.helm, self._follower, steps, self._arrival)
         self._is_manual_mission = manual
-        self._scanning = self._steered = False
+        self._on_plan = self._steered = False
         self._waiting_since_s = self._felt_s = now_s
         self._waiting_for = ""
         self._wanted_step = 0  # The last that was headway, and not a return to a place or an escape from it.
@@ -75,7 +82,7 @@ class Sortie:
         if self._is_manual_mission:
             on_purpose = landing_reason == OPERATOR_ASKED and self.decision.return_reason in (None, OPERATOR_ASKED)
             return on_purpose and self.manual.was_flown
-        return self._way_home.arrived and self.decision.return_reason == COMPLETE
+        return landing_reason == AT_THE_GOAL or (self._way_home.arrived and self.decision.return_reason == COMPLETE)
 
     @property
     def steerable(self) -> bool:
@@ -87,8 +94,10 @@ class Sortie:
     def phase(self) -> Phase:
         if self._steered:
             return Phase.MANUAL
+        if self.decision.action is Action.CONTINUE and not self._on_plan:
+            return Phase.CLIMBING
         if self.decision.action is Action.CONTINUE:
-            return Phase.SCANNING if self._scanning else Phase.CLIMBING
+            return Phase.TRAVELLING if self._arrival else Phase.SCANNING
         return Phase.HOLDING if self.decision.action is Action.HOLD else Phase.RETURNING
 
     @property
@@ -122,7 +131,7 @@ class Sortie:
             case TargetLock():
                 self._airspace.keep_out_of(message)
             case Proposal():
-                self.lead.hear(message)
+                self.lead.hear(message, now_s)
             case StickInput() if self._steered:
                 self.manual.dead_man.hear(message, now_s)
 
@@ -149,7 +158,7 @@ class Sortie:
             self._steer(now_s)
         elif action is Action.HOLD:
             self._hold(orders, now_s)
-        elif action is Action.RETURN or self._scanning or self._may_scan(now_s):
+        elif action is Action.RETURN or self._on_plan or self._may_follow_plan(now_s):
             self._travel(action, is_blind(health, self._limits), now_s)
         else:
             said = self._open(now_s)
@@ -159,7 +168,7 @@ class Sortie:
     def _sense(self, now_s: float) -> None:
         navigator, ahead = self.navigator, self._drone.range_ahead
         if navigator.located:
-            self._trail.visit(navigator.position_m)
+            self._trail.visit(navigator.position_m, navigator.yaw_rad)
         self._airspace.forget(now_s)
         if ahead and ahead.stamp_s > self._felt_s:
             self._felt_s = ahead.stamp_s
@@ -172,7 +181,7 @@ class Sortie:
     def _hand_over(self, to_operator: bool, now_s: float) -> None:
         if to_operator != self._steered:
             self._steered = to_operator
-            self._scanning = not self._is_manual_mission  # The opening's sweeps are for the take-off point alone.
+            self._on_plan = not self._is_manual_mission  # The opening's sweeps are for the take-off point alone.
             self.manual.stop(now_s)
             self.manual.dead_man.void(now_s)
             self.helm.halt(now_s)
@@ -206,9 +215,9 @@ class Sortie:
         self.lead.ended = self._opening.failure
         return said
 
-    def _may_scan(self, now_s: float) -> bool:
-        self._scanning = self._opening.climbed and not self._is_manual_mission and self.lead.has_word(now_s)
-        return self._scanning
+    def _may_follow_plan(self, now_s: float) -> bool:
+        self._on_plan = self._opening.climbed and not self._is_manual_mission and self.lead.has_word(now_s)
+        return self._on_plan
 
     def _has_new_map(self, now_s: float) -> bool:
         return self._airspace.map_age_s(now_s) <= _STALE_MAP_S
@@ -237,7 +246,7 @@ class Sortie:
 
     def _health(self, orders: Orders, now_s: float) -> Health:
         homeward = self.decision.return_reason is not None
-        arrived = self.decision.return_reason if self._way_home.arrived else None
+        arrived = self.decision.return_reason if self._way_home.arrived else self._arrival and self._arrival.reached
         return replace(
             self.checkup.health(now_s),
             way_home_s=self._way_home.duration_s(now_s),

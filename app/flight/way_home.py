@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from app.flight.airspace import CLEARANCE_M, LEAST_CLEARANCE_M, Airspace
+from app.flight.closing_in import ClosingIn
 from app.flight.course import SPACING_M, Course
 from app.flight.event_handler import StepMode
 from app.flight.follower import Follower
@@ -14,18 +15,17 @@ from app.flight.navigator import Navigator
 from app.flight.trail import Trail
 from app.geometry.arrays import Floats
 from app.geometry.paths import lengths_along_m, resampled
+from app.mapping.grid_search import scipy_dijkstra
 from app.mapping.room import Room
-from app.messages import Waypoint, vector3
 
 _CLEARANCES_M = (1.1, CLEARANCE_M + 0.1)
 _LAST_HEIGHT_M = 1.05  # A move sinks faster than a landing does, and leaves the wind less time.
 _SINKING_M = 2.4  # The way sinks over its last so many metres.
 _MEAN_SPEED_MPS = 0.42  # Turns and pauses included.
-_LANDING_S, _DRIFTING_S = 8.0, 3.0
+_LANDING_S = 8.0
 _MEASURE_EVERY_S, _RETRY_S = 4.0, 0.5
 _NEAR_M, _HOME_M = 0.9, 0.2
 _RECKONED_M, _RECKONED_DOUBT_M = 2.0, 0.6
-_NUDGES = 2
 _GATE_M = 2.5
 
 
@@ -37,8 +37,16 @@ class WayHome:
         self._untried: Iterator[Floats] = iter(())
         self._planned_s = self._measured_s = -math.inf
         self._length_m = 0.0
-        self._nudges = 0
-        self.arrived = False
+        self._closing_in = ClosingIn(helm, follower, navigator, trail, _HOME_M)
+
+    @property
+    def arrived(self) -> bool:
+        return self._closing_in.ended
+
+    @property
+    def length_m(self) -> float:
+        """As `duration_s` last measured it."""
+        return self._length_m
 
     def duration_s(self, now_s: float) -> float:
         """From here to the ground."""
@@ -62,7 +70,7 @@ class WayHome:
         end_m = self._end_m()
         offset_m = end_m - self._helm.start_m
         if math.hypot(*offset_m[:2]) < _NEAR_M and (offset_m[2] > -_NEAR_M or self._airspace.room is None):
-            self._close_in(end_m, now_s, blind)
+            self._closing_in.fly(end_m, now_s, blind=blind)
             return None
         if self._course is None:
             self._plan(now_s, blind)
@@ -73,22 +81,9 @@ class WayHome:
         return objection
 
     def _end_m(self) -> Floats:
-        """Upwind, by as much as the drone will drift while it lands."""
         home_m = np.append(self._navigator.home_m, 0.0)
         height_m = min(self._airspace.ground_m(home_m) + _LAST_HEIGHT_M, self._airspace.ceiling_m)
-        return np.append(home_m[:2], height_m) - _DRIFTING_S * self._navigator.drift_mps
-
-    def _close_in(self, end_m: Floats, now_s: float, blind: bool) -> None:
-        self._follower.coast(now_s)
-        offset_m = end_m - self._helm.start_m
-        off_m = math.hypot(*offset_m[:2])
-        if not self._helm.settled(now_s) or not (blind or self._navigator.seen_at_rest or off_m > 2 * _HOME_M):
-            return
-        if np.abs(offset_m).max() < 0.25:  # No move is that short, but it may be lengthened upwards.
-            end_m[2] += 0.25 - offset_m[2]
-        nudge = Waypoint(vector3(end_m), self._navigator.yaw_rad)
-        self._nudges += 1
-        self.arrived = off_m < _HOME_M or self._nudges > _NUDGES or bool(self._helm.fly_to(nudge, trail=self._trail))
+        return self._closing_in.upwind_m(np.append(home_m[:2], height_m))
 
     def _plan(self, now_s: float, blind: bool) -> None:
         """Takes the next of the ways, and starts over when all have been tried."""
@@ -97,7 +92,10 @@ class WayHome:
             way_m = next(self._untried)
         points_m = resampled(way_m, SPACING_M)
         sights_m = self._airspace.look_at_m - points_m[:, :2]
-        self._course, self._planned_s = Course(points_m, np.arctan2(sights_m[:, 1], sights_m[:, 0])), now_s
+        yaws_rad = np.arctan2(sights_m[:, 1], sights_m[:, 0])
+        if (far := ~self._airspace.faces_aim(points_m)).any():
+            yaws_rad[far] = self._trail.yaws_near_rad(points_m[far])
+        self._course, self._planned_s = Course(points_m, yaws_rad), now_s
 
     def _ways_m(self, blind: bool) -> Iterator[Floats]:
         """The best first. A lost tracker is likeliest to find itself on the trail, and doubt needs room."""
@@ -115,7 +113,7 @@ class WayHome:
         if room is None:
             return None
         gate_m = _gate_m(room, np.append(end_m[:2], max(start_m[2], end_m[2])), clearance_m)
-        if (corners_m := room.way(start_m, gate_m, clearance_m)) is None:
+        if (corners_m := room.way(start_m, gate_m, clearance_m, search=scipy_dijkstra)) is None:
             return None
         corners_m[:, 2] = start_m[2]
         way_m = resampled(corners_m, SPACING_M)

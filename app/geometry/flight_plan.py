@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import shapely
@@ -18,6 +19,10 @@ _BAND_M = 5.0  # The margin grows in steps. Its first, 0.15 m, makes the thinnes
 
 
 class FlightPlan(ABC):
+    takeoff_circle_m: ClassVar[float] = TAKEOFF_CIRCLE_M
+    may_be_indoors: ClassVar[bool] = False
+    faces_aim_within_m: ClassVar[float] = 0.0  # On the way home. Further off, it faces as it did on the way out.
+
     ceiling_m: float
     reserve_pct: float
     drawn_fence_m: Polygon | None  # The user's own, with no holes. It may be concave.
@@ -35,6 +40,11 @@ class FlightPlan(ABC):
     @abstractmethod
     def aim_m(self) -> Point:
         """The place that the flight is about."""
+
+    @property
+    def opening_yaw_rad(self) -> float:
+        """Which way the drone faces for its opening climb."""
+        return math.atan2(self.aim_m.y, self.aim_m.x)
 
     @property
     def mapped_m(self) -> Polygon:

@@ -18,6 +18,9 @@ class Sensing(StrEnum):
 
 @dataclass(frozen=True)
 class GotoPlan(FlightPlan):
+    takeoff_circle_m = 1.2  # It fits in a corridor.
+    may_be_indoors = True
+
     goal_m: tuple[float, float, float]  # The drone flies there, and lands below it.
     detour_m: float = DEFAULT_DETOUR_M  # With no fence drawn, how far it may stray from the straight line.
     ceiling_m: float = 6.0
@@ -34,3 +37,8 @@ class GotoPlan(FlightPlan):
     @property
     def aim_m(self) -> Point:
         return Point(self.goal_m[:2])
+
+    @property
+    def opening_yaw_rad(self) -> float:
+        """As it was put down, since the goal may lie behind a wall."""
+        return 0.0

@@ -15,6 +15,8 @@ DETOUR_ROOM_M = 5.0  # A drawn fence counts this far beyond the derived one. A w
 
 @dataclass(frozen=True)
 class ScanPlan(FlightPlan):
+    faces_aim_within_m = 15.0
+
     region_m: Polygon
     standoff_m: float = DEFAULT_STANDOFF_M
     height_m: float | None = None  # The target's rough height. Left out, it is found in flight.

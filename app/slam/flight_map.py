@@ -21,6 +21,7 @@ from app.slam.working_map import FASTEST_MPS, REVISED_KEYFRAMES, WORTH_REBUILDIN
 _TRY_CLIMB_EVERY_S = 0.3
 _REFIT_EVERY_SHARE = 0.15  # Of the keyframes. A large map changes little, and takes longer to fit.
 _WORTH_CORRECTING = 0.03  # A change of scale, or a turn in radians. Each correction costs the mapper a rebuild.
+_ASTRAY_M = 0.08
 _PLACING_SLACK_M = 1.0
 _NO_GROUND = "Little ground was seen, so the scale rests on the opening climb alone. Check one known length."
 _NOT_FOUND = "The last flight never found itself in the map, so it adds nothing. Take off from the first point."
@@ -37,12 +38,14 @@ class _Fix:
 
 
 class FlightMap:
-    def __init__(self, working: WorkingMap, log: TelemetryLog, tilt_down_rad: float, footing: Footing | None) -> None:
+    def __init__(
+        self, working: WorkingMap, log: TelemetryLog, tilt_down_rad: float, footing: Footing | None, travelling: bool
+    ) -> None:
         """With a footing, `working` is the map of the earlier flights."""
         self._working, self._log, self._tilt_down_rad = working, log, tilt_down_rad
         self._frame = MissionFrame(working, log, tilt_down_rad, footing) if footing else None
         self._lag = VideoLag(log, footing.lag_s if footing else 0.0)
-        self._freshness = Freshness()
+        self._freshness, self._travelling = Freshness(), travelling
         self._fix: _Fix | None = None
         self._has_tracked = self._was_found = False
         self._next_try_s = -math.inf
@@ -121,7 +124,9 @@ class FlightMap:
             self._fitted_count = self._keyframe_count
             change = mission.fit().mission_from_map
             turn_rad = np.arccos(min(1.0, (np.trace(change.rotation) - 1) / 2))
-            if moved or max(abs(change.scale - 1), turn_rad) > _WORTH_CORRECTING:
+            here_m = working.pose.translation
+            is_astray = self._travelling and math.dist(change.move(working.pose).translation, here_m) > _ASTRAY_M
+            if moved or is_astray or max(abs(change.scale - 1), turn_rad) > _WORTH_CORRECTING:
                 working.move(change)
                 self._lag.forget_frames()
                 self._correction += 1

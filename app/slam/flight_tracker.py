@@ -34,10 +34,13 @@ class FlightTracker:
         capabilities: Capabilities,
         first_picture: int = 0,
         build_tracker: TrackerBuilder | None = None,
+        *,
+        travelling: bool = False,
     ) -> None:
         """Goes on from the map that earlier flights left in `map_dir`. Pictures are named on from `first_picture`.
 
         Only our own tracker, which serves if there is no `build_tracker`, can go on from a map in metres.
+        A `travelling` flight must find a far place, so its map is corrected for smaller errors.
         """
         self._map_dir, self._first_picture = map_dir, first_picture
         self._decoder, self._log = VideoDecoder(), TelemetryLog()
@@ -53,7 +56,7 @@ class FlightTracker:
         else:
             self._working = own = OwnMap(map_dir, capabilities, self._log)
             footing = own.load() if self._tally.in_metres and not self._is_barred else None
-        self._map = FlightMap(self._working, self._log, capabilities.camera_tilt_down_rad, footing)
+        self._map = FlightMap(self._working, self._log, capabilities.camera_tilt_down_rad, footing, travelling)
         self._unsaid = self._map.old_keyframes()
         self._shape = capabilities.camera.height, capabilities.camera.width
         self._frames = self._tally.frames

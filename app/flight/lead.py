@@ -1,5 +1,6 @@
 """The planner's latest proposal, flown as far as it can be trusted."""
 
+from app.flight.arrival import Arrival
 from app.flight.course import Course
 from app.flight.event_handler import StepMode
 from app.flight.follower import Follower
@@ -9,15 +10,18 @@ from app.messages import Proposal
 COMPLETE = "The scan is complete"
 
 
-class ScanLead:
-    def __init__(self, helm: Helm, follower: Follower, steps: StepMode) -> None:
-        self._helm, self._follower, self._steps = helm, follower, steps
+class Lead:
+    def __init__(self, helm: Helm, follower: Follower, steps: StepMode, arrival: Arrival | None) -> None:
+        """With no `arrival`, a plan that is done ends in the way home."""
+        self._helm, self._follower, self._steps, self._arrival = helm, follower, steps, arrival
         self._proposal: Proposal | None = None
         self._course: Course | None = None
         self.progress = 0.0
-        self.ended: str | None = None  # Why the scan is over.
+        self.ended: str | None = None  # Why the drone should turn for home.
 
-    def hear(self, proposal: Proposal) -> None:
+    def hear(self, proposal: Proposal, now_s: float) -> None:
+        if self._arrival:
+            self._arrival.hear(proposal, now_s)
         self._proposal = proposal
         self._course = Course.through(proposal.waypoints) if proposal.smooth else None
 
@@ -35,6 +39,9 @@ class ScanLead:
         if not has_new_map:
             return "The mapper is silent. Close other programs"
         self.progress = proposal.progress
+        if proposal.done and self._arrival:
+            self.ended = self._arrival.settle(now_s)
+            return None
         if proposal.done or proposal.problem:
             self.ended = COMPLETE if proposal.done else proposal.problem
             return None
