@@ -18,7 +18,7 @@ from app.formats.atomic import write_atomically
 from app.sim.faults import FAULT_NAMES
 from app.sim.options import DEFAULT_OPTIONS
 from app.sim.render.top_view import top_view
-from app.sim.scenes.catalogue import BUILT_IN, build_scene
+from app.sim.scenes.catalogue import SCENE_NAMES, build_scene
 from app.sim.server import Ports, Server
 from app.sim.tello import SimulatedTello
 
@@ -26,7 +26,7 @@ _PORT = click.IntRange(1, 65535)
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _LISTS = "\n\n".join(  # Click leaves the lines of a paragraph that starts with \b as they are.
     "\b\n" + textwrap.fill(f"{title}: {', '.join(names)}", 76, break_on_hyphens=False)
-    for title, names in (("Scenes", BUILT_IN), ("Faults", FAULT_NAMES))
+    for title, names in (("Scenes", SCENE_NAMES), ("Faults", FAULT_NAMES))
 )
 
 

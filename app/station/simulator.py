@@ -10,8 +10,20 @@ from pathlib import Path
 from typing import IO
 
 from app.errors import BadInput, MeshpilotError
+from app.messages import Vector3
 from app.station.spawning import APART_ON_WINDOWS
 
+SUGGESTED_GOALS_M: dict[str, tuple[Vector3, ...]] = {
+    "maze": ((26.0, 0.0, 1.2),),
+    "l-corridor": ((16.0, -5.0, 1.2),),
+    "yard": ((20.0, 0.0, 1.2),),
+    "shelter": ((7.0, 0.0, 4.5), (0.0, 7.0, 4.5)),
+    "u-buildings": ((11.5, 0.0, 1.2),),
+    "roofed-u-small": ((8.0, 0.0, 1.2),),
+    "roofed-u-large": ((9.0, 0.0, 1.2),),
+    "open-field": ((16.0, 0.0, 2.0),),
+}
+RIG_SCENES = frozenset({"shelter", "u-buildings", "roofed-u-small", "roofed-u-large", "open-field"})
 _EXIT_WAIT_S = 20.0
 
 

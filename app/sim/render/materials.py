@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from app.geometry.arrays import Floats
+from app.sim.render import indoors
 from app.sim.render.paint import Canvas, Texture, mix, soften, step, tone
 
 _STAINS = ((0.56, 0.38, 0.22), (0.62, 0.47, 0.3), (0.47, 0.32, 0.22))
@@ -224,6 +225,7 @@ _PAINTERS = (
     bark,
     leaves,
     woods,
+    *indoors.PAINTERS,
 )
 MATERIALS: dict[str, Callable[[Generator], Texture]] = {painter.__name__: painter for painter in _PAINTERS}
 CUT_OUT = ("leaves", "woods")  # Drawn only where their alpha is high.

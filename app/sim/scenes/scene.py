@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from shapely import LineString, Polygon
+from shapely import Geometry, LineString, Polygon
 
 from app.geometry.arrays import Floats, Image
 from app.geometry.pose import Pose
+from app.messages import KeyPoint, Vector3
 
 Colour = tuple[float, float, float]
 WHITE: Colour = (1.0, 1.0, 1.0)
@@ -53,12 +54,17 @@ def outline_of(parts: Iterable[Part]) -> Polygon:
 @dataclass(frozen=True, eq=False)
 class Scene:
     seed: int
-    target: list[Part]
+    target: list[Part]  # In a place to fly through: all that is built there.
     clutter: list[Part]
     towards_sun: Floats
     pictures: Mapping[str, Image] = field(default_factory=dict)  # The materials that a GLB brought.
     slope: tuple[float, float] = (0.0, 0.0)  # How much the ground rises in a metre, along x and along y.
     grass_m: float = 0.0  # The height of long grass.
+    goals_m: tuple[Vector3, ...] = ()  # Of a place to fly through. They are the same for every seed.
+    junctions: tuple[KeyPoint, ...] = ()  # Each with all its openings, the one that leads back included.
+    open_m: Geometry | None = None  # The ground of a place that is inside no wall or closed building.
+    ceiling_m: float | None = None  # Indoors.
+    stock_paint: bool = False  # Takes its textures from a small stock, which is painted once for all such scenes.
 
     @cached_property
     def target_triangles_m(self) -> Floats:

@@ -11,6 +11,8 @@ from app.geometry.pose import Pose
 from app.sim.scenes.scene import WHITE, Colour, Part
 
 Span = tuple[float, float]
+SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)], dtype=float)  # As two triangles.
+_PIECE_M = 1.1
 
 
 def flat_normals(corners_m: Floats) -> Floats:
@@ -32,6 +34,15 @@ def face(material: str, outline_m: ArrayLike, tint: Colour = WHITE, uv_start: Sp
     across = np.cross(flat_normals(points_m[fan])[0, 0], along)
     uv = (points_m - points_m[0]) @ np.column_stack([along, across]) + uv_start
     return make_part(material, points_m[fan], uv[fan], tint)
+
+
+def sheet(material: str, first_m: ArrayLike, along_m: ArrayLike, across_m: ArrayLike, uv_start: Span) -> Part:
+    """A rectangle from a corner and two edges, cut into pieces of about a metre so that light can vary over it."""
+    edges_m = np.array([along_m, across_m], dtype=float)
+    lengths_m = np.linalg.norm(edges_m, axis=1)
+    counts = np.ceil(lengths_m / _PIECE_M).astype(int)
+    shares = (np.indices(counts).reshape(2, -1).T[:, None] + SQUARE).reshape(-1, 3, 2) / counts
+    return make_part(material, np.asarray(first_m) + shares @ edges_m, shares * lengths_m + uv_start, WHITE)
 
 
 def walls(material: str, x_m: Span, y_m: Span, z_m: Span, tint: Colour = WHITE, u_start_m: float = 0.0) -> list[Part]:
