@@ -13,9 +13,10 @@ from app.formats.record_summary import summarise
 from app.geometry.scan_plan import ScanPlan
 from app.messages import FlightEnded, FlightStatus, Message, OperatorOrder, Order, Phase
 from app.missions.back_ends import DEFAULTS
+from app.missions.flight_stages import NextFlight
 from app.missions.scan_history import catch_up
 from app.missions.scan_job import ScanJob
-from app.missions.scan_stages import NextFlight, scan_builders
+from app.missions.scan_stages import scan_builders
 from app.runtime.outcome import StageFailed
 from app.runtime.routes import Node, receivers
 from app.runtime.stepped import TICK_S

@@ -1,8 +1,9 @@
 """A flight as the terminal sees it: the checklist, a line for each change, then the bars of the work after landing."""
 
+import math
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -12,15 +13,21 @@ import click
 
 from app.cli.progress import Bars
 from app.errors import BadInput, MeshpilotError
-from app.messages import Caution, Coverage, FlightStatus, JobProgress, Message, Phase, Proposal
+from app.geometry.goto_plan import Sensing
+from app.messages import Caution, Coverage, FlightStatus, JobProgress, Message, Phase, Proposal, Vector3
 from app.runtime.outcome import StageFailed
-from app.station.checklist import CHECKLIST, RESUME_CHECKLIST
+from app.station.checklist import CHECKLIST, GOTO_CHECKLISTS, RESUME_CHECKLIST
 
 _REMINDER_S = 10.0
+_UNDER_WAY = (Phase.SCANNING, Phase.TRAVELLING)
+_CARRIED_BACK = "The drone has been carried back to its take-off point, and faces as it did at first."
 
 
 class FlightConsole:
     """A thread does the writing, so that a paused or closed terminal cannot hold up the flight."""
+
+    _checklist: Sequence[str] = CHECKLIST
+    _checklist_again: Sequence[str] = RESUME_CHECKLIST
 
     def __init__(self, confirmed: bool) -> None:
         self._confirmed = confirmed
@@ -32,7 +39,7 @@ class FlightConsole:
 
     def confirm_checklist(self, resumed: bool) -> None:
         self.say("Before take-off, as --yes confirms:" if self._confirmed else "Before take-off:")
-        for item in RESUME_CHECKLIST if resumed else CHECKLIST:
+        for item in self._checklist_again if resumed else self._checklist:
             self.say(f"  - {item}")
         if self._confirmed:
             return
@@ -53,9 +60,9 @@ class FlightConsole:
     def show(self, message: Message) -> None:
         match message:
             case FlightStatus():
-                detail = message.detail or (self._doing if message.phase is Phase.SCANNING else "")
+                detail = message.detail or (self._doing if message.phase in _UNDER_WAY else "")
                 news = (message.phase, detail, message.airborne_s // _REMINDER_S)
-                self._say_if_new(news, _describe(message, self._coverage, detail))
+                self._say_if_new(news, _describe(message, self._headway(message), detail))
             case Coverage():
                 self._coverage = message.share
             case Proposal():
@@ -71,17 +78,31 @@ class FlightConsole:
         self._writer.submit(_write, self._bars.close, sys.stderr)
         self._writer.shutdown()
 
+    def _headway(self, status: FlightStatus) -> str:
+        return "coverage   - %" if self._coverage is None else f"coverage {100 * self._coverage:3.0f} %"
+
     def _say_if_new(self, news: object, line: str) -> None:
         if news != self._shown:
             self._shown = news
             self.say(line)
 
 
-def _describe(status: FlightStatus, coverage: float | None, detail: str) -> str:
+class GotoConsole(FlightConsole):
+    def __init__(self, confirmed: bool, goal_m: Vector3, sensing: Sensing) -> None:
+        super().__init__(confirmed)
+        self._goal_m = goal_m
+        self._checklist = GOTO_CHECKLISTS[sensing]
+        self._checklist_again = (_CARRIED_BACK, *self._checklist)
+
+    def _headway(self, status: FlightStatus) -> str:
+        place_m = status.position_m or (0.0, 0.0, 0.0)
+        return f"goal {math.dist(place_m[:2], self._goal_m[:2]):4.1f} m away"
+
+
+def _describe(status: FlightStatus, headway: str, detail: str) -> str:
     battery = "  -" if status.battery_pct is None else f"{status.battery_pct:3.0f}"
-    covered = "  -" if coverage is None else f"{100 * coverage:3.0f}"
     doing = f"{status.phase}: {detail}" if detail else status.phase
-    return f"{status.airborne_s:4.0f} s  battery {battery} %  coverage {covered} %  {doing}"
+    return f"{status.airborne_s:4.0f} s  battery {battery} %  {headway}  {doing}"
 
 
 def _write(writing: Callable[[], None], stream: TextIO) -> None:

@@ -13,8 +13,9 @@ _COMMANDS = {
     "serve": "Start the control station.",
     "doctor": "Check this computer and a drone, and say what to mend.",
     "scan": "Fly round a target and make its mesh.",
-    "finish": "Make the results of a scan that stopped before it had.",
-    "replay": "Make a scan's results again from its record.",
+    "goto": "Fly to a point through an unknown place, and land there.",
+    "finish": "Make the results of a flight that stopped before it had.",
+    "replay": "Make a flight's results again from its record.",
     "reconstruct": "Make a mesh from a video or a folder of photos.",
     "export": "Write a result in another tool's format.",
     "calibrate": "Make a camera.json from pictures of a chessboard.",
@@ -42,7 +43,7 @@ class _LazyCommands(click.Group):
 @click.group(cls=_LazyCommands, epilog="Add --debug to any command to see a failure's traceback.")
 @click.version_option(package_name="meshpilot")
 def meshpilot() -> None:
-    """Scan a thing with a one-camera drone, or turn footage into a mesh."""
+    """Scan a thing with a one-camera drone, fly it to a point, or turn footage into a mesh."""
 
 
 def main() -> int:

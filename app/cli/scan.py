@@ -1,24 +1,18 @@
 """`meshpilot scan`."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import replace
-from functools import partial
+from contextlib import closing
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import click
 
 from app.cli.back_end_options import add_back_end_options
 from app.cli.flight_console import FlightConsole
-from app.cli.sim_arguments import add_sim_arguments, sim_argv, sim_options
-from app.drones.interface import Link
-from app.drones.tello_link import resolve
-from app.drones.urls import SimulatedDrone, TelloAddress, parse_drone_url, parse_tello_url
+from app.cli.flight_options import ChosenDrone, add_flight_options
+from app.cli.last_line import last_line
 from app.errors import BadInput
 from app.flight.event_handler import StepMode
 from app.formats.regions import Site, circle_region, faults_in_file, faults_on_map, read_site
-from app.formats.report import REPORT_PAGE
 from app.geometry.geodesy import NOWHERE
 from app.geometry.scan_plan import DEFAULT_STANDOFF_M, ScanPlan
 from app.missions.back_ends import BackEnds
@@ -27,13 +21,11 @@ from app.missions.scan import scan
 from app.missions.scan_job import ScanJob
 from app.planning.patterns import Pattern
 from app.settings import load_settings
-from app.sim.options import SimOptions
 
 _PATH = click.Path(path_type=Path)
 
 
 @click.command("scan")
-@click.option("--drone", "url", required=True, metavar="URL", help="sim:SCENE, or tello://192.168.10.1.")
 @click.option("--region", type=_PATH, metavar="FILE", help="GeoJSON, KML or KMZ, or a downloaded plan.")
 @click.option("--target", metavar="X,Y,RADIUS", help="A circle in metres: X ahead of the drone, Y to its left.")
 @click.option("--out", required=True, type=_PATH, metavar="DIR", help="A new folder, or this same job's to finish.")
@@ -67,13 +59,8 @@ _PATH = click.Path(path_type=Path)
     "--quality", type=click.Choice(["live", "final"]), default="final", show_default=True, help="Of the mesh."
 )
 @click.option("--closed", is_flag=True, help="Fill what was not seen, and mark it, so that the mesh is watertight.")
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="Varies a simulated drone and its scene.")
-@click.option("--stepped", is_flag=True, help="Simulate on a made-up clock, so that the flight repeats exactly.")
-@add_sim_arguments
-@click.option("--truth", type=_PATH, hidden=True)
-@click.option("--yes", is_flag=True, help="Confirm the pre-flight checklist.")
+@add_flight_options
 def command(
-    url: str,
     region: Path | None,
     target: str | None,
     out: Path,
@@ -89,32 +76,30 @@ def command(
     steps: str,
     quality: Literal["live", "final"],
     closed: bool,
-    seed: int | None,
-    stepped: bool,
-    truth: Path | None,
+    detector_weights: Path | None,
+    drone: ChosenDrone,
     yes: bool,
-    **simulated: Any,
 ) -> None:
     """Fly round a target and make its mesh. Ctrl-C lands the drone and keeps what was captured.
 
     If the scan ends early, fit a charged battery, put the drone back, and run the same command to fly on.
     """
-    drone = parse_drone_url(url)
     site = _site(region, target)
     plan = _plan(site, standoff, detail, height, ceiling)
     if region is not None:
         with faults_in_file(region), faults_on_map(site.takeoff):
             check_plan(plan)
     takeoff = site.takeoff if site.takeoff.on_earth else None
-    flying = StepMode(steps), planner, planner_weights, seed or 0, stepped
-    job = ScanJob(url, plan, *flying, quality, closed, takeoff, Pattern(pattern), manual, back_ends)
-    _check_drone(drone, has_simulator_options=any([stepped, seed is not None, truth, *simulated.values()]))
-    options = sim_options(simulated)
+    flying = StepMode(steps), planner, planner_weights, drone.seed, drone.stepped
+    job = ScanJob(
+        drone.url, plan, *flying, quality, closed, takeoff, Pattern(pattern), manual, back_ends, detector_weights
+    )
+    drone.check()
     with closing(FlightConsole(confirmed=yes)) as console:
         for line in (*site.notes, *(f"Warning: {warning}" for warning in site.warnings)):
             console.say(line)
-        report = scan(job, out, partial(_open_drone, drone, job, options, truth), console)
-        console.say(f"Placed {report.frames_placed} of {report.frames} frames. Open {out / REPORT_PAGE}")
+        report = scan(job, out, drone.open, console)
+        console.say(last_line(report, out))
 
 
 def _site(file: Path | None, target: str | None) -> Site:
@@ -135,40 +120,3 @@ def _plan(
     height_m = stored.height_m if height_m is None else height_m
     ceiling_m = next(each_m for each_m in (ceiling_m, stored.ceiling_m, settings.ceiling_m) if each_m is not None)
     return site.plan(chosen_standoff_m(standoff_m, detail_mm), height_m, ceiling_m, settings.reserve_pct)
-
-
-def _check_drone(drone: TelloAddress | SimulatedDrone, has_simulator_options: bool) -> None:
-    if isinstance(drone, SimulatedDrone):
-        from app.sim.scenes.catalogue import build_scene
-
-        build_scene(drone.scene, seed=0)
-    elif has_simulator_options:
-        raise BadInput(
-            "--seed, --stepped, --fault, --battery and --model are for simulated drones. "
-            "Leave them out, or use --drone sim:SCENE."
-        )
-    else:
-        resolve(drone.host)
-
-
-@contextmanager
-def _open_drone(
-    drone: TelloAddress | SimulatedDrone, job: ScanJob, options: SimOptions, truth: Path | None, earlier_flights: int
-) -> Iterator[TelloAddress | Link]:
-    options = replace(options, flight=earlier_flights)
-    if truth and earlier_flights:
-        truth = truth.with_stem(f"{truth.stem}-{earlier_flights + 1}")
-    if isinstance(drone, TelloAddress):
-        yield drone
-    elif job.stepped:
-        from app.sim.stepped import SteppedTello
-
-        tello = SteppedTello(drone.scene, job.seed, options=options)
-        yield tello
-        if truth:
-            tello.truth.save(truth)
-    else:
-        from app.station.simulator import running_simulator
-
-        with running_simulator(drone.scene, job.seed, truth, sim_argv(options)) as url:
-            yield parse_tello_url(url)

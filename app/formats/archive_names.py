@@ -10,12 +10,16 @@ from app.formats.coverage_file import COVERAGE_FILE
 from app.formats.edits import EDITED_DIR, EDITS_FILE
 from app.formats.exports import CLOUD_FILE, MESH_FILE, POSES_FILE
 from app.formats.file_names import is_portable
+from app.formats.journey import JOURNEY_FILE
 from app.formats.measurement_file import MEASUREMENTS_FILE
 from app.formats.mission_folder import JOB_FILE, MAP_DIR, RECORD_DIR
 from app.formats.report import REPORT_FILE, REPORT_PAGE
 
 _MODEL = {MESH_FILE, CLOUD_FILE, POSES_FILE, REPORT_FILE, REPORT_PAGE}
-_BESIDE = {JOB_FILE, EDITS_FILE, MEASUREMENTS_FILE, COVERAGE_FILE, "region.geojson", "flight.log", "faults.log"}
+_BESIDE = {
+    *(JOB_FILE, EDITS_FILE, MEASUREMENTS_FILE, COVERAGE_FILE, JOURNEY_FILE),
+    *("region.geojson", "flight.log", "faults.log"),
+}
 _CLUTTER = re.compile(r"\..*|cache|thumbs\.db|desktop\.ini", re.IGNORECASE)  # Locks and unfinished files too.
 
 

@@ -1,7 +1,7 @@
 """A plan as one GeoJSON file: the region, with the settings in a member that other programs pass over."""
 
 import json
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -31,6 +31,11 @@ class PlanSettings(_Strict):
     detail_mm: float | None = None
     height_m: float | None = None
     ceiling_m: float | None = None
+    kind: Literal["scan", "goto"] | None = None
+    goal_m: list[float] | None = Field(default=None, min_length=3, max_length=3)  # This and the rest are a Go to's.
+    sensing: Literal["camera", "rig"] | None = None
+    search: str | None = Field(default=None, max_length=40)
+    detour_m: float | None = None
 
 
 def plan_file(region: dict[str, Any] | None, settings: PlanSettings) -> bytes:

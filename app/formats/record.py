@@ -11,16 +11,18 @@ from typing import Any, BinaryIO
 from pydantic import TypeAdapter
 
 from app.errors import BadInput, MeshpilotError
-from app.messages import CommandLogged, FlightEnded, MappingStarted, Message, Telemetry, VideoPacket
+from app.messages import CommandLogged, FlightEnded, MappingStarted, Message, RigReading, Telemetry, VideoPacket
 
 VIDEO_FILE = "video.h264"
+RIG_FILE = "rig.mjpeg"  # In place of the video, a rig's pictures one after another.
 LOG_FILE = "log.jsonl"
 _VERSION = 1
 _SYNC_S = 2.0
 _LATER_FLIGHT, _NUMBER_DIGITS = "flight-", 3
 
-Recorded = VideoPacket | Telemetry | CommandLogged | MappingStarted | FlightEnded
+Recorded = VideoPacket | RigReading | Telemetry | CommandLogged | MappingStarted | FlightEnded
 _KINDS: dict[type, str] = {
+    RigReading: "rig",
     Telemetry: "telemetry",
     CommandLogged: "command",
     MappingStarted: "mapping_started",
@@ -30,7 +32,7 @@ _READERS: dict[str, TypeAdapter[Recorded]] = {kind: TypeAdapter(type_) for type_
 
 
 def flight_dir(record_dir: Path, number: int) -> Path:
-    """Flights count from 1. Each has the same two files, the first in the record's own folder."""
+    """Flights count from 1. Each has the same files, the first in the record's own folder."""
     return record_dir if number == 1 else record_dir / f"{_LATER_FLIGHT}{number}"
 
 
@@ -50,24 +52,31 @@ class Recorder:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
         self._first_picture = first_picture
-        self._video_bytes = 0
+        self._video_bytes = self._rig_bytes = 0
         self._synced_s = 0.0
         for name in (VIDEO_FILE, LOG_FILE):
             (folder / name).touch(exist_ok=False)
         self._append(LOG_FILE, _line({"kind": "header", "version": _VERSION, "scan": scan}), sync=True)
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
-        if inbox:
-            sync = now_s - self._synced_s >= _SYNC_S or isinstance(inbox[-1], FlightEnded)
-            pictures = b"".join(message.data for message in inbox if isinstance(message, VideoPacket))
+        if kept := [message for message in inbox if isinstance(message, Recorded)]:
+            sync = now_s - self._synced_s >= _SYNC_S or isinstance(kept[-1], FlightEnded)
+            pictures = b"".join(message.data for message in kept if isinstance(message, VideoPacket))
             self._append(VIDEO_FILE, pictures, sync)  # First, so that the log never names a picture that is not there.
-            self._append(LOG_FILE, b"".join(_line(self._entry(message)) for message in inbox), sync)
+            jpegs = b"".join(jpeg for message in kept if isinstance(message, RigReading) for jpeg in message.jpegs)
+            if jpegs or (sync and self._rig_bytes):
+                self._append(RIG_FILE, jpegs, sync)
+            self._append(LOG_FILE, b"".join(_line(self._entry(message)) for message in kept), sync)
             self._synced_s = now_s if sync else self._synced_s
         return []
 
     def _entry(self, message: Any) -> dict[str, Any]:
         if not isinstance(message, VideoPacket):
-            return {"kind": _KINDS[type(message)], **asdict(message)}
+            entry = {"kind": _KINDS[type(message)], **asdict(message)}
+            if isinstance(message, RigReading):
+                entry |= {"offset": self._rig_bytes, "sizes": [len(jpeg) for jpeg in entry.pop("jpegs")]}
+                self._rig_bytes += sum(entry["sizes"])
+            return entry
         index, offset, size = self._first_picture + message.index, self._video_bytes, len(message.data)
         self._video_bytes += size
         return {"kind": "picture", "stamp_s": message.stamp_s, "index": index, "offset": offset, "size": size}
@@ -87,12 +96,12 @@ def read_record(folder: Path) -> Iterator[Recorded]:
     """One flight's messages in the order of their arrival. What a kill or a full disk cut short is left out."""
     if not (folder / LOG_FILE).exists():
         return
-    with (folder / LOG_FILE).open("rb") as log, _open_video(folder) as video:
+    with (folder / LOG_FILE).open("rb") as log, _open(folder / VIDEO_FILE) as video, _open(folder / RIG_FILE) as rig:
         for number, line in enumerate(log, start=1):
             if line.isspace():
                 continue
             try:
-                message = _message(json.loads(line), video, folder)
+                message = _message(json.loads(line), video, rig, folder)
             except (ValueError, KeyError, TypeError, OverflowError) as error:
                 if not line.endswith(b"\n"):
                     return
@@ -110,11 +119,11 @@ def read_scan(folder: Path) -> Any:
         return None
 
 
-def _open_video(folder: Path) -> BinaryIO:
-    return (folder / VIDEO_FILE).open("rb") if (folder / VIDEO_FILE).exists() else io.BytesIO()
+def _open(path: Path) -> BinaryIO:
+    return path.open("rb") if path.exists() else io.BytesIO()
 
 
-def _message(entry: dict[str, Any], video: BinaryIO, folder: Path) -> Recorded | None:
+def _message(entry: dict[str, Any], video: BinaryIO, rig: BinaryIO, folder: Path) -> Recorded | None:
     match entry["kind"]:
         case "header" if entry["version"] > _VERSION:
             raise BadInput(f"{folder} was written by a newer meshpilot. Upgrade to open it.")
@@ -125,6 +134,11 @@ def _message(entry: dict[str, Any], video: BinaryIO, folder: Path) -> Recorded |
             data = video.read(entry["size"])
             packet = VideoPacket(float(entry["stamp_s"]), int(entry["index"]), data)
             return packet if len(data) == entry["size"] else None
+        case "rig":
+            rig.seek(entry["offset"])
+            entry["jpegs"] = [rig.read(size) for size in entry["sizes"]]
+            if list(map(len, entry["jpegs"])) != entry["sizes"]:
+                return None
     return _READERS[entry["kind"]].validate_python(entry)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from app.formats.record import LOG_FILE, read_record
-from app.messages import FlightEnded, Telemetry, VideoPacket
+from app.messages import FlightEnded, RigReading, Telemetry, VideoPacket
 
 _CUT_OFF = "The flight's record stops before its landing."
 _TAIL_BYTES = 4096
@@ -17,7 +17,7 @@ _TAIL_BYTES = 4096
 class Summary:
     folder: Path
     ended: FlightEnded  # Made up, where the record stops before it.
-    pictures: int
+    pictures: int  # Of a rig, its readings.
     next_picture: int  # One more than the last picture's number.
     lost_pictures: int  # Those that a log which reaches its end names, and the video lacks.
     is_whole: bool  # Every line of the log and every picture was read, down to the pilot's last word.
@@ -31,6 +31,8 @@ def summarise(folder: Path) -> Summary:
         match message:
             case VideoPacket():
                 pictures, next_picture = pictures + 1, message.index + 1
+            case RigReading():
+                pictures += 1
             case Telemetry():
                 flew |= message.airborne
             case FlightEnded():

@@ -9,9 +9,10 @@ from typing import Literal
 
 from app.formats.atomic import write_atomically
 from app.formats.report_page import render_page
-from app.formats.report_plan import Pictures
+from app.formats.report_plan import JourneyPicture, Pictures
 from app.formats.versioned import read_versioned
 from app.geometry.geodesy import Origin
+from app.geometry.goto_plan import Sensing
 from app.messages import ScaleSource, Vector3
 
 REPORT_FILE = "report.json"
@@ -45,6 +46,21 @@ class Method:
 
 
 @dataclass(frozen=True)
+class Trip:
+    """How a Go to went. Places and lengths are as the drone believed them to be."""
+
+    goal_m: Vector3
+    sensing: Sensing
+    search: str | None
+    arrived: bool = False
+    landed_m: Vector3 | None = None
+    miss_m: float | None = None  # Over the ground, from there to the goal.
+    flown_m: float = 0.0  # Over the ground.
+    flown_s: float = 0.0
+    flight: int = 0  # Which of the record's flights this tells of, from 1.
+
+
+@dataclass(frozen=True)
 class Report:
     status: Status
     frames: int = 0
@@ -67,6 +83,7 @@ class Report:
     planner: Method | None = None  # None for an import.
     filming: Filming = Filming()
     seconds: dict[str, float] = field(default_factory=dict)  # By stage, in the run that ended the job.
+    goto: Trip | None = None
 
     def __post_init__(self) -> None:
         if self.scale_source is None:
@@ -76,7 +93,7 @@ class Report:
     def units(self) -> str:
         return "metres" if self.scale_source else "arbitrary units (no scale)"
 
-    def save(self, out_dir: Path, pictures: Pictures | None = None) -> None:
+    def save(self, out_dir: Path, pictures: Pictures | JourneyPicture | None = None) -> None:
         """report.json comes last, because its presence says that the job has ended."""
         # A warning may quote a file name that is not valid Unicode.
         write_atomically(out_dir / REPORT_PAGE, render_page(self, pictures).encode(errors="replace"))

@@ -8,16 +8,20 @@ from typing import TYPE_CHECKING, Literal
 
 import jinja2
 
-from app.formats.report_plan import Pictures
+from app.formats.report_plan import JourneyPicture, Pictures
+from app.geometry.goto_plan import ARRIVED_M, Sensing
 
 if TYPE_CHECKING:
-    from app.formats.report import Report
+    from app.formats.report import Report, Trip
 
 Light = Literal["good", "check", "poor"]
 
 GOOD_ORBIT_GAP_DEG = 30
 GOOD_HEIGHT_SPREAD_DEG = 10
 GOOD_BLURRED_SHARE = 0.2
+
+_MOVE_SLOWLY = "Move more slowly, in even light, and keep textured things in view."
+_KEEP_TRACK = "Fly in even light, over textured ground, with the laptop near the drone."
 
 SCALE_SOURCES = {
     "range": "the drone's downward range finder",
@@ -42,17 +46,21 @@ class Check:
     remedy: str  # Shown unless the light is good.
 
 
-def render_page(report: Report, pictures: Pictures | None = None) -> str:
+def render_page(report: Report, pictures: Pictures | JourneyPicture | None = None) -> str:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("app.formats", ""), autoescape=True, undefined=jinja2.StrictUndefined
     )
     pages.filters["jpeg_url"] = lambda jpeg: f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
-    return pages.get_template("report.html").render(report=report, checks=checks(report), pictures=pictures)
+    page = pages.get_template("goto_report.html" if report.goto else "report.html")
+    return page.render(report=report, checks=checks(report), pictures=pictures)
 
 
 def checks(report: Report) -> list[Check]:
     if report.status == "failed":
         return []
+    if report.goto:
+        tracked = report.goto.sensing is Sensing.CAMERA and report.frames > 0
+        return [_arrival(report.goto), *([_frames_placed(report, _KEEP_TRACK), _scale(report)] if tracked else [])]
     judges = (_frames_placed, _reprojection, _sharpness, _orbit, _heights, _coverage, _filled, _scale)
     return [check for judge in judges if (check := judge(report))]
 
@@ -61,14 +69,24 @@ def _light(good: bool, fair: bool) -> Light:
     return "good" if good else "check" if fair else "poor"
 
 
-def _frames_placed(report: Report) -> Check:
+def _arrival(trip: Trip) -> Check:
+    return Check(
+        "Arrival",
+        "good" if trip.arrived else "poor",
+        "Not known where it landed" if trip.miss_m is None else f"Landed {trip.miss_m:.1f} m from the goal",
+        f"within {ARRIVED_M:g} m",
+        "Mend the cause below, carry the drone back, and fly again.",
+    )
+
+
+def _frames_placed(report: Report, remedy: str = _MOVE_SLOWLY) -> Check:
     share = report.frames_placed / max(report.frames, 1)
     return Check(
         "Frames placed",
         _light(share >= 0.9, share >= 0.6),
         f"{report.frames_placed:,} of {report.frames:,} ({int(share * 100)} %)",
         "at least 90 %",
-        "Move more slowly, in even light, and keep textured things in view.",
+        remedy,
     )
 
 

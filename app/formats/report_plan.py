@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import io
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import PIL.Image
 
-from app.geometry.arrays import Floats
+from app.geometry.arrays import Floats, Image
 
 _MARGIN = 1.2
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
@@ -68,6 +70,26 @@ class Pictures:
     coverage: tuple[tuple[str, bytes], ...] = ()  # The same, painted good, weak and unseen.
 
 
+@dataclass(frozen=True, eq=False)
+class JourneyPicture:
+    plan: Plan
+    from_above: bytes  # The floor plan, as a JPEG of the plan's size.
+    track: str  # This and the next two are SVG paths over it.
+    fence: str
+    zones: str
+    marks: tuple[tuple[str, str], ...]  # Each a kind of place, and "x y".
+
+
 def svg_path(lines: Iterable[Floats]) -> str:
     """Each line is N x 2 pixels."""
     return "".join("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in line) for line in lines)
+
+
+def pixel_grid(width: int, height: int) -> Floats:
+    return np.dstack(np.meshgrid(np.arange(width, dtype=float), np.arange(height, dtype=float)))
+
+
+def jpeg_of(picture: Image) -> bytes:
+    content = io.BytesIO()
+    PIL.Image.fromarray(picture).save(content, "JPEG", quality=85)
+    return content.getvalue()

@@ -55,7 +55,7 @@ class Region:
         return {"type": "FeatureCollection", "features": features}
 
 
-def region_from(drawing: Drawing) -> Region:
+def region_from(drawing: Drawing, *, presume_target: bool = True) -> Region:
     region, markers = Region(), []
     remarks: dict[str, list[str]] = {_WIDENED: [], _HOLES: [], _LEFT_OUT: []}
     shapes = [_as_area(shape) for shape in drawing.shapes]
@@ -84,7 +84,8 @@ def region_from(drawing: Drawing) -> Region:
         elif shape.rings or name:
             remarks[_LEFT_OUT].append(called)
     region.takeoff = _only(markers)
-    if len(region.areas) == len(polygons) == 1 and region.takeoff and _can_only_be_target(polygons[0], drawing):
+    is_lone = len(region.areas) == len(polygons) == 1
+    if presume_target and is_lone and region.takeoff and _can_only_be_target(polygons[0], drawing):
         region.areas[0] = replace(region.areas[0], role=region.areas[0].role or Role.TARGET)
     listed = [f"{remark}: {_listed(names)}." for remark, names in remarks.items() if names]
     region.warnings = [*drawing.warnings[:5], *listed]

@@ -13,9 +13,11 @@ from app.errors import BadInput
 from app.formats.archive import ARCHIVE_FILE, MissionRow, archive_chunks
 from app.formats.edits import Edits
 from app.formats.export_folder import digest, staging
+from app.formats.journey import JOURNEY_FILE
 from app.formats.mission_folder import JOB_FILE, RECORD_DIR
 from app.formats.record import LOG_FILE
 from app.formats.report import REPORT_FILE, REPORT_PAGE, Report
+from app.geometry.goto_plan import Sensing
 from app.messages import JobProgress
 from app.missions.downloads import Download, state_of, workshop
 from app.missions.export_formats import FORMATS, Drafting, Order
@@ -68,10 +70,14 @@ def export_job(folder: Path, params: dict[str, Any], progress: Progress) -> dict
 
 
 def _open(folder: Path, edits: Edits, order: Order, formats: Collection[str]) -> Result:
+    report = _finished_report(edits.model_dir(folder))
     for name in formats:
         if not FORMATS[name].source(folder).is_file():
+            if report.goto and not report.triangles:
+                why = "A rig makes no mesh" if report.goto.sensing is Sensing.RIG else "This Go to made no mesh"
+                raise BadInput(f"{why}, so it has no {name.upper()}. Export it as an archive, or use {JOURNEY_FILE}.")
             raise BadInput(f"{folder} has lost its {FORMATS[name].needs}. Put it back, or run the job again.")
-    return Result(folder, edits, _finished_report(edits.model_dir(folder)), order)
+    return Result(folder, edits, report, order)
 
 
 def _write(result: Result, format_name: str, folder: Path, progress: Progress, most: float = 1.0) -> Exported:

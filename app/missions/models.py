@@ -8,6 +8,7 @@ from typing import cast
 
 import numpy as np
 import trimesh
+from shapely import Polygon
 
 from app.depth.final import FINAL_DEPTH, LIVE_DEPTH, measure_all
 from app.depth.selection import typical_depth
@@ -59,10 +60,25 @@ def live_model(
     with depth_folder(None, sparse.keyframes, LIVE_DEPTH) as folder:
         maps = measure_all(sparse.keyframes, options, folder, _stage(progress, "Measuring depth"), plan)
         chosen = choose_crop(maps, plan, crop=crop)
-        surface = LiveSurface(depth.stereo, chosen.bounds if plan else None)
-        for count, (keyframe, measured) in enumerate(maps.items()):
-            progress(JobProgress("Building the surface", count / len(maps)))
-            surface.fuse(keyframe, measured)
+        model = _fused(maps, depth, chosen, LiveSurface(depth.stereo, chosen.bounds if plan else None), progress)
+    return replace(model, warnings=model.warnings + bounds_cost(plan, model.coverage))
+
+
+def passed_model(sparse: SparseMap, bounds_m: Polygon, progress: Progress, back_ends: BackEnds = DEFAULTS) -> Model:
+    """All that a flight with no target saw within these bounds, at live quality. The map is in metres."""
+    depth = DepthMethod.for_results(back_ends, "live")
+    options = replace(LIVE_DEPTH, stereo=depth.stereo)
+    with depth_folder(None, sparse.keyframes, LIVE_DEPTH) as folder:
+        maps = measure_all(sparse.keyframes, options, folder, _stage(progress, "Measuring depth"))
+        return _fused(maps, depth, Crop(), LiveSurface(depth.stereo, bounds_m), progress)
+
+
+def _fused(
+    maps: Mapping[Keyframe, DepthMap], depth: DepthMethod, chosen: Crop, surface: LiveSurface, progress: Progress
+) -> Model:
+    for count, (keyframe, measured) in enumerate(maps.items()):
+        progress(JobProgress("Building the surface", count / len(maps)))
+        surface.fuse(keyframe, measured)
     pieces = [
         trimesh.Trimesh(chunk.vertices_m, chunk.triangles, vertex_colors=chunk.colours, process=False)
         for chunk in surface.refresh_chunks()
@@ -75,8 +91,7 @@ def live_model(
     mesh = _not_empty(with_faces(mesh, not_floating(mesh, np.all(wanted[mesh.faces], axis=1))))
     warnings = depth.warnings + (_OVERFLOWED,) * surface.overflowed + chosen.warnings
     colours = mesh.visual.vertex_colors[:, :3]  # type: ignore[union-attr]
-    coverage = _coverage(chosen, mesh)
-    return Model(mesh, np.asarray(mesh.vertices), colours, coverage, depth.ran, warnings + bounds_cost(plan, coverage))
+    return Model(mesh, np.asarray(mesh.vertices), colours, _coverage(chosen, mesh), depth.ran, warnings)
 
 
 def final_model(

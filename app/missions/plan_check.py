@@ -3,15 +3,15 @@
 import shapely
 
 from app.errors import BadInput
-from app.geometry.flight_plan import HIGHEST_M, LOWEST_CEILING_M, TAKEOFF_CIRCLE_M, TAKEOFF_M
+from app.geometry.flight_plan import HIGHEST_M, TAKEOFF_M
 from app.geometry.scan_plan import DEFAULT_STANDOFF_M, FURTHEST_STANDOFF_M, NEAREST_STANDOFF_M, ScanPlan
+from app.missions.bounds_check import check_ceiling, check_takeoff
 from app.missions.estimate import Estimate, estimate
 from app.planning.rings import detail_at_mm, standoff_for_m
 
 FINEST_MM, COARSEST_MM = (round(detail_at_mm(each_m), 1) for each_m in (NEAREST_STANDOFF_M, FURTHEST_STANDOFF_M))
 _TAKEOFF_CLEARANCE_M = 1.5
 _LEAST_INSIDE = 0.5  # Of the region. It is drawn generously, and the target may stand against the fence.
-_ROUNDING_M = 0.01
 
 
 def chosen_standoff_m(standoff_m: float | None, detail_mm: float | None) -> float:
@@ -32,11 +32,9 @@ def check_plan(plan: ScanPlan) -> Estimate:
             f"Take off at least {_TAKEOFF_CLEARANCE_M:g} m outside it, facing the target.",
             place_m=(0, 0),
         )
+    check_takeoff(plan)
     if plan.drawn_fence_m is not None:
         _check_fence(plan.drawn_fence_m, plan.region_m)
-    if plan.zones_m.intersects(TAKEOFF_M):
-        raise BadInput("The take-off point is in a no-fly zone. Take off outside it.", place_m=(0, 0))
-    _check_takeoff_circle(plan.zones_m, "a no-fly zone")
     return estimate(plan)
 
 
@@ -51,29 +49,12 @@ def _check_numbers(plan: ScanPlan) -> None:
             f"A height of {plan.height_m:g} m cannot be scanned. Give more than 0 and at most {HIGHEST_M:g} m, "
             "or leave it out."
         )
-    if not LOWEST_CEILING_M <= plan.ceiling_m <= HIGHEST_M:
-        raise BadInput(
-            f"A ceiling of {plan.ceiling_m:g} m cannot be flown. Give {LOWEST_CEILING_M:g} to {HIGHEST_M:g} m."
-        )
+    check_ceiling(plan)
 
 
 def _check_fence(fence_m: shapely.Polygon, region_m: shapely.Polygon) -> None:
-    if not fence_m.intersects(TAKEOFF_M):
-        raise BadInput("The take-off point is outside the fence. Move it inside, or widen the fence.", place_m=(0, 0))
-    _check_takeoff_circle(fence_m.exterior, "the fence")
     if (outside_m := region_m.difference(fence_m)).area > (1 - _LEAST_INSIDE) * region_m.area:
         raise BadInput(
             "The target is outside the fence. Draw the fence round it, with room to fly.",
             place_m=outside_m.representative_point().coords[0],
-        )
-
-
-def _check_takeoff_circle(line_m: shapely.Geometry, name: str) -> None:
-    """The opening is flown without a map."""
-    if shapely.dwithin(line_m, TAKEOFF_M, TAKEOFF_CIRCLE_M - _ROUNDING_M):
-        gap_m = shapely.shortest_line(line_m, TAKEOFF_M)
-        raise BadInput(
-            f"The take-off point is {int(10 * gap_m.length + 0.05) / 10:.1f} m from {name}. "
-            f"Take off at least {TAKEOFF_CIRCLE_M:g} m from it.",
-            place_m=gap_m.coords[0],
         )

@@ -1,15 +1,17 @@
-"""A scan's results, made again from its record alone."""
+"""A scan's or a Go to's results, made again from its record alone."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
 from app.errors import BadInput, MeshpilotError
+from app.formats.journey import Journey
 from app.formats.mission_folder import JOB_FILE, RECORD_DIR, MissionFolder, claim, reopen
 from app.formats.record import LOG_FILE, VIDEO_FILE, flight_dirs, read_scan
 from app.formats.report import Report
 from app.messages import JobProgress
 from app.missions.back_ends import DEFAULTS, BackEnds, check_builds
+from app.missions.goto_results import require_arrival, write_goto_results
 from app.missions.scan_history import past_flights, remake_map
 from app.missions.scan_job import check_quality
 from app.missions.scan_results import Site, explain, failure, make_results, require_complete
@@ -35,6 +37,11 @@ def replay(
         if not flights:
             raise failure(folder.root, [f"{record_dir} stops before any take-off. Fly the scan again."], frames=0)
         ended = flights[-1].ended
+        if journey := Journey.load(flights[-1].folder):
+            if closed:
+                raise BadInput("A Go to's mesh is of what the drone passed, and cannot be closed. Leave out --closed.")
+            report = write_goto_results(folder, journey, flights, [], stages, back_ends, track_again=True)
+            return require_arrival(report, folder.root), folder.root
         site = next(filter(None, (Site.from_json(read_scan(each.folder)) for each in reversed(flights))), None)
         warnings = [ended.reason] * (not ended.completed) + [_NO_SITE] * (site is None)
         cuts = [

@@ -1,14 +1,12 @@
 """The report's pictures: the path over the model from above, and the model from two sides."""
 
-import io
 import math
 from functools import cache
 from itertools import pairwise
 
 import numpy as np
-import PIL.Image
 
-from app.formats.report_plan import Pictures, Plan, svg_path
+from app.formats.report_plan import Pictures, Plan, jpeg_of, pixel_grid, svg_path
 from app.geometry.arrays import Floats, Image
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, camera_yaw_rad, level_camera, wrap_rad
@@ -46,7 +44,7 @@ def draw_pictures(sparse: SparseMap, painter: Painter, plan: Plan, coverage: Mod
     step = len(poses) // _TRACK_POINTS + 1
     return Pictures(
         plan,
-        _jpeg(_from_above(painter, plan)),
+        jpeg_of(_from_above(painter, plan)),
         track=svg_path(np.vstack([stretch[::step], stretch[-1]]) for stretch in stretches if len(stretch) > 1),
         dots=svg_path(stretch[[0, 0]] for stretch in stretches if len(stretch) == 1),
         looks=svg_path(_look(pose, plan) for pose in poses[:: len(poses) // _LOOKS + 1]),
@@ -72,7 +70,7 @@ def _look(pose: Pose, plan: Plan) -> Floats:
 
 
 def _from_above(painter: Painter, plan: Plan) -> Image:
-    places = plan.places(_pixel_grid(plan.width, plan.height) + 0.5)
+    places = plan.places(pixel_grid(plan.width, plan.height) + 0.5)
     above = painter.mesh.bounds[1, 2] + painter.mesh.extents.max()
     origins = np.dstack([places, np.full(places.shape[:2], above)])
     return painter.coloured(painter.cast(origins, np.array([0.0, 0.0, -1.0])))
@@ -86,7 +84,7 @@ def _views(sparse: SparseMap, painter: Painter, plan: Plan) -> tuple[tuple[str, 
     views = [_view_like(picks[0], first_rad, painter, plan), _view_like(picks[1], second_rad, painter, plan)]
     bare = ("The same, bare. Amber is the back of the surface, seen through an opening.", painter.bare(views[-1][1]))
     pictures = [*((caption, painter.coloured(hits)) for caption, hits in views), bare]
-    return tuple((caption, _jpeg(picture)) for caption, picture in pictures)
+    return tuple((caption, jpeg_of(picture)) for caption, picture in pictures)
 
 
 def _graded_views(
@@ -101,7 +99,7 @@ def _graded_views(
         rotation = level_camera(np.zeros(3), ahead_rad + aside_rad, _GRADED_TILT_RAD).rotation
         hits = _cast(graded, _CAMERA, _framing(points, rotation))
         if aside_rad < math.pi or np.count_nonzero(hits.measured & (hits.facing < 0)) <= _MOST_BACKS * len(hits.facing):
-            views.append((f"From {plan.side(ahead_rad + aside_rad + math.pi)}.", _jpeg(graded.graded(hits))))
+            views.append((f"From {plan.side(ahead_rad + aside_rad + math.pi)}.", jpeg_of(graded.graded(hits))))
         if len(views) == 2:
             break
     return tuple(views)
@@ -123,7 +121,7 @@ def _cast(painter: Painter, camera: Camera, mission_from_camera: Pose) -> Hits:
 
 @cache
 def _unit_rays(camera: Camera) -> Floats:
-    rays = camera.rays(_pixel_grid(camera.width, camera.height))
+    rays = camera.rays(pixel_grid(camera.width, camera.height))
     return rays / np.linalg.norm(rays, axis=-1, keepdims=True)
 
 
@@ -139,13 +137,3 @@ def _framing(points: Floats, rotation: Floats) -> Pose:
 def _outline(painter: Painter) -> Floats:
     vertices = np.asarray(painter.mesh.vertices)
     return vertices[:: len(vertices) // _OUTLINE_POINTS + 1]
-
-
-def _pixel_grid(width: int, height: int) -> Floats:
-    return np.dstack(np.meshgrid(np.arange(width, dtype=float), np.arange(height, dtype=float)))
-
-
-def _jpeg(picture: Image) -> bytes:
-    content = io.BytesIO()
-    PIL.Image.fromarray(picture).save(content, "JPEG", quality=85)
-    return content.getvalue()

@@ -1,14 +1,16 @@
-"""The results of a scan whose process died after take-off. It knows no drone, so it cannot fly."""
+"""The results of a scan or a Go to whose process died after take-off. It knows no drone, so it cannot fly."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from app.errors import BadInput, MeshpilotError
+from app.formats.journey import Journey
 from app.formats.mission_folder import JOB_FILE, reopen
 from app.formats.record import read_scan
 from app.formats.report import Report
 from app.messages import Message
 from app.missions.back_ends import DEFAULTS, BackEnds, check_builds
+from app.missions.goto_results import require_arrival, write_goto_results
 from app.missions.scan_history import catch_up, past_flights
 from app.missions.scan_results import Site, explain, failure, make_results, require_complete
 from app.missions.stage_clock import StageClock
@@ -28,6 +30,8 @@ def finish_scan(out_dir: Path, show: Callable[[Message], None], back_ends: BackE
             raise BadInput(f"No flight in {out_dir} left the ground. Fly the scan again.")
         ended, stages = flights[-1].ended, StageClock(desk.show)
         desk.show(ended)
+        if journey := Journey.load(flights[-1].folder):
+            return require_arrival(write_goto_results(folder, journey, flights, [], stages, back_ends), out_dir)
         site = next(filter(None, (Site.from_json(read_scan(each.folder)) for each in reversed(flights))), None)
         warnings = [] if ended.completed else [ended.reason]
         try:

@@ -5,14 +5,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from app.errors import BadInput, MeshpilotError
+from app.formats.journey import JOURNEY_FILE
 from app.formats.mission_folder import JOB_FILE, MAP_DIR, RECORD_DIR
 from app.formats.record import flight_dir, flight_dirs, read_record
 from app.formats.record_summary import Summary, summarise, was_completed
 from app.formats.report import Report
 from app.messages import JobProgress
 from app.missions.back_ends import Choice
+from app.missions.flight_stages import build_tracker
 from app.missions.map_maker import is_made_by
-from app.missions.scan_stages import build_tracker
 from app.runtime.outcome import StageFailed
 from app.runtime.replay import replay_into_tracker
 from app.runtime.routes import Node
@@ -111,7 +112,8 @@ def _track(
 ) -> StageFailed | None:
     progress(JobProgress(stage, 0.0))
     try:
-        messages, built = read_record(flight.folder), build_tracker(map_dir, tracker)
+        travelling = (flight.folder / JOURNEY_FILE).exists()
+        messages, built = read_record(flight.folder), build_tracker(map_dir, tracker, travelling=travelling)
         replay_into_tracker(messages, built, flight.ended, lambda share: progress(JobProgress(stage, share)))
     except (OSError, MemoryError):  # The computer's fault, so another try may succeed.
         raise

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-import shapely
-
 from app.errors import BadInput
 from app.flight.event_handler import StepMode
 from app.geometry.geodesy import Takeoff
 from app.geometry.scan_plan import ScanPlan
 from app.missions.back_ends import DEFAULTS, BackEnds, Choice
+from app.missions.identity import bounds_identity, corners_m
 from app.missions.plan_check import check_plan
 from app.planning.patterns import Pattern
 from app.planning.policy import GEOMETRIC, policy_weights
@@ -31,6 +30,7 @@ class ScanJob:
     pattern: Pattern = Pattern.ADAPTIVE
     manual: bool = False  # The operator has the sticks. It is no part of the identity: a scan may go on either way.
     back_ends: BackEnds = DEFAULTS
+    detector_weights: Path | None = None
 
     def __post_init__(self) -> None:
         check_plan(self.plan)
@@ -52,10 +52,8 @@ class ScanJob:
         return {
             "kind": "scan",
             "drone": self.drone,
-            "region_m": _corners_m(self.plan.region_m.exterior),
-            "fence_m": self.plan.drawn_fence_m and _corners_m(self.plan.drawn_fence_m),
-            "no_fly_m": sorted(map(_corners_m, self.plan.no_fly_m)),
-            "ceiling_m": self.plan.ceiling_m,
+            "region_m": corners_m(self.plan.region_m.exterior),
+            **bounds_identity(self.plan),
             "standoff_m": self.plan.standoff_m,
             "height_m": self.plan.height_m,
             "pattern": self.pattern,
@@ -65,10 +63,6 @@ class ScanJob:
             "seed": self.seed,
             "stepped": self.stepped,
         }
-
-
-def _corners_m(shape_m: shapely.Geometry) -> list[list[float]]:
-    return shapely.get_coordinates(shape_m).round(3).tolist()
 
 
 def check_quality(quality: Literal["live", "final"], closed: bool) -> None:

@@ -8,14 +8,14 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
-import shapely
 from pydantic import TypeAdapter
 from shapely import Polygon
 
 from app.errors import MeshpilotError
+from app.formats.bounds import rings_of
 from app.formats.mission_folder import MissionFolder
 from app.formats.record_summary import Summary
-from app.formats.report import REPORT_PAGE, Method, Report
+from app.formats.report import REPORT_PAGE, Method, Report, Trip
 from app.geometry.geodesy import Origin, Takeoff
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.sparse_map import SparseMap
@@ -38,9 +38,9 @@ class Site:
 
     def to_json(self) -> dict[str, Any]:
         plan = {field.name: getattr(self.plan, field.name) for field in fields(ScanPlan)} | {
-            "region_m": _rings(self.plan.region_m)[0],
-            "drawn_fence_m": self.plan.drawn_fence_m and _rings(self.plan.drawn_fence_m)[0],
-            "no_fly_m": [_rings(zone_m) for zone_m in self.plan.no_fly_m],
+            "region_m": rings_of(self.plan.region_m)[0],
+            "drawn_fence_m": self.plan.drawn_fence_m and rings_of(self.plan.drawn_fence_m)[0],
+            "no_fly_m": [rings_of(zone_m) for zone_m in self.plan.no_fly_m],
         }
         takeoff, planner = self.takeoff and asdict(self.takeoff), self.planner and asdict(self.planner)
         return {"plan": plan, "takeoff": takeoff, "planner": planner}
@@ -58,10 +58,6 @@ class Site:
             return cls(ScanPlan(**plan | shapes), stored["takeoff"] and Takeoff(**stored["takeoff"]), planner)
         except (KeyError, TypeError, ValueError):
             return None
-
-
-def _rings(area_m: Polygon) -> list[list[list[float]]]:
-    return [shapely.get_coordinates(ring).tolist() for ring in shapely.get_rings(area_m)]
 
 
 def make_results(
@@ -111,12 +107,12 @@ def require_complete(report: Report, root: Path) -> Report:
     return report
 
 
-def failure(root: Path, reasons: Sequence[str], frames: int) -> MeshpilotError:
+def failure(root: Path, reasons: Sequence[str], frames: int, goto: Trip | None = None) -> MeshpilotError:
     """Writes the `failed` report, unless an earlier run left a model, and returns the error to raise."""
     reason = " ".join(reasons)
     if report_status(root) in (None, "failed"):
         with suppress(OSError):  # A full disk must not hide the reason.
-            Report("failed", frames=frames, warnings=(reason,)).save(root)
+            Report("failed", frames=frames, warnings=(reason,), goto=goto).save(root)
     return MeshpilotError(reason)
 
 

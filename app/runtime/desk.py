@@ -14,6 +14,8 @@ from app.runtime.flight_link import FlightServer
 from app.runtime.outcome import StageFailed
 from app.runtime.signals import catching_signals
 
+ADJUSTING = "Adjusting the map"
+
 
 class Interrupted(BaseException):
     """Like KeyboardInterrupt, it must not be taken for a stage's own failure."""
@@ -28,9 +30,12 @@ class Desk:
         self._cut_motors: Callable[[], None] | None = None
         self._server = FlightServer(mission_dir, self._hear)
         self._when_down: Callable[[], None] | None = None
+        self._next_stage = ADJUSTING
 
-    def expect_flight(self, when_down: Callable[[], None], cut_motors: Callable[[], None] | None = None) -> None:
-        self._when_down, self._cut_motors = when_down, cut_motors
+    def expect_flight(
+        self, when_down: Callable[[], None], cut_motors: Callable[[], None] | None = None, next_stage: str = ADJUSTING
+    ) -> None:
+        self._when_down, self._cut_motors, self._next_stage = when_down, cut_motors, next_stage
 
     def take_orders(self) -> list[OperatorInput]:
         return [self._orders.popleft() for _ in range(len(self._orders))]
@@ -45,7 +50,7 @@ class Desk:
             self._when_down()
             self._when_down = self._cut_motors = None
             if message.flew:
-                self.show(JobProgress("Adjusting the map", 0.0))
+                self.show(JobProgress(self._next_stage, 0.0))
 
     def on_signal(self, name: str, reason: str) -> None:
         if self._when_down:

@@ -36,12 +36,20 @@ class StageFailed(Message):
 
     @property
     def line(self) -> str:
+        if self.is_dispensable:
+            return f"The drone detector stopped: {self.cause.rstrip('.')}. Watch for other drones yourself."
         return f"The {self.node} stopped: {self.cause.rstrip('.')}."
 
     @property
+    def is_dispensable(self) -> bool:
+        return self.node is Node.SENTRY
+
+    @property
     def orders(self) -> list[OperatorOrder]:
-        """Whatever is lost, the drone comes home: even without the record, flying on would add nothing sure."""
-        return [] if self.node is Node.PILOT else [OperatorOrder(Order.RETURN, self.line.rstrip("."), automatic=True)]
+        """Whatever else is lost, the drone comes home: even without the record, flying on would add nothing sure."""
+        if self.node is Node.PILOT or self.is_dispensable:
+            return []
+        return [OperatorOrder(Order.RETURN, self.line.rstrip("."), automatic=True)]
 
 
 @dataclass

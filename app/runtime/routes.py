@@ -18,7 +18,10 @@ class Node(StrEnum):
 ROUTES: dict[tuple[Node, Node], tuple[type[m.Message], ...]] = {
     (Node.PILOT, Node.TRACKER): (m.VideoPacket, m.Telemetry, m.MappingStarted, m.FlightEnded),
     (Node.PILOT, Node.PLANNER): (m.FlightStatus, m.RigReading),
-    (Node.PILOT, Node.RECORDER): (m.VideoPacket, m.Telemetry, m.CommandLogged, m.MappingStarted, m.FlightEnded),
+    (Node.PILOT, Node.RECORDER): (
+        *(m.VideoPacket, m.RigReading, m.Telemetry, m.CommandLogged),
+        *(m.FlightStatus, m.MappingStarted, m.FlightEnded),
+    ),
     (Node.PILOT, Node.OPERATOR): (m.FlightStatus, m.CommandLogged, m.FlightEnded),
     (Node.TRACKER, Node.PILOT): (m.PoseEstimate,),
     (Node.TRACKER, Node.MAPPER): (m.MapUpdate,),
@@ -26,8 +29,10 @@ ROUTES: dict[tuple[Node, Node], tuple[type[m.Message], ...]] = {
     (Node.TRACKER, Node.OPERATOR): (m.PoseEstimate, m.Preview, m.MapSaved),
     (Node.MAPPER, Node.PILOT): (m.SpaceMap, m.TargetLock),
     (Node.MAPPER, Node.PLANNER): (m.SpaceMap, m.TargetLock, m.Coverage, m.KeyPoints),
+    (Node.MAPPER, Node.RECORDER): (m.KeyPoints,),
     (Node.MAPPER, Node.OPERATOR): (m.MeshChunk, m.TargetLock, m.Coverage, m.Caution, m.KeyPoints, m.NetworkView),
-    (Node.PLANNER, Node.PILOT): (m.Proposal,),
+    (Node.PLANNER, Node.PILOT): (m.Proposal, m.Traffic),
+    (Node.PLANNER, Node.RECORDER): (m.FloorPlan,),
     (Node.PLANNER, Node.OPERATOR): (m.Proposal, m.RouteAhead, m.FloorPlan, m.NetworkView),
     (Node.SENTRY, Node.PILOT): (m.Traffic,),
     (Node.SENTRY, Node.OPERATOR): (m.NetworkView, m.Caution),

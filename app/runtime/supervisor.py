@@ -35,10 +35,11 @@ def run_live(
 ) -> Outcome:
     """Flies, and returns once the map is saved. `rescue` lands the drone without the pilot, and says how it went.
 
-    The tracker, which is the last to end, holds `lock_file`.
+    The stage that is the last to end holds `lock_file`: the tracker, or with none the recorder.
     """
-    if lock_file and Node.TRACKER in builders:
-        builders = {**builders, Node.TRACKER: partial(build_locked, builders[Node.TRACKER], lock_file)}
+    last = Node.TRACKER if Node.TRACKER in builders else Node.RECORDER
+    if lock_file and last in builders:
+        builders = {**builders, last: partial(build_locked, builders[last], lock_file)}
     return _Supervisor(builders, operator, clock, rescue, patience).run()
 
 
@@ -54,7 +55,7 @@ class _Supervisor:
         self._operator, self._clock, self._rescue, self._patience = operator, clock, rescue, patience
         self._stages = StageProcesses(builders, clock)
         self._running = set(builders)
-        self._unbuilt = set(builders) - {Node.PILOT}
+        self._unbuilt = set(builders) - {Node.PILOT, Node.SENTRY}  # The sentry loads during the take-off.
         self._outcome = Outcome()
         self._started = False
         self._status: FlightStatus | None = None
@@ -73,7 +74,7 @@ class _Supervisor:
     def _prepare(self) -> None:
         while self._outcome.ended is None and not self._started:
             orders = self._tick()
-            objections = [failure.line for failure in self._outcome.failures.values()]
+            objections = [failure.line for failure in self._outcome.failures.values() if not failure.is_dispensable]
             objections += [f"{order.reason}." for order in orders if order.order in _CALLING_OFF]
             if objections:
                 self._show(FlightEnded(self._clock(), False, False, f"The drone did not take off. {objections[0]}"))
@@ -111,7 +112,7 @@ class _Supervisor:
             self._show(replace(self._status, stamp_s=self._clock(), phase=phase, detail="The pilot stopped"))
 
     def _collect(self) -> None:
-        for node in self._running & {Node.MAPPER, Node.PLANNER}:
+        for node in self._running & {Node.MAPPER, Node.PLANNER, Node.SENTRY}:
             self._running.remove(node)
             self._stages.kill(node)
         deadline_s = self._clock() + self._patience.map_s

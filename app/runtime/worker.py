@@ -26,7 +26,7 @@ _PULSE_S = 0.5
 _FLUSH_S = 10.0
 _SWITCH_S = 0.001  # How long one of the pilot's threads may keep Python from the one that hears an order.
 # The pilot and the supervisor stay ahead of all these. Poses steer the drone, so the tracker yields least.
-_NICENESS = {Node.TRACKER: 2, Node.PLANNER: 5, Node.MAPPER: 10}
+_NICENESS = {Node.TRACKER: 2, Node.PLANNER: 5, Node.SENTRY: 8, Node.MAPPER: 10}
 
 _held_locks: list[BaseFileLock] = []
 

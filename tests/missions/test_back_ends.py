@@ -18,7 +18,8 @@ from app.messages import Caution
 from app.missions import flight_speed
 from app.missions.back_ends import choose
 from app.missions.depth_method import DepthMethod
-from app.missions.scan_stages import NextFlight, scan_builders
+from app.missions.flight_stages import NextFlight
+from app.missions.scan_stages import scan_builders
 from app.runtime.routes import Node
 from tests.capture.footage import flag, write_photo, write_video
 from tests.missions.test_scan import JOB

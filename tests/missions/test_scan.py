@@ -25,6 +25,7 @@ from app.mapping.sparse_map import MAP_FILE, SparseMap
 from app.messages import FlightEnded, Keyframe, MapSaved, Telemetry, VideoPacket
 from app.missions import results, scan, scan_history
 from app.missions.back_ends import Choice
+from app.missions.flying import FAULTS_FILE
 from app.missions.map_maker import note_maker
 from app.missions.replay import replay
 from app.missions.scan_finish import finish_scan
@@ -55,7 +56,7 @@ class ShortPilot:
 class SavingTracker:
     """Places every picture, and keeps those of earlier flights."""
 
-    def __init__(self, map_dir, tracker, first_picture=0, error=None):
+    def __init__(self, map_dir, tracker, first_picture=0, error=None, travelling=False):
         self._map_dir, self._first_picture, self._error, self._tally = (
             map_dir,
             first_picture,
@@ -284,7 +285,7 @@ def test_a_dead_trackers_map_is_made_from_the_record(field):
     field.tracker_error = MemoryError("out of memory")
     report = field.scan()
     assert report.frames == PICTURES and report.warnings == ("The tracker stopped: MemoryError: out of memory.",)
-    assert "Traceback" in (field.out / scan.FAULTS_FILE).read_text()
+    assert "Traceback" in (field.out / FAULTS_FILE).read_text()
 
 
 def test_the_pilots_process_loads_no_heavy_library():

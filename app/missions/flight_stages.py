@@ -1,0 +1,65 @@
+"""The stages that every kind of flight builds alike. Each import waits for its builder, as a process needs only one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from app.drones.tello import TELLO
+from app.messages import Caution, Message, Stage
+from app.missions.back_ends import BackEnds, Choice, drone_camera, tracker_builder
+from app.missions.map_maker import note_maker
+
+if TYPE_CHECKING:
+    from app.depth.interface import Stereo
+
+
+@dataclass(frozen=True)
+class NextFlight:
+    map_dir: Path
+    record_dir: Path  # This flight's own.
+    first_picture: int
+    resumed: bool = False  # There is a map in metres for it to find itself in.
+    site: dict[str, Any] = field(default_factory=dict)  # A scan's, for the record's header.
+
+
+def build_tracker(map_dir: Path, tracker: Choice, first_picture: int = 0, *, travelling: bool = False) -> Stage:
+    from app.slam.flight_tracker import FlightTracker
+
+    note_maker(map_dir, tracker)
+    capabilities = replace(TELLO, camera=drone_camera(tracker))
+    return FlightTracker(map_dir, capabilities, first_picture, tracker_builder(tracker), travelling=travelling)
+
+
+class CautioningMapper:
+    """A mapper, with each of its depth method's warnings passed on once."""
+
+    def __init__(self, build_mapper: Callable[[Stereo], Stage], back_ends: BackEnds) -> None:
+        from app.missions.depth_method import DepthMethod
+
+        self._depth = DepthMethod.for_flight(back_ends)
+        self._mapper = build_mapper(self._depth.stereo)
+        self._said: set[str] = set()
+
+    def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
+        news = self._mapper.step(inbox, now_s)
+        lines = [line for line in self._depth.warnings if line not in self._said]
+        self._said.update(lines)
+        return [*news, *map(Caution, lines)]
+
+
+class LateSentry:
+    """The sentry, loaded in its first step: by then it runs at a low priority, and its failure ends no flight."""
+
+    def __init__(self, weights: Path | None) -> None:
+        self._weights = weights
+        self._sentry: Stage | None = None
+
+    def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
+        if self._sentry is None:
+            from app.missions.sentry import Sentry
+
+            self._sentry = Sentry(self._weights)
+        return self._sentry.step(inbox, now_s)

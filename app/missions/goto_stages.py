@@ -1,0 +1,59 @@
+"""Builds a Go to's stages. Each import waits for its builder, so that a process loads only its own libraries."""
+
+from collections.abc import Callable
+from functools import partial
+
+from app.drones.interface import Link
+from app.drones.tello import TelloDriver
+from app.formats.journey import JourneyRecorder
+from app.geometry.goto_plan import Sensing
+from app.messages import Stage
+from app.missions.back_ends import DEFAULTS
+from app.missions.flight_stages import CautioningMapper, LateSentry, NextFlight, build_tracker
+from app.missions.goto_job import GotoJob
+from app.runtime.routes import Node
+from app.runtime.worker import StageBuilder
+
+
+def goto_builders(job: GotoJob, flight: NextFlight, open_link: Callable[[], Link]) -> dict[Node, StageBuilder]:
+    always: dict[Node, StageBuilder] = {
+        Node.RECORDER: partial(JourneyRecorder, flight.record_dir, flight.first_picture, job.journey),
+        Node.PILOT: partial(_build_pilot, job, open_link),
+    }
+    if job.sensing is Sensing.RIG:
+        return {Node.PLANNER: partial(_build_navigator, job), **always}
+    return {
+        Node.TRACKER: partial(build_tracker, flight.map_dir, DEFAULTS.tracker, flight.first_picture, travelling=True),
+        Node.MAPPER: partial(_build_mapper, job),
+        Node.PLANNER: partial(_build_planner, job),
+        Node.SENTRY: partial(LateSentry, job.detector_weights),
+        **always,
+    }
+
+
+def _build_mapper(job: GotoJob) -> Stage:
+    from app.missions.goto_mapper import GotoMapper
+
+    return CautioningMapper(partial(GotoMapper, job.plan, depth_weights=job.depth_weights), DEFAULTS)
+
+
+def _build_planner(job: GotoJob) -> Stage:
+    from app.planning.goto_planner import GotoPlanner
+
+    return GotoPlanner(job.plan, job.search)
+
+
+def _build_navigator(job: GotoJob) -> Stage:
+    from app.missions.rig_navigator import RigNavigator
+
+    return RigNavigator(job.plan, job.detector_weights, job.obstacle_weights)
+
+
+def _build_pilot(job: GotoJob, open_link: Callable[[], Link]) -> Stage:
+    from app.flight.pilot import Pilot
+
+    if job.sensing is Sensing.CAMERA:
+        return Pilot(TelloDriver(open_link()), job.plan)
+    from app.drones.rig import RigDriver
+
+    return Pilot(RigDriver(open_link()), job.plan)
