@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 _NO_LINK = "The link to the drone was lost. Keep the laptop nearer the drone, and away from other Wi-Fi"
+ANOTHER_DRONE = "Another drone is near. The flight goes on when it has gone, or on Resume"
 _SCAN_PCT = 15.0  # Above the reserve: less would not pay for a take-off and a few steps.
 
 
@@ -34,6 +35,7 @@ class Limits:
     doubted_s: float = 25.0
     patience_s: float = 15.0  # With no move that may be flown.
     blind_patience_s: float = 4.0  # With no pose, waiting only adds to the doubt.
+    traffic_patience_s: float = 60.0  # In the whole flight: a sixth of a battery.
     failed_moves: int = 4
     hopeless_moves: int = 7
     camera_faults: int = 4
@@ -74,6 +76,8 @@ class Health:
     camera_faults: int = 0  # In the last minute or two, as is the next.
     tracking_losses: int = 0
     landing_by_itself: bool = False
+    traffic_near: bool = False  # Never while the operator has the sticks.
+    held_for_traffic_s: float = 0.0
     asked_to_hold: str | None = None  # Each of these three is the reason given.
     asked_to_return: str | None = None
     asked_to_land: str | None = None
@@ -98,7 +102,9 @@ def decide(previous: Decision, health: Health, limits: Limits) -> Decision:
         return Decision(Action.LAND, reason, return_reason)
     if reason := next(_reasons_to_hold(health, limits), None):
         return Decision(Action.HOLD, reason, return_reason)
-    return Decision(Action.RETURN, return_reason, return_reason) if return_reason else Decision()
+    if return_reason:  # Another drone never bars the way home.
+        return Decision(Action.RETURN, return_reason, return_reason)
+    return Decision(Action.HOLD, ANOTHER_DRONE) if health.traffic_near else Decision()
 
 
 def is_blind(health: Health, limits: Limits) -> bool:
@@ -156,6 +162,8 @@ def _reasons_to_return(health: Health, limits: Limits) -> Iterator[str]:
         yield f"The drone drifts at {health.drift_mps:.1f} m/s. Fly in still air, in good light, over textured ground"
     if health.failed_moves >= limits.failed_moves:
         yield f"{health.failed_moves} moves failed in a row. {health.failure}"
+    if health.traffic_near and health.held_for_traffic_s > limits.traffic_patience_s:
+        yield "Another drone, or something like one, kept the flight waiting. Fly when the air is clear"
     yield from _senses_lost(health, limits)
     if health.waiting_s > limits.patience_s:
         yield f"The flight cannot go on. {health.waiting_for}"

@@ -1,5 +1,6 @@
 """Finds other drones in pictures, and says which way to dodge them."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Protocol
@@ -7,6 +8,8 @@ from typing import Literal, Protocol
 from app.errors import BadInput
 from app.geometry.arrays import Image
 from app.perception.drones_boxes import SURE, Box
+from app.perception.drones_pyramid import PyramidDetector
+from app.perception.drones_yolo import YoloDetector
 from app.resources import resource_path
 
 __all__ = ["SURE", "Box", "DroneDetector", "climb_or_descend", "load_drone_detector", "shipped_weights"]
@@ -36,8 +39,13 @@ def load_drone_detector(
         return _NotYet()
     if not path.is_file():
         raise BadInput(f"There is no file {path}. Give a drone detector's weights: .safetensors or .onnx.")
-    from app.networks.drone_net import read_network
-    from app.perception.drones_pyramid import PyramidDetector
+    if path.suffix.lower() in (".pt", ".pth"):
+        raise BadInput(f"{path} is a PyTorch checkpoint. Export it to ONNX first, as docs/drone-detector.md shows.")
+    if not os.access(path, os.R_OK):
+        raise BadInput(f"There is no permission to read {path}. Give a copy that may be read.")
+    if path.suffix.lower() == ".onnx":
+        return YoloDetector(path, least_score)
+    from app.networks.drone_net import read_network  # Brings torch.
 
     return PyramidDetector(read_network(path).look, least_score, side_px)
 

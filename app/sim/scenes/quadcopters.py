@@ -28,6 +28,12 @@ class Craft:
     def corners_m(self) -> Floats:
         return triangles_of(self.solid + self.blur).reshape(-1, 3)
 
+    @cached_property
+    def hull_m(self) -> tuple[float, float, float]:
+        """The radius, bottom and top of the upright cylinder that holds it."""
+        x_m, y_m, z_m = self.corners_m.T
+        return float(np.hypot(x_m, y_m).max()), float(z_m.min()), float(z_m.max())
+
 
 @dataclass(frozen=True, eq=False)
 class _Frame:

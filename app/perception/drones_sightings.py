@@ -1,0 +1,103 @@
+"""From boxes in single pictures to the word that another drone is near."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.geometry.arrays import Floats
+from app.geometry.camera import Camera
+from app.geometry.pose import Pose
+from app.perception.drones_boxes import Box
+
+NEAR_RAD = 0.06  # A drone 0.45 m wide is then 7.5 m off.
+CLOSE_RAD = 0.25  # And then 1.8 m: too close to pass, however long it has stayed put.
+FIXED_AFTER_S = 20.0
+_LOOKS, _CONFIRMING = 4, 3  # A track ends when all of its last looks missed it.
+_TURN_RADPS, _GROWTH = 0.5, 1.8  # How fast a drone may cross the picture, and how much it may grow between looks.
+_SPANS_M = np.geomspace(0.15, 10, 60)  # What a lookalike may measure.
+_SAME_RAD, _SAME_GROWTH = 0.06, 1.5
+_LONGEST_GAP_S = 4.0
+_MOST_SPOTS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    stamp_s: float
+    eye_m: Floats
+    direction: Floats  # In the mission frame, so that the camera's own turning does not count.
+    width_rad: float
+
+    @classmethod
+    def of(cls, box: Box, camera: Camera, mission_from_camera: Pose, stamp_s: float) -> "Sighting":
+        ray = mission_from_camera.rotation @ camera.rays(np.array([box.x0 + box.x1, box.y0 + box.y1]) / 2)
+        return cls(stamp_s, mission_from_camera.translation, ray / np.linalg.norm(ray), (box.x1 - box.x0) / camera.fx)
+
+    def may_follow(self, earlier: "Sighting") -> bool:
+        reach_rad = self.width_rad + _TURN_RADPS * (self.stamp_s - earlier.stamp_s)
+        alike = abs(math.log(self.width_rad / earlier.width_rad)) < math.log(_GROWTH)
+        return alike and math.dist(self.direction, earlier.direction) < reach_rad
+
+    def shows_the_place_of(self, earlier: "Sighting") -> bool:
+        """Whether a thing of some size, standing still, would look as it did then and as it does now."""
+        to_it_m = earlier.eye_m + np.outer(_SPANS_M / earlier.width_rad, earlier.direction) - self.eye_m
+        ranges_m = np.linalg.norm(to_it_m, axis=1).clip(1e-6)
+        off_rad = np.linalg.norm(to_it_m / ranges_m[:, None] - self.direction, axis=1)
+        growth = np.abs(np.log(_SPANS_M / ranges_m / self.width_rad))
+        return bool(((off_rad < max(_SAME_RAD, self.width_rad / 2)) & (growth < math.log(_SAME_GROWTH))).any())
+
+
+@dataclass
+class _Track:
+    last: Sighting
+    seen: list[bool]  # In its last looks.
+    confirmed: bool = False
+
+
+@dataclass
+class _Spot:
+    first: Sighting
+    last_s: float
+    stayed_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Verdict:
+    near: bool
+    fixed: bool  # Something in view looks like a drone, but has stayed put for too long to wait for.
+
+
+class Sightings:
+    def __init__(self) -> None:
+        self._tracks: list[_Track] = []
+        self._spots: list[_Spot] = []
+
+    def judge(self, sightings: Sequence[Sighting]) -> Verdict:
+        """Takes all of one picture's, or none."""
+        near = [each for each in self._confirmed(sightings) if each.width_rad >= NEAR_RAD]
+        fixed = [self._stayed_s(each) >= FIXED_AFTER_S and each.width_rad < CLOSE_RAD for each in near]
+        return Verdict(near=not all(fixed), fixed=any(fixed))
+
+    def _confirmed(self, sightings: Sequence[Sighting]) -> list[Sighting]:
+        new = list(sightings)
+        for track in self._tracks:
+            found = next((each for each in new if each.may_follow(track.last)), None)
+            track.seen = [*track.seen, found is not None][-_LOOKS:]
+            track.confirmed |= sum(track.seen) >= _CONFIRMING
+            if found:
+                track.last = found
+                new.remove(found)
+        self._tracks = [track for track in self._tracks if any(track.seen)] + [_Track(each, [True]) for each in new]
+        return [track.last for track in self._tracks if track.confirmed and track.seen[-1]]
+
+    def _stayed_s(self, sighting: Sighting) -> float:
+        matching = (spot for spot in self._spots if sighting.shows_the_place_of(spot.first))
+        if (spot := max(matching, key=lambda spot: spot.stayed_s, default=None)) is None:
+            newest_first = sorted(self._spots, key=lambda spot: (spot.stayed_s < FIXED_AFTER_S, -spot.last_s))
+            self._spots = [*newest_first[: _MOST_SPOTS - 1], _Spot(sighting, sighting.stamp_s)]
+            return 0.0
+        if (gap_s := sighting.stamp_s - spot.last_s) <= _LONGEST_GAP_S:
+            spot.stayed_s += gap_s
+        spot.last_s = sighting.stamp_s
+        return spot.stayed_s
