@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import shapely
 
-from app.geometry.scan_plan import ScanPlan
+from app.geometry.flight_plan import FlightPlan
 from app.sim.truth import Truth
 
 LEAST_CLEARANCE_M = 0.5
@@ -43,7 +43,7 @@ class Safety:
         return [trouble for trouble, happened in found.items() if happened]
 
 
-def score_safety(truth: Truth, plan: ScanPlan) -> Safety:
+def score_safety(truth: Truth, plan: FlightPlan) -> Safety:
     path_m = truth.path_m
     places_m = shapely.points(path_m[:, :2])
     allowed_m = plan.fence_m.difference(plan.zones_m)

@@ -6,11 +6,13 @@ from numba import njit
 
 from app.depth.interface import Bracket
 from app.depth.plain import guess_plain
-from app.depth.sky import Sky, find_sky, rises_of
+from app.depth.sky import Sky, find_sky, is_open_air, rises_of
 from app.geometry.arrays import Floats, Image, Mask
+from app.geometry.flight_plan import LOWEST_ROOF_M
 from app.mapping.views import DepthMap, View
 
 SKY_M = 9.0  # Further off, a pole is too thin to darken a pixel of sky.
+_OVERHEAD_M = 0.5  # Less than the headroom that the drone already has.
 _MAX_M = 12.0
 _DEPTH_SHARE = 0.95  # Of a measured depth: its own error, and the map's in scale.
 _MAX_SPECK_PX = 7  # A longer hole may be a pole or a bar.
@@ -26,24 +28,34 @@ _PLANE_TOLERANCE = 0.03
 _compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
-def clear_range(view: View, bracket: Bracket | None, measured_m: Floats, before: Sky | None) -> tuple[Floats, Sky]:
+def clear_range(
+    view: View, bracket: Bracket | None, measured_m: Floats, before: Sky | None, may_be_indoors: bool = False
+) -> tuple[Floats, Sky]:
     """`measured_m` need not be confirmed: it only ever shortens a ray. With no bracket, only sky is found."""
-    if bracket is None:
-        bracket = Bracket(np.zeros_like(measured_m), np.full_like(measured_m, np.inf))
-    size = (view.camera.width, view.camera.height)
-    near_m, far_m = (
-        np.asarray(cv2.resize(each, size, interpolation=cv2.INTER_NEAREST), np.float32)
-        for each in (bracket.near, bracket.far)
-    )
+    bracket = bracket_for(view, bracket)
+    near_m, far_m = bracket.near, bracket.far
     rises = rises_of(view)
     clear_m = _without_specks(np.minimum(near_m, _MAX_M))
     _carry_up_ground(clear_m, far_m, np.asarray(cv2.blur(view.image, (3, 1)), np.uint8), rises)
     sky = find_sky(view, clear_m, before)
-    clear_m = np.where(sky.mask, np.maximum(clear_m, np.float32(SKY_M / _DEPTH_SHARE)), clear_m)
+    sky_m = np.full(clear_m.shape, SKY_M / _DEPTH_SHARE, np.float32)
+    if may_be_indoors and not is_open_air(sky, near_m):
+        under_roof_m = max(LOWEST_ROOF_M - float(view.mission_from_camera.translation[2]), _OVERHEAD_M)
+        np.minimum(sky_m, under_roof_m / np.maximum(rises, 1e-3), out=sky_m)
+    clear_m = np.where(sky.mask, np.maximum(clear_m, sky_m), clear_m)
     clear_m = np.maximum(clear_m, _before_plain_walls(DepthMap(view, measured_m)))
     clear_m = _without_specks(_across_skyline(clear_m, far_m, sky, rises))
     np.minimum(clear_m, measured_m, out=clear_m, where=measured_m > 0)
     return clear_m * np.float32(_DEPTH_SHARE), sky
+
+
+def bracket_for(view: View, bracket: Bracket | None) -> Bracket:
+    """At the view's size. None allows every depth."""
+    size = (view.camera.width, view.camera.height)
+    if bracket is None:
+        return Bracket(np.zeros(size[::-1], np.float32), np.full(size[::-1], np.inf, np.float32))
+    near_m, far_m = (cv2.resize(each, size, interpolation=cv2.INTER_NEAREST) for each in (bracket.near, bracket.far))
+    return Bracket(np.asarray(near_m, np.float32), np.asarray(far_m, np.float32))
 
 
 def _without_specks(clear_m: Floats) -> Floats:

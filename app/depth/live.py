@@ -45,10 +45,17 @@ class _Measured:
 
 
 class LiveDepths:
-    def __init__(self, stereo: Stereo, *, in_flight: bool = False) -> None:
+    def __init__(
+        self,
+        stereo: Stereo,
+        *,
+        in_flight: bool = False,
+        flight_depths: DepthRange = FLIGHT_DEPTHS,
+        may_be_indoors: bool = False,
+    ) -> None:
         """`in_flight`, lengths are metres, z is up, and each keyframe that is measured gives a sight."""
-        self._stereo, self._in_flight = stereo, in_flight
-        self._sights = LiveSights()
+        self._stereo, self._in_flight, self._flight_depths = stereo, in_flight, flight_depths
+        self._sights = LiveSights(may_be_indoors)
         self._keyframes: dict[int, Keyframe] = {}
         self._measured: dict[int, _Measured] = {}
         self._views: OrderedDict[int, View] = OrderedDict()
@@ -124,7 +131,7 @@ class LiveDepths:
         choose = sources_by_pose if self._in_flight else choose_sources
         sources, view = choose(keyframe, list(self._keyframes.values()), SOURCES), self._view(keyframe)
         if sources:
-            depths = FLIGHT_DEPTHS if self._in_flight else depth_range(keyframe)
+            depths = self._flight_depths if self._in_flight else depth_range(keyframe)
             raw = self._stereo.measure(view, [self._view(source) for source in sources], depths)
         else:
             raw = DepthMap(view, np.zeros(view.image.shape[:2], np.float32))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.depth.clear_range import clear_range
+from app.depth.clear_range import bracket_for, clear_range
 from app.depth.interface import Bracket
 from app.depth.sky import Sky
 from app.geometry.arrays import Floats
@@ -14,6 +14,7 @@ from app.mapping.views import DepthMap
 from app.messages import Keyframe
 
 _DEPTH_SHARE = 0.95
+_FAR_M = 100.0
 _IN_DOUBT_M = 0.01  # A `Sight` reads 0 as clear up to the depth.
 
 
@@ -22,11 +23,13 @@ class _Clear:
     camera: Camera
     scale: float
     clear_m: Floats  # float16
+    furthest_m: Floats  # Likewise.
     bracketed: bool
 
 
 class LiveSights:
-    def __init__(self) -> None:
+    def __init__(self, may_be_indoors: bool = False) -> None:
+        self._may_be_indoors = may_be_indoors
         self._kept: dict[int, _Clear] = {}
         self._last_sky: Sky | None = None
 
@@ -34,8 +37,17 @@ class LiveSights:
         return keyframe_id in self._kept
 
     def add(self, keyframe_id: int, scale: float, unconfirmed: DepthMap, bracket: Bracket | None) -> None:
-        clear_m, self._last_sky = clear_range(unconfirmed.view, bracket, unconfirmed.depth, self._last_sky)
-        self._kept[keyframe_id] = _Clear(unconfirmed.view.camera, scale, clear_m.astype(np.float16), bool(bracket))
+        view, depth_m = unconfirmed.view, unconfirmed.depth
+        clear_m, self._last_sky = clear_range(view, bracket, depth_m, self._last_sky, self._may_be_indoors)
+        furthest_m = np.minimum(np.where(depth_m > 0, depth_m, _FAR_M), bracket_for(view, bracket).far)
+        self._kept[keyframe_id] = _Clear(
+            view.camera, scale, clear_m.astype(np.float16), furthest_m.astype(np.float16), bool(bracket)
+        )
+
+    def furthest_m(self, keyframe: Keyframe) -> Floats:
+        """How far off each pixel may be for all that stereo knows. 0 where it found something thin or moving."""
+        kept = self._kept[keyframe.id]
+        return kept.furthest_m.astype(np.float32) * np.float32(keyframe.scale / kept.scale)
 
     def forget(self, keyframe_id: int) -> None:
         self._kept.pop(keyframe_id, None)

@@ -25,6 +25,8 @@ _WALL_MARGIN_PX = 5
 _SAME_PLACE_M = 0.3
 _SAME_COLOUR = 14
 _MIN_SHARED_PX = 40
+_BLUE = 1.2  # Times the red. A white ceiling in cold light has less.
+_HIGH_M, _HIGH_SHARE = 3.0, 0.01  # Over the camera, and of the picture.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,14 @@ def find_sky(view: View, clear_m: Floats, before: Sky | None = None) -> Sky:
     clear_of_walls = cv2.erode(in_column, np.ones((1, 2 * _WALL_MARGIN_PX + 1), np.uint8)) > 0
     allowed = proven[:, None] & (clear_of_walls | ~walled[:, None])
     return Sky(view, allowed[patches, np.arange(view.camera.width)] & _joined_to_top(coloured))
+
+
+def is_open_air(sky: Sky, near_m: Floats) -> bool:
+    """A pale ceiling that ends on a far wall looks like overcast sky, but nothing is seen higher than it."""
+    if not sky.mask.any():
+        return False
+    red, _, blue = np.median(sky.view.image[sky.mask], axis=0)
+    return bool(blue > _BLUE * red or np.mean(near_m * rises_of(sky.view) > _HIGH_M) > _HIGH_SHARE)
 
 
 def rises_of(view: View) -> Floats:

@@ -17,7 +17,8 @@ from app.flight.manual import Manual
 from app.flight.navigator import Navigator
 from app.flight.opening import Opening
 from app.flight.orders import Orders
-from app.flight.safety import Action, Decision, Health, Limits, decide, is_blind
+from app.flight.safety import ANOTHER_DRONE, Action, Decision, Health, Limits, decide, is_blind
+from app.flight.traffic import TrafficWatch
 from app.flight.trail import Trail
 from app.flight.vitals import Vitals
 from app.flight.way_home import WayHome
@@ -26,6 +27,8 @@ from app.geometry.goto_plan import GotoPlan
 from app.messages import (
     OPERATOR_ASKED,
     Message,
+    OperatorOrder,
+    Order,
     Phase,
     PoseEstimate,
     Proposal,
@@ -33,6 +36,7 @@ from app.messages import (
     StickInput,
     TargetLock,
     Telemetry,
+    Traffic,
     Waypoint,
 )
 
@@ -70,6 +74,7 @@ class Sortie:
             closing_in = ClosingIn(self.helm, self._follower, self.navigator, self._trail, SETTLED_M)
             self._arrival = Arrival(plan, self.navigator, closing_in)
         self.lead = Lead(self.helm, self._follower, steps, self._arrival)
+        self._traffic = TrafficWatch()
         self._is_manual_mission = manual
         self._on_plan = self._steered = False
         self._waiting_since_s = self._felt_s = now_s
@@ -132,6 +137,10 @@ class Sortie:
                 self._airspace.keep_out_of(message)
             case Proposal():
                 self.lead.hear(message, now_s)
+            case Traffic():
+                self._traffic.hear(message, now_s)
+            case OperatorOrder(order=Order.RESUME) if self.decision.reason == ANOTHER_DRONE:
+                self._traffic.waive(now_s)
             case StickInput() if self._steered:
                 self.manual.dead_man.hear(message, now_s)
 
@@ -140,6 +149,7 @@ class Sortie:
         self._sense(now_s)
         health = self._health(orders, now_s)
         previous, self.decision = self.decision, decide(self.decision, health, self._limits)
+        self._traffic.count(now_s, holding=self.decision.reason == ANOTHER_DRONE)
         action = self.decision.action
         if action is Action.LAND:
             return []
@@ -147,7 +157,7 @@ class Sortie:
             self._waiting_since_s = now_s
             self._way_home.forget()
             self.helm.drop_plans()
-            if self.decision.reason in (orders.hold, orders.go_home):
+            if self.decision.reason in (orders.hold, orders.go_home, ANOTHER_DRONE):
                 self.helm.halt(now_s)
         self.helm.work(now_s)
         self._hand_over(
@@ -247,13 +257,17 @@ class Sortie:
     def _health(self, orders: Orders, now_s: float) -> Health:
         homeward = self.decision.return_reason is not None
         arrived = self.decision.return_reason if self._way_home.arrived else self._arrival and self._arrival.reached
+        by_itself = self._opening.climbed and not (orders.manual or self._is_manual_mission)
         return replace(
             self.checkup.health(now_s),
             way_home_s=self._way_home.duration_s(now_s),
+            goal_is_nearer=self._arrival is not None and self._arrival.sure_way_m(now_s) < self._way_home.length_m,
             homeward=homeward,
             nearly_home=homeward and self._way_home.nearly_there,
             waiting_s=now_s - self._waiting_since_s,
             waiting_for=self._waiting_for,
+            traffic_near=by_itself and self._traffic.is_near(now_s),
+            held_for_traffic_s=self._traffic.held_s,
             asked_to_hold=orders.hold,
             asked_to_return=orders.go_home or self.lead.ended,
             asked_to_land=orders.land or arrived or self._opening.misplaced,

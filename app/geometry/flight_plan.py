@@ -10,6 +10,7 @@ import shapely
 from shapely import Point, Polygon
 
 TAKEOFF_CIRCLE_M = 2.0  # The radius that the user confirms is clear.
+LOWEST_ROOF_M = 2.6  # For a flight that may be indoors, the user confirms that nothing overhead is lower.
 LOWEST_CEILING_M, HIGHEST_M = 1.5, 30.0  # A Tello flies no higher.
 FENCE_SLACK_M = 0.5
 TAKEOFF_M = Point(0, 0)

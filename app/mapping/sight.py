@@ -8,6 +8,14 @@ from app.geometry.pose import Pose
 
 
 @dataclass(frozen=True, eq=False)
+class Guess:
+    """A network's, as maps like a sight's own."""
+
+    depth_m: Floats
+    clear_m: Floats  # It frees only space of which nothing has been measured.
+
+
+@dataclass(frozen=True, eq=False)
 class Sight:
     """Both maps are float32, of the camera's size, and measured along its axis. 0 is unknown."""
 
@@ -15,3 +23,4 @@ class Sight:
     mission_from_camera: Pose
     depth_m: Floats  # To a surface that another view confirms.
     clear_m: Floats  # Nothing is nearer than this. Sky and far things have it too. Where 0, the depth stands in.
+    guess: Guess | None = None

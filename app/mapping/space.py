@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.geometry.arrays import Floats
-from app.geometry.scan_plan import ScanPlan
+from app.geometry.flight_plan import FlightPlan
 from app.mapping.sight import Sight
 from app.mapping.space_columns import ColumnReader
 from app.mapping.space_evidence import carve, strike
@@ -29,7 +29,7 @@ class State(IntEnum):
 class Space:
     """Voxel (i, j, k) starts at `origin_m + cell_m * (i, j, k)`."""
 
-    def __init__(self, plan: ScanPlan) -> None:
+    def __init__(self, plan: FlightPlan) -> None:
         self.cell_m = _CELL_M
         bounds_m = np.reshape(plan.mapped_m.buffer(BEYOND_FENCE_M).bounds, (2, 2))
         drop_m = min(_MAX_FALL * float(np.abs(bounds_m).max()), _MAX_DROP_M)
@@ -50,8 +50,11 @@ class Space:
         depth_m = np.array(sight.depth_m, np.float32, order="C")
         clear_m = np.fmax(sight.clear_m, 0, dtype=np.float32, order="C")
         np.minimum(np.where(clear_m > 0, clear_m, np.inf), depth_m, out=clear_m, where=depth_m > 0)
-        carve(self._evidence, _CELL_M, eye_m, rotation, lens, clear_m)
+        carve(self._evidence, _CELL_M, eye_m, rotation, lens, clear_m, False)
         strike(self._evidence, self._heights_m, _CELL_M, eye_m, rotation, lens, depth_m)
+        if sight.guess is not None:
+            guessed_m = np.fmax(sight.guess.clear_m, clear_m, dtype=np.float32, order="C")
+            carve(self._evidence, _CELL_M, eye_m, rotation, lens, guessed_m, True)
         self._ground_m = None
 
     def states(self) -> NDArray[np.uint8]:

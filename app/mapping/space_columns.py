@@ -8,7 +8,7 @@ import shapely
 from numba import njit
 
 from app.geometry.arrays import Floats, Ints, Mask
-from app.geometry.flight_plan import TAKEOFF_CIRCLE_M
+from app.geometry.flight_plan import LOWEST_ROOF_M, FlightPlan
 from app.geometry.scan_plan import REGION_ERROR_M, ScanPlan
 from app.mapping.room import FLOOR_M
 
@@ -16,6 +16,8 @@ OBSTACLE_M = 0.4  # Anything lower is grass, or the ground's own noise.
 OPEN_ABOVE_M = 1.8  # Over a column seen free to here nothing hangs, as the user has confirmed.
 # From the opening climb's top the camera cannot see down to the floor just outside the take-off circle.
 _RIM_WIDTH_M, _RIM_FLOOR_M = 1.0, 1.3
+_OPEN_LAYER_VOXELS = 60
+_OVERHEAD_M, _BROAD_COLUMNS = 2.2, 7
 _TALL_M = 1.5
 _MIN_SOLID_VOXELS = 4  # In 3 x 3 columns. Fewer are floaters.
 _TOP_SEEN_CELLS = 5  # A thing's top is known if a voxel is free within so many above it.
@@ -28,14 +30,16 @@ _compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
 class ColumnReader:
-    def __init__(self, plan: ScanPlan, origin_m: Floats, cell_m: float, shape: tuple[int, ...]) -> None:
+    def __init__(self, plan: FlightPlan, origin_m: Floats, cell_m: float, shape: tuple[int, ...]) -> None:
         self._bottom_m, self._cell_m = float(origin_m[2]), cell_m
         x_m, y_m = origin_m[:2, None, None] + cell_m * (np.indices(shape) + 0.5)
-        past_circle_m = np.hypot(x_m, y_m) - TAKEOFF_CIRCLE_M
+        past_circle_m = np.hypot(x_m, y_m) - plan.takeoff_circle_m
         self._in_circle = past_circle_m <= 0
         self._floor_m = np.interp(past_circle_m, (0, _RIM_WIDTH_M), (_RIM_FLOOR_M, FLOOR_M))
-        self._in_region = shapely.contains_xy(plan.region_m.buffer(_TOUCHING_M), x_m, y_m)
-        self._near_region = shapely.contains_xy(plan.region_m.buffer(REGION_ERROR_M), x_m, y_m)
+        region_m = plan.region_m if isinstance(plan, ScanPlan) else shapely.Polygon()
+        self._in_region = shapely.contains_xy(region_m.buffer(_TOUCHING_M), x_m, y_m)
+        self._near_region = shapely.contains_xy(region_m.buffer(REGION_ERROR_M), x_m, y_m)
+        self._may_be_indoors = plan.may_be_indoors
 
     def read(self, evidence: Floats, heights_m: Floats, ground_m: Floats) -> tuple[Floats, Floats, Floats]:
         """`free_to_m`, `occupied_from_m` and `occupied_to_m`, as in a `SpaceMap`."""
@@ -50,9 +54,18 @@ class ColumnReader:
         open_above = (seen_to_m >= ground_m + OPEN_ABOVE_M - self._cell_m / 2) & (seen_to_m > guarded_to_m)
         presumed = self._in_circle | (open_above & (counts == 0))
         # A pole may show only against the sky, so nothing solid is passed under.
-        from_m = np.where(solid & (counts > 0), np.minimum(from_m, ground_m + OBSTACLE_M), from_m)
-        free_to_m = np.minimum(np.where(presumed, np.inf, seen_to_m), from_m)
+        standing, roof_m = solid & (counts > 0), np.full(ground_m.shape, np.inf)
+        if self._may_be_indoors:
+            standing &= ~_is_roof(from_m - ground_m, counts)
+            roof_m = np.maximum(ground_m + LOWEST_ROOF_M, self._seen_up_to_m(evidence))
+        from_m = np.where(standing, np.minimum(from_m, ground_m + OBSTACLE_M), from_m)
+        free_to_m = np.minimum(np.where(presumed, np.maximum(roof_m, seen_to_m), seen_to_m), from_m)
         return free_to_m.astype(np.float32), from_m.astype(np.float32), to_m.astype(np.float32)
+
+    def _seen_up_to_m(self, evidence: Floats) -> float:
+        """A ceiling is no lower than the highest layer of which a good part is free."""
+        layers = np.flatnonzero(np.count_nonzero(evidence < 0, axis=(0, 1)) >= _OPEN_LAYER_VOXELS)
+        return self._bottom_m + self._cell_m * float(layers.max(initial=-1) + 1)
 
     def _guarded_to_m(self, tall: Mask, tops_m: Floats) -> Floats:
         """Beside a tall thing, unseen space as high as its top may be more of it."""
@@ -65,6 +78,13 @@ class ColumnReader:
         _raise_round(guarded_to_m, tall & target, tops_m, math.ceil(_TARGET_GUARD_M / self._cell_m))
         _raise_round(guarded_to_m, tall & ~target, tops_m, math.ceil(_GUARD_M / self._cell_m))
         return guarded_to_m
+
+
+def _is_roof(lowest_m: Floats, counts: Floats) -> Mask:
+    """Overhead, and flat or broad, which a pole is not."""
+    overhead = (counts > 0) & (lowest_m >= _OVERHEAD_M)
+    breadth = cv2.boxFilter(overhead.astype(np.float32), -1, (_BROAD_COLUMNS,) * 2, normalize=False)
+    return overhead & ((counts < _MIN_SOLID_VOXELS) | (breadth >= _BROAD_COLUMNS))
 
 
 @_compiled

@@ -17,8 +17,10 @@ _compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @_compiled
-def carve(evidence: Floats, cell_m: float, eye_m: Floats, rotation: Floats, lens: Floats, clear_m: Floats) -> None:
-    """Frees each voxel whose whole footprint in the picture is clear past it.
+def carve(
+    evidence: Floats, cell_m: float, eye_m: Floats, rotation: Floats, lens: Floats, clear_m: Floats, guessed: bool
+) -> None:
+    """Frees each voxel whose whole footprint in the picture is clear past it. If `guessed`, only unknown ones, barely.
 
     `eye_m` counts from the grid's corner, `rotation` is the camera's, and `lens` holds fx, fy, cx and cy.
     """
@@ -38,6 +40,8 @@ def carve(evidence: Floats, cell_m: float, eye_m: Floats, rotation: Floats, lens
                 depth_m = xz * x + yz * y + zz * z
                 if not 2 * half_depth_m < depth_m < reach_m or evidence[i, j, k] <= _MIN_EVIDENCE:
                     continue
+                if guessed and evidence[i, j, k] != 0:
+                    continue
                 across, down = (xx * x + yx * y + zx * z) / depth_m, (xy * x + yy * y + zy * z) / depth_m
                 column, row = fx * across + cx + 0.5, fy * down + cy + 0.5
                 if not (0 < column < width and 0 < row < height):
@@ -49,7 +53,7 @@ def carve(evidence: Floats, cell_m: float, eye_m: Floats, rotation: Floats, lens
                     continue
                 rows, columns = (int(row - tall), int(row + tall)), (int(column - wide), int(column + wide))
                 if _all_beyond(clear_m, rows, columns, depth_m + half_depth_m):
-                    left = evidence[i, j, k] - _weight(depth_m)
+                    left = 0.0 if guessed else evidence[i, j, k] - _weight(depth_m)
                     evidence[i, j, k] = left if left > 0 else max(min(left, _FREED), _MIN_EVIDENCE)
 
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from app.depth.live import LiveDepths
-from app.geometry.scan_plan import ScanPlan
+from app.geometry.flight_plan import FlightPlan
 from app.messages import Keyframe, Message
 from app.missions.live_surface import shift
 from app.missions.lookout import Lookout
@@ -16,7 +16,7 @@ _REBUILD_BATCH = 40
 class LiveLookout:
     """While it rebuilds, it goes on reporting the old map under the old correction's number."""
 
-    def __init__(self, plan: ScanPlan, depths: LiveDepths) -> None:
+    def __init__(self, plan: FlightPlan, depths: LiveDepths) -> None:
         self._plan, self._depths = plan, depths
         self._shown = self._growing = Lookout(plan)
         self._shown_correction = self._growing_correction = 0

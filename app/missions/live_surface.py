@@ -24,9 +24,9 @@ _REBUILD_BATCH = 20
 
 
 class LiveSurface:
-    def __init__(self, stereo: Stereo, bounds_m: shapely.Polygon | None) -> None:
+    def __init__(self, stereo: Stereo, bounds_m: shapely.Polygon | None, depths: LiveDepths | None = None) -> None:
         """With bounds, lengths are metres and no surface grows outside them."""
-        self.depths = LiveDepths(stereo, in_flight=bounds_m is not None)
+        self.depths = depths or LiveDepths(stereo, in_flight=bounds_m is not None)
         self.chunks: dict[str, MeshChunk] = {}
         self._bounds_m = bounds_m
         shapely.prepare(bounds_m)

@@ -1,4 +1,4 @@
-"""Sights in; where there is room to fly, where the target is and how much of it is covered out."""
+"""Sights in; out, the room to fly, with a scan's target and coverage or with a Go to's key points."""
 
 from dataclasses import replace
 
@@ -6,33 +6,43 @@ import numpy as np
 import shapely
 
 from app.geometry.camera import Camera
+from app.geometry.flight_plan import FlightPlan
+from app.geometry.goto_plan import GotoPlan
 from app.geometry.pose import level_camera
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.inspector import Inspector
 from app.mapping.sight import Sight
 from app.mapping.space import Space
-from app.messages import Coverage, Message, SpaceMap
+from app.messages import Coverage, KeyPoints, Message, SpaceMap
+from app.planning.key_points import KeyPointFinder
 
 
 class Lookout:
     """It cannot take a sight back. After a correction, make a new one from the moved sights."""
 
-    def __init__(self, plan: ScanPlan) -> None:
+    def __init__(self, plan: FlightPlan) -> None:
         self.space = Space(plan)
-        self._inspector = Inspector(plan)
+        self._inspector = Inspector(plan) if isinstance(plan, ScanPlan) else None
+        self._finder = KeyPointFinder() if isinstance(plan, GotoPlan) else None
         self._news: list[Message] | None = None
 
     def add(self, sight: Sight) -> None:
         self.space.add(sight)
-        if sight.depth_m.any():  # A turn on the spot shows sky, but says nothing of the target.
+        if self._inspector and sight.depth_m.any():  # A turn on the spot shows sky, but says nothing of the target.
             self._inspector.add(sight)
+        if self._finder and sight.guess:
+            dense_m = np.where(sight.depth_m > 0, sight.depth_m, sight.guess.depth_m)
+            self._finder.add(sight.camera, sight.mission_from_camera, dense_m)
         self._news = None
 
     def report(self, stamp_s: float, correction: int) -> list[Message]:
         """With no new sight, the last report under a new stamp."""
         if self._news is None:
-            space = self.space
-            self._news = [space.columns(stamp_s, correction), *self._inspector.report(space, stamp_s, correction)]
+            self._news = [self.space.columns(stamp_s, correction)]
+            if self._inspector:
+                self._news += self._inspector.report(self.space, stamp_s, correction)
+            if self._finder:
+                self._news.append(KeyPoints(self._finder.points))
         return [
             replace(each, stamp_s=stamp_s, correction=correction) if isinstance(each, SpaceMap | Coverage) else each
             for each in self._news

@@ -1,12 +1,13 @@
-"""The mapper stage: keyframes in; the live mesh, free space, the target and its coverage out."""
+"""The mapper stage: keyframes in; the live mesh, and what the lookout makes of them, out."""
 
 import math
 from collections import deque
 from collections.abc import Sequence
 
 from app.depth.interface import Stereo
+from app.depth.live import LiveDepths
 from app.depth.sweep import SweepStereo
-from app.geometry.scan_plan import ScanPlan
+from app.geometry.flight_plan import FlightPlan
 from app.mapping.space import BEYOND_FENCE_M
 from app.messages import MapUpdate, Message
 from app.missions.live_lookout import LiveLookout
@@ -23,10 +24,10 @@ _NEWS_PERIOD_S, _QUIET_PERIOD_S = 0.45, 0.9
 
 
 class Mapper:
-    def __init__(self, plan: ScanPlan | None, stereo: Stereo | None = None) -> None:
+    def __init__(self, plan: FlightPlan | None, stereo: Stereo | None = None, depths: LiveDepths | None = None) -> None:
         """With no plan the scale is unknown, and only the mesh is sent."""
         bounds_m = plan.mapped_m.buffer(BEYOND_FENCE_M) if plan else None
-        self._surface = LiveSurface(stereo or SweepStereo(brackets=plan is not None), bounds_m)
+        self._surface = LiveSurface(stereo or SweepStereo(brackets=plan is not None), bounds_m, depths)
         self._lookout = LiveLookout(plan, self._surface.depths) if plan else None
         self._surface.depths.warm_up()
         if plan:

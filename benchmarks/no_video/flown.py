@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from app.geometry.arrays import Floats
-from app.geometry.scan_plan import ScanPlan
+from app.geometry.flight_plan import FlightPlan
 from app.messages import CommandLogged, Coverage, FlightEnded, FlightStatus, Message, Phase
 from app.sim.truth import Truth
 from benchmarks.measures import score_flight
@@ -22,7 +22,7 @@ Kind = TypeVar("Kind", bound=Message)
 @dataclass(frozen=True, eq=False)
 class Flight:
     truth: Truth
-    plan: ScanPlan
+    plan: FlightPlan
     timed: list[tuple[float, Message]]  # All that any stage said, and when.
     tracker: StandInTracker
     stereo: StandInStereo

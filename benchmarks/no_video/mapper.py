@@ -3,7 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from app.geometry.scan_plan import ScanPlan
+import numpy as np
+
+from app.geometry.flight_plan import FlightPlan
+from app.geometry.goto_plan import GotoPlan
+from app.mapping.sight import Guess
 from app.messages import Coverage, Message, SpaceMap
 from app.missions.lookout import Lookout
 from benchmarks.no_video.stereo import Measurement, StandInStereo
@@ -16,7 +20,7 @@ _REBUILD_S_PER_MAP = 0.015
 
 class StandInMapper:
     def __init__(
-        self, plan: ScanPlan, tracker: StandInTracker, stereo: StandInStereo, earlier: Sequence[Measurement] = ()
+        self, plan: FlightPlan, tracker: StandInTracker, stereo: StandInStereo, earlier: Sequence[Measurement] = ()
     ) -> None:
         self.measurements = list(earlier)
         self._plan, self._tracker, self._stereo = plan, tracker, stereo
@@ -52,7 +56,10 @@ class StandInMapper:
 
     def _add(self, measurement: Measurement) -> None:
         self._report = []
-        self._lookout.add(measurement.sight(self._stereo.camera, self._tracker.mission_from_true))
+        sight = measurement.sight(self._stereo.camera, self._tracker.mission_from_true)
+        if isinstance(self._plan, GotoPlan):  # The true depth stands in for the network's, and frees nothing.
+            sight = replace(sight, guess=Guess(measurement.true_depth_m, np.zeros_like(sight.clear_m)))
+        self._lookout.add(sight)
 
 
 def _restamped(message: Message, now_s: float) -> Message:

@@ -1,0 +1,93 @@
+"""A network's dense depth for each keyframe of a flight. It is a guess, so it shows only a little to be empty."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from app.depth.interface import DepthRange, Stereo
+from app.depth.live import LiveDepths
+from app.geometry.arrays import Floats, Image, Mask
+from app.mapping.sight import Guess, Sight
+from app.mapping.views import DepthMap, View
+from app.messages import Keyframe
+
+_CORRIDOR_DEPTHS = DepthRange(1.2, float("inf"))  # Walls come nearer than a scan's target does.
+_FURTHEST_M = 20.0
+_STEREO_POINTS = 250
+_SHARE = 0.7  # Of the nearest that the network reads round a pixel.
+_REACH_M = 5.0
+_ROUND_PX = 9
+_WITNESS_PX = 51  # A quarter of the picture's width.
+_FEWEST_WITNESSES = 40
+_TOO_FAR = 1.15  # Times the measured depth.
+_MOST_TOO_FAR = 0.1  # Of the witnesses.
+
+
+class DenseDepth(Protocol):
+    def dense(self, image: Image, pixels: Floats, depths_m: Floats) -> Floats | None: ...
+
+
+@dataclass(frozen=True, eq=False)
+class _Kept:
+    scale: float
+    depth_m: Floats  # float16, as is the next.
+    clear_m: Floats
+
+
+class GuessedDepths(LiveDepths):
+    def __init__(self, stereo: Stereo, network: DenseDepth) -> None:
+        super().__init__(stereo, in_flight=True, flight_depths=_CORRIDOR_DEPTHS, may_be_indoors=True)
+        self._network = network
+        self._guesses: dict[int, _Kept | None] = {}
+        self.newest: DepthMap | None = None  # The network's last reading.
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        pixels = np.random.default_rng(0).uniform(0, 48, (_STEREO_POINTS, 2))
+        self._network.dense(np.zeros((48, 64, 3), np.uint8), pixels, np.full(len(pixels), 3.0))
+
+    def sight(self, keyframe_id: int) -> Sight | None:
+        sight, measured = super().sight(keyframe_id), self.depth_map(keyframe_id)
+        if sight is None or measured is None:
+            return sight
+        keyframe = self.keyframe(keyframe_id)
+        if keyframe_id not in self._guesses:
+            self._guesses[keyframe_id] = self._guess(keyframe, measured)
+        if (kept := self._guesses[keyframe_id]) is None:
+            return sight
+        grown = np.float32(keyframe.scale / kept.scale)
+        return replace(sight, guess=Guess(kept.depth_m * grown, kept.clear_m * grown))
+
+    def _guess(self, keyframe: Keyframe, measured: DepthMap) -> _Kept | None:
+        camera, view = measured.view.camera, self._view(keyframe)
+        guess_m = self._network.dense(view.image, *_points(keyframe, measured, view))
+        if guess_m is None:
+            return None
+        guess_m = np.nan_to_num(cv2.resize(guess_m, (camera.width, camera.height)), posinf=0.0).clip(0, _FURTHEST_M)
+        self.newest = DepthMap(measured.view, guess_m)
+        clear_m = guessed_clear_m(guess_m, measured.depth, self._sights.furthest_m(keyframe))
+        return _Kept(keyframe.scale, guess_m.astype(np.float16), clear_m.astype(np.float16))
+
+
+def guessed_clear_m(guess_m: Floats, measured_m: Floats, furthest_m: Floats) -> Floats:
+    """Well short of the guess, where the depth measured round about bears it out, and never past what stereo allows."""
+    is_measured = measured_m > 0
+    witnesses, too_far = _round_about(is_measured), _round_about(is_measured & (guess_m > _TOO_FAR * measured_m))
+    borne_out = (witnesses >= _FEWEST_WITNESSES) & (too_far <= _MOST_TOO_FAR * witnesses)
+    nearest_m = cv2.erode(np.where(is_measured, np.minimum(guess_m, measured_m), guess_m), np.ones((_ROUND_PX,) * 2))
+    return np.minimum(np.minimum(_SHARE * nearest_m, _REACH_M), furthest_m) * borne_out
+
+
+def _round_about(mask: Mask) -> Floats:
+    window = (_WITNESS_PX, _WITNESS_PX)
+    return np.asarray(cv2.boxFilter(mask.astype(np.float32), -1, window, normalize=False), np.float32)
+
+
+def _points(keyframe: Keyframe, measured: DepthMap, view: View) -> tuple[Floats, Floats]:
+    """The landmarks and a few of stereo's points, as pixels of the view and depths. The rest are left as witnesses."""
+    stereo_m = measured.points_camera()[measured.depth > 0]
+    points_m = np.vstack([keyframe.landmarks_camera, np.random.default_rng(0).permutation(stereo_m)[:_STEREO_POINTS]])
+    points_m = points_m[(points_m[:, 2] > 0) & (points_m[:, 2] < _FURTHEST_M)]
+    return view.camera.project(points_m), points_m[:, 2]

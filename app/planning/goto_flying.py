@@ -1,0 +1,71 @@
+"""Heights and headings that let one camera see its way: it weaves up and down, and turns only while it moves."""
+
+import math
+
+import numpy as np
+
+from app.geometry.arrays import Floats
+from app.geometry.paths import lengths_along_m
+from app.geometry.turns import limited_rad
+from app.messages import Waypoint, vector3
+from app.planning.goto_chart import FLYABLE_M, LOW_M, SPACING_M, Chart
+from app.planning.goto_route import free_points
+from app.planning.goto_views import VIEWING_HEIGHT_M
+
+_CRUISE_M, _WEAVE_M, _WAVELENGTH_M = 1.55, 0.22, 7.0
+_SLOPE, _LEVEL_FOR_M = 0.45, 0.5
+_AHEAD_M, _FACING_SPOT_M = 3.0, 4.0
+_TURN_RAD_PER_M = math.radians(42)
+_LOOK_M, _LEAST_LOOK_M, _HIGHEST_LOOK_M = 0.5, 0.35, 1.8
+
+
+def waypoints_along(
+    chart: Chart, way_m: Floats, start: Waypoint, flown_m: float, *, spot_m: Floats | None, end_z_m: float | None
+) -> tuple[Waypoint, ...]:
+    """As far as the way has been seen to be free. Near its end they face `spot_m`, and make for `end_z_m`."""
+    points_m = np.column_stack([way_m, _heights_m(chart, way_m, start.position_m[2], flown_m, end_z_m)])
+    free = free_points(chart.room.free_m(points_m), way_m)
+    yaws_rad = _headings_rad(way_m, start.yaw_rad, spot_m)
+    return (start, *map(Waypoint, map(vector3, points_m[1:free]), yaws_rad[1:free]))
+
+
+def look_at(chart: Chart, start: Waypoint, spot_m: Floats, attempt: int) -> Waypoint:
+    """One turn and one short move, as a turn alone has no parallax. Each attempt moves another way, given room."""
+    at_m = np.array(start.position_m)
+    bearing_rad = math.atan2(spot_m[1] - at_m[1], spot_m[0] - at_m[0])
+    low_m = float(chart.ground_m(at_m[:2])) + LOW_M
+    high_m = float(chart.highest_m(at_m[None, :2], _HIGHEST_LOOK_M)[0])
+    heights_m = np.clip(at_m[2] + np.array([_LOOK_M, -_LOOK_M]), low_m, max(high_m, low_m))
+    upright_m = [np.append(at_m[:2], z_m) for z_m in heights_m if abs(z_m - at_m[2]) >= _LEAST_LOOK_M]
+    left_m, level_m = _LOOK_M * np.array([-math.sin(bearing_rad), math.cos(bearing_rad), 0]), at_m.copy()
+    level_m[2] = min(at_m[2], high_m)
+    sides_m = np.array([level_m + left_m, level_m - left_m])
+    rooms_m = chart.room.free_m(sides_m)
+    sideways_m = [sides_m[side] for side in np.argsort(-rooms_m) if rooms_m[side] >= FLYABLE_M]
+    ends_m = [*upright_m[:1], *sideways_m[:1]] or [at_m]
+    return Waypoint(vector3(ends_m[attempt % len(ends_m)]), limited_rad(start.yaw_rad, bearing_rad))
+
+
+def _heights_m(chart: Chart, way_m: Floats, start_z_m: float, flown_m: float, end_z_m: float | None) -> Floats:
+    along_m, ground_m = lengths_along_m(way_m), chart.ground_m(way_m)
+    wanted_m = ground_m + _CRUISE_M + _WEAVE_M * np.sin(math.tau * (flown_m + along_m) / _WAVELENGTH_M)
+    last_m = ground_m[-1] + VIEWING_HEIGHT_M if end_z_m is None else end_z_m
+    to_go_m = _SLOPE * (along_m[-1] - along_m)
+    wanted_m = np.clip(wanted_m, last_m - to_go_m, last_m + to_go_m)
+    wanted_m = np.clip(wanted_m, start_z_m - _SLOPE * along_m, start_z_m + _SLOPE * along_m)
+    highest_m = chart.highest_m(way_m, float((wanted_m - ground_m).max()) + SPACING_M)
+    ramps_m = _SLOPE * np.maximum(np.abs(along_m[:, None] - along_m) - _LEVEL_FOR_M, 0)
+    return np.minimum(wanted_m, (highest_m + ramps_m).min(axis=1))
+
+
+def _headings_rad(way_m: Floats, yaw_rad: float, spot_m: Floats | None) -> list[float]:
+    along_m, places_m = lengths_along_m(way_m), way_m @ [1, 1j]
+    span = round(_AHEAD_M / SPACING_M)
+    firsts = np.minimum(np.arange(len(way_m)), max(len(way_m) - 1 - span // 2, 0))
+    sights_m = places_m[np.minimum(firsts + span, len(way_m) - 1)] - places_m[firsts]
+    if spot_m is not None:
+        sights_m = np.where(along_m[-1] - along_m < _FACING_SPOT_M, complex(*spot_m) - places_m, sights_m)
+    yaws_rad = [yaw_rad]
+    for wanted_rad, step_m in zip(np.angle(sights_m[1:]).tolist(), np.diff(along_m).tolist(), strict=True):
+        yaws_rad.append(limited_rad(yaws_rad[-1], wanted_rad, _TURN_RAD_PER_M * step_m))
+    return yaws_rad
