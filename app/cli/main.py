@@ -17,6 +17,7 @@ _COMMANDS = {
     "finish": "Make the results of a flight that stopped before it had.",
     "replay": "Make a flight's results again from its record.",
     "reconstruct": "Make a mesh from a video or a folder of photos.",
+    "detect": "Find drones in photos.",
     "export": "Write a result in another tool's format.",
     "calibrate": "Make a camera.json from pictures of a chessboard.",
     "marker": "Write a printable marker that gives a model its scale.",

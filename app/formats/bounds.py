@@ -39,7 +39,7 @@ class Bounds:
 def bounds_from(drawing: Drawing) -> Bounds:
     """For a flight with no target. A lone polygon is not presumed to be one, since it may be meant as the fence."""
     if not drawing.shapes:
-        return Bounds(warnings=tuple(drawing.warnings))
+        return Bounds()
     region = region_from(drawing, presume_target=False)
     return bounds_of(region, notes=(_TARGET_LEFT_OUT,) * any(area.role is Role.TARGET for area in region.areas))
 

@@ -55,6 +55,7 @@ class Journey:
     no_fly_m: Sequence[Sequence[Ring]] = ()  # Each zone's outline, then its holes.
     takeoff: Takeoff | None = None  # As the user placed it on the map.
     path_m: tuple[Vector3, ...] = ()  # Where the pilot believed the drone to be.
+    landed_m: Vector3 | None = None  # None if the pilot did not see the landing.
     flown_s: float = 0.0
     key_points: tuple[KeyPoint, ...] = ()
     floor_plan: StoredFloorPlan | None = None
@@ -100,9 +101,8 @@ class JourneyRecorder:
                     self._floor_plan = message
         if inbox and (now_s >= self._saved_s + _SAVE_EVERY_S or any(isinstance(each, FlightEnded) for each in inbox)):
             self._saved_s = now_s
-            replace(self._journey, floor_plan=self._floor_plan and StoredFloorPlan.of(self._floor_plan)).save(
-                self._folder
-            )
+            floor_plan = self._floor_plan and StoredFloorPlan.of(self._floor_plan)
+            replace(self._journey, floor_plan=floor_plan).save(self._folder)
         return []
 
     def _follow(self, status: FlightStatus) -> None:
@@ -111,4 +111,5 @@ class JourneyRecorder:
             x_m, y_m, z_m = (round(float(each_m), 3) for each_m in status.position_m)
             if not path_m or status.phase is Phase.LANDED or math.dist(path_m[-1], (x_m, y_m, z_m)) >= _PATH_STEP_M:
                 path_m += ((x_m, y_m, z_m),)
-        self._journey = replace(self._journey, path_m=path_m, flown_s=round(status.airborne_s, 1))
+        landed_m = path_m[-1] if path_m and status.phase is Phase.LANDED else None
+        self._journey = replace(self._journey, path_m=path_m, landed_m=landed_m, flown_s=round(status.airborne_s, 1))

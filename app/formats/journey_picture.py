@@ -20,7 +20,7 @@ def draw_journey(journey: Journey) -> JourneyPicture:
         *((point.kind.value, point.place_m) for point in journey.key_points),
         ("start", (0.0, 0.0)),
         ("goal", journey.goal_m[:2]),
-        *([("landed", journey.path_m[-1][:2])] if journey.path_m else []),
+        *([("landed", journey.landed_m[:2])] if journey.landed_m else []),
     ]
     return JourneyPicture(
         plan,

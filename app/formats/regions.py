@@ -81,9 +81,12 @@ def read_site(path: Path) -> Site:
 def read_bounds(path: Path) -> Bounds:
     with faults_in_file(path):
         drawing = read_drawing(path)
-        if not drawing.shapes and drawing.stored is None and drawing.warnings:
+        if not drawing.shapes and drawing.warnings:
             raise BadInput(f"Nothing in it can be read. {drawing.warnings[0]}")
-        return replace(bounds_from(drawing), settings=settings_from(drawing.stored) or PlanSettings())
+        bounds = replace(bounds_from(drawing), settings=settings_from(drawing.stored) or PlanSettings())
+    if bounds.fence_m is None and not bounds.no_fly_m:
+        return replace(bounds, notes=(*bounds.notes, "The region has no fence, and no no-fly zone within range."))
+    return bounds
 
 
 def circle_region(text: str) -> Polygon:

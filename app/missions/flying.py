@@ -27,7 +27,6 @@ from app.runtime.clock import LiveClock
 from app.runtime.desk import ADJUSTING, Desk, open_desk
 from app.runtime.drone_care import check_answers, drone_lock, rescue
 from app.runtime.motor_cut import cut_motors
-from app.runtime.outcome import Outcome
 from app.runtime.routes import Node
 from app.runtime.stepped import run_stepped
 from app.runtime.supervisor import run_live
@@ -118,7 +117,9 @@ class Mission:
                 outcome = run_stepped(built, desk)
         ended = outcome.ended
         assert ended is not None
-        _keep_traces(self.folder, outcome)
+        for failed in outcome.failures.values():
+            if failed.trace:
+                keep_trace(root, failed.line, failed.trace)
         flown = replace(summarise(flight.record_dir), ended=ended)
         troubles = [each.line for each in outcome.failures.values() if each.line.rstrip(".") not in ended.reason]
         if not ended.flew:
@@ -145,7 +146,6 @@ def _spare_room(root: Path) -> Iterator[None]:
         (root / _SPARE_FILE).unlink(missing_ok=True)
 
 
-def _keep_traces(folder: MissionFolder, outcome: Outcome) -> None:
-    if traces := [f"{each.line}\n{each.trace}\n" for each in outcome.failures.values() if each.trace]:
-        with suppress(OSError), (folder.root / FAULTS_FILE).open("a", encoding="utf-8", errors="replace") as file:
-            file.writelines(traces)
+def keep_trace(root: Path, line: str, trace: str) -> None:
+    with suppress(OSError), (root / FAULTS_FILE).open("a", encoding="utf-8", errors="replace") as file:
+        file.write(f"{line}\n{trace}\n")

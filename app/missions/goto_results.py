@@ -2,6 +2,7 @@
 
 import math
 import shutil
+import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -24,6 +25,7 @@ from app.geometry.pose import level_camera
 from app.mapping.sparse_map import SparseMap
 from app.messages import JobProgress, RigReading
 from app.missions.back_ends import BackEnds
+from app.missions.flying import keep_trace
 from app.missions.map_maker import read_maker
 from app.missions.scan_history import remake_map
 from app.missions.scan_results import explain
@@ -60,8 +62,7 @@ def write_goto_results(
             report = _with_map(report, sparse, folder)
             report = _with_model(report, sparse, journey, root, stages, back_ends)
         except Exception as error:  # The drone's flight is the result, and the mesh only comes with it.
-            cause = explain(error, root) if isinstance(error, MeshpilotError | OSError) else f"{describe(error)}."
-            report = replace(report, warnings=(*report.warnings, f"No mesh was made. {cause}"))
+            report = replace(report, warnings=(*report.warnings, _why_no_mesh(error, root)))
     stages(JobProgress("Drawing the report", 0.0))
     report = replace(report, seconds=stages.seconds())
     journey.save(root)
@@ -76,8 +77,7 @@ def require_arrival(report: Report, root: Path, mend: str = "") -> Report:
 
 
 def _describe(journey: Journey, flights: Sequence[Summary], troubles: Sequence[str]) -> Report:
-    last, takeoff = flights[-1], journey.takeoff
-    landed_m = journey.path_m[-1] if journey.path_m else None
+    last, takeoff, landed_m = flights[-1], journey.takeoff, journey.landed_m
     miss_m = None if landed_m is None else round(math.dist(landed_m[:2], journey.goal_m[:2]), 3)
     flown = round(journey.flown_m, 2), journey.flown_s, len(flights)
     earlier = [
@@ -92,6 +92,14 @@ def _describe(journey: Journey, flights: Sequence[Summary], troubles: Sequence[s
         origin_source="hand" if takeoff else None,
         goto=Trip(journey.goal_m, journey.sensing, journey.search, last.ended.completed, landed_m, miss_m, *flown),
     )
+
+
+def _why_no_mesh(error: Exception, root: Path) -> str:
+    if isinstance(error, MeshpilotError | OSError):
+        return f"No mesh was made. {explain(error, root)}"
+    line = f"No mesh was made. {describe(error)}."
+    keep_trace(root, line, "".join(traceback.format_exception(error)))
+    return line
 
 
 def _set_aside_earlier(root: Path, flight: int) -> None:

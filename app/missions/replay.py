@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from app.errors import BadInput, MeshpilotError
-from app.formats.journey import Journey
+from app.formats.journey import JOURNEY_FILE, Journey
 from app.formats.mission_folder import JOB_FILE, RECORD_DIR, MissionFolder, claim, reopen
 from app.formats.record import LOG_FILE, VIDEO_FILE, flight_dirs, read_scan
 from app.formats.report import Report
@@ -31,6 +31,8 @@ def replay(
     """Gives the report and its folder. Raises MeshpilotError, as the scan did, unless the model is complete."""
     check_quality(quality, closed)
     record_dir = _find_record(source)
+    if closed and (record_dir / JOURNEY_FILE).exists():
+        raise BadInput("A Go to's mesh is of what the drone passed, and cannot be closed. Leave out --closed.")
     check_builds(back_ends)
     with _take_folder(record_dir, out_dir) as folder:
         flights, stages = past_flights(record_dir), StageClock.of(progress)
@@ -38,8 +40,6 @@ def replay(
             raise failure(folder.root, [f"{record_dir} stops before any take-off. Fly the scan again."], frames=0)
         ended = flights[-1].ended
         if journey := Journey.load(flights[-1].folder):
-            if closed:
-                raise BadInput("A Go to's mesh is of what the drone passed, and cannot be closed. Leave out --closed.")
             report = write_goto_results(folder, journey, flights, [], stages, back_ends, track_again=True)
             return require_arrival(report, folder.root), folder.root
         site = next(filter(None, (Site.from_json(read_scan(each.folder)) for each in reversed(flights))), None)
@@ -67,7 +67,7 @@ def _find_record(source: Path) -> Path:
     for record_dir in (source / RECORD_DIR, source):
         if flight_dirs(record_dir):
             return record_dir
-    raise BadInput(f"{source} holds no flight record. Give a scan's folder, which has {RECORD_DIR}/{LOG_FILE}.")
+    raise BadInput(f"{source} holds no flight record. Give a flight's folder, which has {RECORD_DIR}/{LOG_FILE}.")
 
 
 def _take_folder(record_dir: Path, out_dir: Path | None) -> MissionFolder:

@@ -25,7 +25,7 @@ ROUTES: dict[tuple[Node, Node], tuple[type[m.Message], ...]] = {
     (Node.PILOT, Node.OPERATOR): (m.FlightStatus, m.CommandLogged, m.FlightEnded),
     (Node.TRACKER, Node.PILOT): (m.PoseEstimate,),
     (Node.TRACKER, Node.MAPPER): (m.MapUpdate,),
-    (Node.TRACKER, Node.SENTRY): (m.Preview,),
+    (Node.TRACKER, Node.SENTRY): (m.Preview, m.PoseEstimate),
     (Node.TRACKER, Node.OPERATOR): (m.PoseEstimate, m.Preview, m.MapSaved),
     (Node.MAPPER, Node.PILOT): (m.SpaceMap, m.TargetLock),
     (Node.MAPPER, Node.PLANNER): (m.SpaceMap, m.TargetLock, m.Coverage, m.KeyPoints),

@@ -17,6 +17,7 @@ from app.geometry.geodesy import Origin, Takeoff
 from app.geometry.goto_plan import GotoPlan, Sensing
 from app.messages import (
     Cell,
+    FlightEnded,
     FlightStatus,
     FloorPlan,
     Junction,
@@ -57,7 +58,8 @@ class TravellingPilot(ShortPilot):
         if self._is_rig:
             reading = RigReading(now_s, now_s, JPEGS, None, 1.2, place_m, 0.5)
             said = [reading if isinstance(message, VideoPacket) else message for message in said]
-        return [FlightStatus(now_s, Phase.TRAVELLING, "", now_s, 0, 90, 0, 0, 0, place_m, 0), *said]
+        phase = Phase.LANDED if isinstance(said[-1], FlightEnded) else Phase.TRAVELLING
+        return [FlightStatus(now_s, phase, "", now_s, 0, 90, 0, 0, 0, place_m, 0), *said]
 
 
 class Saying:
