@@ -1,15 +1,106 @@
-"""Key points (straight, turn, crossroad) from depth pictures."""
+"""Key points (straight, turn, crossroad) on the map. Each picture gives one sighting, and sightings vote."""
+
+import numpy as np
 
 from app.geometry.arrays import Floats
 from app.geometry.camera import Camera
-from app.geometry.pose import Pose
-from app.messages import KeyPoint
+from app.geometry.pose import Pose, camera_yaw_rad
+from app.messages import Junction, KeyPoint
+from app.planning.corridors import Corridor, level_scan_m, view_corridor
+from app.planning.sightings import CLEAR_M, Sighting, sighting_in
+
+_LEAST_SIGHTINGS = 3
+_SAME_JUNCTION_M = 2.0
+_STRAIGHTS_APART_M = 3.0  # From each other, and from a junction.
 
 
 class KeyPointFinder:
     def __init__(self) -> None:
         self.points: tuple[KeyPoint, ...] = ()
+        self.shown: KeyPoint | None = None  # By the last picture alone.
+        self._corridor: Corridor | None = None
+        self._junctions: list[_Tally] = []
+        self._straights: list[_Tally] = []
 
     def add(self, camera: Camera, mission_from_camera: Pose, depth_m: Floats) -> bool:
-        """Whether the list changed."""
-        return False
+        """Whether `points` changed. Depth is along the axis, of any size, and 0 or NaN where it is unknown."""
+        eye_m, yaw_rad = complex(*mission_from_camera.translation[:2]), camera_yaw_rad(mission_from_camera)
+        view = view_corridor(eye_m, yaw_rad, level_scan_m(camera, mission_from_camera, depth_m), self._known(eye_m))
+        sighting = None if view is None else sighting_in(view)
+        self.shown = None if sighting is None else sighting.key_point
+        if view is not None and view.walls_seen == 2:
+            self._corridor = view.corridor
+        if view is None or sighting is None:
+            return False
+        self._count(sighting, view.corridor)
+        before, self.points = self.points, self._elected()
+        return self.points != before
+
+    def _known(self, eye_m: complex) -> list[Corridor]:
+        """The last corridor that showed both walls, and those that leave the nearest junction."""
+        if self._corridor is None:
+            return []
+        half_m = self._corridor.width_m / 2
+        carried = (tally.verdict for tally in self._junctions if tally.carried)
+        junction = min(carried, key=lambda each: abs(each.place_m - eye_m), default=None)
+        leaving = [Corridor(junction.place_m, way, half_m, half_m) for way in junction.openings] if junction else []
+        return [self._corridor, *leaving]
+
+    def _count(self, sighting: Sighting, corridor: Corridor) -> None:
+        ahead_m = corridor.local_m(sighting.place_m).real
+        if sighting.kind is Junction.STRAIGHT:
+            _tally_at(self._straights, sighting, _STRAIGHTS_APART_M).add(sighting, _weight(ahead_m))
+            unbroken_to_m = CLEAR_M[1]
+        else:
+            _tally_at(self._junctions, sighting, _SAME_JUNCTION_M).add(sighting, _weight(ahead_m))
+            unbroken_to_m = min(ahead_m - _SAME_JUNCTION_M, CLEAR_M[1])
+        for tally in self._junctions:
+            missed_at_m = corridor.local_m(tally.place_m).real
+            if corridor.holds(tally.place_m) and CLEAR_M[0] < missed_at_m < unbroken_to_m:
+                tally.against += _weight(missed_at_m)
+
+    def _elected(self) -> tuple[KeyPoint, ...]:
+        elected = [tally.verdict for tally in self._junctions if tally.carried]
+        elected = [each for each in elected if each.kind is not Junction.STRAIGHT]
+        for tally in self._straights:
+            if tally.carried and all(abs(tally.place_m - each.place_m) > _STRAIGHTS_APART_M for each in elected):
+                elected.append(tally.verdict)
+        return tuple(each.key_point for each in elected)
+
+
+class _Tally:
+    """The sightings of one place, which may come from any of its sides."""
+
+    def __init__(self, first: Sighting) -> None:
+        self.place_m, self._axis = first.place_m, first.axis
+        self._votes = np.zeros(4)  # That each side is open.
+        self._sightings, self._weight, self.against = 0, 0.0, 0.0
+
+    def add(self, sighting: Sighting, weight: float) -> None:
+        self._sightings += 1
+        self._weight += weight
+        share, quarters = weight / self._weight, round(float(np.angle(sighting.axis / self._axis)) / (np.pi / 2))
+        self.place_m += share * (sighting.place_m - self.place_m)
+        self._axis *= (sighting.axis / self._axis / 1j**quarters) ** share
+        self._votes += weight * np.roll([{True: 1, False: -1, None: 0}[each] for each in sighting.is_open], quarters)
+
+    @property
+    def carried(self) -> bool:
+        return self._sightings >= _LEAST_SIGHTINGS and self._weight > self.against
+
+    @property
+    def verdict(self) -> Sighting:
+        return Sighting(self.place_m, self._axis, tuple((self._votes > 0).tolist()))
+
+
+def _tally_at(tallies: list[_Tally], sighting: Sighting, within_m: float) -> _Tally:
+    """The nearest, or a new one among them."""
+    nearest = min(tallies, key=lambda tally: abs(tally.place_m - sighting.place_m), default=None)
+    if nearest is None or abs(nearest.place_m - sighting.place_m) > within_m:
+        tallies.append(nearest := _Tally(sighting))
+    return nearest
+
+
+def _weight(ahead_m: float) -> float:
+    """Depth is the better, the nearer it is."""
+    return max(ahead_m, CLEAR_M[0]) ** -2
