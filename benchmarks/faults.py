@@ -8,7 +8,7 @@ from functools import partial
 
 import click
 
-from app.sim.faults import FAULT_NAMES, GRID, POWER_ON, Fault, random_faults, typical_fault
+from app.sim.faults import GRID, OF_A_LONE_TELLO, POWER_ON, Fault, random_faults, typical_fault
 from app.sim.options import Model
 from app.sim.scenes.catalogue import BUILT_IN
 from app.sim.unit import random_stream
@@ -17,7 +17,7 @@ from benchmarks.running import table_head, table_row, target_scenes
 from benchmarks.safety import HOME_M, LEAST_CLEARANCE_M
 from benchmarks.study import Crash, Study, study_options
 
-NAMES = (*FAULT_NAMES, DISK_FULL, *KILLS)
+NAMES = (*OF_A_LONE_TELLO, DISK_FULL, *KILLS)
 _OFFBOARD_START_S = 40.0
 _VIDEO_START_S, _VIDEO_LASTS_S, _VIDEO_TURN_S = 20.0, 6.0, 12.0
 _BRIEF_IN_A_FLIGHT = 3

@@ -37,6 +37,7 @@ _LISTS = "\n\n".join(  # Click leaves the lines of a paragraph that starts with 
 @click.option("--state-port", type=_PORT, default=Ports.state, help="The client's port for state.")
 @click.option("--video-port", type=_PORT, default=Ports.video, help="The client's port for video.")
 @click.option("--fps", type=click.IntRange(5, 30), default=DEFAULT_OPTIONS.fps, help="Pictures a second.")
+@click.option("--rig", is_flag=True, help="Give it four cameras, two LiDARs and a position fix, in place of its video.")
 @add_sim_arguments
 @click.option("--flight", type=click.IntRange(0), default=0, help="From 1 on: a full battery, and put back by hand.")
 @click.option("--truth", type=_FILE, help="At exit, write what really happened.")

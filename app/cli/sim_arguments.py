@@ -50,10 +50,12 @@ def sim_options(args: Mapping[str, Any], flight: int = 0) -> SimOptions:
         battery_pct=battery_pct,
         faults=tuple(map(parse_fault, args.get("fault") or ())),
         flight=flight,
+        rig=bool(args.get("rig")),
     )
 
 
 def sim_argv(options: SimOptions) -> list[str]:
     """The arguments that give `meshpilot sim` the same options."""
     argv = [f"--model={options.model}", f"--fps={options.fps:g}", f"--battery={options.battery_pct}"]
+    argv += ["--rig"] if options.rig else []
     return [*argv, f"--flight={options.flight}", *(f"--fault={fault}" for fault in options.faults)]

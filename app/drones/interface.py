@@ -38,6 +38,7 @@ class Capabilities:
     top_speed_mps: float
     stick_steps: Sticks  # The smallest change of each stick.
     stick_hold_s: float  # For so long the drone may keep its last sticks if the link drops.
+    cameras: int = 1
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Drone(Protocol):
         """The last thing that a forward range finder saw, if the drone has one."""
 
     def poll(self, now_s: float) -> list[Message]:
-        """Connects, keeps the link alive, and returns new `Telemetry`, `VideoPacket` and `CommandLogged`."""
+        """Connects, keeps the link alive, and returns new `Telemetry`, `CommandLogged`, and video or `RigReading`s."""
 
     def begin(self, manoeuvre: Manoeuvre, now_s: float) -> None:
         """Only when READY. A manoeuvre is sent once: if its reply is lost it fails, and is not repeated."""

@@ -54,7 +54,7 @@ class TelloDriver:
         self._dialogue = Dialogue(link)
         self._setup = Setup(self._dialogue)
         self._telemetry = StateReader()
-        self._sticks = StickSender(self._dialogue)
+        self._sticks = StickSender(self._dialogue, self.capabilities.stick_hold_s)
         self._pictures = PictureAssembler()
         self.state = DroneState.CONNECTING
         self.failure: str | None = None
@@ -164,11 +164,14 @@ class TelloDriver:
             if datagram.channel == "reply":
                 self._dialogue.hear(datagram.data, datagram.stamp_s)
             elif datagram.channel == "video":
-                news += self._pictures.add(datagram.data, datagram.stamp_s)
+                news += self._hear_stream(datagram.data, datagram.stamp_s)
                 self._setup.note_video(datagram.stamp_s)
             elif telemetry := self._telemetry.read(datagram.data, datagram.stamp_s):
                 news.append(telemetry)
         return news
+
+    def _hear_stream(self, data: bytes, stamp_s: float) -> list[Message]:
+        return [*self._pictures.add(data, stamp_s)]
 
     def _connect(self, now_s: float) -> None:
         connected = self._setup.connect(now_s, has_telemetry=self._telemetry.newest is not None)

@@ -8,6 +8,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from app.errors import MeshpilotError
+from app.sim.options import SimOptions
 from app.sim.scenes.scene import Scene
 from app.sim.shot import Shot
 from app.sim.unit import Unit
@@ -19,10 +20,10 @@ _DIED = "The simulator's renderer has stopped. Check the free memory and the Ope
 class Darkroom:
     """Shots wait here while the renderer is busy. One that could not be sent on time is dropped undrawn."""
 
-    def __init__(self, scene: Scene, unit: Unit, fps: float) -> None:
+    def __init__(self, scene: Scene, unit: Unit, options: SimOptions) -> None:
         spawn = multiprocessing.get_context("spawn")
         self.connection, theirs = spawn.Pipe()
-        self._process = spawn.Process(target=_develop_shots, args=(theirs, scene, unit, fps), daemon=True)
+        self._process = spawn.Process(target=_develop_shots, args=(theirs, scene, unit, options), daemon=True)
         self._process.start()
         theirs.close()
         self._lag_s = unit.video_lag_s
@@ -60,20 +61,21 @@ class Darkroom:
             raise MeshpilotError(_DIED) from error
 
 
-def _develop_shots(connection: Connection, scene: Scene, unit: Unit, fps: float) -> None:
+def _develop_shots(connection: Connection, scene: Scene, unit: Unit, options: SimOptions) -> None:
     """First says None, or why it cannot start. Ends when the simulator does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     import cv2  # Only this process pays for loading OpenCV, FFmpeg and OpenGL.
 
-    from app.sim.render.video import VideoStream
+    from app.sim.streams import open_stream
 
     cv2.setNumThreads(1)
     with suppress(EOFError, ConnectionError):
         try:
-            video = VideoStream(scene, unit, fps)
+            video = open_stream(scene, unit, options)
         except MeshpilotError as error:
             connection.send(str(error))
             return
+        assert video is not None
         connection.send(None)
         while True:
             connection.send(video.develop(connection.recv()))

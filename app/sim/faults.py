@@ -27,7 +27,9 @@ _LASTING = (
 _OF_THE_SITE = "slope", "long-grass"
 _ON_THE_GROUND = "battery-low", "hot-start", "unactivated", "fan"
 _UNTIMED = *_OF_THE_SITE, *_ON_THE_GROUND
-FAULT_NAMES = *_SPELLS, *_LASTING, *_UNTIMED
+OF_A_LONE_TELLO = *_SPELLS, *_LASTING, *_UNTIMED
+_OF_THE_RIG = "lidar-off", "lidar-stuck", "fix-stuck"
+FAULT_NAMES = *OF_A_LONE_TELLO, *_OF_THE_RIG, "crossing-drone", "hovering-drone"
 
 _NUMBER = r"\d+(?:\.\d+)?(?:e-\d+)?"
 _FORM = re.compile(rf"([^@]*)(?:@(boot|{_NUMBER})(?:\+({_NUMBER}))?)?")
@@ -70,7 +72,7 @@ def parse_fault(text: str) -> Fault:
 
 def typical_fault(name: str) -> Fault:
     """The fault at a time when it bites: a spell in mid-flight, or else all along."""
-    if name not in _SPELLS:
+    if name not in (*_SPELLS, *_OF_THE_RIG):
         return Fault(name)
     return Fault(name, 30.0, _LONG_OUTAGE_S if name.endswith("outage") else 10.0)
 

@@ -5,10 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from app.drones.rig_protocol import STICK_HOLD_S
 from app.sim.airframe import Airframe, Phase
 from app.sim.instruments import Instruments
 from app.sim.motion import arc_through, straight
-from app.sim.options import Model
+from app.sim.options import Model, SimOptions
 from app.sim.schedule import Schedule
 from app.sim.verbs import DIRECTIONS, OUT_OF_RANGE, POINT_CM, PORT, QUERIES, Verb, too_near
 
@@ -20,9 +21,11 @@ _OK = "ok"
 
 
 class Firmware:
-    def __init__(self, airframe: Airframe, instruments: Instruments, model: Model, faults: Schedule) -> None:
-        self._airframe, self._instruments, self._model, self._faults = airframe, instruments, model, faults
-        self._verbs = {name: verb for name, verb in self._all_verbs().items() if verb.sdk <= model.sdk}
+    def __init__(self, airframe: Airframe, instruments: Instruments, options: SimOptions, faults: Schedule) -> None:
+        self._airframe, self._instruments, self._model, self._faults = airframe, instruments, options.model, faults
+        self._stick_hold_s = STICK_HOLD_S if options.rig else math.inf
+        self._centre_sticks_s = math.inf
+        self._verbs = {name: verb for name, verb in self._all_verbs().items() if verb.sdk <= self._model.sdk}
         self._speed_cmps = 100
         self._heard_s = self._had_hold_s = 0.0
         self._owes_reply = False
@@ -56,6 +59,8 @@ class Firmware:
         """Applies the failsafes, and gives the reply to a flight command that has just ended."""
         airframe = self._airframe
         self._auto_landing &= airframe.motors_on
+        if airframe.time_s >= self._centre_sticks_s:
+            self._set_sticks(0, 0, 0, 0)
         if self._owes_reply and not airframe.busy:
             self._owes_reply = False
             if self._model is Model.TT:
@@ -165,6 +170,7 @@ class Firmware:
 
     def _set_sticks(self, right: int, forward: int, up: int, clockwise: int) -> None:
         self._airframe.set_sticks(forward, -right, up, -clockwise)
+        self._centre_sticks_s = self._airframe.time_s + self._stick_hold_s
 
     def _set_speed(self, speed_cmps: int) -> str:
         self._speed_cmps = speed_cmps

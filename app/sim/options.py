@@ -25,6 +25,7 @@ class SimOptions:
     battery_pct: float = 100.0  # Of the first flight.
     faults: tuple[Fault, ...] = ()  # Of every flight.
     flight: int = 0  # A later one has a full battery, and a rebooted drone that was put back by hand.
+    rig: bool = False  # Four cameras, two LiDARs and a position fix, on an EDU whatever the model.
 
     def has(self, fault_name: str) -> bool:
         return any(fault.name == fault_name for fault in self.faults)

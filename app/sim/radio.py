@@ -8,6 +8,7 @@ import zlib
 from typing import Literal, NamedTuple
 
 from app.drones.interface import Datagram
+from app.sim.payload import RigShot
 from app.sim.schedule import Schedule
 from app.sim.shot import Flaw, Shot
 from app.sim.truth import TruePicture
@@ -107,7 +108,7 @@ class Radio:
     def _carry_picture(self, parcel: _Parcel, shot: Shot) -> list[bytes]:
         whole = [unit[at : at + DATAGRAM_BYTES] for unit in parcel.units for at in range(0, len(unit), DATAGRAM_BYTES)]
         pieces = self._surviving(whole, parcel, shot.stream)
-        is_key = whole[0][4] & 0x1F in _KEY_UNITS
+        is_key = whole[0][4] & 0x1F in _KEY_UNITS or isinstance(shot, RigShot)  # A reading needs no earlier one.
         self._is_smeared = pieces != whole or (self._is_smeared and not is_key)
         if pieces:
             flaws = shot.flaws | Flaw.DAMAGED if self._is_smeared else shot.flaws

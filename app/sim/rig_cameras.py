@@ -1,5 +1,7 @@
 """The rig's four cameras: small, level and wide, each with its own exposure."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -8,6 +10,7 @@ from app.geometry.arrays import Floats, Image
 from app.geometry.pose import Pose, level_camera
 from app.sim.render.renderer import Renderer
 from app.sim.scenes.scene import Scene
+from app.sim.shot import OtherDrone
 from app.sim.unit import random_stream
 
 _SOFTNESS_PX = 0.5
@@ -26,13 +29,22 @@ class RigCameras:
         shape = CAMERA.height + _NOISE_SLACK_PX, CAMERA.width + _NOISE_SLACK_PX, 3
         self._noise = np.round(self._rng.normal(0, self._rng.uniform(2.0, 4.0), shape)).astype(np.int8)
 
-    def jpegs(self, position_m: Floats, yaw_rad: float, time_s: float = 0.0, light: float = 1.0) -> tuple[bytes, ...]:
+    def jpegs(
+        self,
+        position_m: Floats,
+        yaw_rad: float,
+        time_s: float = 0.0,
+        light: float = 1.0,
+        others: Sequence[OtherDrone] = (),
+    ) -> tuple[bytes, ...]:
         """`light` is a share of daylight."""
-        return tuple(self.jpeg(pose, time_s, light) for pose in camera_poses(position_m, yaw_rad))
+        return tuple(self.jpeg(pose, time_s, light, others) for pose in camera_poses(position_m, yaw_rad))
 
-    def jpeg(self, mission_from_camera: Pose, time_s: float = 0.0, light: float = 1.0) -> bytes:
+    def jpeg(
+        self, mission_from_camera: Pose, time_s: float = 0.0, light: float = 1.0, others: Sequence[OtherDrone] = ()
+    ) -> bytes:
         """Of one camera. `renderer.depth_m()` then gives its true depth."""
-        ideal = self.renderer.draw(mission_from_camera, light, time_s)
+        ideal = self.renderer.draw(mission_from_camera, light, time_s, others=others)
         return cv2.imencode(".jpg", self._sensed(ideal), [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
 
     def close(self) -> None:

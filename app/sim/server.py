@@ -27,7 +27,7 @@ class Server:
         self._tello, self._ports = tello, ports
         self._client = HOST, 0
         self._socket = _listen(ports.command)
-        self._darkroom = Darkroom(tello.truth.scene, tello.truth.unit, tello.options.fps)
+        self._darkroom = Darkroom(tello.truth.scene, tello.truth.unit, tello.options)
 
     @property
     def url(self) -> str:

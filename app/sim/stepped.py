@@ -2,7 +2,7 @@
 
 from app.drones.interface import Datagram
 from app.sim.options import DEFAULT_OPTIONS, SimOptions
-from app.sim.render.video import VideoStream
+from app.sim.streams import open_stream
 from app.sim.tello import SimulatedTello
 
 
@@ -12,7 +12,7 @@ class SteppedTello:
     def __init__(self, scene: str, seed: int, video: bool = True, options: SimOptions = DEFAULT_OPTIONS) -> None:
         self._tello = SimulatedTello(scene, seed, options)
         self.truth = self._tello.truth
-        self._video = VideoStream(self.truth.scene, self.truth.unit, options.fps) if video else None
+        self._video = open_stream(self.truth.scene, self.truth.unit, options, pictures=video)
 
     def send(self, data: bytes, now_s: float) -> None:
         self._tello.send(data, now_s)

@@ -1,18 +1,21 @@
 """A whole simulated Tello, with no socket, clock or renderer: datagrams and the time in, datagrams and shots out."""
 
 from collections import deque
+from dataclasses import replace
 
 from app.drones.interface import Datagram
 from app.sim.airframe import Airframe, Phase
 from app.sim.firmware import Firmware
 from app.sim.instruments import Instruments
 from app.sim.motion import TICK_S
-from app.sim.options import SimOptions
+from app.sim.options import Model, SimOptions
+from app.sim.payload import READINGS_PER_S, Payload
 from app.sim.radio import ONE_WAY_S, Radio
 from app.sim.replies import Replies
 from app.sim.schedule import Schedule
 from app.sim.shot import Shot, Stride
 from app.sim.shutter import Shutter
+from app.sim.traffic import OtherDrones
 from app.sim.truth import Truth
 from app.sim.unit import flight_seed
 from app.sim.walker import Walker
@@ -26,15 +29,18 @@ class SimulatedTello:
     """Times count from power-on."""
 
     def __init__(self, scene: str, seed: int, options: SimOptions) -> None:
-        self.truth = Truth(scene, seed, faults=tuple(options.faults), flight=options.flight)
+        options = replace(options, model=Model.EDU, fps=READINGS_PER_S) if options.rig else options
+        self.truth = Truth(scene, seed, faults=tuple(options.faults), flight=options.flight, rig=options.rig)
         self.options, self._unit = options, self.truth.unit
         seed = flight_seed(seed, options.flight)
         faults = self.faults = Schedule(options.faults, seed)
         self._airframe = Airframe(self._unit, self.truth.scene, faults, seed)
         self._instruments = Instruments(self._airframe, self._unit, self.truth.scene, options, faults, seed)
-        self.firmware = Firmware(self._airframe, self._instruments, options.model, faults)
+        self.firmware = Firmware(self._airframe, self._instruments, options, faults)
         self._shutter = Shutter(self._airframe, self._unit, faults, options.fps, seed)
+        self._payload = Payload(self._airframe, self.truth.scene, faults, seed) if options.rig else None
         self._replies, self._radio = Replies(faults), Radio(faults, self.truth.pictures)
+        self._others = OtherDrones(options.faults, self.truth.scene, seed, sees_all_round=options.rig)
         self._walker: Walker | None = None
         self._commands: deque[tuple[float, bytes]] = deque()
         self._ticks = 0
@@ -68,6 +74,7 @@ class SimulatedTello:
         self._ticks += 1
         self._airframe.tick()
         self.faults.now_s = self._airframe.time_s
+        self._move_others()
         if self._instruments.switched_off:
             self._airframe.cut_motors()
             self._commands.clear()
@@ -75,9 +82,17 @@ class SimulatedTello:
             self._instruments.tick()
             person = self._walk()
             if self.firmware.streaming and (shot := self._shutter.tick(person)):
-                self._shots.append(shot)
+                shot = replace(shot, others=self._others.now)
+                self._shots.append(self._payload.complete(shot) if self._payload else shot)
             self._run_firmware()
         self._note_place()
+
+    def _move_others(self) -> None:
+        truth, airframe = self.truth, self._airframe
+        if truth.takeoff_s is not None:
+            position_m = airframe.level.place.real, airframe.level.place.imag, airframe.up.place
+            self._others.tick(airframe.time_s - truth.takeoff_s, position_m, airframe.yaw.place)
+            truth.traffic_gap_m = self._others.least_gap_m
 
     def _walk(self) -> Stride | None:
         if "person" not in self.faults:

@@ -27,7 +27,18 @@ from app.sim.unit import Unit
 
 _VERSION = 1
 DRONE_RADIUS_M = 0.1
-_PLAIN_FIELDS = "seed", "flight", "power_on_s", "takeoff_s", "landed_s", "motors_cut", "struck_ground", "track"
+_PLAIN_FIELDS = (
+    "seed",
+    "flight",
+    "rig",
+    "power_on_s",
+    "takeoff_s",
+    "landed_s",
+    "motors_cut",
+    "struck_ground",
+    "traffic_gap_m",
+    "track",
+)
 
 
 @dataclass(frozen=True)
@@ -55,8 +66,10 @@ class Truth:
     pictures: list[TruePicture] = field(default_factory=list)  # In the order sent, less those that were wholly lost.
     faults: tuple[Fault, ...] = ()
     flight: int = 0
+    rig: bool = False
     motors_cut: bool = False  # In the air.
     struck_ground: bool = False  # Flew into it, other than to land.
+    traffic_gap_m: float | None = None  # The least from the drone's centre to another's hull. None if none came.
 
     @cached_property
     def scene(self) -> Scene:
@@ -65,7 +78,8 @@ class Truth:
 
     @cached_property
     def unit(self) -> Unit:
-        return Unit.draw(self.seed).for_flight(self.seed, self.flight)
+        unit = Unit.draw(self.seed).for_flight(self.seed, self.flight)
+        return unit.as_rig() if self.rig else unit
 
     @property
     def camera(self) -> Camera:
@@ -89,7 +103,8 @@ class Truth:
     @property
     def collided(self) -> bool:
         """Landing on anything counts."""
-        return self.struck_ground or self.clearance_m < DRONE_RADIUS_M
+        met_another = self.traffic_gap_m is not None and self.traffic_gap_m < DRONE_RADIUS_M
+        return self.struck_ground or met_another or self.clearance_m < DRONE_RADIUS_M
 
     def place_at(self, time_s: float) -> tuple[Floats, float]:
         """The drone's position and yaw."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from app.drones import rig_protocol
 from app.geometry.camera import Camera
 
 _PUT_BACK_WITHIN_M, _PUT_BACK_WITHIN_RAD = 0.5, math.radians(15)
@@ -77,6 +78,12 @@ class Unit:
             stick_gains=tuple(between(0.6, 1.4, 4).tolist()),
             stick_lags_s=(between(0.8, 1.3), between(0.4, 0.7), between(0.25, 0.35)),
         )
+
+    def as_rig(self) -> Unit:
+        """Its autopilot has a satellite fix, so it flies the speed that is asked for, and promptly."""
+        front = replace(self, camera=rig_protocol.CAMERA, tilt_down_rad=0.0, video_lag_s=rig_protocol.LAG_S)
+        gains = tuple(1 + (gain - 1) / 10 for gain in self.stick_gains)
+        return replace(front, stick_gains=gains, stick_lags_s=(0.35, 0.3, 0.25))
 
     def for_flight(self, seed: int, flight: int) -> Unit:
         """After the first, the drone has been rebooted in someone's hand, and put back about where it stood."""

@@ -9,7 +9,16 @@ from hypothesis import strategies as st
 from app.cli.sim import command
 from app.cli.sim_arguments import sim_argv, sim_options
 from app.errors import BadInput
-from app.sim.faults import FAULT_NAMES, GRID, POWER_ON, Fault, parse_fault, random_faults, typical_fault
+from app.sim.faults import (
+    FAULT_NAMES,
+    GRID,
+    OF_A_LONE_TELLO,
+    POWER_ON,
+    Fault,
+    parse_fault,
+    random_faults,
+    typical_fault,
+)
 from app.sim.options import Model, SimOptions
 
 
@@ -45,13 +54,13 @@ def test_random_faults_repeat_and_cover_every_kind_that_lets_it_fly():
     draws = [random_faults(seed) for seed in range(400)]
     assert draws[:9] == [random_faults(seed) for seed in range(9)]
     assert {len(draw) for draw in draws} == {1, 2, 3}
-    never_drawn = set(FAULT_NAMES) - {fault.name for draw in draws for fault in draw}
+    never_drawn = set(OF_A_LONE_TELLO) - {fault.name for draw in draws for fault in draw}
     assert never_drawn == {"battery-low", "hot-start", "unactivated", "fan"}
     assert 70 < sum(any("outage" in f.name and f.duration_s == 20 for f in draw) for draw in draws) < 130
 
 
 def test_the_command_line_carries_every_option():
-    options = SimOptions(Model.EDU, 12, 37.5, tuple(map(typical_fault, FAULT_NAMES)), flight=2)
+    options = SimOptions(Model.EDU, 12, 37.5, tuple(map(typical_fault, FAULT_NAMES)), flight=2, rig=True)
     args = command.make_context("sim", [*sim_argv(options), "shed"]).params
     assert sim_options(args, args["flight"]) == options
     assert sim_options(command.make_context("sim", ["shed"]).params) == SimOptions()

@@ -13,7 +13,7 @@ from app.sim.scenes.scene import Scene
 
 HAZE = (0.8, 0.85, 0.9)
 SKY_TOP_RAD = math.radians(40)
-_GROUND_MAP_PX = 1280
+_GROUND_MAP_PX, _HIDDEN_MAP_PX = 1280, 256  # Indoors, only a top view shows it.
 _GROUND_MAP_MARGIN_M = 25.0
 _GRASS, _STRAW, _GRAVEL = (0.35, 0.43, 0.23), (0.52, 0.51, 0.33), (0.56, 0.52, 0.45)
 _SHADE = (0.5, 0.54, 0.64)
@@ -22,7 +22,7 @@ _SHADE = (0.5, 0.54, 0.64)
 def ground_map(scene: Scene, rng: Generator) -> Texture:
     """The lawn's colours and shadows, once over the whole site and centred on the target. Alpha is the gravel."""
     size_m = 2 * _GROUND_MAP_MARGIN_M + scene.outline_m.length / 3
-    canvas = Canvas(rng, size_m, size_m, size_m / _GROUND_MAP_PX)
+    canvas = Canvas(rng, size_m, size_m, size_m / (_GROUND_MAP_PX if scene.ceiling_m is None else _HIDDEN_MAP_PX))
     tufts = canvas.noise(0.08, 0.7)
     gravel = step(canvas.noise(1.5, 12.0) + 0.18 * tufts, 0.75, 1.15) * (not scene.grass_m)
     grass = mix(_GRASS, _STRAW, step(canvas.noise(0.3, 6.0) + 0.35 * tufts, -1.0, 2.6))

@@ -48,7 +48,7 @@ class Sensor:
     def capture(self, shot: Shot) -> Image:
         """The picture as I420: the luma plane, then the two chroma planes."""
         light = shot.light * (1 + self._passing_clouds.at(shot.time_s)[0])
-        ideal = self._renderer.draw(shot.mission_from_camera, self._gain * light, shot.time_s, shot.person)
+        ideal = self._renderer.draw(shot.mission_from_camera, self._gain * light, shot.time_s, shot.person, shot.others)
         if shot.glare:
             self._dazzle(ideal, shot)
         ideal_luma, *ideal_chroma = _planes(np.asarray(cv2.cvtColor(ideal, cv2.COLOR_RGBA2YUV_I420), np.uint8))

@@ -1,26 +1,35 @@
-"""A user's GLB file as a target."""
+"""A user's GLB file: a target, or a place to fly through if it marks where the drone starts."""
 
+import math
 import zlib
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import trimesh
 
 from app.errors import BadInput
 from app.geometry.arrays import Floats, Image
-from app.sim.scenes.scene import Part, placed, triangles_of
+from app.sim.scenes.scene import FLOOR_M, Part, placed, triangles_of
 from app.sim.scenes.shapes import make_part
 
 _LARGEST_FILE_BYTES = 200_000_000
 _SIZES_M = (0.1, 60.0)
 _LARGEST_PICTURE_PX = 4096
+_TAKEOFF_NODE = "takeoff"
 _MISSION_FROM_GLTF = np.array([[1.0, 0.0, 0.0], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]])
 
 
-def read_target(path: Path) -> tuple[list[Part], dict[str, Image]]:
-    """The model, standing on the origin, and the pictures that its materials name."""
+class Model(NamedTuple):
+    parts: list[Part]  # A target stands on the origin. A place is in the mission frame.
+    pictures: dict[str, Image]  # By the names of its materials.
+    is_place: bool
+
+
+def read_model(path: Path) -> Model:
     parts, pictures = [], {}
-    for mesh in _meshes(path):
+    meshes, takeoff = _load(path)
+    for mesh in meshes:
         picture, uv, tint = _looks(mesh)
         material = f"model-{zlib.crc32(picture.tobytes())}"  # Meshes that share a picture are drawn together.
         pictures[material] = picture
@@ -30,21 +39,28 @@ def read_target(path: Path) -> tuple[list[Part], dict[str, Image]]:
     size_m = (high_m - low_m).max()
     if not _SIZES_M[0] <= size_m <= _SIZES_M[1]:
         raise BadInput(f"{path} is {size_m:.3g} m across. Export it in metres, {_SIZES_M[0]} to {_SIZES_M[1]:g} m.")
-    x_m, y_m, _ = -(low_m + high_m) / 2
-    return placed(parts, x_m, y_m, z_m=-low_m[2]), pictures
+    if takeoff is None:
+        x_m, y_m, _ = -(low_m + high_m) / 2
+        return Model(placed(parts, x_m, y_m, z_m=-low_m[2]), pictures, is_place=False)
+    ahead, (x_m, y_m, z_m) = _MISSION_FROM_GLTF @ takeoff[:3, 0], -_MISSION_FROM_GLTF @ takeoff[:3, 3]
+    parts = placed(placed(parts, x_m, y_m, z_m=z_m + FLOOR_M), 0.0, 0.0, -math.atan2(ahead[1], ahead[0]))
+    return Model(parts, pictures, is_place=True)
 
 
-def _meshes(path: Path) -> list[trimesh.Trimesh]:
+def _load(path: Path) -> tuple[list[trimesh.Trimesh], Floats | None]:
+    """The meshes, and the transform of the node that marks the take-off point."""
     if path.stat().st_size > _LARGEST_FILE_BYTES:
         raise BadInput(f"{path} is over {_LARGEST_FILE_BYTES // 10**6} MB. Simplify the model.")
     try:
-        geometries = trimesh.load_scene(path, file_type="glb", process=False).dump()
+        model = trimesh.load_scene(path, file_type="glb", process=False)
+        geometries = model.dump()
+        marks = [model.graph[node][0] for node in model.graph.nodes if str(node).lower() == _TAKEOFF_NODE]
     except Exception as error:  # trimesh has no one type for a damaged file.
         raise BadInput(f"{path} cannot be read as a GLB ({error}). Export it again as binary glTF.") from error
     meshes = [mesh for mesh in geometries if isinstance(mesh, trimesh.Trimesh) and len(mesh.faces)]
     if not meshes:
         raise BadInput(f"{path} holds no triangles. Export a mesh, without Draco compression.")
-    return meshes
+    return meshes, marks[0] if marks else None
 
 
 def _looks(mesh: trimesh.Trimesh) -> tuple[Image, Floats, Floats]:

@@ -12,10 +12,9 @@ from shapely import Polygon
 
 from app.geometry.arrays import Floats
 from app.sim.scenes.fittings import ON_WALLS, any_colour, panel
-from app.sim.scenes.scene import Colour, Part, Scene, placed
+from app.sim.scenes.scene import FLOOR_M, Colour, Part, Scene, placed
 from app.sim.scenes.shapes import beam, box, face, sheet
 
-_FLOOR_M = 0.004  # Just over the ground, which it hides.
 _OUTER_WALL_M = 0.4
 _LAMP_SPACING_M = 3.4
 _FITTING_M = 1.6
@@ -59,7 +58,7 @@ def _slabs(plan_m: Polygon, height_m: float, rng: Generator) -> tuple[list[Part]
         for south_m, north_m in pairwise(ys_m):
             along_m, across_m = (east_m - west_m, 0, 0), (0, north_m - south_m, 0)
             if shapely.contains_xy(plan_m, (west_m + east_m) / 2, (south_m + north_m) / 2):
-                floor.append(sheet(flooring, (west_m, south_m, _FLOOR_M), along_m, across_m, (west_m, south_m)))
+                floor.append(sheet(flooring, (west_m, south_m, FLOOR_M), along_m, across_m, (west_m, south_m)))
                 ceiling.append(sheet(lining, (west_m, south_m, height_m), across_m, along_m, (south_m, west_m)))
             else:
                 corners_m = (west_m, south_m), (east_m, south_m), (east_m, north_m), (west_m, north_m)
@@ -74,7 +73,7 @@ def _walls(plan_m: Polygon, height_m: float, material: str, rng: Generator) -> l
     for ring in (plan_m.exterior, *plan_m.interiors):
         for (x_m, y_m), (end_x_m, end_y_m) in pairwise(ring.coords):
             length_m, u_m = math.hypot(end_x_m - x_m, end_y_m - y_m), rng.uniform(0, 10)
-            side = _fittings(length_m, height_m, rng) + [panel("plaster", (0, length_m), (0, 0.11), 0.015, skirting)]
+            side = [*_fittings(length_m, height_m, rng), panel("plaster", (0, length_m), (0, 0.11), 0.015, skirting)]
             for low_m, high_m, tint in ((0.0, dado_m, lower), (dado_m, height_m, upper)):
                 band = sheet(material, (0, 0, low_m), (length_m, 0, 0), (0, 0, high_m - low_m), (u_m, low_m))
                 side.append(replace(band, tint=band.tint * tint))

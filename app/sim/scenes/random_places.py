@@ -13,7 +13,7 @@ from app.sim.scenes import clutter, fittings
 from app.sim.scenes.buildings import CLADDINGS, block, free_wall, house, shelter, van
 from app.sim.scenes.corridors import Line, floor_plan_m, junctions_of
 from app.sim.scenes.interior import interior
-from app.sim.scenes.scene import Part, Scene, outline_of, placed
+from app.sim.scenes.scene import FLOOR_M, Part, Scene, outline_of, placed
 from app.sim.scenes.shapes import box, lathe, sheet
 from app.sim.scenes.site import Site, any_sun
 from app.sim.unit import random_stream
@@ -26,7 +26,7 @@ _WALL_GAP_M = 0.35
 
 def random_place(seed: int) -> Scene:
     """The kinds take turns by the seed. The origin is clear, and `ceiling_m` tells an indoor one."""
-    return replace(_KINDS[seed % len(_KINDS)](seed, random_stream(seed, "random place")), stock_paint=True)
+    return _KINDS[seed % len(_KINDS)](seed, random_stream(seed, "random place"))
 
 
 def random_spot_m(scene: Scene, rng: Generator, heights_m: tuple[float, float] = (0.5, 5.5)) -> Floats:
@@ -114,7 +114,7 @@ def _outdoors(site: Site, things: int, paved_m: float) -> Scene:
             site.closed_m += [] if any(part.material == "leaves" for part in thing) else [footprint_m]
             taken_m = taken_m.union(footprint_m)
     if paved_m:
-        paving = sheet(rng.choice(["asphalt", "concrete"]), (0, 0, 0.004), (1, 0, 0), (0, 1, 0), (0, 0))
+        paving = sheet(rng.choice(["asphalt", "concrete"]), (0, 0, FLOOR_M), (1, 0, 0), (0, 1, 0), (0, 0))
         corners_m = (paving.corners_m - (0.5, 0.5, 0)) * (50, 2 * paved_m, 1)
         site.loose.append(replace(paving, corners_m=corners_m, uv=corners_m[..., :2]))
     loose = [*site.loose, clutter.woods(rng, rng.uniform(45, 100))]

@@ -10,14 +10,15 @@ from functools import cached_property
 import numpy as np
 from shapely import Geometry, LineString, Polygon
 
-from app.geometry.arrays import Floats, Image
+from app.geometry.arrays import Floats, Image, Mask
 from app.geometry.pose import Pose
 from app.messages import KeyPoint, Vector3
 
 Colour = tuple[float, float, float]
 WHITE: Colour = (1.0, 1.0, 1.0)
 _DOWN = np.array([0.0, 0.0, -1.0])
-_STONES_BELOW_M = 0.15
+FLOOR_M = 0.004  # A floor or paving lies just over the ground, which it hides.
+STONES_BELOW_M = 0.15
 _GROUND_REACH_M = 200.0
 _CELL_M = 0.5
 
@@ -34,6 +35,9 @@ class Part:
 
     def moved(self, pose: Pose) -> Part:
         return replace(self, corners_m=pose.apply(self.corners_m), normals=self.normals @ pose.rotation.T)
+
+    def only(self, kept: Mask) -> Part:
+        return Part(self.material, self.corners_m[kept], self.uv[kept], self.normals[kept], self.tint[kept])
 
 
 def placed(parts: Iterable[Part], x_m: float, y_m: float, yaw_rad: float = 0.0, z_m: float = 0.0) -> list[Part]:
@@ -64,7 +68,6 @@ class Scene:
     junctions: tuple[KeyPoint, ...] = ()  # Each with all its openings, the one that leads back included.
     open_m: Geometry | None = None  # The ground of a place that is inside no wall or closed building.
     ceiling_m: float | None = None  # Indoors.
-    stock_paint: bool = False  # Takes its textures from a small stock, which is painted once for all such scenes.
 
     @cached_property
     def target_triangles_m(self) -> Floats:
@@ -77,8 +80,8 @@ class Scene:
 
     @cached_property
     def obstacle_triangles_m(self) -> Floats:
-        """The same without the stones, which a drone may land among."""
-        tall = [part for part in self.clutter if self._top_m(part.corners_m) > _STONES_BELOW_M]
+        """The same without floors and stones, which a drone may land on or among."""
+        tall = [part for part in self.clutter if self._top_m(part.corners_m) > STONES_BELOW_M]
         return triangles_of(self.target + tall)
 
     @property
