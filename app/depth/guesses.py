@@ -16,11 +16,10 @@ from app.messages import Keyframe
 _CORRIDOR_DEPTHS = DepthRange(1.2, float("inf"))  # Walls come nearer than a scan's target does.
 _FURTHEST_M = 20.0
 _STEREO_POINTS = 250
-_SHARE = 0.7  # Of the nearest that the network reads round a pixel.
+_SHARE = 0.75  # Of the nearest that the network reads round a pixel.
 _REACH_M = 5.0
-_ROUND_PX = 9
-_WITNESS_PX = 51  # A quarter of the picture's width.
-_FEWEST_WITNESSES = 40
+_ROUND_SHARE = 0.04  # Of the picture's width.
+_WITNESS_PX, _GAP_PX, _STRAY_PX = 41, 21, 4
 _TOO_FAR = 1.15  # Times the measured depth.
 _MOST_TOO_FAR = 0.1  # Of the witnesses.
 
@@ -72,12 +71,23 @@ class GuessedDepths(LiveDepths):
 
 
 def guessed_clear_m(guess_m: Floats, measured_m: Floats, furthest_m: Floats) -> Floats:
-    """Well short of the guess, where the depth measured round about bears it out, and never past what stereo allows."""
+    """Well short of the guess, as far as what was measured bears it out, and never past what stereo allows."""
     is_measured = measured_m > 0
     witnesses, too_far = _round_about(is_measured), _round_about(is_measured & (guess_m > _TOO_FAR * measured_m))
-    borne_out = (witnesses >= _FEWEST_WITNESSES) & (too_far <= _MOST_TOO_FAR * witnesses)
-    nearest_m = cv2.erode(np.where(is_measured, np.minimum(guess_m, measured_m), guess_m), np.ones((_ROUND_PX,) * 2))
-    return np.minimum(np.minimum(_SHARE * nearest_m, _REACH_M), furthest_m) * borne_out
+    borne_out = too_far <= _MOST_TOO_FAR * witnesses + _STRAY_PX
+    clear_m = short_of_m(np.where(is_measured, np.minimum(guess_m, measured_m), guess_m))
+    return np.minimum(np.minimum(clear_m, _measured_past_m(measured_m)), furthest_m) * borne_out
+
+
+def short_of_m(depth_m: Floats) -> Floats:
+    window = np.ones((round(_ROUND_SHARE * depth_m.shape[1]) | 1,) * 2, np.uint8)
+    return np.minimum(np.float32(_SHARE) * cv2.erode(depth_m, window), _REACH_M)
+
+
+def _measured_past_m(measured_m: Floats) -> Floats:
+    """For each column of the picture, how far something was measured. What stood nearer would have hidden that."""
+    furthest_m = np.sort(measured_m, axis=0)[-_STRAY_PX][None]
+    return np.asarray(cv2.morphologyEx(furthest_m, cv2.MORPH_CLOSE, np.ones((1, _GAP_PX), np.uint8)), np.float32)
 
 
 def _round_about(mask: Mask) -> Floats:

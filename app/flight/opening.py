@@ -36,7 +36,7 @@ class Opening:
     ) -> None:
         self._helm, self._navigator = helm, navigator
         self._takeoff_yaw_rad, self._resumed = takeoff_yaw_rad, resumed
-        self._yaw_rad, self._sweep_share = plan.opening_yaw_rad, plan.takeoff_circle_m / TAKEOFF_CIRCLE_M
+        self._yaw_rad = plan.opening_yaw_rad
         self._top_m = min(float(navigator.position_m[2]) + _CLIMB_M, plan.ceiling_m - _UNDER_CEILING_M)
         self._turns_left = self._climbs_left = 3
         self._mapping_s: float | None = None
@@ -92,7 +92,7 @@ class Opening:
             self._climbs_left -= 1
 
     def _fly(self, left_m: float, up_m: float, turn_deg: float | None) -> None:
-        x, y = self._navigator.home_m + turned((0.0, self._sweep_share * left_m, 0.0), self._yaw_rad)[:2]
+        x, y = self._navigator.home_m + turned((0.0, left_m, 0.0), self._yaw_rad)[:2]
         yaw_rad = self._navigator.yaw_rad if turn_deg is None else self._yaw_rad + math.radians(turn_deg)
         waypoint = Waypoint((x, y, max(self._top_m + up_m, FLOOR_M + 0.1)), yaw_rad)
         self._helm.fly_to(waypoint, speed_mps=_SPEED_MPS, presumed=True)

@@ -18,7 +18,6 @@ class Sensing(StrEnum):
 
 @dataclass(frozen=True)
 class GotoPlan(FlightPlan):
-    takeoff_circle_m = 1.2  # It fits in a corridor.
     may_be_indoors = True
 
     goal_m: tuple[float, float, float]  # The drone flies there, and lands below it.

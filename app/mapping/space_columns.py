@@ -8,7 +8,7 @@ import shapely
 from numba import njit
 
 from app.geometry.arrays import Floats, Ints, Mask
-from app.geometry.flight_plan import LOWEST_ROOF_M, FlightPlan
+from app.geometry.flight_plan import LOWEST_ROOF_M, TAKEOFF_CIRCLE_M, FlightPlan
 from app.geometry.scan_plan import REGION_ERROR_M, ScanPlan
 from app.mapping.room import FLOOR_M
 
@@ -33,7 +33,7 @@ class ColumnReader:
     def __init__(self, plan: FlightPlan, origin_m: Floats, cell_m: float, shape: tuple[int, ...]) -> None:
         self._bottom_m, self._cell_m = float(origin_m[2]), cell_m
         x_m, y_m = origin_m[:2, None, None] + cell_m * (np.indices(shape) + 0.5)
-        past_circle_m = np.hypot(x_m, y_m) - plan.takeoff_circle_m
+        past_circle_m = np.hypot(x_m, y_m) - TAKEOFF_CIRCLE_M
         self._in_circle = past_circle_m <= 0
         self._floor_m = np.interp(past_circle_m, (0, _RIM_WIDTH_M), (_RIM_FLOOR_M, FLOOR_M))
         region_m = plan.region_m if isinstance(plan, ScanPlan) else shapely.Polygon()

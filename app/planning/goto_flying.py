@@ -6,17 +6,19 @@ import numpy as np
 
 from app.geometry.arrays import Floats
 from app.geometry.paths import lengths_along_m
+from app.geometry.pose import wrap_rad
 from app.geometry.turns import limited_rad
 from app.messages import Waypoint, vector3
-from app.planning.goto_chart import FLYABLE_M, LOW_M, SPACING_M, Chart
+from app.planning.goto_chart import FLYABLE_M, SPACING_M, Chart
 from app.planning.goto_route import free_points
-from app.planning.goto_views import VIEWING_HEIGHT_M
 
-_CRUISE_M, _WEAVE_M, _WAVELENGTH_M = 1.55, 0.22, 7.0
+_CRUISE_M, _WEAVE_M, _WAVELENGTH_M = 1.8, 0.2, 7.0  # High, as only a high view shows the headroom further on.
 _SLOPE, _LEVEL_FOR_M = 0.45, 0.5
 _AHEAD_M, _FACING_SPOT_M = 3.0, 4.0
 _TURN_RAD_PER_M = math.radians(42)
-_LOOK_M, _LEAST_LOOK_M, _HIGHEST_LOOK_M = 0.5, 0.35, 1.8
+_LEAST_TURN_RAD = math.radians(5)
+_LOOK_M, _LEAST_LOOK_M, _HIGHEST_LOOK_M = 0.5, 0.28, 2.0
+_LOWEST_LOOK_M = 0.85
 
 
 def waypoints_along(
@@ -29,11 +31,11 @@ def waypoints_along(
     return (start, *map(Waypoint, map(vector3, points_m[1:free]), yaws_rad[1:free]))
 
 
-def look_at(chart: Chart, start: Waypoint, spot_m: Floats, attempt: int) -> Waypoint:
+def look_at(chart: Chart, start: Waypoint, spot_m: Floats, attempt: int) -> Waypoint | None:
     """One turn and one short move, as a turn alone has no parallax. Each attempt moves another way, given room."""
     at_m = np.array(start.position_m)
     bearing_rad = math.atan2(spot_m[1] - at_m[1], spot_m[0] - at_m[0])
-    low_m = float(chart.ground_m(at_m[:2])) + LOW_M
+    low_m = float(chart.ground_m(at_m[:2])) + _LOWEST_LOOK_M
     high_m = float(chart.highest_m(at_m[None, :2], _HIGHEST_LOOK_M)[0])
     heights_m = np.clip(at_m[2] + np.array([_LOOK_M, -_LOOK_M]), low_m, max(high_m, low_m))
     upright_m = [np.append(at_m[:2], z_m) for z_m in heights_m if abs(z_m - at_m[2]) >= _LEAST_LOOK_M]
@@ -42,14 +44,16 @@ def look_at(chart: Chart, start: Waypoint, spot_m: Floats, attempt: int) -> Wayp
     sides_m = np.array([level_m + left_m, level_m - left_m])
     rooms_m = chart.room.free_m(sides_m)
     sideways_m = [sides_m[side] for side in np.argsort(-rooms_m) if rooms_m[side] >= FLYABLE_M]
-    ends_m = [*upright_m[:1], *sideways_m[:1]] or [at_m]
-    return Waypoint(vector3(ends_m[attempt % len(ends_m)]), limited_rad(start.yaw_rad, bearing_rad))
+    is_facing = abs(wrap_rad(bearing_rad - start.yaw_rad)) < _LEAST_TURN_RAD
+    ends_m = [*upright_m[:1], *sideways_m[:1]] or [at_m] * (not is_facing)
+    yaw_rad = start.yaw_rad if is_facing else limited_rad(start.yaw_rad, bearing_rad)
+    return Waypoint(vector3(ends_m[attempt % len(ends_m)]), yaw_rad) if ends_m else None
 
 
 def _heights_m(chart: Chart, way_m: Floats, start_z_m: float, flown_m: float, end_z_m: float | None) -> Floats:
     along_m, ground_m = lengths_along_m(way_m), chart.ground_m(way_m)
     wanted_m = ground_m + _CRUISE_M + _WEAVE_M * np.sin(math.tau * (flown_m + along_m) / _WAVELENGTH_M)
-    last_m = ground_m[-1] + VIEWING_HEIGHT_M if end_z_m is None else end_z_m
+    last_m = ground_m[-1] + _CRUISE_M + _WEAVE_M if end_z_m is None else end_z_m
     to_go_m = _SLOPE * (along_m[-1] - along_m)
     wanted_m = np.clip(wanted_m, last_m - to_go_m, last_m + to_go_m)
     wanted_m = np.clip(wanted_m, start_z_m - _SLOPE * along_m, start_z_m + _SLOPE * along_m)

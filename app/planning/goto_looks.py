@@ -15,8 +15,8 @@ from app.planning.goto_views import Unseen, best_vantage
 _SAME_SPOT_M = 0.7
 _WORTH_FLYING_M = 0.6
 _FACING_RAD = math.radians(12)
-_MAPPING_S = 2.2  # From a move's end until the map has what it showed.
-_REFUSED_S = 5.0  # The pilot has not taken up what it was offered.
+MAPPING_S = 2.2  # From a move's end until the map has what it showed.
+_REFUSED_S = 4.5  # The pilot has not taken up what it was offered.
 _LOOKS_FACING, _LONGEST_S = 3, 35.0
 _FIRST_SHARE = 0.6  # Of the greatest weight. These columns are given up.
 
@@ -54,7 +54,7 @@ class GotoLooks:
             self._beyond_m, self._tried_m, self._since_s = unseen.beyond_m, np.empty((0, 2)), now_s
         blank = replace(blank, doing=unseen.doing)
         if len(self._tried_m) >= (_LOOKS_FACING if unseen.in_the_way else 1) or now_s - self._since_s > _LONGEST_S:
-            if rested_s > _MAPPING_S:
+            if rested_s > MAPPING_S:
                 self._give_up(unseen)
             return blank
         vantage = best_vantage(chart, unseen, start, self._vantage_m, self._tried_m)
@@ -67,10 +67,14 @@ class GotoLooks:
                     return replace(blank, waypoints=path, smooth=True, doing="Flying to the goal")
         east_m, north_m = vantage.spot_m - at_m
         if abs(wrap_rad(math.atan2(north_m, east_m) - start.yaw_rad)) < _FACING_RAD:
-            if rested_s < _MAPPING_S:
+            if rested_s < MAPPING_S:
                 return blank
             self._offered_m = at_m
-        return replace(blank, waypoints=(look_at(chart, start, vantage.spot_m, len(self._tried_m) + refusals),))
+        # A move to the side comes last: it lengthens the way.
+        look = look_at(chart, start, vantage.spot_m, refusals + (len(self._tried_m) == _LOOKS_FACING - 1))
+        if look is None:
+            self.begun()
+        return replace(blank, waypoints=(look,) if look else ())
 
     def _give_up(self, unseen: Unseen) -> None:
         if unseen.in_the_way:

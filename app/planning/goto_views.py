@@ -11,7 +11,7 @@ from app.mapping.room import FLOOR_M, HEADROOM_M
 from app.messages import Junction, KeyPoint, Waypoint
 from app.planning.goto_chart import CLEARANCE_M, LOW_M, SPACING_M, Chart
 
-VIEWING_HEIGHT_M = LOW_M + HEADROOM_M  # From there the camera takes in a whole column soonest.
+_VIEWING_HEIGHT_M = LOW_M + HEADROOM_M  # From there the camera takes in a whole column soonest.
 
 _STRETCH_M, _FADING_M = 2.6, 1.0  # Of the way past its free part. What lies further on matters less.
 _MOST_COLUMNS, _MOST_PLACES = 36, 160
@@ -19,7 +19,7 @@ _UPWARD, _DOWNWARD = 0.125, 0.6  # The slopes of the picture's top and bottom.
 _NEAREST_M, _FURTHEST_M, _SLACK_M = 1.3, 6.5, 0.2
 _HALF_PICTURE_RAD = math.radians(20)
 # As shares of the unknown that a view shows: for each metre or radian, and for a place chosen or tried before.
-_DETOUR_COST, _DISTANCE_COST, _TURN_COST, _CHOSEN_WORTH, _TRIED_COST = 0.12, 0.04, 0.05, 0.12, 0.15
+_DETOUR_COST, _DISTANCE_COST, _TURN_COST, _CHOSEN_WORTH, _TRIED_COST = 0.25, 0.05, 0.05, 0.15, 0.15
 _SAME_PLACE_M = 0.6
 _ON_THE_WAY_M, _MOUTH_M = 1.3, 2.5
 _MOUTH_COLUMNS = 25  # About half of them.
@@ -82,7 +82,7 @@ def best_vantage(chart: Chart, unseen: Unseen, start: Waypoint, chosen_m: Floats
     places_m = np.vstack([at_m, chart.centres_m[::2, ::2][chart.reachable(at_m)[::2, ::2]]])
     left_m = np.linalg.norm(places_m - unseen.beyond_m, axis=1)
     costs = _DETOUR_COST * (np.linalg.norm(places_m - at_m, axis=1) + left_m - left_m[0]) + _DISTANCE_COST * left_m
-    costs -= _CHOSEN_WORTH * (np.linalg.norm(places_m - chosen_m, axis=1) < SPACING_M)
+    costs -= _CHOSEN_WORTH * (np.linalg.norm(places_m - chosen_m, axis=1) < _SAME_PLACE_M / 2)
     costs += _TRIED_COST * (np.linalg.norm(places_m[:, None] - tried_m, axis=-1) < _SAME_PLACE_M).sum(axis=1)
     cheapest = np.argsort(costs, kind="stable")[:_MOST_PLACES]
     places_m, costs = places_m[cheapest], costs[cheapest]
@@ -91,8 +91,8 @@ def best_vantage(chart: Chart, unseen: Unseen, start: Waypoint, chosen_m: Floats
     few = np.argsort(-unseen.weights, kind="stable")[::stride]
     columns_m, weights = unseen.columns_m[few], unseen.weights[few] / unseen.weights[few].sum()
     sights_m = columns_m @ [1, 1j] - (places_m @ [1, 1j])[:, None]
-    heights_m = chart.highest_m(places_m, VIEWING_HEIGHT_M) - chart.ground_m(places_m)
-    whole_m = np.maximum((heights_m - FLOOR_M) / _DOWNWARD, (VIEWING_HEIGHT_M - heights_m) / _UPWARD) + _SLACK_M
+    heights_m = chart.highest_m(places_m, _VIEWING_HEIGHT_M) - chart.ground_m(places_m)
+    whole_m = np.maximum((heights_m - FLOOR_M) / _DOWNWARD, (_VIEWING_HEIGHT_M - heights_m) / _UPWARD) + _SLACK_M
     # A column that is too near to fit in the picture still counts a little: several heights may show it.
     fits = np.where(np.abs(sights_m) >= np.maximum(whole_m, _NEAREST_M)[:, None], 1.0, 0.25)
     shown = weights * (fits * (np.abs(sights_m) < _FURTHEST_M) * chart.in_sight(places_m, columns_m) + 1e-3)

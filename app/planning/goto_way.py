@@ -15,7 +15,7 @@ from app.messages import FlightStatus, KeyPoint, Proposal, RouteAhead, Waypoint,
 from app.planning.course import NoWayOn
 from app.planning.goto_chart import CLEARANCE_M, LOW_M, Chart
 from app.planning.goto_flying import waypoints_along
-from app.planning.goto_looks import GotoLooks
+from app.planning.goto_looks import MAPPING_S, GotoLooks
 from app.planning.goto_route import free_points, route_m
 from app.planning.goto_views import unseen_on, unseen_opening
 from app.planning.grid import Search, search_for
@@ -47,15 +47,23 @@ class GotoWay:
         self._looks = GotoLooks()
         self._crumbs_m = np.empty((0, 2))
         self._step, self._progress, self._second_chance = -1, 0.0, True
+        self._has_looked = self._offered_look = True  # The opening climb is a look.
         self._called_s = self._moved_s = self._unbarred_s = self._headway_s = math.nan
         self._headway_m = np.full(2, np.inf)
 
     def onward(self, blank: Proposal, room: Room, status: FlightStatus, goal_m: Floats, now_s: float) -> Proposal:
         """Fills in the next moves, and `done` at the goal. Raises `NoWayOn`, with what the user can do about it."""
-        start = status.goal
-        assert start is not None
+        assert status.goal is not None
+        self._keep_up(status, np.array(status.goal.position_m[:2]), now_s)
+        proposal = self._planned(blank, room, status.goal, goal_m, now_s)
+        if proposal.smooth and self._has_looked and now_s - self._moved_s < MAPPING_S:
+            return replace(proposal, waypoints=(), smooth=False, doing="Looking ahead")  # It may show a dead end.
+        if proposal.waypoints:
+            self._offered_look = not proposal.smooth
+        return proposal
+
+    def _planned(self, blank: Proposal, room: Room, start: Waypoint, goal_m: Floats, now_s: float) -> Proposal:
         at_m = np.array(start.position_m[:2])
-        self._keep_up(status, at_m, now_s)
         chart = Chart(self._plan, room, self._search, self._crumbs_m, self._looks.given_up_m)
         end_m = _roomy_near_m(chart, goal_m[:2])
         way_m = route_m(chart, at_m, end_m, self.route.points_m[:, :2] if self.route else None)
@@ -88,6 +96,7 @@ class GotoWay:
             self._looks.pause(np.nan_to_num(now_s - self._called_s))
         if status.step != self._step:
             self._looks.begun()
+            self._has_looked = self._offered_look
         if status.moving or status.step != self._step:
             self._moved_s = now_s
         self._called_s, self._step = now_s, status.step

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
+from app.depth.guesses import short_of_m
 from app.geometry.flight_plan import FlightPlan
 from app.geometry.goto_plan import GotoPlan
 from app.mapping.sight import Guess
@@ -57,8 +56,10 @@ class StandInMapper:
     def _add(self, measurement: Measurement) -> None:
         self._report = []
         sight = measurement.sight(self._stereo.camera, self._tracker.mission_from_true)
-        if isinstance(self._plan, GotoPlan):  # The true depth stands in for the network's, and frees nothing.
-            sight = replace(sight, guess=Guess(measurement.true_depth_m, np.zeros_like(sight.clear_m)))
+        if isinstance(self._plan, GotoPlan):  # The true depth stands in for the network's.
+            true_m = measurement.true_depth_m
+            clear_m = short_of_m(true_m) * measurement.depth_m.any()
+            sight = replace(sight, guess=Guess(true_m, clear_m))
         self._lookout.add(sight)
 
 
