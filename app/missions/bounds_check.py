@@ -3,7 +3,7 @@
 import shapely
 
 from app.errors import BadInput
-from app.geometry.flight_plan import HIGHEST_M, LOWEST_CEILING_M, TAKEOFF_M, FlightPlan
+from app.geometry.flight_plan import HIGHEST_M, LOWEST_CEILING_M, TAKEOFF_CIRCLE_M, TAKEOFF_M, FlightPlan
 
 _ROUNDING_M = 0.01
 
@@ -20,18 +20,18 @@ def check_takeoff(plan: FlightPlan) -> None:
         if not fence_m.intersects(TAKEOFF_M):
             mend = "Move it inside, or widen the fence."
             raise BadInput(f"The take-off point is outside the fence. {mend}", place_m=(0, 0))
-        _check_takeoff_circle(plan, fence_m.exterior, "the fence")
+        _check_takeoff_circle(fence_m.exterior, "the fence")
     if plan.zones_m.intersects(TAKEOFF_M):
         raise BadInput("The take-off point is in a no-fly zone. Take off outside it.", place_m=(0, 0))
-    _check_takeoff_circle(plan, plan.zones_m, "a no-fly zone")
+    _check_takeoff_circle(plan.zones_m, "a no-fly zone")
 
 
-def _check_takeoff_circle(plan: FlightPlan, line_m: shapely.Geometry, name: str) -> None:
+def _check_takeoff_circle(line_m: shapely.Geometry, name: str) -> None:
     """The opening is flown without a map."""
-    if shapely.dwithin(line_m, TAKEOFF_M, plan.takeoff_circle_m - _ROUNDING_M):
+    if shapely.dwithin(line_m, TAKEOFF_M, TAKEOFF_CIRCLE_M - _ROUNDING_M):
         gap_m = shapely.shortest_line(line_m, TAKEOFF_M)
         raise BadInput(
             f"The take-off point is {int(10 * gap_m.length + 0.05) / 10:.1f} m from {name}. "
-            f"Take off at least {plan.takeoff_circle_m:g} m from it.",
+            f"Take off at least {TAKEOFF_CIRCLE_M:g} m from it.",
             place_m=gap_m.coords[0],
         )
