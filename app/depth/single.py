@@ -18,4 +18,4 @@ class SingleImageDepth:
         `pixels` (N x 2; x, y) are where in `image` the depths were measured. Those outside it, and depths that are not
         positive and finite, are left out.
         """
-        return self._ensemble.with_points(image, pixels, depths_m)
+        return self._ensemble.estimate(image, (pixels, depths_m))

@@ -1,7 +1,8 @@
 """Small renders with true depth, from inside random rooms and from a drone's height in random places."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -13,25 +14,45 @@ from app.geometry.arrays import Floats
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, level_camera
 from app.sim.render.renderer import Renderer
+from app.sim.scenes.random_places import random_place, random_spot_m
 from app.sim.scenes.scene import Scene
+from app.training.depth.pairs import Pair, Pairs, Split
 from app.training.depth.rooms import random_rooms
 from app.training.render_cache import cached_records
 
-PER_SCENE = 80
 _SIZE_PX, _DRAWN_PX = (192, 144), (384, 288)  # Shrunk for smooth edges.
 _ROOMS = 8
+_FIRST_SEEDS = {Split.TRAIN: 0, Split.VALIDATION: 1_000_000, Split.TEST: 2_000_000}
 _FARTHEST_M = 60.0  # Beyond it lie the horizon and the sky, which have no depth.
 _RECORD = np.dtype([("image", np.uint8, (*_SIZE_PX[::-1], 3)), ("depth_m", np.float16, _SIZE_PX[::-1])])
 
 
-def cached_renders(folder: Path, room_seeds: Sequence[int], place_seeds: Sequence[int], count: int) -> list[np.void]:
-    """`count` records of each scene."""
-    drawings = {
-        folder / f"v1-{kind}-{seed}-{count}.npy": partial(draw, seed, count)
-        for kind, draw, seeds in (("rooms", _draw_rooms, room_seeds), ("place", _draw_place, place_seeds))
-        for seed in seeds
-    }
-    return [record for records in cached_records(drawings) for record in records]
+@dataclass(frozen=True)
+class Renders:
+    """A `Source`. No scene is in two splits, and the held-out ones do not depend on how many are trained on."""
+
+    folder: Path = field(repr=False)
+    rooms: int  # Scenes to train on, each a row of rooms.
+    places: int  # With none, there are none in the held-out splits either.
+    per_scene: int = 80
+    held_out_scenes: int = 7  # Of each kind, in each of the two splits.
+    per_held_out_scene: int = 24
+
+    def pairs(self, split: Split) -> Pairs:
+        """Draws those that are not yet in the folder."""
+        is_held_out = split is not Split.TRAIN
+        count = self.per_held_out_scene if is_held_out else self.per_scene
+        drawings = {
+            self.folder / f"v1-{kind}-{seed}-{count}.npy": partial(draw, seed, count)
+            for kind, draw, scenes in (("rooms", _draw_rooms, self.rooms), ("place", _draw_place, self.places))
+            for seed in range(_FIRST_SEEDS[split], 2**31)[: self.held_out_scenes if is_held_out and scenes else scenes]
+        }
+        files = zip(drawings, cached_records(drawings), strict=True)
+        return [partial(_pair, path.name, record) for path, records in files for record in records]
+
+
+def _pair(name: str, record: np.void) -> Pair:
+    return Pair(name, np.array(record["image"]), record["depth_m"].astype(np.float32))
 
 
 def _draw_rooms(seed: int, count: int) -> np.ndarray:
@@ -43,27 +64,23 @@ def _draw_rooms(seed: int, count: int) -> np.ndarray:
         x_m, y_m, _ = rng.uniform(low_m, high_m) - position_m
         return level_camera(position_m, math.atan2(y_m, x_m) + rng.normal(0, 0.2), rng.normal(0.2, 0.17))
 
-    return _draw(scene, hand_held, count)
+    return _draw(scene, hand_held, count, bare_share=0.35)
 
 
 def _draw_place(seed: int, count: int) -> np.ndarray:
-    from app.sim.scenes.random_places import random_place
-
     scene = random_place(seed)
-    corners_m = scene.target_triangles_m.reshape(-1, 3)[:, :2]
 
     def flown(rng: Generator) -> Pose:
-        """Somewhere between two things, and so among them; often facing along a street or a corridor."""
-        first_m, second_m = corners_m[rng.integers(len(corners_m), size=2)]
-        position_m = np.append(first_m + rng.random() * (second_m - first_m) + rng.normal(0, 1, 2), 0.0)
-        position_m[2] = scene.ground_m(position_m) + rng.uniform(0.6, 2.2)
+        """Often along a street or a corridor."""
+        position_m = random_spot_m(scene, rng, (0.6, 2.4))
         yaw_rad = rng.integers(4) * math.pi / 2 + rng.normal(0, rng.choice([0.1, 1.0]))
         return level_camera(position_m, yaw_rad, rng.normal(0.2, 0.08))
 
-    return _draw(scene, flown, count)
+    return _draw(scene, flown, count, bare_share=0.8)
 
 
-def _draw(scene: Scene, random_pose: Callable[[Generator], Pose], count: int) -> np.ndarray:
+def _draw(scene: Scene, random_pose: Callable[[Generator], Pose], count: int, bare_share: float) -> np.ndarray:
+    """Keeps only `bare_share` of the views of bare planes, which are the commonest and teach the least."""
     rng = np.random.default_rng(scene.seed)
     renderer = Renderer(scene, Camera.centred(*_DRAWN_PX, _DRAWN_PX[0]))
     records: list[tuple] = []
@@ -72,7 +89,7 @@ def _draw(scene: Scene, random_pose: Callable[[Generator], Pose], count: int) ->
         image = renderer.draw(random_pose(rng) @ Pose.from_turn((0, 0, rng.normal(0, 0.05)), np.zeros(3)))
         depth_m = renderer.depth_m()[::2, ::2]
         depth_m[depth_m > _FARTHEST_M] = 0
-        if _is_a_view(depth_m) and (_has_steps(depth_m) or rng.random() < 0.35):
+        if _is_a_view(depth_m) and (_has_steps(depth_m) or rng.random() < bare_share):
             records.append((cv2.resize(image, _SIZE_PX, interpolation=cv2.INTER_AREA)[..., :3], depth_m))
     renderer.close()
     return np.array(records, _RECORD)
@@ -85,5 +102,4 @@ def _is_a_view(depth_m: Floats) -> bool:
 
 
 def _has_steps(depth_m: Floats) -> bool:
-    """Views of bare planes are the commonest, and teach the least."""
     return bool(np.mean(np.abs(np.diff(depth_m)) > 0.08 * depth_m[:, 1:]) > 0.01)

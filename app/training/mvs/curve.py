@@ -1,13 +1,12 @@
 """A run's learning curve: its file and its picture."""
 
-import io
 from typing import Literal, Self
 
 import numpy as np
-from matplotlib.figure import Figure
 from pydantic import BaseModel
 
 from app.geometry.arrays import Floats
+from app.training.learning_curve import curve_png
 
 
 class Check(BaseModel, frozen=True):
@@ -39,15 +38,9 @@ class Curve(BaseModel, frozen=True):
     checks: tuple[Check, ...]
 
     def to_png(self) -> bytes:
-        figure = Figure(figsize=(6.5, 6), layout="constrained")
-        above, below = figure.subplots(2, 1, sharex=True)
-        minutes = [check.minutes for check in self.checks]
-        above.plot(minutes, [check.loss for check in self.checks], ".-", color="tab:blue")
-        above.set(title=f"CDS-MVSNet ({self.checks[-1].steps:,} steps)", ylabel="Training loss")
-        below.plot(minutes, [100 * check.median_error for check in self.checks], ".-", color="black")
-        below.set(xlabel="Minutes", ylabel="Held-out median depth error (%)", ylim=(0, None))
-        for axes in (above, below):
-            axes.grid(alpha=0.3)
-        picture = io.BytesIO()
-        figure.savefig(picture, format="png", dpi=80)
-        return picture.getvalue()
+        return curve_png(
+            f"CDS-MVSNet ({self.checks[-1].steps:,} steps)",
+            ("Minutes", [check.minutes for check in self.checks]),
+            [check.loss for check in self.checks],
+            ("Held-out median depth error (%)", [100 * check.median_error for check in self.checks]),
+        )

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from app.geometry.arrays import Floats
 from app.networks.cds.network import TEMPERATURE, CdsMvsNet, Prediction, Stage
+from app.networks.device import quick_precision
 from app.training.mvs.first_weights import start_as_matcher
 from app.training.mvs.samples import Sample
 
@@ -39,7 +40,7 @@ class Learner:
 
     def learn(self, samples: list[Sample], hypothesis_counts: tuple[int, int, int], rate: float) -> float:
         """One step. Returns its loss."""
-        with self._precision():
+        with quick_precision(self._device):
             prediction = self._network(*self._inputs(samples), hypothesis_counts=hypothesis_counts)
         truth = self._tensor([sample.depth for sample in samples])
         loss = _loss(prediction, truth, self._tensor([sample.interval for sample in samples])[:, None, None])
@@ -54,7 +55,7 @@ class Learner:
     def relative_errors(self, network: CdsMvsNet, samples: list[Sample]) -> Floats:
         """Of the depth, at every known pixel."""
         network.to(self._device)
-        with self._precision():
+        with quick_precision(self._device):
             depths = np.array([network(*self._inputs([sample])).depth[0].cpu().numpy() for sample in samples])
         truth = np.array([sample.depth for sample in samples])
         return np.abs(depths[truth > 0] / truth[truth > 0] - 1)
@@ -81,14 +82,6 @@ class Learner:
             optimiser.step()
         for mean, weight in zip(self.average.parameters(), self._network.parameters(), strict=True):
             mean.lerp_(weight, 1 / min(1 + self.steps / 10, _AVERAGED_STEPS))
-
-    def _precision(self) -> torch.autocast:
-        """bfloat16 is three times as fast where the processor has it, and far slower where it has not."""
-        if self._device.type == "cuda":
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:
-            native = torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-        return torch.autocast(self._device.type, torch.bfloat16) if native else torch.autocast("cpu", enabled=False)
 
     def _inputs(self, samples: list[Sample]) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, int]:
         views = [sample.views for sample in samples]

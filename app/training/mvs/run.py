@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from app.depth.cds_weights import load_network
-from app.errors import BadInput, Conflict
+from app.errors import BadInput
 from app.training.mvs.checkpoints import Checkpoints
 from app.training.mvs.curve import Check, Curve
 from app.training.mvs.learner import Learner
@@ -18,6 +17,7 @@ from app.training.mvs.recipe import Recipe, lesson_at
 from app.training.mvs.renders import Render, cached_renders
 from app.training.mvs.samples import Sample, draw_sample
 from app.training.out_dir import prepare_out_dir, replace_file
+from app.training.work_dir import held
 
 _WORST_ERROR = 0.02  # Of the held-out median. Weights above it have not yet learned to match.
 _GPU_BATCH = 8
@@ -34,30 +34,26 @@ class Trained:
 def run_training(recipe: Recipe, out_dir: Path, work_dir: Path, device: str, say: Callable[[str], None]) -> Trained:
     """Carries on from where a run of the same recipe in `work_dir` stopped."""
     prepare_out_dir(out_dir)
-    prepare_out_dir(work_dir, "--work")
-    try:
-        with FileLock(work_dir / "training.lock", blocking=False):
-            renders, validation = _data(recipe, work_dir, say)
-            learner, checkpoints = Learner(device, recipe.seed), Checkpoints(work_dir, recipe)
-            if checks := checkpoints.restore(learner):
-                say(f"Carrying on from minute {checks[-1].minutes:.0f} of the run in {checkpoints.folder}.")
-            started_s = time.monotonic() - (60 * checks[-1].minutes if checks else 0)
-            while len(checks) < recipe.checks:
-                batch = 1 if device == "cpu" else _GPU_BATCH
-                loss = _learn_until((len(checks) + 1) / recipe.checks, started_s, learner, renders, recipe, batch)
-                errors = learner.relative_errors(learner.average, validation)
-                checks.append(Check.of((time.monotonic() - started_s) / 60, learner.steps, loss, errors))
-                checkpoints.save(learner, checks)
-                say(checks[-1].describe())
-            kept = min(checks, key=lambda check: check.median_error)
-            path = out_dir / "cds-mvsnet.safetensors"
-            if fault := _fault(checkpoints.weights(kept), path, learner, validation):
-                path = path.with_suffix(".rejected.safetensors")
-            _save(path, checkpoints.weights(kept), Curve(checks=tuple(checks)))
-            shutil.rmtree(checkpoints.folder)
-            return Trained(path, kept, fault)
-    except Timeout as error:
-        raise Conflict(f"Another run is training in {work_dir}. Wait for it, or give another --work.") from error
+    with held(work_dir):
+        renders, validation = _data(recipe, work_dir, say)
+        learner, checkpoints = Learner(device, recipe.seed), Checkpoints(work_dir, recipe)
+        if checks := checkpoints.restore(learner):
+            say(f"Carrying on from minute {checks[-1].minutes:.0f} of the run in {checkpoints.folder}.")
+        started_s = time.monotonic() - (60 * checks[-1].minutes if checks else 0)
+        while len(checks) < recipe.checks:
+            batch = 1 if device == "cpu" else _GPU_BATCH
+            loss = _learn_until((len(checks) + 1) / recipe.checks, started_s, learner, renders, recipe, batch)
+            errors = learner.relative_errors(learner.average, validation)
+            checks.append(Check.of((time.monotonic() - started_s) / 60, learner.steps, loss, errors))
+            checkpoints.save(learner, checks)
+            say(checks[-1].describe())
+        kept = min(checks, key=lambda check: check.median_error)
+        path = out_dir / "cds-mvsnet.safetensors"
+        if fault := _fault(checkpoints.weights(kept), path, learner, validation):
+            path = path.with_suffix(".rejected.safetensors")
+        _save(path, checkpoints.weights(kept), Curve(checks=tuple(checks)))
+        shutil.rmtree(checkpoints.folder)
+        return Trained(path, kept, fault)
 
 
 def _data(recipe: Recipe, work_dir: Path, say: Callable[[str], None]) -> tuple[list[Render], list[Sample]]:

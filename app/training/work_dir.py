@@ -1,0 +1,50 @@
+"""The folder in which runs keep their renders, and what they need to carry on after an interruption."""
+
+import io
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from filelock import FileLock, Timeout
+
+from app.errors import BadInput, Conflict
+from app.training.out_dir import prepare_out_dir, replace_file
+
+Check = TypeVar("Check")
+
+
+@contextmanager
+def held(work_dir: Path) -> Iterator[None]:
+    """Keeps other runs out."""
+    prepare_out_dir(work_dir, "--work")
+    try:
+        with FileLock(work_dir / "training.lock", blocking=False):
+            yield
+    except Timeout as error:
+        raise Conflict(f"Another run is training in {work_dir}. Wait for it, or give another --work.") from error
+
+
+class RunState:
+    """Each recipe has its own folder, so no run takes up or spoils another's."""
+
+    def __init__(self, work_dir: Path, recipe: str) -> None:
+        self.folder = work_dir / f"v1-run-{zlib.crc32(recipe.encode()):08x}"
+        self._path = self.folder / "state.pt"
+
+    def save(self, state: dict[str, Any]) -> None:
+        self.folder.mkdir(exist_ok=True)
+        content = io.BytesIO()
+        torch.save(state, content)
+        replace_file(self._path, content.getvalue())
+
+    def restore(self, take_up: Callable[[dict[str, Any]], list[Check]]) -> list[Check]:
+        """The checks that `take_up` finds in the saved state: none for a new run."""
+        if not self._path.exists():
+            return []
+        try:
+            return take_up(torch.load(self._path, map_location="cpu", weights_only=True))
+        except Exception as error:  # A damaged pickle can raise anything.
+            raise BadInput(f"{self._path} is damaged. Delete it to start the run again.") from error
