@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from app.drones.interface import Drone, DroneState, TakeOff
 from app.drones.light import MORE_LIGHT, TOO_DARK, LightMeter
+from app.flight.battery import Battery
 from app.flight.event_handler import StepMode
 from app.flight.orders import Orders
+from app.flight.rig_sortie import RigSortie
 from app.flight.safety import Action, Limits
 from app.flight.sortie import Sortie
 from app.flight.vitals import Vitals
@@ -57,7 +59,7 @@ class Pilot:
         self._detail = ""
         self._waiting_since_s = math.inf
         self._takeoff: Telemetry | None = None
-        self._sortie: Sortie | None = None
+        self._sortie: Sortie | RigSortie | None = None
         self._landing_at_m: Vector3 | None = None
         self._flew = self._completed = False
         self._status: FlightStatus | None = None
@@ -143,22 +145,21 @@ class Pilot:
         elif self._drone.state is DroneState.BUSY:
             return
         elif self._vitals.airborne and self._drone.failure is None:
-            self._sortie = Sortie(
-                self._drone,
-                self._plan,
-                self._steps,
-                self._vitals,
-                self._takeoff,
-                now_s,
-                resumed=self._resumed,
-                manual=self._manual,
-            )
+            self._sortie = self._begin_sortie(self._takeoff, now_s)
             self._sortie.catch_up(list(self._old_map.values()), now_s)
             self._enter(Phase.CLIMBING)
         else:
             self._land(self._drone.failure or "The drone did not take off. Check its propellers and battery", now_s)
 
-    def _fly(self, sortie: Sortie, now_s: float) -> list[Message]:
+    def _begin_sortie(self, takeoff: Telemetry, now_s: float) -> Sortie | RigSortie:
+        drone, plan = self._drone, self._plan
+        if isinstance(plan, GotoPlan) and drone.capabilities.cameras > 1:
+            return RigSortie(drone, plan, self._vitals, now_s)
+        return Sortie(
+            drone, plan, self._steps, self._vitals, takeoff, now_s, resumed=self._resumed, manual=self._manual
+        )
+
+    def _fly(self, sortie: Sortie | RigSortie, now_s: float) -> list[Message]:
         said = sortie.fly(self._orders, now_s)
         if sortie.decision.action is Action.LAND:
             self._land(sortie.decision.reason, now_s)
@@ -193,7 +194,7 @@ class Pilot:
             detail=self._detail,
             airborne_s=now_s - self._takeoff.stamp_s if self._takeoff and self._flew else 0.0,
             progress=sortie.lead.progress if sortie else 0.0,
-            battery_pct=round(sortie.checkup.battery.pct(now_s)) if sortie else on_ground_pct,
+            battery_pct=round(_battery(sortie).pct(now_s)) if sortie else on_ground_pct,
             telemetry_age_s=_known(vitals.telemetry_age_s(now_s)),
             video_age_s=_known(vitals.video_age_s(now_s)),
             pose_age_s=sortie.navigator.pose_age_s if sortie else None,
@@ -203,19 +204,23 @@ class Pilot:
             goal=sortie.goal if sortie and flying else None,
             moving=sortie is not None and flying and sortie.moving,
             steerable=self._is_steerable,
-            blocked=sortie is not None and self._phase is Phase.MANUAL and sortie.manual.blocked,
+            blocked=isinstance(sortie, Sortie) and self._phase is Phase.MANUAL and sortie.manual.blocked,
         )
         if self._phase is not Phase.LANDED:
             return [self._status]
         completed = self._completed and self._drone.failure is None
         return [self._status, FlightEnded(now_s, self._flew, completed, self._detail.rstrip(".") + ".")]
 
-    def _position_m(self, sortie: Sortie) -> Vector3:
+    def _position_m(self, sortie: Sortie | RigSortie) -> Vector3:
         """The navigator knows nothing of a landing, so there the range stands in for it."""
         if self._landing_at_m is None:
             return vector3(sortie.navigator.position_m)
         x_m, y_m, z_m = self._landing_at_m
         return x_m, y_m, min(z_m, max(self._vitals.heights_m[1], 0.0)) if self._vitals.airborne else 0.0
+
+
+def _battery(sortie: Sortie | RigSortie) -> Battery:
+    return sortie.checkup.battery if isinstance(sortie, Sortie) else sortie.battery
 
 
 def _is_motor_cut(message: Message) -> bool:

@@ -5,7 +5,7 @@ import statistics
 from collections import deque
 
 from app.flight.safety import Limits
-from app.messages import Message, Telemetry, VideoPacket
+from app.messages import Message, RigReading, Telemetry, VideoPacket
 
 _STEADY_VIDEO_S = 2.0  # A Tello's stream can start, send a score of pictures and stall.
 _READINGS = 5  # One wild reading must not end a flight.
@@ -18,15 +18,23 @@ class Vitals:
         self._recent: deque[Telemetry] = deque(maxlen=_READINGS)
         self._video_s = -math.inf
         self._video_since_s = math.inf
+        self.rig_reading: RigReading | None = None
 
     def note(self, message: Message) -> None:
         match message:
             case Telemetry():
                 self._recent.append(message)
             case VideoPacket():
-                if message.stamp_s - self._video_s > self._limits.stale_s:
-                    self._video_since_s = message.stamp_s
-                self._video_s = message.stamp_s
+                self._note_picture(message.stamp_s)
+            case RigReading():
+                if self.rig_reading is None or not set(message.jpegs) & set(self.rig_reading.jpegs):  # Else one froze.
+                    self._note_picture(message.stamp_s)
+                self.rig_reading = message
+
+    def _note_picture(self, stamp_s: float) -> None:
+        if stamp_s - self._video_s > self._limits.stale_s:
+            self._video_since_s = stamp_s
+        self._video_s = stamp_s
 
     @property
     def telemetry(self) -> Telemetry | None:
@@ -50,6 +58,9 @@ class Vitals:
         own_m = statistics.median(each.height_m for each in self._recent)
         return own_m, statistics.median(each.range_down_m or own_m for each in self._recent)
 
+    def range_down_m(self, now_s: float) -> float | None:
+        return self._recent[-1].range_down_m if self.telemetry_age_s(now_s) <= _LINKED_S else None
+
     def telemetry_age_s(self, now_s: float) -> float:
         return now_s - self._recent[-1].stamp_s if self._recent else math.inf
 
@@ -69,7 +80,8 @@ class Vitals:
     def unfit(self) -> str | None:
         needed_pct = self._limits.takeoff_pct
         if self._recent and self.battery_pct < needed_pct:
-            return f"The battery is at {self.battery_pct:.0f} %, and a scan needs {needed_pct:.0f} %. Fit a charged one"
+            cause = f"The battery is at {self.battery_pct:.0f} %, and a flight needs {needed_pct:.0f} %"
+            return f"{cause}. Fit a charged one"
         if self._recent and self.temperature_c >= self._limits.hot_c:
             return f"The drone is at {self.temperature_c:.0f} °C and may switch itself off. Let it cool in the shade"
         return None

@@ -1,0 +1,1 @@
+"""Renders and a trainer for the rig's obstacle CNN."""
