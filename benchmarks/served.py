@@ -15,7 +15,7 @@ import requests
 
 from app.cli.serve import run_station
 from app.settings import load_settings
-from app.station.flight_process import SCAN_PROGRAM
+from app.station.flight_process import PROGRAM
 from app.web.server import listen
 from benchmarks.running import ROOT
 
@@ -34,8 +34,8 @@ class Served:
 
 
 @contextmanager
-def served(data_dir: Path, scan_program: Sequence[str] = SCAN_PROGRAM, port: int = 0) -> Iterator[Served]:
-    with serving_by([sys.executable, "-m", "benchmarks.served", str(data_dir), str(port), *scan_program]) as station:
+def served(data_dir: Path, program: Sequence[str] = PROGRAM, port: int = 0) -> Iterator[Served]:
+    with serving_by([sys.executable, "-m", "benchmarks.served", str(data_dir), str(port), *program]) as station:
         yield station
 
 
@@ -55,9 +55,9 @@ def serving_by(command: Sequence[str]) -> Iterator[Served]:
                         member.kill()
 
 
-def _serve(data_dir: str, port: str, *scan_program: str) -> int:
+def _serve(data_dir: str, port: str, *program: str) -> int:
     settings = load_settings(data_dir=data_dir, host="127.0.0.1")
-    return run_station(listen(settings.host, int(port)), settings, scan_program=scan_program)
+    return run_station(listen(settings.host, int(port)), settings, program=program)
 
 
 if __name__ == "__main__":

@@ -13,12 +13,12 @@ from app.cli.serve import data_dir_option, run_station
 from app.errors import BadInput
 from app.settings import load_settings
 from app.station.scan_request import ScanRequest
-from app.station.simulated_targets import SCENES
+from app.station.simulated_scenes import TARGETS
 from app.station.station import Station
 from app.station.top_views import top_view
 from app.web.server import listen
 
-_SHED = SCENES["shed"]
+_SHED = TARGETS["shed"]
 _DRONE, _TARGET = f"sim:{_SHED.name}", f"{_SHED.ahead_m},0,{_SHED.region_radius_m}"
 
 
@@ -44,7 +44,7 @@ def command(context: click.Context, headless: bool, out: Path | None, data_dir: 
 def _show_scan(station: Station, link: str) -> None:
     if not station.flights.running():  # One that an earlier station left running is shown instead.
         top_view(station.data_dir, _SHED.name, is_flying=lambda: False)  # It is not drawn during a flight.
-        station.flights.start_scan("Demo: shed", ScanRequest.from_body({"drone": _DRONE}, station.settings))
+        station.flights.start("Demo: shed", ScanRequest.from_body({"drone": _DRONE}, station.settings))
     _open_browser(link)
 
 

@@ -14,7 +14,7 @@ from app.cli.flight_console import FlightConsole
 from app.runtime.signals import catching_signals
 from app.settings import Settings, load_settings
 from app.station.flight import Flight
-from app.station.flight_process import SCAN_PROGRAM
+from app.station.flight_process import PROGRAM
 from app.station.station import Station
 from app.web.server import greeting, listen, serving
 
@@ -39,7 +39,7 @@ def run_station(
     listener: socket.socket,
     settings: Settings,
     when_ready: Callable[[Station, str], None] | None = None,
-    scan_program: Sequence[str] = SCAN_PROGRAM,
+    program: Sequence[str] = PROGRAM,
 ) -> int:
     """Serves until a signal comes. Gives the exit status: 1 if that cut a flight short."""
     stops: list[str] = []
@@ -52,7 +52,7 @@ def run_station(
     with (
         catching_signals(on_signal),
         closing(FlightConsole(confirmed=True)) as console,
-        serving(listener, settings, scan_program) as (station, link),
+        serving(listener, settings, program) as (station, link),
     ):
         console.say(greeting(settings.host, link))
         if when_ready and not stops:

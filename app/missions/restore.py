@@ -3,6 +3,7 @@
 import json
 import shutil
 import struct
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from datetime import UTC
 from pathlib import Path
@@ -17,18 +18,22 @@ from app.errors import BadInput
 from app.formats.archive import Line, MissionRow
 from app.formats.archive_names import belongs
 from app.formats.archive_reader import bad_manifest, open_archive
+from app.formats.bounds import bounds_from
 from app.formats.edits import Edits
 from app.formats.exports import MESH_FILE
 from app.formats.geojson_drawing import from_geojson
+from app.formats.journey import Journey
 from app.formats.measurement_file import MeasurementFile
 from app.formats.mission_folder import MAP_DIR
 from app.formats.plan_file import Circle
 from app.formats.regions import circle_site, site_from
 from app.formats.report import REPORT_FILE, Report
 from app.geometry.flight_plan import HIGHEST_M, LOWEST_CEILING_M
+from app.geometry.goto_plan import WIDEST_DETOUR_M, Sensing
 from app.geometry.scan_plan import FURTHEST_STANDOFF_M, NEAREST_STANDOFF_M
 from app.messages import JobProgress
 from app.missions.back_ends import DEPTH_METHODS, TRACKERS
+from app.planning.grid import Search
 
 _UNPACKING_DIR = ".unfinished-archive"
 _MOST_REQUEST_BYTES = 1_000_000  # As in the API.
@@ -40,13 +45,19 @@ def _one_of(names: tuple[str, ...]) -> StringConstraints:
     return StringConstraints(pattern=f"^({'|'.join(names)})$")
 
 
-class ArchivedScan(BaseModel):
+class _ArchivedFlight(BaseModel, ABC):
     """No more than POST /missions takes. Resuming it makes the same checks of the plan as starting one does."""
 
-    model_config = ConfigDict(strict=True, extra="forbid")
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
     drone: Annotated[Line, Field(max_length=500)]
     region: dict[str, Any] | None
+
+    @abstractmethod
+    def check_shapes(self) -> None: ...
+
+
+class ArchivedScan(_ArchivedFlight):
     standoff_m: float = Field(ge=NEAREST_STANDOFF_M, le=FURTHEST_STANDOFF_M)
     height_m: float | None = Field(gt=0, le=HIGHEST_M)
     ceiling_m: float | None = Field(default=None, ge=LOWEST_CEILING_M, le=HIGHEST_M)
@@ -54,6 +65,26 @@ class ArchivedScan(BaseModel):
     manual: bool = False
     tracker: Annotated[str, _one_of(TRACKERS)] | None = None
     depth: Annotated[str, _one_of(DEPTH_METHODS)] | None = None
+
+    def check_shapes(self) -> None:
+        if (self.region is None) == (self.target is None):
+            raise BadInput("It must have either a region or a target.")
+        circle_site(self.target) if self.target else site_from(from_geojson(self.region))
+
+
+class ArchivedGoto(_ArchivedFlight):
+    goal_m: list[float] = Field(min_length=3, max_length=3)
+    sensing: Annotated[str, _one_of(tuple(Sensing))]
+    search: Annotated[str, _one_of(tuple(Search))] | None
+    detour_m: float = Field(gt=0, le=WIDEST_DETOUR_M)
+    ceiling_m: float = Field(ge=LOWEST_CEILING_M, le=HIGHEST_M)
+
+    def check_shapes(self) -> None:
+        if self.region is not None:
+            bounds_from(from_geojson(self.region))
+
+
+ARCHIVED_FLIGHTS: dict[str, type[_ArchivedFlight]] = {"scan": ArchivedScan, "goto": ArchivedGoto}
 
 
 def restore_job(folder: Path, params: dict[str, Any], progress: Callable[[JobProgress], None]) -> dict[str, Any]:
@@ -81,21 +112,18 @@ def _as_row(mission: MissionRow) -> dict[str, Any]:
     return {
         **mission.model_dump(),
         **{name: moment and moment.astimezone(UTC).isoformat() for name, moment in times.items()},
-        "request": _scan_request(mission.request)
-        if mission.kind == "scan"
-        else {},  # An import's footage stays behind.
+        "request": {} if mission.kind == "import" else _flight_request(mission),  # An import's footage stays behind.
     }
 
 
-def _scan_request(request: dict[str, Any]) -> dict[str, Any]:
+def _flight_request(mission: MissionRow) -> dict[str, Any]:
+    request = mission.request
     if len(json.dumps(request)) > _MOST_REQUEST_BYTES:
         raise BadInput("The archive's plan is larger than 1 MB, which no station takes. Download the archive again.")
     try:
-        scan = ArchivedScan.model_validate(request)
-        parse_drone_url(scan.drone)
-        if (scan.region is None) == (scan.target is None):
-            raise BadInput("It must have either a region or a target.")
-        circle_site(scan.target) if scan.target else site_from(from_geojson(scan.region))
+        flight = ARCHIVED_FLIGHTS[mission.kind].model_validate(request)
+        parse_drone_url(flight.drone)
+        flight.check_shapes()
     except ValidationError as error:
         raise bad_manifest(error) from error
     except BadInput as error:
@@ -106,7 +134,7 @@ def _scan_request(request: dict[str, Any]) -> dict[str, Any]:
 def _check_contents(folder: Path) -> None:
     """Files that name other files must not lead the station to any outside the mission."""
     try:
-        Report.load(folder), Edits.load(folder), MeasurementFile.load(folder)
+        Report.load(folder), Edits.load(folder), MeasurementFile.load(folder), Journey.load(folder)
         maps = (path for path in (folder / MAP_DIR).rglob("*") if path.suffix.casefold() == ".npz" and path.is_file())
         pictures = [name for path in maps for name in _pictures_named_in(path)]
         is_contained = all(belongs(f"{MAP_DIR}/{name}") for name in pictures)

@@ -1,6 +1,6 @@
 """What only a person can check before a flight. The drone presumes each of these, and cannot see if one is false."""
 
-from app.geometry.flight_plan import TAKEOFF_CIRCLE_M
+from app.geometry.flight_plan import LOWEST_ROOF_M, TAKEOFF_CIRCLE_M
 from app.geometry.goto_plan import Sensing
 
 _CLEAR = f"Nothing stands within {TAKEOFF_CIRCLE_M:g} m of the take-off point, on any side."
@@ -24,11 +24,12 @@ RESUME_CHECKLIST = (
 GOTO_CHECKLISTS = {
     Sensing.CAMERA: (
         _CLEAR,
-        "Inside the fence, nothing hangs lower than the plan's ceiling: no branch, cable, lamp or roof.",
+        f"Inside the fence, no roof, lamp, branch or cable hangs lower than {LOWEST_ROOF_M:g} m.",
         _NO_WIRES,
         _NO_PEOPLE,
         _STILL,
         _LANDING,
+        "Behind walls it leaves your sight and your Wi-Fi. You will follow it with the laptop, ready to press Land.",
     ),
     Sensing.RIG: (
         _CLEAR,
@@ -37,3 +38,5 @@ GOTO_CHECKLISTS = {
         _LANDING,
     ),
 }
+_CARRIED_BACK = "The drone has been carried back to its take-off point, and faces as it did at first."
+GOTO_RESUME_CHECKLISTS = {sensing: (_CARRIED_BACK, *items) for sensing, items in GOTO_CHECKLISTS.items()}

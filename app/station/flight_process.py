@@ -23,8 +23,8 @@ from app.station.spawning import APART_ON_WINDOWS, APP_PARENT
 from app.store.models import MissionStatus
 
 LOG_FILE = "flight.log"
-SCAN_PROGRAM = (sys.executable, "-m", "app", "scan")
-FINISH_PROGRAM = (sys.executable, "-m", "app", "finish")
+PROGRAM = (sys.executable, "-m", "app")  # A flight's kind is its command.
+FINISH_PROGRAM = (*PROGRAM, "finish")
 _ERROR_PREFIX = "meshpilot: "
 _START_LINE = "--- The station starts a flight ---"  # A resumed mission adds to the same log.
 _COPIED_WITHIN_S = 10.0  # A folder's files are copied in any order.

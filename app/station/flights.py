@@ -5,21 +5,19 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 
 import psutil
 
 from app.errors import Conflict, MeshpilotError
-from app.formats.mission_folder import MAP_DIR
 from app.messages import FlightEnded, OperatorOrder, Order, StickInput
-from app.missions.scan_history import can_resume
 from app.settings import Settings
 from app.station.control import SCRIPT, Control, Holder
 from app.station.flight import Flight
-from app.station.flight_process import FINISH_PROGRAM, find_flight, lacks_results, lacks_tracking, outcome, start_flight
+from app.station.flight_kinds import FLIGHT_KINDS, request_of
+from app.station.flight_process import FINISH_PROGRAM, find_flight, outcome, start_flight
+from app.station.flight_request import FlightRequest
 from app.station.missions import Missions
 from app.station.offered_back_ends import back_end_options, offered_trackers
-from app.station.scan_request import ScanRequest
 from app.station.scene import Scene
 from app.store.models import Mission, MissionStatus
 from app.store.store import utc_now
@@ -34,41 +32,41 @@ class Flights:
         self,
         missions: Missions,
         settings: Settings,
-        scan_program: Sequence[str],
+        program: Sequence[str],
         handed_over: Callable[[str], AbstractContextManager[None]],
     ) -> None:
         """`handed_over` frees the drone with this URL for a flight, or raises."""
         self.latest: Flight | None = None  # Running or not.
         self.control = Control(self._show_holder)
-        self._missions, self._settings, self._scan_program = missions, settings, scan_program
+        self._missions, self._settings, self._program = missions, settings, program
         self._handed_over = handed_over
         self._starting = threading.Lock()
         self._stopping = False
         self._recover()
 
-    def start_scan(self, name: str, request: ScanRequest, client: str | None = None) -> Mission:
+    def start(self, name: str, request: FlightRequest, client: str | None = None) -> Mission:
         """The `client` gets control."""
         request.check(self._settings)
         with self._starting:
             self._check_free()
             with self._handed_over(request.drone):
-                return self._run(self._missions.add("scan", name, asdict(request)), request, client)
+                return self._run(self._missions.add(request.kind, name, asdict(request)), request, client)
 
-    def resume_scan(self, mission_id: int, client: str | None = None) -> Mission:
-        """Runs the mission's own command again, which flies on in the old map."""
+    def resume(self, mission_id: int, client: str | None = None) -> Mission:
+        """Runs the mission's own command again. A scan flies on in its old map, and a Go to starts afresh."""
         with self._starting:
             self._check_free()
             mission = self._missions.get(mission_id)
+            if not self._can_fly_on(mission):
+                raise Conflict(f"Mission {mission_id} has no flight that ended early to resume. Start a new one.")
             if not self.can_resume(mission):
-                if self._is_unfinished(mission, can_resume):
-                    raise Conflict(f"Mission {mission_id} has a flight that its map lacks. Make its mesh first.")
-                raise Conflict(f"Mission {mission_id} has no flight that ended early to resume. Start a new scan.")
-            request = ScanRequest(**mission.request)
+                raise Conflict(f"Mission {mission_id} has a flight that its map lacks. Make its mesh first.")
+            request = request_of(mission)
             request.check(self._settings)
             with self._handed_over(request.drone):
                 return self._run(self._missions.reopen(mission_id), request, client)
 
-    def finish_scan(self, mission_id: int) -> Mission:
+    def finish(self, mission_id: int) -> Mission:
         """Makes the results that the mission's process did not live to make. Nothing flies."""
         with self._starting:
             self._check_free()
@@ -77,11 +75,11 @@ class Flights:
             return self._run(self._missions.reopen(mission_id), None, None)
 
     def can_resume(self, mission: Mission) -> bool:
-        """Not while the map lacks a flight: the drone would take off minutes after the checklist, unannounced."""
-        return self._is_unfinished(mission, can_resume) and not lacks_tracking(self._missions.folder(mission))
+        folder = self._missions.folder(mission)
+        return self._can_fly_on(mission) and not FLIGHT_KINDS[mission.kind].must_finish_first(folder)
 
     def can_finish(self, mission: Mission) -> bool:
-        return self._is_unfinished(mission, lacks_results)
+        return _ended_early(mission) and FLIGHT_KINDS[mission.kind].can_finish(self._missions.folder(mission))
 
     def live_coverage(self, mission: Mission) -> float | None:
         flight = self.latest
@@ -137,11 +135,8 @@ class Flights:
         flight = self.latest
         return flight if flight and flight.scene.mission_id == mission_id and flight.down.is_set() else None
 
-    def _is_unfinished(self, mission: Mission, holds: Callable[[Path], bool]) -> bool:
-        """A try that mapped nothing does not count: there is nothing to go on from."""
-        folder = self._missions.folder(mission)
-        ended_early = mission.kind == "scan" and mission.status in _NOT_WHOLE and holds(folder)
-        return ended_early and any((folder / MAP_DIR).rglob("*.jpg"))
+    def _can_fly_on(self, mission: Mission) -> bool:
+        return _ended_early(mission) and FLIGHT_KINDS[mission.kind].can_fly_on(self._missions.folder(mission))
 
     def _show_holder(self, holder: Holder) -> None:
         if flight := self.running():
@@ -153,13 +148,13 @@ class Flights:
         if flight := self.running():
             raise Conflict(f"Mission {flight.scene.mission_id} is still running. Wait for it to end, or land it.")
 
-    def _run(self, mission: Mission, request: ScanRequest | None, client: str | None) -> Mission:
+    def _run(self, mission: Mission, request: FlightRequest | None, client: str | None) -> Mission:
         """With no `request`, it only makes the results."""
         folder = self._missions.folder(mission)
         try:
             folder.mkdir(parents=True, exist_ok=True)
             if request:
-                command = [*self._scan_program, *request.write_options(folder), "--yes"]
+                command = [*self._program, request.kind, *request.write_options(folder), "--yes"]
             else:
                 command = [*FINISH_PROGRAM, *self._finish_options(mission)]
             process = start_flight(command, folder)
@@ -179,7 +174,7 @@ class Flights:
 
     def _recover(self) -> None:
         for mission in self._missions.running():
-            if mission.kind == "scan":
+            if mission.kind in FLIGHT_KINDS:
                 if process := find_flight(self._missions.folder(mission)):
                     self._watch(mission, process, None)
                 else:
@@ -200,3 +195,7 @@ class Flights:
         finally:  # Even with a full disk the operator must learn that the flight has gone.
             mission.status, mission.reason, mission.ended_at = status, reason, utc_now()
             scene.show_mission(mission)
+
+
+def _ended_early(mission: Mission) -> bool:
+    return mission.kind in FLIGHT_KINDS and mission.status in _NOT_WHOLE

@@ -15,7 +15,7 @@ from app.runtime.findings import Finding, Verdict, first_fault
 from app.settings import Settings
 from app.station.computer import check_disk
 from app.station.ground_link import GroundLink
-from app.station.simulated_targets import check_scene
+from app.station.simulated_scenes import check_scene
 
 UNASKED_S = 20.0  # Video heats a drone on the ground, so a link that nobody looks at is ended.
 

@@ -1,6 +1,7 @@
-"""A scan's plan as a map shows it."""
+"""A flight's plan as a map shows it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,66 +9,36 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
+from app.formats.bounds import Bounds
 from app.formats.regions import Site
 from app.geometry.flight_plan import polygons_of
 from app.geometry.geodesy import Takeoff
-from app.geometry.scan_plan import ScanPlan
 from app.missions.estimate import Estimate
-from app.settings import Settings
-from app.station.scan_request import ScanRequest
+from app.missions.goto_check import GotoEstimate
 
 Line = list[list[float]]
 
 
 @dataclass(frozen=True)
 class Layout:
-    site: Site
-    estimate: Estimate
+    site: Site | Bounds
+    estimate: Estimate | GotoEstimate
 
     @property
     def takeoff(self) -> Takeoff:
         return self.site.takeoff
 
     @property
-    def plan(self) -> ScanPlan:
-        return self.estimate.plan
-
-    @property
-    def region_m(self) -> Line:
-        return _line(self.plan.region_m.exterior.coords)
-
-    @property
     def fence_m(self) -> Line:
-        return _line(self.plan.fence_m.exterior.coords)
+        return _line(self.estimate.plan.fence_m.exterior.coords)
 
     @property
     def fence_drawn(self) -> bool:
-        return self.plan.drawn_fence_m is not None
+        return self.estimate.plan.drawn_fence_m is not None
 
     @property
     def no_fly_m(self) -> list[Line]:
-        return [_line(piece_m.exterior.coords) for zone_m in self.plan.no_fly_m for piece_m in _without_holes(zone_m)]
-
-    @property
-    def ring_m(self) -> Line:
-        return _line(self.plan.ring_m().exterior.coords)
-
-    @property
-    def cut_m(self) -> list[Line]:
-        return [_line(cut_m) for cut_m in self.estimate.preview.cuts_m]
-
-    @property
-    def route_m(self) -> Line:
-        return _line(self.estimate.preview.route_m)
-
-    @property
-    def lap_m(self) -> float:
-        return self.plan.ring_m().length
-
-    @property
-    def size_m(self) -> list[float]:
-        first, second, third = self.plan.region_m.oriented_envelope.exterior.coords[:3]
-        return sorted([math.dist(first, second), math.dist(second, third)], reverse=True)
+        return zone_outlines(self.estimate.plan.no_fly_m)
 
     @property
     def notes(self) -> list[str]:
@@ -78,9 +49,63 @@ class Layout:
         return [*self.site.warnings, *self.estimate.warnings]
 
 
-def lay_out(request: ScanRequest, settings: Settings) -> Layout:
-    """Raises BadInput if the plan cannot be flown."""
-    return Layout(*request.survey(settings))
+@dataclass(frozen=True)
+class ScanLayout(Layout):
+    kind = "scan"
+
+    estimate: Estimate
+
+    @property
+    def region_m(self) -> Line:
+        return _line(self.estimate.plan.region_m.exterior.coords)
+
+    @property
+    def ring_m(self) -> Line:
+        return _line(self.estimate.plan.ring_m().exterior.coords)
+
+    @property
+    def cut_m(self) -> list[Line]:
+        return [_line(cut_m) for cut_m in self.estimate.preview.cuts_m]
+
+    @property
+    def route_m(self) -> Line:
+        return _line(self.estimate.preview.route_m)
+
+    @property
+    def route_length_m(self) -> float:
+        return self.estimate.route_length_m
+
+    @property
+    def lap_m(self) -> float:
+        return self.estimate.plan.ring_m().length
+
+    @property
+    def size_m(self) -> list[float]:
+        first, second, third = self.estimate.plan.region_m.oriented_envelope.exterior.coords[:3]
+        return sorted([math.dist(first, second), math.dist(second, third)], reverse=True)
+
+
+@dataclass(frozen=True)
+class GotoLayout(Layout):
+    kind = "goto"
+
+    estimate: GotoEstimate
+
+    @property
+    def route_m(self) -> Line:
+        return _line([(x_m, y_m, self.estimate.plan.goal_m[2]) for x_m, y_m in self.estimate.way_m])
+
+    @property
+    def route_length_m(self) -> float:
+        return self.estimate.length_m
+
+    @property
+    def distance_m(self) -> float:
+        return math.hypot(*self.estimate.plan.goal_m[:2])
+
+
+def zone_outlines(zones_m: Sequence[shapely.Polygon]) -> list[Line]:
+    return [_line(piece_m.exterior.coords) for zone_m in zones_m for piece_m in _without_holes(zone_m)]
 
 
 def _without_holes(area_m: shapely.Polygon) -> list[shapely.Polygon]:

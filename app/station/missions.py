@@ -12,15 +12,16 @@ from sqlalchemy.orm import Session, defer
 
 from app.errors import BadInput, Conflict, NotFound
 from app.formats.edits import model_dir
+from app.formats.journey import JOURNEY_FILE
 from app.formats.report import REPORT_FILE, REPORT_PAGE
-from app.station.scan_request import REGION_FILE
+from app.station.flight_request import REGION_FILE
 from app.store.models import Job, Mission, MissionStatus
 from app.store.store import Store, folded, utc_now
 
 MAX_NAME_CHARACTERS, MAX_NOTES_CHARACTERS = 200, 20_000
 # Named one by one, because a mission's folder also holds the key to its flight.
 _MODEL_FILES = ("mesh.glb", "cloud.ply", "poses.txt", REPORT_PAGE, REPORT_FILE)
-_OTHER_FILES = (REGION_FILE, "*.log", "record/**/*")
+_OTHER_FILES = (JOURNEY_FILE, REGION_FILE, "*.log", "record/**/*")
 _KEPT = select(Mission).where(~Mission.deleted).order_by(Mission.id.desc())
 
 

@@ -1,28 +1,31 @@
 """What the operator asks of a scan, and the flight's command-line options that say the same."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from app.drones.urls import SimulatedDrone, parse_drone_url
 from app.errors import BadInput
 from app.formats.geojson_drawing import from_geojson
+from app.formats.mission_folder import MAP_DIR
 from app.formats.plan_file import Circle, PlanSettings, plan_file
-from app.formats.regions import Site, circle_site, faults_on_map, site_from
-from app.missions.estimate import Estimate
+from app.formats.regions import circle_site, faults_on_map, site_from
 from app.missions.plan_check import check_plan, chosen_standoff_m
+from app.missions.scan_history import can_resume
 from app.settings import Settings
+from app.station.flight_process import lacks_results, lacks_tracking
+from app.station.flight_request import REGION_FILE, FlightRequest
+from app.station.layout import ScanLayout
 from app.station.offered_back_ends import back_end_options, check_offered
-from app.station.simulated_targets import SCENES, check_scene
-
-REGION_FILE = "region.geojson"
+from app.station.simulated_scenes import TARGETS
 
 
 @dataclass(frozen=True)
-class ScanRequest:
+class ScanRequest(FlightRequest):
+    kind = "scan"
+    title = "Scan"
+
     drone: str
     region: dict[str, Any] | None  # GeoJSON: polygons with a `role`, and a take-off point with a `heading`.
     standoff_m: float
@@ -34,8 +37,7 @@ class ScanRequest:
     depth: str | None = None
 
     @classmethod
-    def from_body(cls, body: Mapping[str, Any], settings: Settings) -> ScanRequest:
-        """From a body that has passed `PlanIn`. Defaults are filled in, so that a resumed flight gets the same."""
+    def from_body(cls, body: Mapping[str, Any], settings: Settings) -> Self:
         drone, region, target = body.get("drone") or "", body.get("region"), body.get("target")
         if region is not None and target is not None:
             raise BadInput("A plan has one target. Give either a `region` on the map or a `target` circle.")
@@ -52,21 +54,17 @@ class ScanRequest:
         )
 
     def check(self, settings: Settings) -> None:
-        """Refuses now what the flight would refuse later."""
-        if isinstance(drone := parse_drone_url(self.drone), SimulatedDrone):
-            check_scene(drone.scene)
         check_offered(self.tracker, self.depth, settings)
-        self.survey(settings)
+        super().check(settings)
 
-    def survey(self, settings: Settings) -> tuple[Site, Estimate]:
-        """Raises BadInput, with the `place` if the fault has one."""
+    def lay_out(self, settings: Settings) -> ScanLayout:
         site = circle_site(Circle(**self.target)) if self.target else site_from(from_geojson(self.region))
         ceiling_m = settings.ceiling_m if self.ceiling_m is None else self.ceiling_m
         with faults_on_map(site.takeoff):
-            return site, check_plan(site.plan(self.standoff_m, self.height_m, ceiling_m, settings.reserve_pct))
+            plan = site.plan(self.standoff_m, self.height_m, ceiling_m, settings.reserve_pct)
+            return ScanLayout(site, check_plan(plan))
 
     def write_options(self, folder: Path) -> list[str]:
-        """Puts the plan in the mission's folder, where the options point."""
         settings = PlanSettings(
             target=Circle(**self.target) if self.target else None,
             standoff_m=self.standoff_m,
@@ -77,9 +75,27 @@ class ScanRequest:
         where = f"--drone={self.drone}", f"--region={folder / REGION_FILE}"
         return [*where, *["--manual"] * self.manual, *back_end_options(self.tracker, self.depth)]
 
+    @staticmethod
+    def can_fly_on(folder: Path) -> bool:
+        return can_resume(folder) and _has_mapped(folder)
+
+    @staticmethod
+    def can_finish(folder: Path) -> bool:
+        return lacks_results(folder) and _has_mapped(folder)
+
+    @classmethod
+    def must_finish_first(cls, folder: Path) -> bool:
+        """While the map lacks a flight, the drone would take off minutes after the checklist, unannounced."""
+        return lacks_tracking(folder)
+
+
+def _has_mapped(folder: Path) -> bool:
+    """A try that mapped nothing leaves nothing to go on from."""
+    return any((folder / MAP_DIR).rglob("*.jpg"))
+
 
 def default_region(drone_url: str) -> dict[str, Any]:
     drone = parse_drone_url(drone_url) if drone_url else None
-    if not (isinstance(drone, SimulatedDrone) and drone.scene in SCENES):
+    if not (isinstance(drone, SimulatedDrone) and drone.scene in TARGETS):
         raise BadInput("There is no target. Give a `region` or a `target`: only a built-in scene has one of its own.")
-    return SCENES[drone.scene].default_region()
+    return TARGETS[drone.scene].default_region()

@@ -17,8 +17,10 @@ from app.messages import (
     CommandLogged,
     Coverage,
     FlightStatus,
+    FloorPlan,
     MeshChunk,
     Message,
+    NetworkView,
     Preview,
     Proposal,
     ScoredStep,
@@ -39,6 +41,8 @@ class Lane(StrEnum):
     PREVIEW = "preview"
     MESH = "mesh"
     COVERAGE = "coverage"
+    MAP = "map"
+    VIEWS = "views"
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ class Entry:
 
 class Scene:
     def __init__(self, mission: Mission) -> None:
-        self.mission_id, self.start = mission.id, mission.starts
+        self.mission_id, self.start, self.kind = mission.id, mission.starts, mission.kind
         self.coverage: float | None = None
         self.status: FlightStatus | None = None
         self.flight_epoch_s = math.inf  # When the flight's clock read 0, on `time.monotonic`.
@@ -103,6 +107,10 @@ class Scene:
                 self._put(Lane.PREVIEW, message.slot, message)
             case MeshChunk():
                 self._put(Lane.MESH, message.slot, message)
+            case FloorPlan():
+                self._put(Lane.MAP, message.slot, message)
+            case NetworkView():
+                self._put(Lane.VIEWS, message.slot, message)
             case Coverage():
                 self.coverage = message.share if math.isfinite(message.share) else None
                 self._put(Lane.COVERAGE, message.slot, message)

@@ -7,7 +7,7 @@ from filelock import FileLock, Timeout
 
 from app.errors import BadInput, MeshpilotError
 from app.settings import Settings
-from app.station.flight_process import SCAN_PROGRAM
+from app.station.flight_process import PROGRAM
 from app.station.flights import Flights
 from app.station.ground_check import GroundCheck
 from app.station.job_queue import JobQueue
@@ -18,7 +18,7 @@ from app.store.store import Store
 
 
 class Station:
-    def __init__(self, settings: Settings, scan_program: Sequence[str] = SCAN_PROGRAM) -> None:
+    def __init__(self, settings: Settings, program: Sequence[str] = PROGRAM) -> None:
         self.settings = settings
         self.data_dir = settings.data_dir.expanduser().resolve()
         self._only_station = _claim(self.data_dir)
@@ -26,7 +26,7 @@ class Station:
         self.store = Store(self.data_dir / "station.sqlite")
         self.missions = Missions(self.store, self.data_dir)
         self.ground_check = GroundCheck(self.data_dir, settings, is_flying=self._is_flying)
-        self.flights = Flights(self.missions, settings, scan_program, self.ground_check.handed_over)
+        self.flights = Flights(self.missions, settings, program, self.ground_check.handed_over)
         self.jobs = JobQueue(self.store, self.missions, self.data_dir, is_flying=self._is_flying)
         self.uploads = Uploads(self.missions, self.jobs)
 

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from app.errors import NotFound
 from app.station.side_program import run_between_flights
-from app.station.simulated_targets import SCENES
+from app.station.simulated_scenes import SCENES
 
-REACH_M = 24
 _VERSION = 1
 _LIMIT_S = 180.0
 _drawing = threading.Lock()
@@ -27,6 +26,6 @@ def top_view(data_dir: Path, scene: str, is_flying: Callable[[], bool]) -> Path 
         with _drawing:
             if not path.exists() and not is_flying():
                 path.parent.mkdir(exist_ok=True)
-                arguments = ["sim", scene, f"--top-view={path}", f"--reach={REACH_M}"]
+                arguments = ["sim", scene, f"--top-view={path}", f"--reach={SCENES[scene].top_view_reach_m}"]
                 run_between_flights("app", arguments, is_flying, _LIMIT_S)
     return path if path.exists() else None

@@ -22,6 +22,7 @@ from app.web.rest import (
     flights,
     imports,
     jobs,
+    journey,
     measurements,
     missions,
     plans,
@@ -33,7 +34,10 @@ from app.web.streams import Streams
 from app.web.tickets import Tickets
 
 _MAX_BODY_BYTES = 1_000_000  # A route that takes more sets `request.max_content_length` before it reads.
-_AREAS = (about, tickets, plans, basemaps, drones, flights, missions, measurements, review, exports, imports, jobs)
+_AREAS = (
+    *(about, tickets, plans, basemaps, drones, flights),
+    *(missions, measurements, review, journey, exports, imports, jobs),
+)
 
 
 def create_app(station: Station) -> APIFlask:

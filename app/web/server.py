@@ -9,7 +9,7 @@ from urllib.parse import quote
 from app.errors import BadInput, MeshpilotError
 from app.resources import resource_path
 from app.settings import Settings
-from app.station.flight_process import SCAN_PROGRAM
+from app.station.flight_process import PROGRAM
 from app.station.station import Station
 from app.web.factory import create_app
 from app.web.guard import is_loopback
@@ -26,13 +26,13 @@ def listen(host: str, port: int) -> socket.socket:
 
 @contextmanager
 def serving(
-    listener: socket.socket, settings: Settings, scan_program: Sequence[str] = SCAN_PROGRAM
+    listener: socket.socket, settings: Settings, program: Sequence[str] = PROGRAM
 ) -> Iterator[tuple[Station, str]]:
     """Gives the station and the link to its page."""
     with ExitStack() as stack:
         stack.enter_context(listener)
         require_page_libraries()
-        station = stack.enter_context(closing(Station(settings, scan_program)))
+        station = stack.enter_context(closing(Station(settings, program)))
         server = HttpServer(listener, create_app(station))
         server.prepare()
         threading.Thread(target=server.serve, name="web server", daemon=True).start()

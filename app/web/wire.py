@@ -1,4 +1,4 @@
-"""A scene's entries as Socket.IO carries them: JSON, with pictures, mesh and coverage as binary."""
+"""A scene's entries as Socket.IO carries them: JSON, with pictures, mesh, coverage and floor plan as binary."""
 
 import math
 import time
@@ -11,10 +11,14 @@ from app.messages import (
     Coverage,
     FlightEnded,
     FlightStatus,
+    FloorPlan,
     JobProgress,
+    KeyPoints,
     MeshChunk,
+    NetworkView,
     Preview,
     Proposal,
+    RouteAhead,
     ScoredStep,
     TargetLock,
 )
@@ -42,7 +46,8 @@ def pack(scene: Scene, items: list[dict[str, Any]]) -> dict[str, Any]:
     packed = [
         {key: span(value) if isinstance(value, bytes) else value for key, value in item.items()} for item in items
     ]
-    return {"mission_id": scene.mission_id, "start": scene.start, "items": packed, "buffer": bytes(buffer) or None}
+    flight = {"mission_id": scene.mission_id, "start": scene.start, "kind": scene.kind}
+    return {**flight, "items": packed, "buffer": bytes(buffer) or None}
 
 
 def _fields(content: object) -> dict[str, Any] | None:
@@ -66,6 +71,15 @@ def _fields(content: object) -> dict[str, Any] | None:
         case Proposal():
             views = [{"position_m": each.position_m, "yaw_rad": each.yaw_rad} for each in content.waypoints]
             return {"type": "proposal", "views": views, "doing": content.doing, "problem": content.problem}
+        case RouteAhead():
+            return {"type": "route", "points_m": np.round(content.points_m.astype(float), 2), "free": content.free}
+        case KeyPoints():
+            return {"type": "key_points", **asdict(content)}
+        case FloorPlan():
+            grid = {"origin_m": content.origin_m, "cell_m": content.cell_m, "shape": content.cells.shape}
+            return {"type": "floor_plan", **grid, "cells": content.cells.astype("u1").tobytes()}
+        case NetworkView():
+            return {"type": "view", **asdict(content)}
         case ScoredStep():
             return {"type": "reward", **asdict(content)}
         case Holder():

@@ -15,8 +15,24 @@ export const bytes = (value) =>
   value < 1e6 ? `${Math.ceil(value / 1e3)} kB` : value < 1e9 ? `${(value / 1e6).toFixed(1)} MB` : `${(value / 1e9).toFixed(1)} GB`;
 export const moment = (iso) => new Date(iso).toLocaleString(undefined, { dateStyle: "short", timeStyle: "short" });
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const plural = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
+export const SENSINGS = { camera: "One camera", rig: "Four cameras, two LiDARs" };
+
+/** A place in the mission frame, as seen from take-off. */
+export function whereabouts([x, y]) {
+  const part = (at, more, less) => Math.abs(at) >= 0.05 && `${Number(Math.abs(at).toFixed(1))} m ${at > 0 ? more : less}`;
+  return [part(x, "ahead", "behind"), part(y, "left", "right")].filter(Boolean).join(", ") || "at take-off";
+}
+
+export function keyPoints(points) {
+  const counts = ["straight", "turn", "crossroad"].map((name) => [points.filter(({ kind }) => kind === name).length, name]);
+  return counts.flatMap(([count, name]) => (count ? [plural(count, name)] : [])).join(", ") || "none";
+}
+
 export const isSimulated = (drone = "") => drone.trim().toLowerCase().startsWith("sim:");
-export const swapAdvice = (drone) =>
-  isSimulated(drone)
-    ? "On resuming, the simulator swaps the battery and puts the drone back on its take-off point."
-    : "To go on, swap the battery and put the drone back on its take-off point, facing the target.";
+export function swapAdvice({ kind, request: { drone } }) {
+  const anew = kind === "goto" ? " It starts again from there, with a new map." : "";
+  return isSimulated(drone)
+    ? `On resuming, the simulator swaps the battery and puts the drone back on its take-off point.${anew}`
+    : `To go on, swap the battery and put the drone back on its take-off point, facing as it did at first.${anew}`;
+}

@@ -8,6 +8,8 @@ const BINARY_FIELDS = {
   preview: ["jpeg", "points"],
   chunk: ["vertices_m", "colours", "triangles"],
   coverage: ["points_m", "normals", "areas_m2", "grades"],
+  floor_plan: ["cells"],
+  view: ["jpeg"],
 };
 
 let socket;
@@ -18,13 +20,13 @@ export class LiveFlight {
   commands = [];
   rewards = [];
   chunks = new Map();
+  views = new Map();
   #latest = new Map();
   #clockOffsetS = -Infinity;
 
   /** `start` goes up when the mission is resumed. */
-  constructor(missionId, start) {
-    this.missionId = missionId;
-    this.start = start;
+  constructor(missionId, start, kind) {
+    Object.assign(this, { missionId, start, kind });
   }
 
   is(missionId, start) {
@@ -36,6 +38,7 @@ export class LiveFlight {
     this.#latest.set(item.type, item);
     if (item.type === "path") this.path.push(item.position_m);
     if (item.type === "command") this.commands[item.index] = item;
+    if (item.type === "view") this.views.set(item.name, item);
     if (item.type === "reward") this.rewards = [...this.rewards.slice(1 - TRACED_REWARDS), item];
     if (item.type === "chunk" && item.triangles.byteLength) this.chunks.set(item.key, item);
     else if (item.type === "chunk") this.chunks.delete(item.key);
@@ -101,11 +104,11 @@ export function watchStation() {
     if (!socket.active) socket.connect(); // The station drops a tab that slept through its deliveries.
   });
 
-  for (const lane of ["state", "preview", "mesh", "coverage"]) {
-    socket.on(lane, ({ mission_id, start, items, buffer }, acknowledge) => {
+  for (const lane of ["state", "preview", "mesh", "coverage", "map", "views"]) {
+    socket.on(lane, ({ mission_id, start, kind, items, buffer }, acknowledge) => {
       try {
         if (items.some(({ type }) => type === "deleted")) return setFlight(null);
-        expectFlight(mission_id, start);
+        expectFlight(mission_id, start, kind);
         for (const item of items) {
           for (const name of BINARY_FIELDS[item.type] ?? [])
             item[name] = buffer?.slice(...item[name]) ?? new ArrayBuffer(0);
@@ -120,8 +123,8 @@ export function watchStation() {
 }
 
 /** Whoever starts a mission calls this too, so that Land works even before the socket tells of it. */
-export function expectFlight(missionId, start) {
-  if (!app.flight?.is(missionId, start)) setFlight(new LiveFlight(missionId, start));
+export function expectFlight(missionId, start, kind) {
+  if (!app.flight?.is(missionId, start)) setFlight(new LiveFlight(missionId, start, kind));
 }
 
 function setFlight(flight) {

@@ -2,11 +2,11 @@
 import { app } from "./app.js";
 import { byId, setText, showAlert } from "./dom.js";
 import * as format from "./format.js";
+import { KINDS } from "./kinds.js";
 
 const STALE_S = 2;
 const LOW_BATTERY_PCT = 30;
 const EMPTY_BATTERY_PCT = 15;
-const ENDINGS = { complete: "Scan complete", partial: "Scan ended early", failed: "Scan failed" };
 const TAKEN_OVER = "Another browser or a script has taken control. You can still Hold and Land.";
 const TONES = { holding: "warning", "motors cut": "fault" };
 const LINK_ALERTS = {
@@ -63,14 +63,15 @@ function describe(link, flight, mission) {
   if (link === "connecting") return ["Connecting", ""];
   if (link !== "up") return ["No station", "Trying again", "warning"];
   if (!flight) return ["Ready", "Nothing is flying."];
+  const { endings, makes } = KINDS[flight.kind];
   if (!flight.running) {
     const { status } = flight.latest("mission");
     const tone = { partial: "warning", failed: "fault" }[status];
-    return [ENDINGS[status], status === "complete" ? "The mesh is under Review." : (mission?.reason ?? ""), tone];
+    return [endings[status], status === "complete" ? `The ${makes} is under Review.` : (mission?.reason ?? ""), tone];
   }
   const [status, ended] = [flight.latest("status"), flight.latest("ended")];
   if (ended && !ended.flew) return ["Did not take off", ended.reason];
-  if (ended) return ["Landed, making the mesh", ended.reason, ended.completed ? "" : "warning"];
+  if (ended) return [`Landed, making the ${makes}`, ended.reason, ended.completed ? "" : "warning"];
   if (!status) return ["Starting", "The drone takes off by itself once all is ready."];
   if (flight.age("status") > 2 * STALE_S) {
     return ["No news of the flight", `It was ${status.phase} ${format.seconds(flight.age("status"))} ago.`, "warning"];

@@ -7,7 +7,6 @@ from app.cli import demo, scan
 from app.errors import BadInput
 from app.formats.report import Report
 from app.settings import Settings
-from app.station.layout import lay_out
 from app.web.server import listen
 
 
@@ -19,7 +18,7 @@ def test_both_demos_ask_for_the_same_scan_and_a_busy_port_is_passed_over(monkeyp
     def run_station(listener, _settings, when_ready):
         with listener:
             ports.append(listener.getsockname()[1])
-        flights = SimpleNamespace(running=lambda: None, start_scan=lambda _, one: requests.append(one))
+        flights = SimpleNamespace(running=lambda: None, start=lambda _, one: requests.append(one))
         when_ready(SimpleNamespace(flights=flights, settings=Settings(), data_dir=tmp_path), "")
 
     monkeypatch.setattr(demo, "run_station", run_station)
@@ -32,7 +31,7 @@ def test_both_demos_ask_for_the_same_scan_and_a_busy_port_is_passed_over(monkeyp
     [job], [request], [port] = jobs, requests, ports
     assert port != busy_port
     assert job.drone == request.drone == "sim:shed"
-    plan = lay_out(request, Settings()).plan
+    plan = request.lay_out(Settings()).estimate.plan
     assert plan.fence_m.bounds == pytest.approx(job.plan.fence_m.bounds, abs=0.01)
 
 

@@ -7,7 +7,7 @@ import shutil
 import stat
 import time
 import zipfile
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from datetime import UTC, datetime
 
 import numpy as np
@@ -19,7 +19,7 @@ from app.errors import BadInput, Conflict
 from app.formats import archive_reader
 from app.formats.archive import MANIFEST_FILE, MissionRow, archive_chunks
 from app.formats.file_names import download_name, is_portable
-from app.missions.restore import ArchivedScan, restore_job
+from app.missions.restore import restore_job
 from app.station.flight_process import lacks_results
 from app.station.missions import MAX_NAME_CHARACTERS, MAX_NOTES_CHARACTERS
 from app.station.scan_request import ScanRequest
@@ -215,10 +215,6 @@ def test_a_change_breaks_the_download_rather_than_spoil_the_archive(tmp_path):
     write_result(tmp_path, frames=900)
     with pytest.raises(Conflict, match="changed"):
         list(chunks)
-
-
-def test_an_archive_takes_the_fields_of_a_request_and_no_others():
-    assert {*ArchivedScan.model_fields} == {field.name for field in fields(ScanRequest)}
 
 
 @settings(max_examples=100, derandomize=True)

@@ -2,6 +2,7 @@
 
 Its drone's URL chooses the story. `sim:dovecote` fails on the ground, `sim:trailer` never listens, and any other
 circles until it is told to return or to land. After a Land the same command resumes, with more of the box covered.
+A Go to is flown by scripted_goto.py.
 """
 
 import argparse
@@ -28,6 +29,7 @@ from app.formats.report import Report
 from app.messages import Grade, Order, Phase
 from app.planning.reward import paper_reward
 from app.runtime.flight_link import FlightServer
+from tests.station import scripted_goto
 
 TICK_S = 0.1
 LAP_TICKS = 60
@@ -144,19 +146,23 @@ class Flight:
 
 def main():
     parser = argparse.ArgumentParser()
+    parser.add_argument("kind")
     for option in ("--drone", "--region", "--out"):
         parser.add_argument(option)
     parser.add_argument("--yes", action="store_true", required=True)
     parser.add_argument("--manual", action="store_true")
     options = parser.parse_args()
     out = Path(options.out)
-    print("region area", round(read_site(Path(options.region)).region_m.area, 1))
+    if options.kind == "scan":
+        print("region area", round(read_site(Path(options.region)).region_m.area, 1))
     folder = claim(out, {"drone": options.drone})
     if options.drone == "sim:dovecote":
         print("meshpilot: The drone does not answer. Join its Wi-Fi.", file=sys.stderr)
         return 1
     if options.drone == "sim:trailer":
         time.sleep(120)
+    if options.kind == "goto":
+        return scripted_goto.main(Path(options.region), folder)
 
     (folder.map_dir / "000000.jpg").write_bytes(red_picture())
     orders = queue.SimpleQueue()

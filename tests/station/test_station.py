@@ -10,13 +10,12 @@ from app.errors import Conflict, MeshpilotError
 from app.formats.record import Recorder
 from app.messages import FlightEnded, FlightStatus, MeshChunk, Order, Phase
 from app.settings import Settings
-from app.sim.scenes.catalogue import BUILT_IN, build_scene
+from app.sim.scenes.catalogue import SCENE_NAMES, build_scene
 from app.sim.scenes.scene import outline_of
 from app.station.flight_process import find_flight, is_alive
-from app.station.layout import lay_out
 from app.station.scan_request import ScanRequest, default_region
 from app.station.scene import Lane, NumberedCommand
-from app.station.simulated_targets import SCENES
+from app.station.simulated_scenes import SCENES, TARGETS
 from app.web.server import listen
 from tests.station.helpers import LATE_DRONE, REFUSING_DRONE, eventually, scan_request, shown
 
@@ -24,7 +23,7 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no 
 
 
 def flying(station):
-    mission = station.flights.start_scan("Shed", scan_request())
+    mission = station.flights.start("Shed", scan_request())
     eventually(lambda: shown(station, MeshChunk, Lane.MESH))
     return mission
 
@@ -38,7 +37,7 @@ def test_a_flight_takes_orders_and_ends_with_its_report(open_station):
     station = open_station()
     mission = flying(station)
     with pytest.raises(Conflict, match="still running"):
-        station.flights.start_scan("Another", scan_request())
+        station.flights.start("Another", scan_request())
 
     station.flights.order(mission.id, Order.HOLD)
     eventually(lambda: shown(station, FlightStatus)[0].phase is Phase.HOLDING)
@@ -52,7 +51,7 @@ def test_a_flight_takes_orders_and_ends_with_its_report(open_station):
 
 def test_land_pressed_before_the_flight_listens_still_reaches_it(open_station):
     station = open_station()
-    mission = station.flights.start_scan("Shed", scan_request())
+    mission = station.flights.start("Shed", scan_request())
     station.flights.order(mission.id, Order.LAND)
     mission = ended(station, mission)
     assert (mission.status, mission.reason) == ("partial", "The operator asked")
@@ -60,10 +59,10 @@ def test_land_pressed_before_the_flight_listens_still_reaches_it(open_station):
 
 def test_a_flight_that_never_got_its_land_order_is_not_left_to_take_off(open_station):
     station = open_station()
-    flight = find_flight_soon(station, station.flights.start_scan("Shed", scan_request(LATE_DRONE)))
+    flight = find_flight_soon(station, station.flights.start("Shed", scan_request(LATE_DRONE)))
     station.flights.stop_flying("Ctrl-C was pressed")
     with pytest.raises(Conflict, match="stopping"):
-        station.flights.start_scan("Another", scan_request())
+        station.flights.start("Another", scan_request())
     station.close()
     eventually(lambda: not is_alive(flight), timeout_s=30)
 
@@ -74,17 +73,17 @@ def find_flight_soon(station, mission):
 
 def test_a_flight_that_refuses_ends_with_its_own_line(open_station):
     station = open_station()
-    mission = ended(station, station.flights.start_scan("Shed", scan_request(REFUSING_DRONE)))
+    mission = ended(station, station.flights.start("Shed", scan_request(REFUSING_DRONE)))
     assert (mission.status, mission.reason) == ("failed", "The drone does not answer. Join its Wi-Fi.")
     assert not station.flights.can_resume(mission)
 
 
 def test_a_resumed_flight_that_is_killed_is_not_blamed_on_the_first_and_can_be_resumed_again(open_station):
     station = open_station()
-    mission = station.flights.start_scan("Shed", scan_request())
+    mission = station.flights.start("Shed", scan_request())
     station.flights.order(mission.id, Order.LAND)
     ended(station, mission)
-    station.flights.resume_scan(mission.id)
+    station.flights.resume(mission.id)
     find_flight_soon(station, mission).kill()
     mission = ended(station, mission)
     assert (mission.status, mission.starts, station.flights.can_resume(mission)) == ("partial", 2, True)
@@ -93,12 +92,12 @@ def test_a_resumed_flight_that_is_killed_is_not_blamed_on_the_first_and_can_be_r
 
 def test_a_killed_flight_ends_as_failed_and_frees_the_station(open_station):
     station = open_station()
-    mission = station.flights.start_scan("Shed", scan_request(LATE_DRONE))
+    mission = station.flights.start("Shed", scan_request(LATE_DRONE))
     find_flight_soon(station, mission).kill()
     mission = ended(station, mission)
     assert mission.status == "failed"
     assert "left no report" in mission.reason
-    assert station.flights.start_scan("Again", scan_request(LATE_DRONE)).id == mission.id + 1
+    assert station.flights.start("Again", scan_request(LATE_DRONE)).id == mission.id + 1
 
 
 def test_a_restarted_station_takes_over_the_flight_with_its_scene_and_token(open_station):
@@ -116,7 +115,7 @@ def test_a_restarted_station_takes_over_the_flight_with_its_scene_and_token(open
 
 def test_a_flight_that_died_while_no_station_ran_is_failed_at_the_next_start(open_station):
     first = open_station()
-    mission = first.flights.start_scan("Shed", scan_request(LATE_DRONE))
+    mission = first.flights.start("Shed", scan_request(LATE_DRONE))
     flight = find_flight_soon(first, mission)
     first.close()
     flight.kill()
@@ -136,7 +135,7 @@ def test_a_scan_that_died_while_meshing_is_finished_without_flying(open_station)
     mission = ended(station, mission)
     assert (station.flights.can_finish(mission), station.flights.can_resume(mission)) == (True, False)
 
-    station.flights.finish_scan(mission.id)
+    station.flights.finish(mission.id)
     with pytest.raises(Conflict, match="not flying"):
         station.flights.order(mission.id, Order.RESUME)
     assert not station.flights.stop_flying("Ctrl-C was pressed").given  # An order left waiting would end the process.
@@ -147,7 +146,7 @@ def test_a_scan_that_died_while_meshing_is_finished_without_flying(open_station)
 @pytest.mark.parametrize("flew", [True, False])
 def test_a_flight_that_the_map_lacks_bars_a_resume_and_a_try_on_the_ground_does_not(open_station, flew):
     station = open_station()
-    mission = station.flights.start_scan("Shed", scan_request())
+    mission = station.flights.start("Shed", scan_request())
     station.flights.order(mission.id, Order.LAND)
     mission = ended(station, mission)
     folder = station.missions.folder(mission)
@@ -158,7 +157,7 @@ def test_a_flight_that_the_map_lacks_bars_a_resume_and_a_try_on_the_ground_does_
     assert (station.flights.can_finish(mission), station.flights.can_resume(mission)) == (flew, not flew)
     if flew:
         with pytest.raises(Conflict, match="Make its mesh first"):
-            station.flights.resume_scan(mission.id)
+            station.flights.resume(mission.id)
 
 
 def test_a_data_folder_has_one_station(open_station):
@@ -213,16 +212,16 @@ def test_a_port_in_use_is_one_line(tmp_path):
 
 
 def test_the_station_knows_the_simulators_scenes_and_takes_a_file(open_station, tmp_path):
-    assert set(SCENES) == set(BUILT_IN)
+    assert set(SCENES) == set(SCENE_NAMES)
     (tmp_path / "my hut.glb").touch()
     scan_request(f"sim:{tmp_path / 'my hut.glb'}").check(open_station().settings)
 
 
-@pytest.mark.parametrize("name", SCENES)
+@pytest.mark.parametrize("name", TARGETS)
 def test_a_scenes_default_region_fits_its_target_and_can_be_flown(name):
     request = ScanRequest(f"sim:{name}", default_region(f"sim:{name}"), 3.0, None)
     request.check(Settings())
-    region_m = lay_out(request, Settings()).plan.region_m
+    region_m = request.lay_out(Settings()).estimate.plan.region_m
     target_m = outline_of(build_scene(name, seed=0).target)
     assert region_m.contains(target_m)
     assert region_m.exterior.distance(target_m) < 1

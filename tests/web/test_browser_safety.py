@@ -99,7 +99,7 @@ def test_a_page_says_that_the_station_has_gone_and_takes_up_the_flight_when_it_i
     listener = listen("127.0.0.1", 0)
     port = listener.getsockname()[1]
     with serving(listener, Settings(data_dir=data_dir), SCRIPTED_FLIGHT) as (station, link):
-        station.flights.start_scan("Shed", scan_request())
+        station.flights.start("Shed", scan_request())
         page.goto(link)
         expect(page.locator("#state")).to_have_text("Scanning")
         page.wait_for_load_state("networkidle")

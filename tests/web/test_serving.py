@@ -104,7 +104,7 @@ def test_gunicorn_prints_the_link_carries_the_socket_keeps_the_folder_and_lands_
     with ExitStack() as stack:
         stack.callback(kill_flights, tmp_path)
         with closing(Station(Settings(), SCRIPTED_FLIGHT)) as earlier:
-            earlier.flights.start_scan("Shed", scan_request())
+            earlier.flights.start("Shed", scan_request())
         station = stack.enter_context(serving_by([*GUNICORN, "wsgi:app"]))
         assert station.api.get(f"{station.v1}/missions/1").json()["status"] == "running"
         with pytest.raises(MeshpilotError, match="Another station is using"):

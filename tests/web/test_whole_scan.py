@@ -5,7 +5,7 @@ import pytest
 import trimesh
 from playwright.sync_api import expect
 
-from app.station.flight_process import SCAN_PROGRAM
+from app.station.flight_process import PROGRAM
 from tests.station.helpers import eventually
 
 pytestmark = pytest.mark.realtime
@@ -18,7 +18,7 @@ def triangles(page, view):
 
 
 def test_a_shed_is_planned_checked_flown_watched_and_downloaded(serve, page):
-    site = serve(SCAN_PROGRAM)
+    site = serve(PROGRAM)
 
     def mission():
         return site.api.get(f"{site.v1}/missions/1").json()

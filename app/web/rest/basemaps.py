@@ -10,7 +10,7 @@ from flask import Response, request, send_file
 from app.errors import BadInput
 from app.formats.tiles import MAX_ZOOM, Tile
 from app.station.basemaps import OwnMap, OwnMaps, online_maps
-from app.station.top_views import REACH_M, top_view
+from app.station.top_views import top_view
 from app.web.rest.area import area, station
 from app.web.rest.fields import PLAIN_TEXT, about, nothing_when
 
@@ -39,7 +39,6 @@ class BasemapOut(Schema):
 class BasemapsOut(Schema):
     items = List(Nested(BasemapOut), **about("The files by name, then the online ones."))
     default = String(**about("`online` if MESHPILOT_TILE_URL is set, else `grid`."))
-    top_view_reach_m = Float(**about("From the middle of a scene's top view to its edge."))
 
 
 @api.get("/basemaps")
@@ -50,7 +49,6 @@ def list_basemaps() -> dict[str, Any]:
     return {
         "items": [*map(_describe, _own_maps().all()), *online_maps(settings)],
         "default": "online" if settings.tile_url else "grid",
-        "top_view_reach_m": REACH_M,
     }
 
 
@@ -91,7 +89,7 @@ def get_tile(basemap_id: str, z: int, x: int, y: int) -> Response:
 @api.output(FileSchema(), content_type="image/jpeg")
 @api.doc(responses=nothing_when("It is not drawn yet and a flight is running, or the simulator cannot draw"))
 def get_top_view(scene: str) -> Response:
-    """A simulated scene from above. Take-off is in the middle, and the drone faces up the picture."""
+    """A simulated scene from above, with no roof. Take-off is in the middle, and the drone faces up the picture."""
     path = top_view(station().data_dir, scene, _is_flying)
     return Response(status=204) if path is None else send_file(path, "image/jpeg", conditional=False)
 

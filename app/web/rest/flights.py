@@ -4,15 +4,15 @@ from dataclasses import asdict
 from typing import Any
 
 from apiflask import Schema
-from apiflask.fields import Boolean, String
-from apiflask.validators import Length, OneOf
+from apiflask.fields import String
+from apiflask.validators import Length
 
 from app.errors import Conflict
 from app.messages import Order, StickInput
 from app.station.control import CLIENT_LENGTH, SCRIPT
-from app.station.scan_request import ScanRequest
+from app.station.flight_kinds import FLIGHT_KINDS
 from app.web.rest.area import MISSION, area, station
-from app.web.rest.fields import PLAIN_TEXT, BackEndsIn, about
+from app.web.rest.fields import PLAIN_TEXT, about
 from app.web.rest.flight_schemas import (
     ClientIn,
     ClockOut,
@@ -33,16 +33,14 @@ _NOT_YOURS = "The mission is not flying, or another client holds control"
 
 
 def _checklist(name: str) -> Confirmation:
-    return Confirmation(f"Go through the `{name}` of GET /api/v1/station, then send true.")
+    return Confirmation(f"Go through the `{name}` of GET /api/v1/station, or a Go to's `goto_{name}s`, then send true.")
 
 
-class MissionIn(PlanIn, BackEndsIn):
-    kind = String(load_default="scan", validate=OneOf(["scan"]))
-    name = String(load_default="Scan", validate=[Length(1, 80), PLAIN_TEXT])
+class MissionIn(PlanIn):
+    name = String(validate=[Length(1, 80), PLAIN_TEXT], **about("Left out, it is called after its kind."))
     drone = String(
         required=True, validate=[Length(1, 500), PLAIN_TEXT], **about("`sim:SCENE` or `tello://HOST[:PORT]`.")
     )
-    manual = Boolean(load_default=False, **about("The operator flies by the sticks after the opening climb."))
     checklist_confirmed = _checklist("checklist")
 
 
@@ -56,9 +54,10 @@ class ResumeIn(Schema):
 @api.output(MissionOut, status_code=201)
 @api.doc(responses={409: "Another mission is running, or the drone is not fit"})
 def start_mission(headers_data: dict[str, str], json_data: dict[str, Any]) -> dict[str, Any]:
-    """Start a scan. The drone takes off, and the caller holds control."""
-    request = ScanRequest.from_body(json_data, station().settings)
-    return describe_mission(station().flights.start_scan(json_data["name"], request, _client(headers_data)))
+    """Start a scan or a Go to. The drone takes off, and the caller holds control."""
+    request = FLIGHT_KINDS[json_data["kind"]].from_body(json_data, station().settings)
+    name = json_data.get("name", request.title)
+    return describe_mission(station().flights.start(name, request, _client(headers_data)))
 
 
 @api.post(f"{MISSION}/resume")
@@ -67,16 +66,16 @@ def start_mission(headers_data: dict[str, str], json_data: dict[str, Any]) -> di
 @api.output(MissionOut, status_code=202)
 @api.doc(responses={409: "The mission is not `resumable`, another is running, or the drone is not fit"})
 def resume_mission(mission_id: int, headers_data: dict[str, str], json_data: dict[str, Any]) -> dict[str, Any]:
-    """Fly the rest of a scan that ended early, on a fresh battery. The drone takes off."""
-    return describe_mission(station().flights.resume_scan(mission_id, _client(headers_data)))
+    """Fly the rest of a scan that ended early, or a Go to again, on a fresh battery. The drone takes off."""
+    return describe_mission(station().flights.resume(mission_id, _client(headers_data)))
 
 
 @api.post(f"{MISSION}/finish")
 @api.output(MissionOut, status_code=202)
 @api.doc(responses={409: "The mission is not `finishable`, or another is running"})
 def finish_mission(mission_id: int) -> dict[str, Any]:
-    """Make the mesh of a scan whose process died before it had. Nothing flies."""
-    return describe_mission(station().flights.finish_scan(mission_id))
+    """Make the results of a flight whose process died before it had. Nothing flies."""
+    return describe_mission(station().flights.finish(mission_id))
 
 
 @api.get(f"{MISSION}/flight")

@@ -32,7 +32,7 @@ class FileOut(Schema):
 
 class MissionItemOut(Schema):
     id = Integer(**about("Never used again, even after the mission is deleted."))
-    kind = String(**about("`scan` or `import`."))
+    kind = String(**about("`scan`, `goto` or `import`."))
     name = String()
     status = Enum(MissionStatus, by_value=True)
     reason = String(allow_none=True, **about("Why it is not complete."))
@@ -44,10 +44,10 @@ class MissionItemOut(Schema):
 class MissionOut(MissionItemOut):
     notes = String()
     starts = Integer(**about("1, and one more for each resume."))
-    resumable = Boolean(**about("Its flight ended early, and another can go on from there."))
-    finishable = Boolean(**about("It was flown but has no mesh yet, which can be made without flying."))
+    resumable = Boolean(**about("Its flight ended early, and another can go on from there or try again."))
+    finishable = Boolean(**about("It was flown but has no results yet, which can be made without flying."))
     coverage = Float(allow_none=True, **about("0 to 1: live while it runs, then the report's. Null while unknown."))
-    request = Dict(**about("A scan's plan or an import's options, as they were asked for."))
+    request = Dict(**about("A flight's plan or an import's options, as they were asked for."))
     report = Dict(allow_none=True, **about("The fields of report.json, once the mission has ended."))
     files = List(Nested(FileOut), **about("With the taped scale and the crop applied."))
 
@@ -95,7 +95,7 @@ def label_mission(mission_id: int, json_data: dict[str, str]) -> dict[str, Any]:
 @api.output(EmptySchema, status_code=204)
 @api.doc(responses=[409])
 def delete_mission(mission_id: int) -> None:
-    """Stops its jobs, and removes it with all its files. A scan must have ended."""
+    """Stops its jobs, and removes it with all its files. A flight must have ended."""
     station().jobs.delete_mission(mission_id)
     station().flights.forget(mission_id)
 
@@ -139,8 +139,8 @@ def describe_mission(mission: Mission) -> dict[str, Any]:
     return {
         **{column.name: getattr(mission, column.name) for column in Mission.__table__.columns},
         "coverage": report.coverage if report else flights.live_coverage(mission),
-        "resumable": mission.kind == "scan" and flights.can_resume(mission),
-        "finishable": mission.kind == "scan" and flights.can_finish(mission),
+        "resumable": flights.can_resume(mission),
+        "finishable": flights.can_finish(mission),
         "report": report and _describe_report(report),
         "files": files,
     }

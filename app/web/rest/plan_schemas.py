@@ -1,17 +1,21 @@
-"""The shapes of a plan, as it is sent and as it is laid out."""
+"""The shapes of a plan of any kind, as it is sent, saved and read from a file."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from apiflask import Schema
-from apiflask.fields import Boolean, Dict, Float, Integer, List, Nested, Raw, String
-from apiflask.validators import Length
-from marshmallow import ValidationError
+from apiflask.fields import Boolean, Dict, Float, Function, Integer, List, Nested, Raw, String
+from apiflask.validators import Length, OneOf
+from marshmallow import ValidationError, validates_schema
 
+from app.geometry.goto_plan import Sensing
+from app.planning.grid import Search
+from app.station.flight_kinds import FLIGHT_KINDS
 from app.web.rest.fields import PLAIN_TEXT, BackEndsIn, Utc, about
 
 _REGION = (
-    "A GeoJSON FeatureCollection: polygons whose `role` is `target` (one), `fence` (at most one) or `no-fly`, "
-    "and a take-off point with a `heading` in degrees clockwise from north."
+    "A GeoJSON FeatureCollection: polygons whose `role` is `target` (a scan has one), `fence` (at most one) or "
+    "`no-fly`, and a take-off point with a `heading` in degrees clockwise from north."
 )
 
 
@@ -21,11 +25,7 @@ def _basemap(value: Any) -> None:
 
 
 def _optional(description: str) -> Float:
-    return Float(load_default=None, allow_none=True, **about(description))
-
-
-def _outline(description: str) -> List:
-    return List(List(Float()), **about(f"{description} As [x, y] in the mission frame."))
+    return Float(allow_none=True, **about(description))
 
 
 class Target(Schema):
@@ -34,89 +34,73 @@ class Target(Schema):
     radius_m = Float(required=True)
 
 
+def _choice(names: Iterable[str], description: str) -> String:
+    return String(allow_none=True, validate=OneOf([*map(str, names)]), **about(description))
+
+
+class _ScanSettings(Schema):
+    target = Nested(Target, allow_none=True, **about("A scan's, as a circle, for a plan with no map."))
+    standoff_m = _optional("How far from the target a scan flies.")
+    detail_mm = _optional("What one pixel of a scan should cover. Give this or `standoff_m`.")
+    height_m = _optional("The rough height of a scan's target. Left out, it is found in flight.")
+
+
+class _ScanIn(_ScanSettings, BackEndsIn):
+    manual = Boolean(**about("In a scan, the operator flies by the sticks after the opening climb."))
+
+
+class _GotoIn(Schema):
+    goal_m = List(
+        Float(),
+        allow_none=True,
+        validate=Length(equal=3, error="Give three numbers: metres ahead of take-off, to its left, and up."),
+        **about("A Go to's goal, as [x, y, z] in the mission frame. The drone lands below it."),
+    )
+    sensing = _choice(Sensing, "A Go to's: a Tello's one `camera`, which is the default, or the simulator's `rig`.")
+    search = _choice(Search, "How a Go to with one camera finds its path. Left out, `astar`.")
+    detour_m = _optional("With no fence drawn, how far a Go to may stray from the straight line.")
+
+
+_FIELDS_OF_KIND = {"scan": _ScanIn().fields.keys(), "goto": _GotoIn().fields.keys()}
+
+
 class _Settings(Schema):
-    target = Nested(Target, load_default=None, allow_none=True, **about("A circle, for a plan with no map."))
-    standoff_m = _optional("How far from the target the drone flies.")
-    detail_mm = _optional("What one pixel should cover. Give this or `standoff_m`.")
-    height_m = _optional("The target's rough height. Left out, it is found in flight.")
+    kind = String(load_default="scan", validate=OneOf(FLIGHT_KINDS))
     ceiling_m = _optional("Above take-off. Left out, the station's.")
 
 
-class PlanIn(_Settings):
+class PlanIn(_Settings, _ScanIn, _GotoIn):
     region = Dict(
         load_default=None,
         allow_none=True,
-        **about(f"{_REGION} Give this or `target`. A built-in simulated scene needs neither."),
+        **about(f"{_REGION} A scan needs this or `target`, unless its scene is built in. A Go to needs neither."),
     )
 
+    @validates_schema
+    def _refuse_other_kinds(self, plan: dict[str, Any], **_: Any) -> None:
+        faults = {
+            name: [f"This is for the `kind` {kind}, and the plan is a {plan['kind']}. Leave it out, or give that kind."]
+            for kind, names in _FIELDS_OF_KIND.items()
+            for name in names
+            if kind != plan["kind"] and plan.get(name) is not None and plan[name] is not False
+        }
+        if faults:
+            raise ValidationError(faults)
 
-class Draft(PlanIn, BackEndsIn):
+
+class Draft(PlanIn):
     """The body of POST /missions without its checklist. Any of it may be missing."""
 
     drone = String(allow_none=True, validate=[Length(max=500), PLAIN_TEXT])
     name = String(allow_none=True, validate=[Length(max=80), PLAIN_TEXT])
-    manual = Boolean()
-
-
-class TakeoffOut(Schema):
-    longitude_deg = Float()
-    latitude_deg = Float()
-    heading_deg = Float(**about("Of the mission's x axis, clockwise from north."))
-
-
-class EstimateOut(Schema):
-    """Dumped from the layout."""
-
-    minutes = Float(attribute="estimate.minutes", **about("In the air, if the target fills the region."))
-    batteries = Integer(attribute="estimate.batteries")
-    rings_m = List(Float(), attribute="estimate.rings_m", **about("The rings' heights above take-off."))
-    standoff_m = Float(attribute="plan.standoff_m")
-    detail_mm = Float(attribute="estimate.detail_mm", **about("What one pixel covers, on average over a lap."))
-    ring_share = Float(attribute="estimate.preview.ring_share", **about("How much of the ring can be flown, 0 to 1."))
-    route_length_m = Float(attribute="estimate.route_length_m")
-    height_m = Float(attribute="estimate.height_m", **about("The target's, as given or presumed."))
-    height_presumed = Boolean(attribute="estimate.height_presumed")
-    unseen_above_m = Float(attribute="estimate.unseen_above_m", **about("Whatever is higher will be missed."))
-    notes = List(String(), **about("What the estimate presumes."))
-    warnings = List(String(), **about("What will be missed, or is a risk."))
-
-
-class _Itself(Nested):
-    def get_value(self, obj: Any, *_: Any, **__: Any) -> Any:
-        return obj
-
-
-class LayoutOut(Schema):
-    takeoff = Nested(TakeoffOut)
-    on_earth = Boolean(attribute="takeoff.on_earth", **about("False with no map, or at latitude 0, longitude 0."))
-    region_m = _outline("The region.")
-    ring_m = _outline("The lap, if the target filled the region and nothing stood in the way.")
-    fence_m = _outline("The drone stays inside this.")
-    fence_drawn = Boolean(**about("The fence is the user's own, and not derived."))
-    no_fly_m = List(_outline("One zone."), **about("As far as they lie within the drone's range."))
-    cut_m = List(_outline("One stretch."), **about("The stretches of the ring that cannot be flown."))
-    route_m = List(List(Float()), **about("From take-off round the rings and home, as [x, y, z] in the mission frame."))
-    size_m = List(Float(), **about("The region's length and width."))
-    lap_m = Float(**about("The ring's length."))
-    ceiling_m = Float(attribute="plan.ceiling_m", **about("Above take-off."))
-    estimate = _Itself(EstimateOut)
-
-
-class FaultOut(Schema):
-    message = String()
-    place = List(Float(), allow_none=True, **about("Longitude and latitude, if the fault has a place."))
-
-
-class CheckOut(Schema):
-    plan = Nested(LayoutOut, allow_none=True)
-    fault = Nested(FaultOut, allow_none=True)
 
 
 class RegionFileIn(Schema):
     name = String(load_default="", validate=Length(max=255), **about("The file's name, which may state a role."))
 
 
-class FileSettingsOut(_Settings):
+class FileSettingsOut(_Settings, _ScanSettings, _GotoIn):
+    kind = Function(lambda settings: settings.kind or "scan", metadata={"type": "string"})
     drone = String(allow_none=True)
 
 

@@ -10,12 +10,13 @@ from app.formats.drawings import MAX_BYTES, parse_drawing
 from app.formats.file_names import download_name
 from app.formats.plan_file import PlanSettings, plan_file, settings_from
 from app.formats.roles import region_from
-from app.station.layout import Layout, lay_out
-from app.station.scan_request import ScanRequest
+from app.station.flight_kinds import FLIGHT_KINDS, request_of
+from app.station.layout import Layout
 from app.store.plans import SavedPlan, SavedPlans
 from app.web.rest.area import MISSION, area, find_mission, station
 from app.web.rest.fields import PageIn, page_of
-from app.web.rest.plan_schemas import CheckOut, Draft, LayoutOut, RegionFileIn, RegionOut, SavedPlanIn, SavedPlanOut
+from app.web.rest.layout_schemas import CheckOut, LayoutOut
+from app.web.rest.plan_schemas import Draft, RegionFileIn, RegionOut, SavedPlanIn, SavedPlanOut
 
 api = area("plans", "Plans")
 _PLAN = "/plans/<int(max=999999999):plan_id>"
@@ -34,7 +35,7 @@ def check_plan(json_data: dict[str, Any]) -> dict[str, Any]:
     """Get a plan's route, fence and what to expect, or its fault and where that is. Nothing is stored or flown."""
     settings = station().settings
     try:
-        return {"plan": lay_out(ScanRequest.from_body(json_data, settings), settings), "fault": None}
+        return {"plan": FLIGHT_KINDS[json_data["kind"]].from_body(json_data, settings).lay_out(settings), "fault": None}
     except BadInput as error:
         return {"plan": None, "fault": {"message": str(error), "place": error.detail.get("place")}}
 
@@ -58,10 +59,10 @@ def read_region(query_data: dict[str, Any]) -> dict[str, Any]:
 @api.output(LayoutOut)
 @api.doc(responses={422: "Its plan cannot be flown with this station's settings"})
 def get_mission_plan(mission_id: int) -> Layout:
-    """A scan's region, fence, zones and route."""
-    if (mission := find_mission(mission_id)).kind != "scan":
+    """A flight's region or goal, with its fence, zones and route."""
+    if (mission := find_mission(mission_id)).kind not in FLIGHT_KINDS:
         raise NotFound(f"Mission {mission_id} was not flown, so it has no plan.")
-    return lay_out(ScanRequest(**mission.request), station().settings)
+    return request_of(mission).lay_out(station().settings)
 
 
 @api.get("/plans")
@@ -108,7 +109,7 @@ def delete_plan(plan_id: int) -> str:
 @api.get(f"{_PLAN}/file")
 @api.doc(responses=_PLAN_FILE)
 def download_plan(plan_id: int) -> Response:
-    """A saved plan as one GeoJSON file, which POST /regions and `meshpilot scan --region` read back."""
+    """A saved plan as one GeoJSON file, which POST /regions and its command's `--region` read back."""
     saved = _saved().get(plan_id)
     settings = {key: value for key, value in saved.plan.items() if key in PlanSettings.model_fields}
     content = plan_file(saved.plan["region"], PlanSettings.model_validate(settings | {"name": saved.name}))

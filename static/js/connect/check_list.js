@@ -48,5 +48,6 @@ export class CheckList {
       if (!this.#rows[index]) this.#list.append((this.#rows[index] = new Row()).node);
       this.#rows[index].show(check);
     });
+    for (const row of this.#rows.splice(checks.length)) row.node.remove();
   }
 }

@@ -56,11 +56,12 @@ export class DroneLink {
     return check || { name, verdict: "unknown" };
   }
 
+  /** With null it links to none. */
   choose(drone) {
-    if (drone === this.drone) return;
+    if (drone !== null && drone === this.drone) return;
     const before = this.drone;
     this.drone = drone;
-    this.#want(isSimulated(drone), (other) => other === before || isSimulated(other));
+    this.#want(isSimulated(drone ?? ""), (other) => other === before || isSimulated(other));
   }
 
   connect() {
@@ -105,7 +106,7 @@ export class DroneLink {
 
   async #keepLinked(turn) {
     if (this.status.flying || app.flight?.running) {
-      this.#wanted &&= isSimulated(this.drone);
+      this.#wanted &&= isSimulated(this.drone ?? "");
       return;
     }
     const other = this.status.drone;

@@ -2,6 +2,7 @@
 import { app } from "../app.js";
 import { byId, element, setText } from "../dom.js";
 import { isSimulated } from "../format.js";
+import { isRig, scenesFor } from "../kinds.js";
 import { CheckList, gravest } from "./check_list.js";
 
 const TELLO = "tello://";
@@ -15,7 +16,7 @@ const STEPS = [
   { checks: ["commands"], title: "Activate it", hint: "A new Tello must meet the Tello phone app once." },
   { checks: ["telemetry"], title: "Receive its readings", hint: "If a firewall asks, let Python in." },
   { checks: ["video"], title: "Receive its video", hint: "Do not linger: it overheats after four idle minutes." },
-  { checks: ["stance"], title: "Stand it level", hint: "On its take-off point, facing the target." },
+  { checks: ["stance"], title: "Stand it level", hint: "On its take-off point, facing as the arrow of the plan does." },
 ];
 
 export class Guide {
@@ -23,6 +24,8 @@ export class Guide {
   #steps = new CheckList(byId("connect-guide"));
   #choice = byId("connect-drone");
   #address = byId("connect-address");
+  #offered = null;
+  #isRig = false;
 
   /** `onChoose` gets the URL of the drone that the user picks. */
   constructor(link, onChoose) {
@@ -31,10 +34,6 @@ export class Guide {
       const address = this.#address.value.trim().replace(/^tello:\/\//i, "") || this.#address.defaultValue;
       onChoose(this.#choice.value === TELLO ? TELLO + address : this.#choice.value);
     };
-    this.#choice.append(
-      new Option("A real Tello", TELLO),
-      ...app.station.scenes.map(({ name }) => new Option(`Simulated: ${name}`, `sim:${name}`)),
-    );
     this.#choice.onchange = this.#address.onchange = choose;
     byId("connect-form").onsubmit = (event) => {
       event.preventDefault();
@@ -46,7 +45,10 @@ export class Guide {
   }
 
   /** A mission that is resumed keeps its drone. */
-  showDrone(drone, isFixed) {
+  showDrone(plan, isFixed) {
+    const { drone } = plan;
+    this.#isRig = isRig(plan);
+    this.#offer(scenesFor(app.station.scenes, plan));
     const value = isSimulated(drone) ? drone : TELLO;
     if (![...this.#choice.options].some((option) => option.value === value)) {
       this.#choice.append(element("option", { value }, `Simulated: ${drone.split(/[:\\/]/).at(-1)}`));
@@ -57,6 +59,15 @@ export class Guide {
     this.#choice.disabled = this.#address.disabled = isFixed;
   }
 
+  #offer(scenes) {
+    if (scenes[0] === this.#offered) return;
+    this.#offered = scenes[0];
+    this.#choice.replaceChildren(
+      ...(this.#isRig ? [] : [new Option("A real Tello", TELLO)]),
+      ...scenes.map(({ name }) => new Option(`Simulated: ${name}`, `sim:${name}`)),
+    );
+  }
+
   render() {
     const link = this.#link;
     const simulated = isSimulated(link.drone ?? "");
@@ -65,7 +76,8 @@ export class Guide {
     setText(button, link.linked ? "Disconnect" : "Connect");
     button.classList.toggle("primary", !link.linked);
     button.disabled = isTaken || !link.drone || !link.status || link.connecting;
-    button.hidden = simulated && (link.linked || link.connecting || isTaken);
+    button.hidden = this.#isRig || (simulated && (link.linked || link.connecting || isTaken));
+    byId("connect-guide").hidden = this.#isRig;
     setText(byId("connect-state"), link.failure ?? this.#stateInWords(simulated, isTaken));
     byId("connect-state").className = link.failure ? "fault" : "quiet";
     this.#steps.show(
@@ -79,6 +91,7 @@ export class Guide {
   #stateInWords(simulated, isTaken) {
     const { linked, connecting, status } = this.#link;
     if (isTaken) return "A mission is running. Connect when it has ended.";
+    if (this.#isRig) return "The rig is simulated. It starts with the flight, which checks it before take-off.";
     if (!linked && !connecting && status?.drone) return `The station is linked to ${status.drone}. Connect ends that.`;
     if (simulated) return "It connects by itself.";
     return linked ? "The steps tick themselves." : "Connecting never starts the motors.";

@@ -3,68 +3,97 @@ import { api } from "../api.js";
 import { app } from "../app.js";
 import * as format from "../format.js";
 
-const NO_TARGET = "There is no target yet. Box it in the video, or draw it on the map.";
-const STILL_RUNNING = "It can be resumed once its flight has ended and its mesh is made.";
-const MESH_FIRST = "Its last flight has no mesh yet. Make the mesh under Review first.";
+const STILL_RUNNING = "It can be resumed once its flight has ended and its results are made.";
+const MESH_FIRST = "Its last flight has no results yet. Make them under Review first.";
 const NOTHING_LEFT = "This mission has no flight that ended early, so there is nothing to resume.";
+
+const BY_KIND = {
+  scan: {
+    title: "Plan",
+    unaimed: "There is no target yet. Box it in the video, or draw it on the map.",
+    isAimed: ({ region, target }) => region || target,
+    questions: () => app.station.checklist,
+    questionsAgain: () => app.station.resume_checklist,
+    soFar: ({ coverage }) => ({ "Covered so far": format.percent(coverage) }),
+    figures: ({ size_m, estimate: { minutes, batteries, detail_mm, standoff_m } }) => ({
+      "Target area": format.extent(size_m),
+      "In the air": `${minutes.toFixed(1)} min`,
+      Batteries: `${batteries}`,
+      Detail: `${detail_mm.toFixed(1)} mm/px`,
+      "Stand-off": format.metres(standoff_m),
+    }),
+  },
+  goto: {
+    title: "Plan: Go to",
+    unaimed: "There is no goal yet. Set it on the map.",
+    isAimed: ({ goal_m }) => goal_m,
+    questions: ({ sensing }) => app.station.goto_checklists[sensing],
+    questionsAgain: ({ sensing }) => app.station.goto_resume_checklists[sensing],
+    soFar: ({ request }) => ({ Goal: format.whereabouts(request.goal_m) }),
+    figures: ({ goal_m, estimate: { minutes, distance_m } }, { sensing }) => ({
+      Goal: format.whereabouts(goal_m),
+      "Straight line": format.metres(distance_m),
+      "In the air": `${minutes.toFixed(1)} min`,
+      Sensing: format.SENSINGS[sensing],
+    }),
+  },
+};
 
 const fenceCheck = (verdict, value = null) => ({ verdict, value });
 
 /**
- * Each gives `{key, drone, title, figures, notes, minutes, fence, obstacle, questions, start(manual)}`.
+ * Each gives `{key, kind, drone, sensing, title, figures, notes, minutes, fence, obstacle, questions, start(manual)}`.
  * `key` changes whenever the checklist must be asked afresh. `obstacle` says why it cannot start, or is null.
  */
-export async function newScan() {
+export async function newFlight() {
   const { drone, name, ...body } = app.plan;
+  const kind = BY_KIND[body.kind];
   const job = {
     key: JSON.stringify([drone, body]),
+    kind: body.kind,
     drone,
-    title: "Plan",
+    sensing: body.sensing,
+    title: kind.title,
     figures: {},
-    notes: [{ text: NO_TARGET, tone: "quiet" }],
+    notes: [{ text: kind.unaimed, tone: "quiet" }],
     minutes: null,
     fence: fenceCheck("unknown"),
-    obstacle: NO_TARGET,
-    questions: app.station.checklist,
+    obstacle: kind.unaimed,
+    questions: kind.questions(body),
     start: (manual) => api.post("missions", { ...body, drone, name, manual, checklist_confirmed: true }),
   };
-  if (!body.region && !body.target) return job;
+  if (!kind.isAimed(body)) return job;
   const { plan, fault } = await api.post("plans/check", body).catch((error) => ({ fault: error }));
   if (fault) {
     const fence = fenceCheck("fault");
     return { ...job, fence, obstacle: fault.message, notes: [{ text: fault.message, tone: "fault" }] };
   }
-  const { minutes, batteries, detail_mm, standoff_m, warnings } = plan.estimate;
-  const figures = {
-    "Target area": format.extent(plan.size_m),
-    "In the air": `${minutes.toFixed(1)} min`,
-    Batteries: `${batteries}`,
-    Detail: `${detail_mm.toFixed(1)} mm/px`,
-    "Stand-off": format.metres(standoff_m),
-    "Over take-off": `≤ ${format.metres(plan.ceiling_m)}`,
-  };
+  const { minutes, warnings } = plan.estimate;
+  const figures = { ...kind.figures(plan, body), "Over take-off": `≤ ${format.metres(plan.ceiling_m)}` };
   const notes = warnings.map((text) => ({ text, tone: "warning" }));
   return { ...job, figures, notes, minutes, fence: fenceCheck("good", "yes"), obstacle: null };
 }
 
-export async function resumedScan(id) {
+export async function resumedFlight(id) {
   const mission = await api.get(`missions/${id}`).catch((error) => ({ failure: error.message }));
-  const drone = mission.request?.drone ?? app.plan.drone;
+  const plan = mission.kind in BY_KIND ? { ...mission.request, kind: mission.kind } : app.plan;
+  const kind = BY_KIND[plan.kind];
   const whyNot = mission.status === "running" ? STILL_RUNNING : mission.finishable ? MESH_FIRST : NOTHING_LEFT;
   const obstacle = mission.failure ?? (mission.resumable ? null : whyNot);
-  const figures = { "Covered so far": format.percent(mission.coverage), "Next flight": `${mission.starts + 1}` };
   const whyEnded = mission.reason && `Why it ended: ${mission.reason}`;
-  const advice = obstacle ? [obstacle] : [whyEnded, format.swapAdvice(drone)];
+  const advice = obstacle ? [obstacle] : [whyEnded, format.swapAdvice(mission)];
   return {
     key: `${id}/${mission.starts}`,
-    drone,
+    kind: plan.kind,
+    drone: plan.drone,
+    sensing: plan.sensing,
     title: mission.failure ? "Resume" : `Resume “${mission.name}”`,
-    figures: obstacle ? {} : figures,
+    figures: obstacle ? {} : { ...kind.soFar(mission), "Next flight": `${mission.starts + 1}` },
     notes: advice.filter(Boolean).map((text) => ({ text, tone: obstacle ? "warning" : "" })),
     minutes: null, // How much is left is known only in flight.
     fence: obstacle ? fenceCheck("unknown") : fenceCheck("good", "as before"),
     obstacle,
-    questions: app.station.resume_checklist,
+    questions: kind.questionsAgain(plan),
     resumes: true,
     manual: mission.request?.manual,
     start: () => api.post(`missions/${id}/resume`, { checklist_confirmed: true }),

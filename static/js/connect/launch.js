@@ -3,6 +3,7 @@ import { app } from "../app.js";
 import { holdToConfirm } from "../deliberate.js";
 import { byId, element, setText } from "../dom.js";
 import { isSimulated } from "../format.js";
+import { isRig } from "../kinds.js";
 import { expectFlight } from "../live.js";
 import { CheckList } from "./check_list.js";
 
@@ -40,7 +41,8 @@ export class Launch {
   render() {
     const link = this.#link;
     if (!this.#kept && this.#boxes.some((box) => box.checked)) this.#untick();
-    const checks = Object.entries(TITLES).map(([name, title]) => ({ value: null, ...link.check(name), title }));
+    const names = isRig(this.#job) ? ["disk"] : Object.keys(TITLES);
+    const checks = names.map((name) => ({ value: null, ...link.check(name), title: TITLES[name] }));
     const { verdict, value } = this.#job?.fence ?? { verdict: "unknown", value: null };
     this.#measured.show([
       // The guide has the video's mend, and the plan has the fence's.
@@ -83,7 +85,8 @@ export class Launch {
 
   #obstacle() {
     const { status, linked, connecting, failure } = this.#link;
-    const fault = linked && status.checks.find(({ verdict }) => verdict === "fault");
+    const needsLink = !isRig(this.#job);
+    const fault = (linked ? status.checks : [this.#link.check("disk")]).find(({ verdict }) => verdict === "fault");
     const unticked = this.#boxes.filter((box) => !box.checked).length;
     if (this.#starting) return { text: "Starting…" };
     if (app.link !== "up") return { text: "The station does not answer. Check that it still runs.", isFault: true };
@@ -91,14 +94,14 @@ export class Launch {
     if (!this.#job) return { text: "Checking the plan…" };
     if (failure) return { text: "The drone could not be connected.", isFault: true };
     if (fault) return { text: `${fault.cause}.`, isFault: true };
-    if (!linked) return { text: connecting ? "Connecting…" : "Connect the drone first." };
+    if (needsLink && !linked) return { text: connecting ? "Connecting…" : "Connect the drone first." };
     if (this.#job.obstacle) return { text: this.#job.obstacle, isFault: this.#job.fence.verdict === "fault" };
-    if (!status.ready) return { text: "Measuring…" };
+    if (needsLink && !status.ready) return { text: "Measuring…" };
     return unticked ? { text: `Go through the checklist: ${unticked} to go.` } : null;
   }
 
   get #manual() {
-    return this.#job.resumes ? this.#job.manual : byId("connect-manual").checked;
+    return this.#job.resumes ? this.#job.manual : this.#job.kind === "scan" && byId("connect-manual").checked;
   }
 
   #whatHappens() {
@@ -112,9 +115,9 @@ export class Launch {
     this.#starting = true;
     this.render();
     try {
-      const { id, starts } = await this.#job.start(this.#manual);
+      const { id, starts, kind } = await this.#job.start(this.#manual);
       this.#untick();
-      expectFlight(id, starts);
+      expectFlight(id, starts, kind);
       app.go("fly");
     } catch (error) {
       this.#refusal = error.message;

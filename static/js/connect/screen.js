@@ -2,11 +2,12 @@
 import { app } from "../app.js";
 import { byId, element, setText } from "../dom.js";
 import { isSimulated } from "../format.js";
+import { isRig, showKind } from "../kinds.js";
 import "../plan/draft.js";
 import { Boxing } from "./boxing.js";
 import { DroneLink } from "./drone_link.js";
 import { Guide } from "./guide.js";
-import { newScan, resumedScan } from "./job.js";
+import { newFlight, resumedFlight } from "./job.js";
 import { Launch } from "./launch.js";
 
 export class Screen {
@@ -21,6 +22,7 @@ export class Screen {
   #isOpen = false;
   #resumedId = null;
   #loadedPlan = null;
+  #isRig = false;
   #turn = 0;
 
   constructor() {
@@ -55,21 +57,24 @@ export class Screen {
     const isResumed = this.#resumedId !== null;
     this.#loadedPlan = JSON.stringify(app.plan);
     this.#launch.job = null;
-    if (!isResumed) this.#choose(app.plan.drone, false); // At once, so that Connect is pressed for the right drone.
+    if (!isResumed) this.#choose(app.plan, false); // At once, so that Connect is pressed for the right drone.
     this.#render();
-    const job = await (isResumed ? resumedScan(this.#resumedId) : newScan());
+    const job = await (isResumed ? resumedFlight(this.#resumedId) : newFlight());
     if (turn !== this.#turn) return;
-    if (isResumed) this.#choose(job.drone, true);
+    if (isResumed) this.#choose(job, true);
     this.#link.minutes = job.minutes;
     this.#launch.job = job;
     this.#summarise(job);
     this.#render();
   }
 
-  #choose(drone, isFixed) {
-    if (drone !== this.#link.drone) this.#boxing.close();
-    this.#link.choose(drone);
-    this.#guide.showDrone(drone, isFixed);
+  /** The rig is simulated and starts with its flight, so there is nothing to link to on the ground. */
+  #choose(plan, isFixed) {
+    this.#isRig = isRig(plan);
+    if (plan.drone !== this.#link.drone || plan.kind !== "scan") this.#boxing.close();
+    showKind(byId("connect-screen"), plan.kind);
+    this.#link.choose(this.#isRig ? null : plan.drone);
+    this.#guide.showDrone(plan, isFixed);
   }
 
   #summarise({ title, figures, notes }) {
@@ -98,6 +103,7 @@ export class Screen {
   #whyNoPicture() {
     const { drone, status, linked, connecting } = this.#link;
     if (status?.flying) return "The drone is flying. Its video is under Fly.";
+    if (this.#isRig) return "The rig's four cameras show under Fly, once it has started.";
     if (app.flight?.running || !(linked || connecting)) return "The drone's video shows here once it is connected.";
     const hasFailed = (name) => this.#link.check(name).verdict === "fault";
     if (["ports", "wifi", "answer", "commands", "video"].some(hasFailed)) return "No video. Mend the step that failed.";

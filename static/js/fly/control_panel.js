@@ -28,18 +28,19 @@ export class ControlPanel {
     setText(byId("fly-holder"), flight.latest("control")?.holder === "script" ? "A script" : HOLDERS[control]);
     byId("fly-take-free").hidden = control !== "free";
     byId("fly-take-over").hidden = control !== "taken";
-    Object.assign(byId("fly-manual"), { hidden: control !== "mine", disabled: !status?.steerable });
+    const hasSticks = flight.kind === "scan" || Boolean(status?.steerable);
+    Object.assign(byId("fly-manual"), { hidden: control !== "mine" || !hasSticks, disabled: !status?.steerable });
     setText(byId("fly-manual"), this.#isManual ? "Hand back" : "Take the sticks");
     byId("fly-keys").hidden = !(this.#isManual && control === "mine");
     byId("fly-control-note").hidden = !byId("fly-keys").hidden;
-    setText(byId("fly-control-note"), note(control, status));
+    setText(byId("fly-control-note"), note(control, status, hasSticks));
     byId("fly-cut").disabled = !flying || control === "taken";
   }
 }
 
-function note(control, status) {
+function note(control, status, hasSticks) {
   if (control === "taken") return "You are watching. Hold and Land work for everyone.";
   if (control === "free") return "The flight goes on by itself.";
   if (status?.steerable) return "By keys, gamepad or touch. Keep the drone in sight.";
-  return "The sticks can be taken between the opening climb and the way home.";
+  return hasSticks ? "The sticks can be taken between the opening climb and the way home." : "";
 }

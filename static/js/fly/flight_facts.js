@@ -1,14 +1,16 @@
 // The flight's steps, progress and coverage, and the planner's commands and rewards.
 import { byId, setText } from "../dom.js";
 import * as format from "../format.js";
+import { KINDS } from "../kinds.js";
 
-const [CLIMB, SCAN, RETURN, LAND, MESH] = [1, 2, 3, 4, 5];
+const [CLIMB, WORK, RETURN, LAND, RESULT] = [1, 2, 3, 4, 5];
 const STEP_OF_PHASE = {
   connecting: 0,
   "taking off": 0,
   climbing: CLIMB,
-  scanning: SCAN,
-  manual: SCAN,
+  scanning: WORK,
+  travelling: WORK,
+  manual: WORK,
   returning: RETURN,
 };
 const STALE_REWARD_S = 3;
@@ -17,7 +19,7 @@ const FEWEST_TRACED = 20;
 
 export function showFlight(flight, mission) {
   const status = flight.latest("status");
-  setText(byId("fly-name"), mission?.name ?? "Scan");
+  setText(byId("fly-name"), mission?.name ?? KINDS[flight.kind].title);
   setText(byId("fly-airborne"), status?.airborne_s ? `${format.duration(status.airborne_s)} aloft` : "");
   showSteps(flight);
   showProgress(flight, mission);
@@ -26,16 +28,19 @@ export function showFlight(flight, mission) {
 }
 
 function stepOf(flight) {
-  if (!flight.running) return flight.latest("mission").status === "failed" ? -1 : MESH + 1;
-  if (!flight.flying) return flight.latest("ended").flew ? MESH : -1;
+  if (!flight.running) return flight.latest("mission").status === "failed" ? -1 : RESULT + 1;
+  if (!flight.flying) return flight.latest("ended").flew ? RESULT : -1;
   const { phase = "connecting", steerable, progress } = flight.latest("status") ?? {};
-  if (phase === "holding") return steerable ? SCAN : progress || flight.latest("coverage") ? RETURN : CLIMB;
+  if (phase === "holding" && flight.kind === "goto") return flight.latest("proposal") ? WORK : CLIMB;
+  if (phase === "holding") return steerable ? WORK : progress || flight.latest("coverage") ? RETURN : CLIMB;
   return STEP_OF_PHASE[phase] ?? LAND;
 }
 
 function showSteps(flight) {
   const now = stepOf(flight);
   [...byId("fly-steps").children].forEach((step, index) => {
+    setText(step, KINDS[flight.kind].steps[index]);
+    step.hidden = index === RETURN && now !== RETURN && flight.kind === "goto"; // It returns only if it gives up.
     step.classList.toggle("done", index < now);
     step.ariaCurrent = index === now ? "step" : null;
   });
@@ -45,7 +50,7 @@ function showProgress(flight, mission) {
   const job = flight.running ? flight.latest("progress") : null;
   const [name, share] = job
     ? [format.sentence(job.stage), job.share]
-    : ["Plan flown", flight.latest("status")?.progress];
+    : [KINDS[flight.kind].progress, flight.latest("status")?.progress];
   byId("fly-progress").hidden = !job && Boolean(mission?.request.manual);
   setText(byId("fly-progress-name"), name);
   showShare("fly-progress-share", "fly-progress-bar", share);
@@ -65,14 +70,15 @@ function showShare(textId, barId, share) {
 
 function showPlanner(flight, mission) {
   byId("fly-planner").hidden = Boolean(mission?.request.manual) || !(flight.flying || flight.rewards.length);
-  const proposal = flight.flying && flight.latest("status")?.phase === "scanning" ? flight.latest("proposal") : null;
+  const isPlanned = flight.flying && ["scanning", "travelling"].includes(flight.latest("status")?.phase);
+  const proposal = isPlanned ? flight.latest("proposal") : null;
   setText(
     byId("fly-doing"),
     format.sentence(proposal?.problem || proposal?.doing || (flight.flying ? "waiting" : "done")),
   );
   byId("fly-doing").className = proposal?.problem ? "warning" : "quiet";
   const step = flight.latest("reward");
-  byId("fly-planner").classList.toggle("stale", !step || flight.age("reward") > STALE_REWARD_S);
+  byId("fly-planner").classList.toggle("stale", flight.kind === "scan" && (!step || flight.age("reward") > STALE_REWARD_S));
   setText(byId("fly-action"), format.sentence(step?.action ?? format.DASH));
   setText(byId("fly-distance"), format.metres(step?.distance_m));
   setText(byId("fly-reward"), step?.reward?.toFixed(2) ?? format.DASH);

@@ -25,6 +25,7 @@ export class LiveMesh {
   constructor(view, section) {
     this.#view = view;
     view.mission.add(this.#group, this.#layer.tiles);
+    this.#switch.dataset.for = "scan";
     view.tools.prepend(this.#switch);
     const entry = (name, grade) =>
       element("li", { className: `${name}-surface` }, `${format.sentence(name)} `, this.#areas[grade]);

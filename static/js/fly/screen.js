@@ -2,22 +2,31 @@
 import { api } from "../api.js";
 import { app } from "../app.js";
 import { byId, showAlert } from "../dom.js";
+import { isRig, showKind } from "../kinds.js";
 import { MapView } from "../views/map_view.js";
 import { ModelView } from "../views/model_view.js";
 import { CommandLog } from "./command_log.js";
 import { ControlPanel } from "./control_panel.js";
 import { EndCard } from "./end_card.js";
 import { showFlight } from "./flight_facts.js";
+import { routeOf, showWay } from "./goto_facts.js";
 import { arrangeViews } from "./layout.js";
 import { LiveMesh } from "./live_mesh.js";
+import { NetworkViews } from "./network_views.js";
 import { Sticks } from "./sticks.js";
 import { VideoView } from "./video_view.js";
 
 const VIEW_EVERY_M = 1.5;
+const VIEWS = {
+  scan: ["fly-model", "fly-video", "fly-map"],
+  goto: ["fly-map", "fly-networks", "fly-video", "fly-model"],
+  rig: ["fly-map", "fly-networks"],
+};
 const NO_MESH_YET = "The mesh begins to grow soon after take-off.";
 
 export class Screen {
   #root;
+  #arrange;
   #isOpen = false;
   #laidOut = null; // The flight whose plan is shown or on its way.
   #framed = null;
@@ -26,6 +35,7 @@ export class Screen {
   #model = new ModelView(byId("fly-model"));
   #mesh = new LiveMesh(this.#model, byId("fly-model"));
   #video = new VideoView(byId("fly-video"));
+  #networks = new NetworkViews(byId("fly-networks"));
   #log = new CommandLog(byId("fly-commands"));
   #sticks = new Sticks();
   #control = new ControlPanel();
@@ -33,10 +43,12 @@ export class Screen {
 
   constructor(root) {
     this.#root = root;
-    arrangeViews(["fly-model", "fly-video", "fly-map"].map(byId));
+    this.#arrange = arrangeViews(root, [...root.querySelectorAll(".view")]);
     byId("fly-begin").onclick = () => app.go("plan");
     for (const event of ["tick", "flight", "link", "missions"]) app.on(event, () => this.#isOpen && this.#render());
-    app.on("items", (items) => this.#isOpen && items[0].type === "preview" && this.#video.show(app.flight));
+    app.on("items", ([{ type }]) => {
+      if (this.#isOpen) ({ preview: this.#video, view: this.#networks })[type]?.show(app.flight);
+    });
   }
 
   enter() {
@@ -54,15 +66,32 @@ export class Screen {
     this.#root.classList.toggle("idle", !flight);
     this.#sticks.steer(flight);
     if (!flight) return;
+    this.#fitKind(flight, mission);
     if (mission && this.#laidOut !== flight) this.#layOut(flight);
     showFlight(flight, mission);
     this.#control.show(flight);
     this.#end.show(flight, mission);
     this.#video.show(flight);
+    this.#networks.show(flight);
     this.#log.show(flight);
     this.#mesh.show(flight);
     this.#model.note = flight.chunks.size ? "" : flight.flying ? NO_MESH_YET : "No live mesh";
     this.#showTrack(flight);
+    if (flight.kind === "goto") this.#showGoto(flight, mission);
+  }
+
+  /** Only the mission tells a Go to's way of sensing, so its views stay as they are until that has come. */
+  #fitKind({ kind }, mission) {
+    showKind(this.#root, kind);
+    if (kind === "goto" && !mission && this.#root.dataset.insets) return;
+    this.#root.classList.toggle("is-rig", isRig(mission?.request));
+    this.#arrange(VIEWS[isRig(mission?.request) ? "rig" : kind]);
+  }
+
+  #showGoto(flight, mission) {
+    const [floorPlan, keyPoints] = [flight.latest("floor_plan"), flight.latest("key_points")?.points];
+    this.#map.showGoto({ floorPlan, keyPoints, route: routeOf(flight) });
+    showWay(flight, mission);
   }
 
   async #layOut(flight) {
@@ -73,7 +102,6 @@ export class Screen {
       this.#map.showMission(layout, app.mission?.request.drone);
       if (this.#framed !== flight.missionId) this.#model.showPlan(layout); // A reconnection leaves the camera alone.
       [this.#framed, this.#tracked] = [flight.missionId, []];
-      byId("fly-no-fly").hidden = !layout.no_fly_m?.length;
     } catch (error) {
       if (error.status) showAlert(`The plan cannot be shown. ${error.message}`);
     }

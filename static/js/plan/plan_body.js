@@ -1,4 +1,6 @@
 // Between the draft and the API's plan.
+import { app } from "../app.js";
+import { isRig } from "../kinds.js";
 import { distance, measure, toPoint } from "./shapes.js";
 import * as sites from "./site.js";
 
@@ -29,8 +31,10 @@ function whereOf(site) {
 }
 
 export function planOf(site) {
-  const { drone, spacing, height_m, ceiling_m } = site;
-  return { drone, name: site.name.trim() || undefined, ...whereOf(site), ...spacing, height_m, ceiling_m };
+  const { kind, drone, spacing, height_m, ceiling_m, goal, sensing, search, detour_m } = site;
+  const goal_m = goal && [...goal.point_m, site.goal_height_m ?? app.station.goal_height_m];
+  const own = kind === "goto" ? { goal_m, sensing, search: isRig(site) ? null : search, detour_m } : { ...spacing, height_m };
+  return { kind, drone, name: site.name.trim() || undefined, ...whereOf(site), ...own, ceiling_m };
 }
 
 function readRegion(region, anchor) {
@@ -54,18 +58,28 @@ function withFigures(site, { name, standoff_m = null, detail_mm = null, height_m
   return { ...site, name: name ?? "", spacing, height_m, ceiling_m };
 }
 
+/** A Go to has no target, and a polygon that was taken for one may be a fence or a zone: the user must say. */
+const suited = ({ kind }, shapes) =>
+  shapes.map((shape) => (kind === "goto" && shape.role === "target" ? { ...shape, role: null } : shape));
+
+function withRegion(site, region) {
+  const { shapes, takeoff } = readRegion(region, sites.drawnAnchor(site));
+  return { ...sites.withTakeoff(site, takeoff), shapes: suited(site, shapes), selected: null };
+}
+
 export function siteOf(plan) {
-  const blank = withFigures(sites.blankSite(plan.drone ?? undefined), plan);
+  const { goal_m, search, detour_m = null } = plan;
+  const blank = withFigures(sites.blankSite(plan), plan);
   if (plan.target) return sites.withTypedTarget(blank, plan.target);
-  if (!plan.region) return blank;
-  const { shapes, takeoff } = readRegion(plan.region, sites.drawnAnchor(blank));
-  return { ...sites.withTakeoff(blank, takeoff), shapes, selected: null };
+  const site = { ...(plan.region ? withRegion(blank, plan.region) : blank), search: search ?? blank.search, detour_m };
+  return goal_m ? { ...sites.withGoal(site, goal_m.slice(0, 2)), goal_height_m: goal_m[2] } : site;
 }
 
 /** Takes over what another screen changed. A target boxed in the video leaves the fence and the zones as they are. */
 export function withChanges(site, plan) {
   const ours = planOf(site);
   const differs = (key) => plan[key] && JSON.stringify(plan[key]) !== JSON.stringify(ours[key]);
+  if (differs("kind")) return siteOf(plan);
   if (differs("region")) return siteOf({ ...ours, target: null, ...plan });
   let changed = withFigures(site, { ...ours, ...plan });
   if (differs("drone")) changed = sites.withDrone(changed, plan.drone);
@@ -74,7 +88,8 @@ export function withChanges(site, plan) {
 
 /** Adds a file's shapes. Its target and fence replace the draft's; no zone is ever dropped. */
 export function withImport(site, region) {
-  const { shapes, takeoff } = readRegion(region, "earth");
+  const { shapes: read, takeoff } = readRegion(region, "earth");
+  const shapes = suited(site, read);
   const outlines = new Set(site.shapes.map(({ rings }) => JSON.stringify(rings)));
   const isNew = ({ role, rings }) => ["target", "fence"].includes(role) || !outlines.has(JSON.stringify(rings));
   const first = shapes.find(({ role }) => role === "target") ?? shapes[0];

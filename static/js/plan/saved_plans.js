@@ -96,9 +96,9 @@ export class SavedPlans {
     else if (saved.basemap) notify(["This plan's base map is no longer on the station."]);
   }
 
-  /** With the same drone, and on the same part of the base map. */
+  /** Of the same kind, with the same drone, and on the same part of the base map. */
   #startAfresh() {
-    const blank = blankSite(draft.site.drone);
+    const blank = blankSite(draft.site);
     this.#replace(baseMaps.chosen === GRID ? blank : withTakeoff(blank, draft.site.takeoff, false));
   }
 

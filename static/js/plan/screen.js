@@ -5,6 +5,7 @@ import { boundsOf } from "../views/base_layer.js";
 import { MapView } from "../views/map_view.js";
 import { BaseMapPicker } from "./base_map_picker.js";
 import { draft } from "./draft.js";
+import { GoalForm } from "./goal_form.js";
 import { notify, told } from "./notice.js";
 import { importRegion } from "./region_import.js";
 import { SavedPlans } from "./saved_plans.js";
@@ -29,6 +30,7 @@ export class Screen {
   #picker = new BaseMapPicker((basemap) => this.#goTo(basemap));
   #saved = new SavedPlans(() => this.#fit());
   #form = new SiteForm({ onPlaced: () => this.#fit(), onFault: () => this.#verdict.show() });
+  #goal = new GoalForm({ onSuggested: () => this.#fit(), onFault: () => this.#verdict.show() });
   #list = new ShapeList({ onChosen: (shape) => this.#reveal([shape]), onFault: () => this.#verdict.show() });
   #shown = null;
   #laidOutFrom = null; // The take-off point that the layout's metres count from.
@@ -57,14 +59,16 @@ export class Screen {
 
   #show() {
     const [before, site] = [this.#shown, (this.#shown = draft.site)];
-    for (const part of [this.#form, this.#list, this.#editor, this.#saved]) part.show(site);
+    for (const part of [this.#form, this.#goal, this.#list, this.#editor, this.#saved]) part.show(site);
+    const isOtherKind = before && before.kind !== site.kind;
+    if (isOtherKind) this.#sketch.stop();
     this.#verdict.check(site);
     this.#showLayout();
     byId("plan-undo").disabled = !draft.canUndo;
     byId("plan-redo").disabled = !draft.canRedo;
     const hasJumped = before && frameOf(before).origin.distanceTo(frameOf(site).origin) > ANOTHER_SITE_M;
     const isLost = hasJumped && !this.#view.map.getBounds().contains(frameOf(site).origin);
-    if (isLost || (before && sceneOf(site) && before.drone !== site.drone)) this.#fit();
+    if (isLost || isOtherKind || (before && sceneOf(site) && before.drone !== site.drone)) this.#fit();
   }
 
   #answered() {
@@ -76,7 +80,8 @@ export class Screen {
   #showLayout() {
     const site = draft.site;
     if (this.#verdict.isCurrent) this.#laidOutFrom = site.takeoff;
-    const layout = this.#laidOutFrom === site.takeoff ? this.#verdict.layout : null;
+    const fits = this.#laidOutFrom === site.takeoff && this.#verdict.layout?.kind === site.kind;
+    const layout = fits ? this.#verdict.layout : null;
     this.#view.showDraft(frameOf(site), layout, site.drone);
   }
 
@@ -85,7 +90,8 @@ export class Screen {
     const [site, frame] = [draft.site, frameOf(draft.site)];
     const fence = (this.#verdict.isCurrent && this.#verdict.layout?.fence_m) || [];
     const outline = placesOf(frame, targetOf(site)?.rings[0] ?? []);
-    this.#view.fit(fence.length ? frame.places(fence) : [...this.#view.firstView, ...outline]);
+    const goal = site.kind === "goto" && site.goal ? [frame.place(site.goal.point_m)] : [];
+    this.#view.fit(fence.length ? frame.places(fence) : [...this.#view.firstView, ...outline, ...goal]);
     this.#fitsAnswer = !this.#verdict.isCurrent;
   }
 

@@ -41,6 +41,8 @@ export class ShapeList {
     const undecided = site.shapes.filter(isUndecided).length;
     byId("plan-undecided").hidden = undecided < 2;
     setText(byId("plan-undecided-count"), `${format.count(undecided)} shapes have no role.`);
+    byId("plan-selection").hidden = !shape && site.kind !== "scan";
+    byId("plan-role").querySelector("[value=target]").disabled = site.kind !== "scan";
     setText(byId("plan-selected"), shape ? names[index] : "Type the target");
     byId("plan-role").hidden = !shape;
     byId("plan-role").value = shape?.role ?? "";
@@ -78,7 +80,9 @@ export class ShapeList {
       title: names[index],
       remark: isUndecided(shape) ? "no role" : format.metres(measure(frame, shape).sizeM),
     }));
-    if (!sites.targetOf(site)) rows.push({ role: "target", index: -1, title: "Target", remark: "none yet" });
+    if (site.kind === "scan" && !sites.targetOf(site)) {
+      rows.push({ role: "target", index: -1, title: "Target", remark: "none yet" });
+    }
     if (!rows.some(({ role }) => role === "fence")) rows.push({ role: "fence", title: "Fence", remark: "automatic" });
     rows.sort((one, other) => ORDER.indexOf(one.role) - ORDER.indexOf(other.role));
     const summary = JSON.stringify([rows, selected]);
@@ -88,7 +92,8 @@ export class ShapeList {
     const hadFocus = this.#list.contains(document.activeElement);
     this.#list.replaceChildren(...rows.map((row) => this.#row(row, row.index === selected)));
     const current = this.#list.querySelector("[aria-current]");
-    if (hadFocus) current.focus();
+    if (hadFocus) (current ?? byId("plan-screen").querySelector("[data-draw=fence]")).focus();
+    if (!current) return;
     const below = current.parentNode.offsetTop - this.#list.scrollTop;
     if (below < 0 || below > this.#list.clientHeight - current.offsetHeight) this.#list.scrollTop += below;
   }

@@ -8,6 +8,7 @@ export const ROLES = { target: "Target", fence: "Fence", "no-fly": "No-fly zone"
 export const toPoint = (frame, [lng, lat]) => frame.point({ lat, lng });
 export const outlineM = (frame, shape) => shape.rings[0].map((position) => toPoint(frame, position));
 export const distance = ([x, y], [otherX, otherY]) => Math.hypot(x - otherX, y - otherY);
+export const lengthOf = (line) => line.slice(1).reduce((sum, point, index) => sum + distance(point, line[index]), 0);
 
 export function toPosition(frame, point) {
   const { lng, lat } = frame.place(point);

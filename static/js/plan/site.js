@@ -1,6 +1,7 @@
 // The draft's state, and the changes that it can undergo. Each gives a new state, so that undo is a list of old ones.
 import { app } from "../app.js";
 import { isSimulated } from "../format.js";
+import { isRig, scenesFor } from "../kinds.js";
 import { MissionFrame } from "../views/mission_frame.js";
 import { circle, mapped, ringOf } from "./shapes.js";
 
@@ -10,16 +11,20 @@ const NOWHERE_DEG = 0.1; // With no map the take-off point stays at 0, 0, which 
 
 export const frameOf = (site) => new MissionFrame(site.takeoff);
 export const targetOf = (site) => site.shapes.find(({ role }) => role === "target");
-export const sceneOf = (site) => app.station.scenes.find(({ name }) => site.drone === `sim:${name}`);
+export const aimOf = (site) => (site.kind === "goto" ? site.goal : targetOf(site));
+const isScene = (site) => (scene) => site.drone === `sim:${scene.name}`;
+/** The simulated scene, if it is one made for this kind of plan. */
+export const sceneOf = (site) => scenesFor(app.station.scenes, site).find(isScene(site));
 export const isOnEarth = ({ latitude_deg, longitude_deg }) => Math.hypot(latitude_deg, longitude_deg) > NOWHERE_DEG;
 
 /** A typed target keeps its place relative to the drone, and so does what was drawn on a simulated scene. */
 const followsDrone = (site, { anchor }) => anchor === "drone" || (anchor === "scene" && isSimulated(site.drone));
 export const drawnAnchor = (site) => (isSimulated(site.drone) ? "scene" : "earth");
 
-export function blankSite(drone = `sim:${app.station.scenes[0].name}`) {
+export function blankSite({ kind = "scan", sensing, drone } = {}) {
   const site = {
     version: VERSION,
+    kind,
     key: Math.random(), // The same through every edit, and another after New or Open.
     name: "",
     takeoff: { latitude_deg: 0, longitude_deg: 0, heading_deg: 0 },
@@ -29,15 +34,46 @@ export function blankSite(drone = `sim:${app.station.scenes[0].name}`) {
     spacing: { standoff_m: null }, // Or {detail_mm}: whichever was typed last.
     height_m: null,
     ceiling_m: null,
+    goal: null, // {point_m, anchor}, in the mission frame.
+    goal_height_m: null,
+    sensing: sensing ?? "camera",
+    search: app.station.searches[0],
+    detour_m: null,
+    aside: [], // A scan's target, while the plan is a Go to.
     saved: null,
   };
-  return withDrone(site, drone);
+  return withDrone(site, drone ?? firstScene(site));
 }
 
-/** A scene's own target comes and goes with the scene, until the user changes it. */
+const firstScene = (site) => `sim:${scenesFor(app.station.scenes, site)[0].name}`;
+
+/** `change` holds a new `kind` or `sensing`. A drone that does not suit it gives way to a scene that does. */
+export function withKind(site, change) {
+  const changed = { ...site, ...change };
+  const all = [...site.aside, ...site.shapes];
+  const aside = all.filter(({ role, isDefault }) => changed.kind === "goto" && role === "target" && !isDefault);
+  const needsScene = app.station.scenes.some(isScene(site)) || (changed.kind === "goto" && isRig(changed));
+  const drone = needsScene && !sceneOf(changed) ? firstScene(changed) : site.drone;
+  return withDrone({ ...changed, aside, shapes: all.filter((shape) => !aside.includes(shape)) }, drone);
+}
+
+/** A scene's own target comes and goes with the scene, until the user changes it. So does any goal set on it. */
 export function withDrone(site, drone) {
   const changed = { ...site, drone, shapes: site.shapes.filter(({ isDefault }) => !isDefault), selected: null };
-  return sceneOf(changed) && !targetOf(changed) ? withSceneTarget(changed) : changed;
+  if (drone !== site.drone && site.goal?.anchor === "scene") changed.goal = null;
+  if (!sceneOf(changed) || aimOf(changed)) return changed;
+  return site.kind === "goto" ? withSceneGoal(changed, 0) : withSceneTarget(changed);
+}
+
+/** Null takes the goal away. */
+export const withGoal = (site, point, anchor = drawnAnchor(site)) => ({
+  ...site,
+  goal: point && { point_m: point.map((at) => Number(at.toFixed(2))), anchor },
+});
+
+export function withSceneGoal(site, index) {
+  const [x, y, goal_height_m] = sceneOf(site).goals_m[index];
+  return { ...site, goal: { point_m: [x, y], anchor: "scene", isDefault: true }, goal_height_m };
 }
 
 export function withSceneTarget(site) {
@@ -89,8 +125,11 @@ export function withTakeoff(site, change, isPlaced = true) {
   const findsItsPlace = !isOnEarth(site.takeoff) && from.origin.distanceTo(to.origin) > ANOTHER_SITE_M;
   const isSketch = ({ rings: [[[lng, lat]]] }) => !isOnEarth(at({ lat, lng }));
   const comes = (shape) => followsDrone(site, shape) || (findsItsPlace && isSketch(shape));
-  const shapes = site.shapes.map((shape) => (comes(shape) ? mapped(from, shape, (point) => point, to) : shape));
-  return { ...site, takeoff, shapes, isPlaced: isPlaced && isOnEarth(takeoff) };
+  const carried = (shape) => (comes(shape) ? mapped(from, shape, (point) => point, to) : shape);
+  const [shapes, aside] = [site.shapes.map(carried), site.aside.map(carried)];
+  const moved = { ...site, takeoff, shapes, aside, isPlaced: isPlaced && isOnEarth(takeoff) };
+  const goalStays = site.goal && !followsDrone(site, site.goal) && !findsItsPlace;
+  return goalStays ? withGoal(moved, to.point(from.place(site.goal.point_m)), site.goal.anchor) : moved;
 }
 
 /** The index of the shape being edited: the one chosen, else the target. -1 if there is neither. */

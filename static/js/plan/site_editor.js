@@ -1,12 +1,12 @@
-// The draft on the map: its shapes, the take-off arrow, and handles on both.
+// The draft on the map: its shapes, the take-off arrow and the goal, and handles on each.
 import { app } from "../app.js";
-import { element } from "../dom.js";
+import { labelled } from "../views/goto_layer.js";
 import { arrowMarker } from "../views/map_view.js";
 import { RAD_PER_DEG } from "../views/mission_frame.js";
 import { draft } from "./draft.js";
 import { HANDLE_PX, Handles } from "./handles.js";
 import { distance, fitted, measure, placesOf, titles, withCorners } from "./shapes.js";
-import { at, drawnAnchor, frameOf, selectedOf, withoutShapes, withShape, withTakeoff } from "./site.js";
+import { at, drawnAnchor, frameOf, selectedOf, withGoal, withoutShapes, withShape, withTakeoff } from "./site.js";
 
 export const ROLE_CLASSES = { target: "region", fence: "fence", "no-fly": "no-fly", null: "undecided" };
 const HEADING_PX = 58;
@@ -18,6 +18,11 @@ export class SiteEditor {
   #handles;
   #polygons = new Map();
   #arrow = arrowMarker("takeoff", { draggable: true, sizePx: HANDLE_PX, zIndexOffset: 500 });
+  #goal = L.marker([0, 0], {
+    icon: L.divIcon({ className: "goal", iconSize: [HANDLE_PX, HANDLE_PX] }),
+    draggable: true,
+    zIndexOffset: 600,
+  });
   #heading = L.polyline([], { className: "heading", interactive: false });
   #clear = L.circle([0, 0], { radius: app.station.takeoff_circle_m, className: "clear", interactive: false });
 
@@ -26,8 +31,8 @@ export class SiteEditor {
     this.#handles = new Handles(map);
     this.#clear.addTo(map);
     this.#heading.addTo(map);
-    const label = { permanent: true, direction: "bottom", offset: [0, HANDLE_PX / 3] };
-    this.#arrow.bindTooltip(element("span", {}, "Take-off"), label);
+    labelled(this.#arrow, "Take-off", HANDLE_PX);
+    labelled(this.#goal, "Goal", HANDLE_PX);
     map.doubleClickZoom.disable();
     map.on("moveend", () => this.#showHandles(draft.site));
   }
@@ -45,7 +50,8 @@ export class SiteEditor {
 
   #polygon(frame, shape) {
     const rings = shape.rings.map((ring) => placesOf(frame, ring));
-    const polygon = L.polygon(rings, { className: `drawn ${ROLE_CLASSES[shape.role]}`, smoothFactor: 0.2 });
+    const className = `drawn ${ROLE_CLASSES[shape.role]}`;
+    const polygon = L.polygon(rings, { className, smoothFactor: 0.2, bubblingMouseEvents: false });
     return polygon.addTo(this.#map).on("click", () => draft.select(draft.site.shapes.indexOf(shape)));
   }
 
@@ -69,8 +75,14 @@ export class SiteEditor {
         moved: (place) => headed(frame.bearingDeg(place)),
         turned: (deg) => headed(frame.headingDeg + deg),
       },
+      ...(site.kind === "goto" && site.goal && { goal: this.#goalHandle(site, frame) }),
       ...(selectedOf(site) >= 0 && this.#shapeHandles(site, frame, HANDLE_PX / pxPerM)),
     });
+  }
+
+  #goalHandle(site, frame) {
+    const moved = (place) => withGoal(site, frame.point(place));
+    return { label: "Move the goal", marker: this.#goal, place: frame.place(site.goal.point_m), moved };
   }
 
   #shapeHandles(site, frame, handleM) {

@@ -1,12 +1,14 @@
-// The fields for the drone, the take-off point and the flight.
+// The fields for the kind of mission, the drone, the take-off point and the flight.
 import { app } from "../app.js";
 import { byId, element } from "../dom.js";
 import { isSimulated } from "../format.js";
+import { isRig, scenesFor, showKind } from "../kinds.js";
 import { draft } from "./draft.js";
 import { numberIn, onTyping, showIn } from "./fields.js";
-import { at, isOnEarth, withDrone, withTakeoff } from "./site.js";
+import { at, isOnEarth, sceneOf, withDrone, withKind, withTakeoff } from "./site.js";
 
 const TELLO = "tello://";
+const FIGURES = ["standoff_m", "detail_mm", "height_m", "ceiling_m", "detour_m"];
 const MAX_LATITUDE_DEG = 85; // Where web maps end.
 const PLACE_FORM = "Write the take-off point in degrees, latitude first, like 51.1789, -1.8262.";
 // One angle as maps write it: -1.8262, 1.8262° W or 1°49'34.3"W.
@@ -25,18 +27,18 @@ function readPlace(text) {
 
 export class SiteForm {
   #fields = Object.fromEntries(
-    ["drone", "address", "place", "heading", "name", "standoff_m", "detail_mm", "height_m", "ceiling_m"].map((name) => [
-      name,
-      byId(`plan-${name}`),
-    ]),
+    ["drone", "address", "place", "heading", "name", ...FIGURES].map((name) => [name, byId(`plan-${name}`)]),
   );
-  #otherScene = element("option", { hidden: true }); // For a plan that names a GLB file.
+  #kinds = [...byId("plan-kinds").children];
+  #offered = null;
+  #otherScene = element("option", { hidden: true }); // For a plan that names a GLB file, or another kind's scene.
 
   /** `onPlaced` is called when the take-off point was typed, and `onFault` when it could not be read. */
   constructor({ onPlaced, onFault }) {
     const { drone, address, place, heading, name, ...figures } = this.#fields;
-    const scenes = app.station.scenes.map(({ name }) => new Option(`Simulation: ${name}`, `sim:${name}`));
-    drone.append(...scenes, this.#otherScene, new Option("A real Tello", TELLO));
+    for (const button of this.#kinds) {
+      button.onclick = () => button.value !== draft.site.kind && draft.edit(withKind(draft.site, { kind: button.value }));
+    }
     const tello = () => TELLO + address.value.trim().replace(/^tello:\/\//i, "");
     drone.onchange = () => draft.edit(withDrone(draft.site, drone.value === TELLO ? tello() : drone.value));
     onTyping(address, () => draft.edit({ ...draft.site, drone: tello() }, address));
@@ -71,7 +73,10 @@ export class SiteForm {
   show(site) {
     const fields = this.#fields;
     const isReal = !isSimulated(site.drone);
-    const isOther = !isReal && !app.station.scenes.some(({ name }) => site.drone === `sim:${name}`);
+    const isOther = !isReal && !sceneOf(site);
+    showKind(byId("plan-screen"), site.kind);
+    for (const button of this.#kinds) button.ariaPressed = button.value === site.kind;
+    this.#offerDrones(site);
     Object.assign(this.#otherScene, { hidden: !isOther, value: isOther ? site.drone : "", textContent: site.drone });
     fields.drone.value = isReal ? TELLO : site.drone;
     byId("plan-real").hidden = !isReal;
@@ -81,10 +86,19 @@ export class SiteForm {
     const { lat, lng } = L.latLng(site.takeoff.latitude_deg, site.takeoff.longitude_deg).wrap();
     showIn(fields.place, isOnEarth(site.takeoff) ? `${lat.toFixed(6)}, ${lng.toFixed(6)}` : "");
     showIn(fields.heading, site.takeoff.heading_deg);
-    for (const key of ["name", "height_m", "ceiling_m"]) showIn(fields[key], site[key]);
+    for (const key of ["name", "height_m", "ceiling_m", "detour_m"]) showIn(fields[key], site[key]);
     const [[given, value]] = Object.entries(site.spacing);
     for (const key of ["standoff_m", "detail_mm"]) {
       showIn(fields[key], value && (value * app.station[key]) / app.station[given], key === given ? 3 : 1);
     }
+  }
+
+  #offerDrones(site) {
+    const scenes = scenesFor(app.station.scenes, site);
+    if (scenes[0] === this.#offered) return;
+    this.#offered = scenes[0];
+    const simulated = scenes.map(({ name }) => new Option(`Simulation: ${name}`, `sim:${name}`));
+    const real = isRig(scenes[0]) ? [] : [new Option("A real Tello", TELLO)];
+    this.#fields.drone.replaceChildren(...simulated, this.#otherScene, ...real);
   }
 }

@@ -1,10 +1,10 @@
-// Drawing a new shape, or pointing at the take-off place: by dragging, by taps, or with the arrow keys and Enter.
+// Drawing a new shape, or pointing at take-off or the goal: by dragging, by taps, or with the arrow keys and Enter.
 import { byId, setText } from "../dom.js";
 import { MissionFrame } from "../views/mission_frame.js";
 import { draft } from "./draft.js";
 import { HANDLE_PX, stepPx } from "./handles.js";
 import { circle, distance, ROLES } from "./shapes.js";
-import { at, drawnAnchor, withNewShape, withTakeoff } from "./site.js";
+import { at, drawnAnchor, frameOf, withGoal, withNewShape, withTakeoff } from "./site.js";
 import { ROLE_CLASSES } from "./site_editor.js";
 
 const SAME_PLACE_PX = HANDLE_PX / 3;
@@ -12,12 +12,15 @@ const PROMPTS = {
   rectangle: "drag from corner to corner.",
   circle: "drag from the middle to the edge.",
   polygon: "press each corner.",
+  takeoff: "Press where the drone stands.",
+  goal: "Press where the drone is to land.",
 };
 
 export class Sketch {
   #map;
   #onPlaced;
-  #role = null; // Or "takeoff".
+  #role = null; // Or "takeoff" or "goal".
+  #wasIdle = false; // When the pointer last went down. The press that ends a shape is followed by a click too.
   #form = "rectangle";
   #places = [];
   #preview = null;
@@ -42,7 +45,11 @@ export class Sketch {
     for (const name of ["pointerdown", "pointermove", "pointerup"]) {
       map.getContainer().addEventListener(name, (event) => this.#role && this.#pointer(event));
     }
-    map.on("click", ({ latlng }) => this.#role && !this.#isDragged && this.#add(latlng));
+    map.getContainer().addEventListener("pointerdown", () => (this.#wasIdle = !this.#role), { capture: true });
+    map.on("click", ({ latlng }) => {
+      if (this.#role && !this.#isDragged) this.#add(latlng);
+      else if (this.#wasIdle && draft.site.kind === "goto") this.#setGoal(latlng);
+    });
   }
 
   stop() {
@@ -67,7 +74,7 @@ export class Sketch {
     byId("plan-finish").hidden = !isShape || form !== "polygon";
     this.#point(map.getCenter());
     if (!role) return void this.#cursor.remove();
-    setText(byId("plan-prompt"), isShape ? `${ROLES[role]}: ${PROMPTS[form]}` : "Press where the drone stands.");
+    setText(byId("plan-prompt"), isShape ? `${ROLES[role]}: ${PROMPTS[form]}` : PROMPTS[role]);
     this.#cursor.addTo(map);
     map.getContainer().focus();
   }
@@ -112,7 +119,13 @@ export class Sketch {
     byId("plan-finish").disabled = this.#places.length < 3;
   }
 
+  #setGoal(place) {
+    this.stop();
+    draft.edit(withGoal(draft.site, frameOf(draft.site).point(place)));
+  }
+
   #add(place) {
+    if (this.#role === "goal") return this.#setGoal(place);
     if (this.#role === "takeoff") {
       this.stop();
       draft.edit(withTakeoff(draft.site, at(place.wrap())));

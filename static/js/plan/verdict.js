@@ -8,16 +8,39 @@ import { faultIn } from "./fields.js";
 import { HANDLE_PX } from "./handles.js";
 import { planOf } from "./plan_body.js";
 import { placesOf } from "./shapes.js";
-import { frameOf, isOnEarth, targetOf } from "./site.js";
+import { aimOf, frameOf, isOnEarth } from "./site.js";
 
 const SETTLE_MS = 120;
-const plural = (count, one, many) => `${count} ${count === 1 ? one : many}`;
 const lacksAddress = (site) => site.drone === "tello://";
+
+const BY_KIND = {
+  scan: {
+    unaimed: "Draw the target, type its distance and size, or box it in the video.",
+    suggested: "No drone needed: the simulated target is circled, and ready to fly.",
+    figures: ({ size_m, estimate: { batteries, detail_mm, rings_m, route_length_m } }) => ({
+      batteries: String(batteries),
+      detail: `${detail_mm.toFixed(1)} mm`,
+      size: format.extent(size_m),
+      route: `${route_length_m.toFixed(0)} m, ${format.plural(rings_m.length, "ring")}`,
+      rings: `${rings_m.map((height) => height.toFixed(1)).join(", ")} m above take-off`,
+    }),
+  },
+  goto: {
+    unaimed: "Press the goal on the map, or type it.",
+    suggested: "No drone needed: the goal is set, and ready to fly. Press the map to move it.",
+    figures: ({ goal_m, estimate }) => ({
+      distance: format.metres(estimate.distance_m),
+      charge: `at least ${format.percent(estimate.battery_pct / 100)}`,
+      goal: format.whereabouts(goal_m),
+      height: `${format.metres(goal_m[2])} above take-off`,
+    }),
+  },
+};
 
 function nextStep(site) {
   if (lacksAddress(site)) return "Give the Tello's address.";
-  if (!targetOf(site)) return "Draw the target, type its distance and size, or box it in the video.";
-  return targetOf(site).isDefault ? "No drone needed: the simulated target is circled, and ready to fly." : "";
+  if (!aimOf(site)) return BY_KIND[site.kind].unaimed;
+  return aimOf(site).isDefault ? BY_KIND[site.kind].suggested : "";
 }
 
 export class Verdict {
@@ -50,7 +73,7 @@ export class Verdict {
 
   check(site) {
     const { drone, name, ...request } = planOf(site);
-    this.#wanted = JSON.stringify(targetOf(site) || site.shapes.some(({ role }) => !role) ? request : null);
+    this.#wanted = JSON.stringify(aimOf(site) || site.shapes.some(({ role }) => !role) ? request : null);
     this.#ask();
     this.show();
   }
@@ -84,21 +107,18 @@ export class Verdict {
     byId("plan-show-fault").hidden = !place;
     if (place) this.#mark.setLatLng(placesOf(frameOf(site), [place])[0]).addTo(this.#map);
     else this.#mark.remove();
-    byId("plan-next").disabled = Boolean(fault) || lacksAddress(site);
-    setText(byId("plan-next"), targetOf(site) || fault ? "Next: connect" : "Box it in the video");
+    const mayBox = site.kind === "scan" && !aimOf(site) && !fault;
+    byId("plan-next").disabled = Boolean(fault) || lacksAddress(site) || !(aimOf(site) || mayBox);
+    setText(byId("plan-next"), mayBox ? "Box it in the video" : "Next: connect");
     this.#showFigures(site);
   }
 
   #showFigures(site) {
-    const { estimate, size_m, ceiling_m } = this.layout ?? {};
-    const { minutes, batteries, detail_mm, rings_m, route_length_m, notes = [], warnings = [] } = estimate ?? {};
+    const { kind, estimate, ceiling_m } = this.layout ?? {};
+    const { minutes, notes = [], warnings = [] } = estimate ?? {};
     const figures = estimate && {
       minutes: `${minutes.toFixed(1)} min`,
-      batteries: String(batteries),
-      detail: `${detail_mm.toFixed(1)} mm`,
-      size: format.extent(size_m),
-      route: `${route_length_m.toFixed(0)} m, ${plural(rings_m.length, "ring", "rings")}`,
-      rings: `${rings_m.map((height) => height.toFixed(1)).join(", ")} m above take-off`,
+      ...BY_KIND[kind].figures(this.layout),
       ceiling: `${format.metres(ceiling_m)} above take-off`,
     };
     for (const cell of byId("plan-outlook").querySelectorAll("[data-figure]")) {
@@ -108,7 +128,7 @@ export class Verdict {
     const guess = isGuessed ? ["The take-off point is only a guess. Move it to where the drone stands."] : [];
     const troubles = [...guess, ...warnings];
     byId("plan-warnings").hidden = !troubles.length;
-    setText(byId("plan-warnings"), `Read ${plural(troubles.length, "warning", "warnings")}`);
+    setText(byId("plan-warnings"), `Read ${format.plural(troubles.length, "warning")}`);
     byId("plan-notes").replaceChildren(
       ...troubles.map((text) => element("p", { className: "warning" }, text)),
       ...notes.map((text) => element("p", { className: "quiet" }, text)),

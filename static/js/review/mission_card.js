@@ -5,8 +5,10 @@ import { askFirst } from "../deliberate.js";
 import { element, setText } from "../dom.js";
 import * as format from "../format.js";
 import { makesMission } from "../jobs.js";
+import { KINDS } from "../kinds.js";
 import { MissionNotes } from "./mission_notes.js";
 
+const ARRIVED = "The drone reached its goal, and landed there.";
 const TONES = { running: "quiet", complete: "good", partial: "warning", failed: "fault" };
 
 export function statusWord({ status, kind }) {
@@ -61,15 +63,16 @@ export class MissionCard {
     this.#shown = state;
     this.#marks.replaceChildren(
       statusWord(mission),
-      element("span", { className: "quiet" }, `${format.sentence(kind)} ${id} · ${format.moment(mission.started_at)}`),
+      element("span", { className: "quiet" }, `${KINDS[kind].title} ${id} · ${format.moment(mission.started_at)}`),
       ...(simulated ? [element("span", { className: "badge" }, "Simulation")] : []),
     );
-    const cause = reason ? [element("p", { className: TONES[status] }, reason)] : [];
+    const outcome = reason ?? (kind === "goto" && status === "complete" ? ARRIVED : null);
+    const cause = outcome ? [element("p", { className: TONES[status] }, outcome)] : [];
     this.#next.replaceChildren(...cause, ...wayOn(mission));
     if (kind === "import" && status === "failed") this.#offerRetry(id);
-    if (finishable) this.#next.append(this.#orderButton("Make the mesh", `missions/${id}/finish`));
+    if (finishable) this.#next.append(this.#orderButton(`Make the ${KINDS[kind].makes}`, `missions/${id}/finish`));
     this.#delete.disabled = status === "running" && kind !== "import";
-    this.#delete.title = this.#delete.disabled ? "A scan can be deleted once it has ended" : "";
+    this.#delete.title = this.#delete.disabled ? "A flight can be deleted once it has ended" : "";
   }
 
   /** One that came in an archive has no job here, and no footage. */
@@ -130,8 +133,8 @@ export class MissionCard {
 
 function wayOn({ id, kind, status, resumable, request }) {
   if (resumable) {
-    const advice = element("p", { className: "quiet" }, format.swapAdvice(request.drone));
-    return [advice, button("Resume scan…", () => app.go("connect", id), "primary")];
+    const advice = element("p", { className: "quiet" }, format.swapAdvice({ kind, request }));
+    return [advice, button(`${KINDS[kind].resume}…`, () => app.go("connect", id), "primary")];
   }
   const screen = kind === "import" ? "import" : "fly";
   return status === "running" ? [button(`Follow it under ${format.sentence(screen)}`, () => app.go(screen))] : [];

@@ -3,6 +3,7 @@ import { api } from "../api.js";
 import { app } from "../app.js";
 import { element, setText } from "../dom.js";
 import * as format from "../format.js";
+import { KINDS } from "../kinds.js";
 import { statusWord } from "./mission_card.js";
 
 export { MissionCard } from "./mission_card.js";
@@ -143,10 +144,11 @@ class Row {
   show(mission) {
     if (JSON.stringify(mission) === this.#shown) return;
     this.#shown = JSON.stringify(mission);
+    this.#picture.dataset.kind = mission.kind;
     const badge = mission.simulated ? [element("span", { className: "badge" }, "Simulation")] : [];
     this.#words.replaceChildren(
       element("b", { dir: "auto", title: mission.name }, mission.name),
-      element("span", { className: "quiet" }, format.moment(mission.started_at)),
+      element("span", { className: "quiet" }, `${KINDS[mission.kind].title} · ${format.moment(mission.started_at)}`),
       element("span", { className: "mission-marks" }, statusWord(mission), ...badge),
     );
     const hasModel = ["complete", "partial"].includes(mission.status);

@@ -32,8 +32,8 @@ function ran({ name, weights, device }) {
   return [name, weights && `with ${weights}`, device && `on ${DEVICES[device] ?? device}`].filter(Boolean).join(" ");
 }
 
-function facts({ size_m, triangles, points, keyframes, tracker, depth, planner }) {
-  const rows = {
+function modelFacts({ size_m, triangles, points, keyframes, tracker, depth, planner }) {
+  return {
     Size: size_m ? format.extent(size_m) : "No scale",
     Triangles: format.count(triangles),
     Points: format.count(points),
@@ -42,12 +42,18 @@ function facts({ size_m, triangles, points, keyframes, tracker, depth, planner }
     ...(depth && { Depth: ran(depth) }),
     ...(planner && { Planner: ran(planner) }),
   };
+}
+
+function facts(rows) {
   const cells = Object.entries(rows).flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
   return element("dl", { className: "facts" }, ...cells);
 }
 
-/** `problems` are those of reading the mission's files. The cause of a failure is on the mission's card. */
-export function showReport(mission, checks, problems) {
+/**
+ * `problems` are those of reading the mission's files, and `flown` holds a Go to's own facts. The cause of a failure is
+ * on the mission's card.
+ */
+export function showReport(mission, checks, problems, flown) {
   const { report, reason, files } = mission;
   const warnings = (report?.warnings ?? []).filter((warning) => !reason?.includes(warning));
   const downloads = { "report.html": "Download the whole report", "flight.log": "Download the flight's log" };
@@ -59,10 +65,11 @@ export function showReport(mission, checks, problems) {
     });
   const parts = [
     notes("Could not be read", problems, "fault"),
+    flown && facts(flown),
     checks.length > 0 && element("ul", { className: "review-checks" }, ...[...checks].sort(worstFirst).map(checkRow)),
     notes("Warnings", warnings),
     notes("What to film again", report?.filming.advice ?? []),
-    report && report.status !== "failed" && facts(report),
+    report && report.status !== "failed" && (!flown || report.triangles > 0) && facts(modelFacts(report)),
     buttons.length > 0 && element("div", { className: "group" }, ...buttons),
   ];
   const shown = parts.filter(Boolean);

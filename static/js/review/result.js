@@ -2,8 +2,10 @@
 import { api, ApiError } from "../api.js";
 import { byId, setText } from "../dom.js";
 import { followJob, isUnfinished, jobState, timeLeft } from "../jobs.js";
+import { KINDS } from "../kinds.js";
 import { CropPanel } from "./crop_panel.js";
 import { ExportsPanel } from "./exports_panel.js";
+import { GotoMap, gotoFacts } from "./goto_map.js";
 import { MeasurePanel } from "./measure_panel.js";
 import { PhotoFinder } from "./photo_finder.js";
 import { PhotoInset } from "./photo_inset.js";
@@ -18,8 +20,8 @@ import { Viewer } from "./viewer.js";
 const BUSY = "Another change to the model is under way. Wait for it.";
 
 function whyNoModel({ status, kind }) {
-  if (status === "running") return `The model comes when the ${kind} ends.`;
-  if (status === "failed") return "No model was made.";
+  if (status === "running") return `The ${KINDS[kind].makes ?? "model"} comes when the mission ends.`;
+  if (status === "failed" || kind === "goto") return "No model was made.";
   return "mesh.glb is missing from this mission's folder. Run its job again.";
 }
 
@@ -31,6 +33,7 @@ export class Result {
   #inset = new PhotoInset();
   #finder = new PhotoFinder(this.#inset, this.#sketch);
   #replay = new Replay(new TrackLayer(this.#viewer), this.#inset);
+  #map = new GotoMap(() => this.#replay.pause());
   #actions = { edit: (...request) => this.#edit(...request), onToolChange: () => this.#handTool() };
   #measure = new MeasurePanel(this.#viewer.view, this.#sketch, this.#actions);
   #crop = new CropPanel(this.#viewer, this.#sketch, this.#actions);
@@ -53,6 +56,7 @@ export class Result {
     this.#restart(null);
     this.missionId = this.#mission = null;
     this.#dropModel(note);
+    this.#map.clear();
     this.#replay.show(null, null);
     this.#tabs.offer([]);
   }
@@ -92,11 +96,13 @@ export class Result {
     else if (!this.#viewer.model.box) this.#viewer.clear("Loading the model…");
     try {
       if (mission.status === "running") {
+        this.#map.clear();
         this.#replay.show(null, null);
         this.#tabs.offer([]);
       } else {
-        const checks = facts && (await get(`missions/${mission.id}/checks`));
-        const describe = () => showReport(mission, checks?.items ?? [], [...problems]);
+        const checks = (facts || mission.report?.goto) && (await get(`missions/${mission.id}/checks`));
+        const flown = mission.kind === "goto" ? await this.#loadMap(mission, get, Boolean(facts)) : null;
+        const describe = () => showReport(mission, checks?.items ?? [], [...problems], flown);
         describe();
         this.#tabs.offer(facts ? ["report", "measure", "crop", "export"] : ["report", "export"]);
         if (facts) await this.#loadModel(mission, facts, problems, signal);
@@ -113,6 +119,13 @@ export class Result {
       this.#version = null; // The station did not answer, so the next refresh tries again.
       throw error;
     }
+  }
+
+  /** Gives the facts of its flight. With no map, the model's view and the replay keep the stage. */
+  async #loadMap(mission, get, hasModel) {
+    const map = await get(`missions/${mission.id}/map`);
+    if (map) this.#map.show(mission, map, hasModel);
+    return map && gotoFacts(mission, map);
   }
 
   async #loadModel(mission, facts, problems, signal) {
@@ -161,6 +174,7 @@ export class Result {
 
   #openTab(name) {
     if (name !== "measure") this.#measure.tool.choose(null);
+    if (["measure", "crop"].includes(name)) this.#map.turnTo("model");
     if (name === "export") this.#exports.show(this.#mission);
     this.#measure.list.isDrawn = name !== "crop";
     this.#crop.isOpen = name === "crop";

@@ -7,7 +7,6 @@ export const GRID = { id: "grid", name: "Metric grid", kind: "grid" };
 
 class BaseMaps {
   all = [GRID];
-  sceneReachM = null;
   /** Resolves once the station has been asked. */
   ready = this.refresh();
   #defaultId = GRID.id;
@@ -30,7 +29,7 @@ class BaseMaps {
     const answer = await api.get("basemaps").catch(() => null); // The top bar says when the station is lost.
     if (!answer) return;
     this.all = [GRID, ...answer.items];
-    [this.#defaultId, this.sceneReachM] = [answer.default, answer.top_view_reach_m];
+    this.#defaultId = answer.default;
     app.emit("basemap");
   }
 }

@@ -2,6 +2,7 @@
 import { app } from "../app.js";
 import { element } from "../dom.js";
 import { BaseLayer, MAX_ZOOM } from "./base_layer.js";
+import { GotoLayer } from "./goto_layer.js";
 import { MetricGrid } from "./metric_grid.js";
 import { MissionFrame, RAD_PER_DEG } from "./mission_frame.js";
 import { ScenePicture } from "./scene_picture.js";
@@ -31,6 +32,8 @@ export class MapView {
   #grid;
   #scene;
   #base;
+  #goto;
+  #goal = null;
   #takeoff = arrowMarker("", { interactive: false, keyboard: false });
   #drone = arrowMarker("drone", { interactive: false, keyboard: false, zIndexOffset: 1000 });
 
@@ -53,6 +56,7 @@ export class MapView {
     const add = (shape, className) => shape([], { className, interactive: false, smoothFactor: 0.2 }).addTo(this.map);
     for (const name of ["fence", "no-fly", "region", "target"]) this.#lines[name] = add(L.polygon, name);
     for (const name of ["ring", "cut", "path", "ahead"]) this.#lines[name] = add(L.polyline, name);
+    this.#goto = new GotoLayer(this.map);
     this.map.on("movestart", () => (this.#extent = null));
     new ResizeObserver(() => this.#resized()).observe(container);
   }
@@ -67,15 +71,16 @@ export class MapView {
     return this.#frame.places(FIRST_VIEW_M);
   }
 
-  /** While planning. The editor draws the take-off point and the user's shapes. `layout` may be null. */
+  /** While planning. The editor draws the take-off point, the goal and the user's shapes. `layout` may be null. */
   showDraft(frame, layout, drone) {
-    this.#show(frame, layout && { ...layout, region_m: [], no_fly_m: [] }, drone);
+    this.#show(frame, layout && { ...layout, region_m: [], no_fly_m: [], goal_m: null }, drone);
   }
 
-  /** A simulated `drone` puts its scene under the plan. */
+  /** A simulated `drone` puts its scene under the plan. A Go to's route is the one that it finds, so none is drawn. */
   showMission(layout, drone = app.mission?.drone) {
-    this.#show(new MissionFrame(layout.takeoff), layout, drone);
+    this.#show(new MissionFrame(layout.takeoff), layout.goal_m ? { ...layout, route_m: [] } : layout, drone);
     this.#base.hidden = !layout.on_earth;
+    this.map.getContainer().parentNode.classList.toggle("has-zones", layout.no_fly_m.length > 0);
     this.#takeoff.point(this.#frame.origin, this.#frame.headingDeg).addTo(this.map);
     this.fit(this.#frame.places(layout.fence_m));
   }
@@ -86,6 +91,11 @@ export class MapView {
     if (!drone) return void this.#drone.remove();
     const bearingDeg = this.#frame.headingDeg - drone.yaw_rad / RAD_PER_DEG;
     this.#drone.point(this.#frame.place(drone.position_m), bearingDeg).addTo(this.map);
+  }
+
+  /** `parts` holds a Go to's `floorPlan`, `route` and `keyPoints`, as far as it has them. */
+  showGoto(parts) {
+    if (this.#frame) this.#goto.show(this.#frame, { ...parts, goal: this.#goal });
   }
 
   /** Brings the places into view, and keeps them there while the view changes size. */
@@ -106,11 +116,13 @@ export class MapView {
     this.#frame = frame;
     this.#grid.show(frame);
     this.#scene.show(frame, drone);
-    const { fence_m = [], region_m = [], no_fly_m = [], route_m = [], cut_m = [] } = layout ?? {};
+    const { fence_m = [], region_m = [], no_fly_m = [], route_m = [], cut_m = [], goal_m = null } = layout ?? {};
+    this.#goal = goal_m;
     this.#draw({ fence: fence_m, region: region_m, ring: route_m });
     this.#lines["no-fly"].setLatLngs(no_fly_m.map((zone) => [frame.places(zone)]));
     this.#lines.cut.setLatLngs(cut_m.map((stretch) => frame.places(stretch)));
     this.showTrack({});
+    this.showGoto({});
   }
 
   #draw(pointsByLine) {

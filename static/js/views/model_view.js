@@ -122,8 +122,8 @@ export class ModelView extends EventTarget {
   showPlan(layout) {
     this.#region.show(layout?.region_m ?? []);
     if (!layout) return this.redraw();
-    const ring = layout.ring_m.map(([x, y]) => new THREE.Vector3(x, y, 0));
-    this.frame(new THREE.Box3().setFromPoints([...ring, ring[0].clone().setZ(1.5)]));
+    const flown = (layout.ring_m ?? [[0, 0], layout.goal_m]).map(([x, y]) => new THREE.Vector3(x, y, 0));
+    this.frame(new THREE.Box3().setFromPoints([...flown, flown[0].clone().setZ(1.5)]));
   }
 
   /** `drone` and each of `views` is `{position_m, yaw_rad}`. */

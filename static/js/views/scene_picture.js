@@ -1,7 +1,6 @@
 // A simulated scene from above. It stands relative to the drone, so it moves and turns with the take-off arrow.
 import { api } from "../api.js";
 import { app } from "../app.js";
-import { baseMaps } from "./base_maps.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const pictures = new Map(); // By scene: a promise of its picture's address, or of null if it cannot be had now.
@@ -43,7 +42,7 @@ export class ScenePicture {
   }
 
   show(frame, drone) {
-    const scene = app.station.scenes.find(({ name }) => drone === `sim:${name}`)?.name ?? null;
+    const scene = app.station.scenes.find(({ name }) => drone === `sim:${name}`) ?? null;
     this.#frame = frame;
     if (scene !== this.#scene) {
       this.#scene = scene;
@@ -55,9 +54,9 @@ export class ScenePicture {
   async #load() {
     const scene = this.#scene;
     this.#say(scene && "Drawing the simulated scene…");
-    const [address] = await Promise.all([scene && pictureOf(scene), baseMaps.ready]);
+    const address = scene && (await pictureOf(scene.name));
     if (!scene || scene !== this.#scene) return;
-    if (!address || !baseMaps.sceneReachM) return this.#say("No picture of the simulated scene for now.");
+    if (!address) return this.#say("No picture of the simulated scene for now.");
     this.#say(null);
     this.#image.setAttribute("href", address);
     this.#place();
@@ -65,7 +64,7 @@ export class ScenePicture {
   }
 
   #place() {
-    const [frame, reachM] = [this.#frame, baseMaps.sceneReachM];
+    const [frame, reachM] = [this.#frame, this.#scene.top_view_reach_m];
     this.#image.setAttribute("transform", `rotate(${frame.headingDeg})`);
     this.#overlay.setBounds(L.latLngBounds(frame.offset(-reachM, -reachM), frame.offset(reachM, reachM)));
   }

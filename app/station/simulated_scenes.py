@@ -1,22 +1,37 @@
-"""Where the simulator's built-in targets stand, as an operator would see it. The station may not import it to ask."""
+"""The simulator's built-in scenes, as an operator would see them. The station may not import it to ask."""
 
+import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import shapely
 from shapely.geometry import mapping
 
 from app.errors import BadInput
 from app.geometry.geodesy import NOWHERE
+from app.geometry.goto_plan import Sensing
+from app.messages import Vector3
+from app.station.simulator import RIG_SCENES, SUGGESTED_GOALS_M
+
+
+def _top_view_reach_m(aim_m: float) -> int:
+    """From take-off to each edge, with room beyond what is flown to."""
+    return max(24, math.ceil(aim_m + 12))
 
 
 @dataclass(frozen=True)
 class SimulatedTarget:
+    kind: ClassVar[str] = "scan"
+
     name: str
     ahead_m: float  # Of its middle, from take-off.
     region_radius_m: float  # It fits inside, as the station's seed 0 turns it.
+
+    @property
+    def top_view_reach_m(self) -> int:
+        return _top_view_reach_m(self.ahead_m)
 
     def default_region(self) -> dict[str, Any]:
         circle_m = shapely.Point(self.ahead_m, 0).buffer(self.region_radius_m)
@@ -29,7 +44,20 @@ class SimulatedTarget:
         return {"type": "FeatureCollection", "features": features}
 
 
-SCENES = {
+@dataclass(frozen=True)
+class SimulatedPlace:
+    kind: ClassVar[str] = "goto"
+
+    name: str
+    sensing: Sensing
+    goals_m: tuple[Vector3, ...]
+
+    @property
+    def top_view_reach_m(self) -> int:
+        return _top_view_reach_m(max(math.hypot(*goal_m[:2]) for goal_m in self.goals_m))
+
+
+TARGETS = {
     target.name: target
     for target in (
         SimulatedTarget("shed", 6.0, 2.5),
@@ -41,8 +69,14 @@ SCENES = {
         SimulatedTarget("tower", 5.5, 2.0),
         SimulatedTarget("orchard", 5.8, 2.2),
         SimulatedTarget("lean-to", 5.3, 2.3),
+        SimulatedTarget("far-shed", 22.0, 2.5),
     )
 }
+PLACES = {
+    name: SimulatedPlace(name, Sensing.RIG if name in RIG_SCENES else Sensing.CAMERA, goals_m)
+    for name, goals_m in SUGGESTED_GOALS_M.items()
+}
+SCENES: dict[str, SimulatedTarget | SimulatedPlace] = {**TARGETS, **PLACES}
 
 
 def check_scene(scene: str) -> None:

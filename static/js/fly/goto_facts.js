@@ -1,0 +1,19 @@
+// How far a Go to has left, and what it has found on its way.
+import { byId, setText } from "../dom.js";
+import * as format from "../format.js";
+import { distance, lengthOf } from "../plan/shapes.js";
+
+export function showWay(flight, mission) {
+  const [place, goal] = [flight.latest("status")?.position_m, mission?.request.goal_m];
+  const route = routeOf(flight);
+  setText(byId("fly-straight"), format.metres(place && goal && distance(place, goal)));
+  setText(byId("fly-left"), format.metres(route && lengthOf(route.points_m)));
+  setText(byId("fly-seen-free"), format.metres(route && lengthOf(route.points_m.slice(0, route.free))));
+  setText(byId("fly-key-points"), format.keyPoints(flight.latest("key_points")?.points ?? []));
+}
+
+/** Only while the drone is on its way to the goal, or may go on. */
+export function routeOf(flight) {
+  const isUnderWay = flight.flying && ["travelling", "holding"].includes(flight.latest("status")?.phase);
+  return isUnderWay && flight.latest("route")?.points_m.length ? flight.latest("route") : undefined;
+}
