@@ -12,7 +12,7 @@ from app.networks.checkpoints import WrongWeights
 from app.networks.weights_file import read_weights
 from app.resources import resource_path
 
-KIND, FILE_NAME = "obstacles", "obstacles.safetensors"
+KIND = "obstacles"
 _ROWS, _FINE = 5, 20  # Of the last features, and of those that are told where they lie.
 
 
@@ -71,7 +71,7 @@ class RangingNet(ObstacleNet):
         self.corridor = nn.Sequential(nn.Flatten(), nn.Linear(128 * _ROWS, 128), nn.ReLU(), nn.Linear(128, 2))
 
     def forward(self, pictures: Tensor, heights_m: Tensor) -> Outputs:
-        early = self.stem((pictures.permute(0, 3, 1, 2) - 120.0) / 64)
+        early = self.stem(pictures.permute(0, 3, 1, 2).float().sub_(120).div_(64))
         places = _places(heights_m).to(early.dtype).contiguous(memory_format=torch.channels_last)
         features = self.trunk(torch.cat([early, places], dim=1))
         columns = self.columns(features)
@@ -91,7 +91,7 @@ def load_obstacle_net(weights: Path | None = None) -> ObstacleNet:
             raise WrongWeights("is of an obstacle network that this version of meshpilot does not have")
         return VARIANTS[notes["variant"]]()
 
-    return read_weights(weights or resource_path("models") / FILE_NAME, KIND, build)
+    return read_weights(weights or resource_path("models") / f"{KIND}.safetensors", KIND, build)
 
 
 def _places(heights_m: Tensor) -> Tensor:

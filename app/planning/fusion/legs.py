@@ -33,5 +33,6 @@ class Legs:
         if self._start_m is None or self._side is Side.DOWN or side in (Side.UP, Side.DOWN):
             return float(senses.position_m[2])
         if self._side is Side.UP:
-            return float(senses.position_m[2] + _EXTRA_HEIGHT_M * (senses.clear_m[Side.UP] > _HEADROOM_M))
+            extra_m = np.clip(senses.position_m[2] - self._start_m[2], 0, _EXTRA_HEIGHT_M)
+            return float(senses.position_m[2] + extra_m * (senses.clear_m[Side.UP] > _HEADROOM_M))
         return float(self._start_m[2])

@@ -8,6 +8,7 @@ from app.planning.fusion.senses import Senses
 
 OVER_ROOF_M = 0.6  # Above its underside. The cameras see to the rest.
 _PAST_EDGE_M = 0.4
+_SURE_COUNT = 4  # Of verdicts in a row. The drone waits for them, so that one wrong one does not turn it.
 _OPEN_M = 6.0  # Ways this long are as good as each other.
 
 
@@ -17,12 +18,14 @@ class OutFromUnder:
         self._covered_m = senses.position_m
         self._untried = [side for side in reversed(preferences(goal_side)) if side in LEVEL_SIDES]
         self._held: Side | None = None
+        self._blocked_count = 0
 
     def location(self, senses: Senses, blocked: Mask) -> Side | None:
         """None when every direction has been tried."""
         if math.isfinite(up_m := senses.clear_m[Side.UP]):
             self.roof_m, self._covered_m = max(self.roof_m, senses.position_m[2] + up_m), senses.position_m
-        is_stopped = self._held is None or blocked[self._held]
+        self._blocked_count = self._blocked_count + 1 if self._held is not None and blocked[self._held] else 0
+        is_stopped = self._held is None or self._blocked_count >= _SURE_COUNT
         if math.isinf(up_m) and (is_stopped or math.dist(senses.position_m[:2], self._covered_m[:2]) > _PAST_EDGE_M):
             return Side.UP
         if is_stopped:
@@ -30,4 +33,5 @@ class OutFromUnder:
                 return None
             self._held = max(free, key=lambda side: min(senses.clear_m[side], _OPEN_M))
             self._untried.remove(self._held)
+            self._blocked_count = 0
         return self._held
