@@ -16,11 +16,10 @@ from app.errors import BadInput, MeshpilotError
 from app.geometry.goto_plan import Sensing
 from app.messages import Caution, Coverage, FlightStatus, JobProgress, Message, Phase, Proposal, Vector3
 from app.runtime.outcome import StageFailed
-from app.station.checklist import CHECKLIST, GOTO_CHECKLISTS, RESUME_CHECKLIST
+from app.station.checklist import CHECKLIST, GOTO_CHECKLISTS, GOTO_RESUME_CHECKLISTS, RESUME_CHECKLIST
 
 _REMINDER_S = 10.0
 _UNDER_WAY = (Phase.SCANNING, Phase.TRAVELLING)
-_CARRIED_BACK = "The drone has been carried back to its take-off point, and faces as it did at first."
 
 
 class FlightConsole:
@@ -92,7 +91,7 @@ class GotoConsole(FlightConsole):
         super().__init__(confirmed)
         self._goal_m = goal_m
         self._checklist = GOTO_CHECKLISTS[sensing]
-        self._checklist_again = (_CARRIED_BACK, *self._checklist)
+        self._checklist_again = GOTO_RESUME_CHECKLISTS[sensing]
 
     def _headway(self, status: FlightStatus) -> str:
         place_m = status.position_m or (0.0, 0.0, 0.0)

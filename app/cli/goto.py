@@ -1,6 +1,6 @@
 """`meshpilot goto`."""
 
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -14,7 +14,7 @@ from app.cli.last_line import last_line
 from app.cli.scene_hints import own_goals, scene_hints
 from app.errors import BadInput
 from app.formats.bounds import Bounds
-from app.formats.regions import faults_in_file, faults_on_map, read_bounds
+from app.formats.regions import read_bounds
 from app.geometry.goto_plan import DEFAULT_DETOUR_M, WIDEST_DETOUR_M, GotoPlan, Sensing
 from app.missions.goto import goto
 from app.missions.goto_check import NARROWEST_DETOUR_M, check_goto
@@ -80,12 +80,7 @@ def command(
         raise BadInput(f"A Go to needs a goal. {own_goals(drone.named) or mend}")
     plan = _plan(bounds, to, detour, ceiling)
     senses = Sensing(sensing or bounds.settings.sensing or Sensing.CAMERA)
-    try:
-        with faults_on_map(bounds.takeoff) if bounds.takeoff.on_earth else nullcontext():
-            check_goto(plan, senses, drone.options.battery_pct)
-    except BadInput as error:
-        with faults_in_file(region) if region and "place" in error.detail else nullcontext():
-            raise
+    check_goto(plan, senses, drone.options.battery_pct)
     takeoff = bounds.takeoff if bounds.takeoff.on_earth else None
     way = _search(search or bounds.settings.search or Search.ASTAR)
     weights = depth_weights, detector_weights, obstacle_weights

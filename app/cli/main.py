@@ -18,6 +18,7 @@ _COMMANDS = {
     "replay": "Make a flight's results again from its record.",
     "reconstruct": "Make a mesh from a video or a folder of photos.",
     "detect": "Find drones in photos.",
+    "depth": "Estimate depth from one picture, or score a model that does.",
     "export": "Write a result in another tool's format.",
     "calibrate": "Make a camera.json from pictures of a chessboard.",
     "marker": "Write a printable marker that gives a model its scale.",

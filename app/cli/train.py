@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from app.cli import train_depth, train_ensemble, train_fusion, train_obstacles
 from app.errors import MeshpilotError
 from app.resources import resource_path
 from app.settings import load_settings
@@ -19,7 +20,10 @@ _out_option = click.option(
 )
 
 
-@click.group("train", no_args_is_help=False)
+_OTHERS = (train_depth, train_ensemble, train_obstacles, train_fusion)
+
+
+@click.group("train", no_args_is_help=False, commands=[module.command for module in _OTHERS])
 def command() -> None:
     """Train a network of models/."""
 
