@@ -1,16 +1,19 @@
 """What the user asks of a scan, in the mission frame."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import shapely
 from shapely import Point, Polygon
 
 from app.geometry.flight_plan import FENCE_SLACK_M, TAKEOFF_CIRCLE_M, TAKEOFF_M, FlightPlan, nearest_part
+from app.geometry.goto_plan import DEFAULT_DETOUR_M
 
 REGION_ERROR_M = 3.0  # A region placed by hand may miss the target by this much: 1.5 m, and 15 degrees at 6 m.
 DEFAULT_STANDOFF_M = 3.0
 NEAREST_STANDOFF_M, FURTHEST_STANDOFF_M = 1.5, 6.0  # Nearer leaves no room to fly; further, stereo is poor.
 DETOUR_ROOM_M = 5.0  # A drawn fence counts this far beyond the derived one. A wider map would slow the pilot.
+FAR_M = 7.0  # From take-off to the ring. A longer way is flown as a Go to.
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,17 @@ class ScanPlan(FlightPlan):
     drawn_fence_m: Polygon | None = None
     no_fly_m: tuple[Polygon, ...] = ()
 
+    @cached_property
+    def is_far(self) -> bool:
+        return bool(self.region_m.convex_hull.distance(TAKEOFF_M) - self.standoff_m > FAR_M)
+
     def _fence_m(self) -> Polygon:
-        """With none drawn, it leaves room for the lap and the way to it from take-off."""
+        """With none drawn, it leaves room for the lap and the way to it from take-off, with detours if it is far."""
         lap_m = self.region_m.buffer(self.standoff_m + REGION_ERROR_M + FENCE_SLACK_M)
-        derived_m = lap_m.union(TAKEOFF_M.buffer(TAKEOFF_CIRCLE_M + FENCE_SLACK_M)).convex_hull
+        way_m = TAKEOFF_M.buffer(TAKEOFF_CIRCLE_M + FENCE_SLACK_M)
+        if self.is_far:
+            way_m = shapely.shortest_line(TAKEOFF_M, self.ring_m()).buffer(DEFAULT_DETOUR_M)
+        derived_m = lap_m.union(way_m).convex_hull
         if self.drawn_fence_m is None:
             return derived_m
         return nearest_part(self.drawn_fence_m.intersection(derived_m.buffer(DETOUR_ROOM_M)))

@@ -8,8 +8,10 @@ import numpy as np
 from app.errors import BadInput
 from app.flight.safety import Limits
 from app.geometry.arrays import Floats
+from app.geometry.flight_plan import TAKEOFF_M
+from app.geometry.goto_plan import DEFAULT_DETOUR_M
 from app.geometry.paths import lengths_along_m
-from app.geometry.scan_plan import DETOUR_ROOM_M, ScanPlan
+from app.geometry.scan_plan import DETOUR_ROOM_M, REGION_ERROR_M, ScanPlan
 from app.missions.ring_cuts import describe_cut
 from app.planning.preview import Preview, preview
 from app.planning.rings import UNDER_CEILING_M, detail_at_mm, highest_seen_m, ring_heights_m
@@ -18,6 +20,7 @@ RELIABLE_HEIGHT_M = 6.0  # Higher up, a Tello's downward camera may lose its hol
 PRESUMED_HEIGHT_M = 2.5
 
 _SPEED_MPS = 0.55
+_FAR_OUT_MPS, _FAR_HOME_MPS = 0.3, 0.4  # Along the shortest way to a far target, with looks and detours.
 _OPENING_S = 25.0  # Take-off, the first climb and the first look round.
 _LANDING_S = 20.0
 _EXTRA_VIEWS_SHARE = 1 / 3  # Of the time on the rings, for roofs, recesses and holes.
@@ -75,6 +78,12 @@ class Estimate:
                 f"This presumes a target {self.height_m:g} m tall. "
                 f"Anything above {self.unseen_above_m:.1f} m will be missed, as {self._why_no_higher}."
             )
+        if plan.is_far:
+            range_m = plan.aim_m.distance(TAKEOFF_M)
+            notes.append(
+                f"The target is {range_m:.0f} m away, so the drone first finds a way there, as in a Go to. Set it down "
+                f"facing as drawn: more than {math.degrees(REGION_ERROR_M / range_m):.0f}° off, it may miss the target."
+            )
         if plan.keep_out_m:
             notes.append(_PLACING)
         if plan.drawn_fence_m and plan.drawn_fence_m.area > 1.001 * plan.fence_m.area:
@@ -113,7 +122,8 @@ class Estimate:
         gap_m = plan.fence_m.exterior.distance(plan.region_m)
         if plan.drawn_fence_m:
             return f"Your fence passes {gap_m:.1f} m from the region, and the ceiling is {plan.ceiling_m:g} m.{zones}"
-        return f"The fence runs {gap_m:.1f} m outside the region, and on round the take-off point.{zones}"
+        way = f"{DEFAULT_DETOUR_M:g} m round the way there" if plan.is_far else "on round the take-off point"
+        return f"The fence runs {gap_m:.1f} m outside the region, and {way}.{zones}"
 
     @property
     def _why_no_higher(self) -> str:
@@ -128,8 +138,9 @@ def estimate(plan: ScanPlan) -> Estimate:
     rings_m = ring_heights_m(height_m, plan.standoff_m, plan.ceiling_m)
     route = preview(plan, rings_m)
     scanning_s = _length_m(route.laps_m) / _SPEED_MPS * (1 + _EXTRA_VIEWS_SHARE)
-    each_flight_s = _OPENING_S + (_length_m(route.out_m[:, :2]) + _length_m(route.home_m[:, :2])) / _SPEED_MPS
-    each_flight_s += _LANDING_S
+    out_mps, home_mps = (_FAR_OUT_MPS, _FAR_HOME_MPS) if plan.is_far else (_SPEED_MPS, _SPEED_MPS)
+    each_flight_s = _OPENING_S + _length_m(route.out_m[:, :2]) / out_mps
+    each_flight_s += _length_m(route.home_m[:, :2]) / home_mps + _LANDING_S
     battery_s = (100 - plan.reserve_pct) / Limits.drain_pct_per_s
     if battery_s <= each_flight_s:
         raise BadInput(

@@ -10,6 +10,7 @@ from app.geometry.arrays import Floats
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.grid_search import warm_up
 from app.messages import Coverage, FlightStatus, Message, Phase, Proposal, SpaceMap, TargetLock, Waypoint, vector3
+from app.planning.approach import APPROACH_SHARE, Approach
 from app.planning.course import Course, Leg, NoWayOn
 from app.planning.framing import headings_rad, unseen_on_m
 from app.planning.known import Known
@@ -35,6 +36,7 @@ class ScanPlanner:
     def __init__(self, plan: ScanPlan, policy: Policy, pattern: Pattern = Pattern.ADAPTIVE) -> None:
         warm_up()
         self._plan = plan
+        self._approach = Approach(plan) if plan.is_far else None
         self._tour = tour_for(pattern, policy)
         self._looks = Looks()
         self._status: FlightStatus | None = None
@@ -71,7 +73,8 @@ class ScanPlanner:
             self._last = replace(blank, done=last.done, problem=last.problem)
         else:
             try:
-                self._last = self._propose(blank, self._known, status.goal, now_s)
+                travel = self._travel(blank, self._known, status, now_s)
+                self._last = travel or self._propose(blank, self._known, status.goal, now_s)
             except NoWayOn as error:
                 self._last = replace(blank, problem=str(error))
         return [self._last]
@@ -87,6 +90,13 @@ class ScanPlanner:
                 self._lock, self._known = message, None
             case Coverage():
                 self._coverage, self._known = message, None
+
+    def _travel(self, blank: Proposal, known: Known, status: FlightStatus, now_s: float) -> Proposal | None:
+        """None once the target is near."""
+        proposal = self._approach.onward(blank, known, status, now_s) if self._approach else None
+        if proposal is None:
+            self._approach = None
+        return proposal
 
     def _propose(self, blank: Proposal, known: Known, start: Waypoint, now_s: float) -> Proposal:
         at_m = np.array(start.position_m)
@@ -104,7 +114,8 @@ class ScanPlanner:
         if self._is_stuck(self._leg, way, at_m, now_s):
             self._leg.blocked()
             self._unbarred_s = self._headway_s = now_s
-        progress = max(blank.progress, self._tour.progress(self._leg.progress))
+        before = APPROACH_SHARE if self._plan.is_far else 0.0
+        progress = max(blank.progress, before + (1 - before) * self._tour.progress(self._leg.progress))
         return self._along(replace(blank, progress=progress), known, course, way, start, now_s)
 
     def _is_stuck(self, leg: Leg, way: Route, at_m: Floats, now_s: float) -> bool:
