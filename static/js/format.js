@@ -20,13 +20,16 @@ export const SENSINGS = { camera: "One camera", rig: "Four cameras, two LiDARs" 
 
 /** A place in the mission frame, as seen from take-off. */
 export function whereabouts([x, y]) {
-  const part = (at, more, less) => Math.abs(at) >= 0.05 && `${Number(Math.abs(at).toFixed(1))} m ${at > 0 ? more : less}`;
+  const part = (at, more, less) => {
+    const lengthM = Number(Math.abs(at).toFixed(1));
+    return lengthM && `${lengthM} m ${at > 0 ? more : less}`;
+  };
   return [part(x, "ahead", "behind"), part(y, "left", "right")].filter(Boolean).join(", ") || "at take-off";
 }
 
 export function keyPoints(points) {
-  const counts = ["straight", "turn", "crossroad"].map((name) => [points.filter(({ kind }) => kind === name).length, name]);
-  return counts.flatMap(([count, name]) => (count ? [plural(count, name)] : [])).join(", ") || "none";
+  const kinds = [...new Set(points.map(({ kind }) => kind))].sort();
+  return kinds.map((name) => plural(points.filter(({ kind }) => kind === name).length, name)).join(", ") || "none";
 }
 
 export const isSimulated = (drone = "") => drone.trim().toLowerCase().startsWith("sim:");

@@ -22,6 +22,7 @@ SOUND_BODIES = {
     "add_measurement": {"kind": "area", "points": [[0, 0, 0], [0.4, 0, 0], [0.4, 0, 3]]},
     "begin_upload": {"files": [{"name": "shed.mp4", "bytes": 9}, {"name": "notes.txt", "bytes": 9}]},
     "check_plan": {"region": region_geojson()},
+    "save_plan": {"name": "Hall", "plan": {"kind": "goto", "goal_m": [16, -5, 1.2]}},
     "read_region": json.dumps(region_geojson()),
 }
 CONFIG = {

@@ -78,7 +78,8 @@ function showPlanner(flight, mission) {
   );
   byId("fly-doing").className = proposal?.problem ? "warning" : "quiet";
   const step = flight.latest("reward");
-  byId("fly-planner").classList.toggle("stale", flight.kind === "scan" && (!step || flight.age("reward") > STALE_REWARD_S));
+  const isStale = !step || flight.age("reward") > STALE_REWARD_S;
+  byId("fly-planner").classList.toggle("stale", flight.kind === "scan" && isStale);
   setText(byId("fly-action"), format.sentence(step?.action ?? format.DASH));
   setText(byId("fly-distance"), format.metres(step?.distance_m));
   setText(byId("fly-reward"), step?.reward?.toFixed(2) ?? format.DASH);

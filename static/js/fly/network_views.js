@@ -52,7 +52,7 @@ export class NetworkViews {
 
   show(flight) {
     for (const [name, figure] of this.#figures) figure.show(flight.views.get(name), flight.flying);
-    const isWaiting = [...flight.views.keys()].every((name) => name === "drones") && !flight.views.get("drones")?.alarming;
+    const isWaiting = [...flight.views.values()].every(({ name, alarming }) => name === "drones" && !alarming);
     setText(this.#note, !isWaiting ? "" : flight.flying ? "Waiting for the first picture" : "No pictures");
   }
 }

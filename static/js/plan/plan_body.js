@@ -31,9 +31,10 @@ function whereOf(site) {
 }
 
 export function planOf(site) {
-  const { kind, drone, spacing, height_m, ceiling_m, goal, sensing, search, detour_m } = site;
+  const { kind, drone, spacing, height_m, ceiling_m, goal, sensing, detour_m } = site;
+  const search = isRig(site) ? null : site.search;
   const goal_m = goal && [...goal.point_m, site.goal_height_m ?? app.station.goal_height_m];
-  const own = kind === "goto" ? { goal_m, sensing, search: isRig(site) ? null : search, detour_m } : { ...spacing, height_m };
+  const own = kind === "goto" ? { goal_m, sensing, search, detour_m } : { ...spacing, height_m };
   return { kind, drone, name: site.name.trim() || undefined, ...whereOf(site), ...own, ceiling_m };
 }
 

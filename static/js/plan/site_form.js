@@ -37,7 +37,8 @@ export class SiteForm {
   constructor({ onPlaced, onFault }) {
     const { drone, address, place, heading, name, ...figures } = this.#fields;
     for (const button of this.#kinds) {
-      button.onclick = () => button.value !== draft.site.kind && draft.edit(withKind(draft.site, { kind: button.value }));
+      const kind = button.value;
+      button.onclick = () => kind !== draft.site.kind && draft.edit(withKind(draft.site, { kind }));
     }
     const tello = () => TELLO + address.value.trim().replace(/^tello:\/\//i, "");
     drone.onchange = () => draft.edit(withDrone(draft.site, drone.value === TELLO ? tello() : drone.value));

@@ -55,5 +55,6 @@ export function gotoFacts({ request, report }, map) {
 }
 
 function asLive({ origin_m, cell_m, rows }) {
-  return { origin_m, cell_m, shape: [rows.length, rows[0]?.length], cells: Uint8Array.from(rows.join(""), Number).buffer };
+  const cells = Uint8Array.from(rows.join(""), Number).buffer;
+  return { origin_m, cell_m, shape: [rows.length, rows[0].length], cells };
 }

@@ -8,7 +8,7 @@ import { makesMission } from "../jobs.js";
 import { KINDS } from "../kinds.js";
 import { MissionNotes } from "./mission_notes.js";
 
-const ARRIVED = "The drone reached its goal, and landed there.";
+const GOTO_OUTCOMES = { complete: "The drone reached its goal, and landed there.", partial: "It did not arrive." };
 const TONES = { running: "quiet", complete: "good", partial: "warning", failed: "fault" };
 
 export function statusWord({ status, kind }) {
@@ -66,7 +66,7 @@ export class MissionCard {
       element("span", { className: "quiet" }, `${KINDS[kind].title} ${id} · ${format.moment(mission.started_at)}`),
       ...(simulated ? [element("span", { className: "badge" }, "Simulation")] : []),
     );
-    const outcome = reason ?? (kind === "goto" && status === "complete" ? ARRIVED : null);
+    const outcome = [kind === "goto" && GOTO_OUTCOMES[status], reason].filter(Boolean).join(" ");
     const cause = outcome ? [element("p", { className: TONES[status] }, outcome)] : [];
     this.#next.replaceChildren(...cause, ...wayOn(mission));
     if (kind === "import" && status === "failed") this.#offerRetry(id);

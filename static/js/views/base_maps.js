@@ -7,11 +7,10 @@ export const GRID = { id: "grid", name: "Metric grid", kind: "grid" };
 
 class BaseMaps {
   all = [GRID];
-  /** Resolves once the station has been asked. */
-  ready = this.refresh();
   #defaultId = GRID.id;
 
   constructor() {
+    this.refresh();
     app.on("link", () => app.link === "up" && this.refresh());
   }
 
