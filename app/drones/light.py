@@ -1,8 +1,14 @@
 """How much light a drone has, judged from its own pictures."""
 
+from contextlib import suppress
+from io import BytesIO
+
+import numpy as np
+import PIL.Image
+
 from app.drones.h264 import VideoDecoder
 from app.geometry.arrays import Image
-from app.messages import VideoPacket
+from app.messages import RigReading, VideoPacket
 
 # The camera's exposure holds a picture near 45 % of white for as long as it can, so a darker one is short of light.
 DARK_PCT, DIM_PCT = 15.0, 25.0
@@ -23,6 +29,16 @@ class LightMeter:
         self._decoder = VideoDecoder()
         self.too_dark = False
 
-    def add(self, packet: VideoPacket) -> None:
-        if frame := self._decoder.decode(packet):
-            self.too_dark = brightness_pct(frame.image) < DARK_PCT
+    def add(self, packet: VideoPacket | RigReading) -> None:
+        """A rig's brightest camera counts: another may face a dark wall."""
+        if images := self._decode(packet):
+            self.too_dark = max(map(brightness_pct, images)) < DARK_PCT
+
+    def _decode(self, packet: VideoPacket | RigReading) -> list[Image]:
+        if isinstance(packet, VideoPacket):
+            return [frame.image] if (frame := self._decoder.decode(packet)) else []
+        images = []
+        for jpeg in packet.jpegs:
+            with suppress(OSError, PIL.Image.DecompressionBombError):
+                images.append(np.asarray(PIL.Image.open(BytesIO(jpeg), formats=["JPEG"]).convert("L")))
+        return images

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.drones.interface import DroneState, Move, Sticks, TakeOff, Turn
+from app.drones.light import LightMeter
 from app.drones.rig import NOT_A_RIG, RigDriver
 from app.drones.rig_protocol import LAG_S, ReadingAssembler, Sensed, datagrams_of
 from app.geometry.pose import wrap_rad
@@ -116,8 +117,8 @@ def test_it_holds_renewed_sticks_and_stops_soon_after_the_link_is_lost():
     assert math.dist(lost_m, end_m) < 0.75
 
 
-def test_the_cameras_come_front_right_left_back_and_can_freeze():
-    flight = rig("shelter", "video-stuck@boot+1.2", video=True)
+def test_the_cameras_come_front_right_left_back_and_can_freeze_or_go_dark():
+    flight = rig("shelter", "video-stuck@boot+1.2", "dark@boot+1.2", video=True)
     with closing(flight.drone):
         readings = flight.run(1.5).readings
     pictures = [cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR) for jpeg in readings[-1].jpegs]
@@ -125,6 +126,10 @@ def test_the_cameras_come_front_right_left_back_and_can_freeze():
     blue, _, red = np.mean([picture[60:110, 100:156] for picture in pictures], axis=(1, 2)).T
     assert (blue > red + 10).tolist() == [True, False, True, False]  # The exits show the sky.
     assert readings[0].jpegs == readings[1].jpegs != readings[-1].jpegs
+    meter = LightMeter()
+    for reading, is_dark in ((readings[0], True), (readings[-1], False)):
+        meter.add(reading)
+        assert meter.too_dark == is_dark
 
 
 def test_stuck_and_dead_sensors_go_on_sending():

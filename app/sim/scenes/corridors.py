@@ -19,8 +19,8 @@ _AXES_RAD = 0.0, math.pi / 2, math.pi, -math.pi / 2
 
 def maze(seed: int, rng: Generator) -> Scene:
     """At the first crossroad the way straight at the goal is a dead end. At the second it is the right one."""
-    way = [(0, 0), (7, 0), (7, 6), (16, 6), (16, 0), (21, 0), (27, 0)]
-    dead_ends = [(7, 0), (11.8, 0)], [(7, 0), (7, -6), (2.5, -6)], [(21, 0), (21, 5)], [(21, 0), (21, -5)]
+    way: Line = [(0, 0), (7, 0), (7, 6), (16, 6), (16, 0), (21, 0), (27, 0)]
+    dead_ends: list[Line] = [[(7, 0), (11.8, 0)], [(7, 0), (7, -6), (2.5, -6)], [(21, -5), (21, 0), (21, 5)]]
     side = 1 if seed % 2 == 0 else -1
     lines = [[(float(x_m), float(side * y_m)) for x_m, y_m in line] for line in (way, *dead_ends)]
     return replace(_corridors(seed, lines, rng), goals_m=((26.0, 0.0, 1.2),))

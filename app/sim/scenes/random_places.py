@@ -94,7 +94,8 @@ def _room(seed: int, rng: Generator) -> Scene:
 
 
 def _indoors(seed: int, rng: Generator, plan_m: shapely.Polygon, pieces: int) -> Scene:
-    furniture, free_m = [], plan_m.difference(shapely.Point(0, 0).buffer(_CLEAR_M))
+    furniture: list[Part] = []
+    free_m = plan_m.difference(shapely.Point(0, 0).buffer(_CLEAR_M))
     for x_m, y_m in rng.uniform(plan_m.bounds[:2], plan_m.bounds[2:], (2 * pieces, 2)):
         make = (fittings.table, fittings.table, fittings.sofa, fittings.cupboard)[rng.integers(4)]
         piece = placed(make(rng), x_m, y_m, rng.integers(4) * math.pi / 2 + rng.normal(0, 0.2))

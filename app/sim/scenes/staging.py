@@ -48,7 +48,7 @@ def model_ahead(parts: list[Part], seed: int, rng: Generator) -> Scene:
 
 def model_as_place(parts: list[Part], seed: int, rng: Generator) -> Scene:
     """Nothing is added near it. What is as low as a floor counts as ground."""
-    built, floors = [], []
+    built, floors = list[Part](), list[Part]()
     for part in parts:
         is_low = part.corners_m[..., 2].max(axis=1) <= STONES_BELOW_M
         built += [] if is_low.all() else [part.only(~is_low)]
