@@ -29,6 +29,7 @@ MIN_PHOTOS = 3
 MAX_PHOTOS = 2000
 MAX_MEGAPIXELS = 100
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".png", ".tif", ".tiff", ".heic", ".heif", ".hif", ".webp", ".bmp"}
+SEPARATE_VIDEO = "give a video by its own path"
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "WEBP", "BMP")
 RAW_SUFFIXES = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"}
@@ -58,6 +59,7 @@ class Photo:
     quarter_turns: int  # Counter-clockwise, from the stored picture to the upright one.
     lens: str  # The same for photos of one camera at one zoom.
     focal_px: float | None
+    full_size: tuple[int, int]  # Width and height of the upright picture before it is shrunk.
 
     def load(self) -> Image:
         try:
@@ -78,14 +80,9 @@ class PhotoSet:
 
 def read_photos(folder: Path) -> PhotoSet:
     """Reads the headers of the photos in `folder` and below, and checks at once that they can make a job."""
-    paths, skipped = _list_photos(folder)
-    photos: list[Photo] = []
-    for path, name in zip(paths, _names(folder, paths), strict=True):
-        try:
-            photos.append(_read_header(path, name))
-        except UnusablePhoto as reason:
-            skipped[name] = str(reason)
-    photos = list(_without_copies(photos, skipped))
+    found = find_photos(folder)
+    skipped = dict(found.skipped)
+    photos = list(_without_copies(list(found.photos), skipped))
     usable = len(list(islice(_decodable(photos, skipped), MIN_PHOTOS)))
     if usable < MIN_PHOTOS:
         why = next((f" ({name} was skipped: {reason})" for name, reason in skipped.items()), "")
@@ -94,6 +91,18 @@ def read_photos(folder: Path) -> PhotoSet:
             f"Give a folder of at least {MIN_PHOTOS} JPEG, PNG, TIFF or HEIC photos, or a video file."
         )
     return PhotoSet(tuple(photo for photo in photos if photo.name not in skipped), skipped)
+
+
+def find_photos(source: Path) -> PhotoSet:
+    """Reads the header of one photo, or of each in a folder and below. `load` may still find one damaged."""
+    paths, skipped = ([source], {}) if source.is_file() else _list_photos(source)
+    photos: list[Photo] = []
+    for path, name in zip(paths, _names(source, paths), strict=True):
+        try:
+            photos.append(_read_header(path, name))
+        except UnusablePhoto as reason:
+            skipped[name] = str(reason)
+    return PhotoSet(tuple(photos), skipped)
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -118,9 +127,7 @@ def _list_photos(folder: Path) -> tuple[list[Path], dict[str, str]]:
             raise BadInput(f"{folder} holds more than the limit of {MAX_PHOTOS:,} photos. Split or thin the set.")
     stems = {path.with_suffix("") for path in paths}  # Cameras write a raw file or a clip beside a photo.
     skipped = {
-        _printable(path.name): "export raw files as JPEG"
-        if path.suffix.lower() in RAW_SUFFIXES
-        else "give a video by its own path"
+        _printable(path.name): "export raw files as JPEG" if path.suffix.lower() in RAW_SUFFIXES else SEPARATE_VIDEO
         for path in sorted(others)
         if path.with_suffix("") not in stems
     }
@@ -168,7 +175,8 @@ def _read_header(path: Path, name: str) -> Photo:
     if min(size) < _MIN_SIDE_PX:
         raise UnusablePhoto(f"it is only {width}x{height} pixels")
     turns = _QUARTER_TURNS.get(orientation or 1, 0)
-    return Photo(path, name, *size, turns, str([*lens, width, height]), _focal_px(tags, max(size), min(size)))
+    focal_px = _focal_px(tags, max(size), min(size))
+    return Photo(path, name, *size, turns, str([*lens, width, height]), focal_px, (width, height))
 
 
 def _focal_px(tags: dict[int, Any], long_px: int, short_px: int) -> float | None:

@@ -1,14 +1,73 @@
-"""Watches a Tello's video for other drones."""
+"""Watches a Tello's video for other drones, and tells the pilot when one is near."""
 
+import math
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
-from app.messages import Message
+import cv2
+import numpy as np
+
+from app.drones.tello import TELLO
+from app.geometry.arrays import Image
+from app.geometry.pose import Pose
+from app.messages import Caution, Message, NetworkView, PoseEstimate, Preview, Traffic
+from app.perception.drones import Box, load_drone_detector
+from app.perception.drones_sightings import FIXED_AFTER_S, Sighting, Sightings, Verdict
+from app.slam.pictures import jpeg
+
+LOOK_EVERY_S = 0.3
+ALL_CLEAR = "No other drone"
+_POSES_KEPT = 30
+_RED, _AMBER = (255, 60, 50), (255, 190, 40)
+_FIXED = (
+    f"Something that looks like a drone has stayed put for {FIXED_AFTER_S:.0f} s, so the flight no longer waits for "
+    "it. If it is a drone, press Hold."
+)
 
 
 class Sentry:
     def __init__(self, weights: Path | None = None) -> None:
-        self._weights = weights
+        self._detector, self._sightings = load_drone_detector(weights), Sightings()
+        self._poses: deque[PoseEstimate] = deque(maxlen=_POSES_KEPT)
+        self._looked_s = -math.inf
+        self._has_cautioned = False
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
-        return []
+        self._poses.extend(message for message in inbox if isinstance(message, PoseEstimate))
+        preview = next((message for message in reversed(inbox) if isinstance(message, Preview)), None)
+        if preview is None or preview.stamp_s - self._looked_s < LOOK_EVERY_S - 1e-6:
+            return []
+        self._looked_s = preview.stamp_s
+        picture = np.asarray(cv2.imdecode(np.frombuffer(preview.jpeg, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
+        boxes = self._detector.detect([picture])[0]
+        camera, pose = TELLO.camera.resized(picture.shape[1], picture.shape[0]), self._pose_at(preview.stamp_s)
+        verdict = self._sightings.judge([Sighting.of(box, camera, pose, preview.stamp_s) for box in boxes])
+        shown = _outlined(picture, boxes, _RED if verdict.near else _AMBER) if boxes else preview.jpeg
+        said = [
+            Traffic(preview.stamp_s, verdict.near),
+            NetworkView("drones", shown, _caption(verdict, boxes), verdict.near),
+        ]
+        if verdict.fixed and not self._has_cautioned:
+            self._has_cautioned = True
+            said.append(Caution(_FIXED))
+        return said
+
+    def _pose_at(self, stamp_s: float) -> Pose:
+        """Without one, the camera is taken to stand still."""
+        nearest = min(self._poses, key=lambda pose: abs(pose.received_s - stamp_s), default=None)
+        return nearest.mission_from_camera if nearest else Pose.identity()
+
+
+def _caption(verdict: Verdict, boxes: list[Box]) -> str:
+    if verdict.near:
+        return "Another drone is near"
+    if verdict.fixed:
+        return "Like a drone, but it stays put"
+    return "Perhaps a drone" if boxes else ALL_CLEAR
+
+
+def _outlined(picture: Image, boxes: list[Box], colour: tuple[int, int, int]) -> bytes:
+    for box in boxes:
+        cv2.rectangle(picture, (round(box.x0), round(box.y0)), (round(box.x1), round(box.y1)), colour, 2)
+    return jpeg(picture, quality=75)

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.geometry.arrays import Floats
 
-SURE = 0.5  # The score from which a flight heeds a box.
+SURE = 0.7  # The score from which a flight heeds a box.
 _MOST_BOXES, _MOST_CANDIDATES = 100, 1000
 _SAME_OVERLAP = 0.45  # Intersection over union.
 _PART_OVERLAP = 0.75  # Intersection over the smaller box.

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
@@ -160,7 +161,7 @@ def _lifter(rng: Generator) -> _Frame:
     for side in _SIDES if skids else ():
         foot = np.array([0, side * (0.2 + 0.4 * drop), -drop])
         parts += _bent([(0, 0.15 * side, 0), foot], 0.025, carbon)
-        parts += _bent([foot - (0.42, 0, 0), foot + (0.42, 0, 0)], 0.025, carbon)
+        parts += _bent([np.add(foot, (ahead, 0, 0)) for ahead in (-0.42, 0.42)], 0.025, carbon)
     if rng.random() < 0.4:
         parts += [rod((-0.1, 0, 0), (-0.1, 0, 0.4), (0.012, 0.012), carbon)]
         parts += [pod((-0.1, 0, 0.4), (0.07, 0.07, 0.025), colour)]
@@ -181,7 +182,7 @@ def _motor(foot: Floats, radius: float, height: float, colour: Floats) -> list[P
 
 
 def _bent(points: list[ArrayLike], radius: float, colour: Floats) -> list[Part]:
-    return [rod(start, end, (radius, radius), colour) for start, end in zip(points, points[1:], strict=False)]
+    return [rod(start, end, (radius, radius), colour) for start, end in pairwise(points)]
 
 
 def _gimbal(rng: Generator, mount: tuple[float, float, float], drop: float, half: float, colour: Floats) -> list[Part]:

@@ -1,0 +1,1 @@
+"""Renders, trainer and measure of the drone detector."""
