@@ -40,7 +40,7 @@ def hints_from(pixels: Floats, depths_m: Floats, picture_size: tuple[int, int], 
     if len(kept) < NEIGHBOURS:
         return None
     places, median_m = places[kept], float(np.median(depths_m[kept]))
-    inverse = median_m / depths_m[kept]
+    inverse = np.clip(median_m / depths_m[kept], 1e-3, 1e3)  # A wild point must not overflow.
 
     marked = np.zeros(size[::-1])
     columns, rows = np.minimum(places + 0.5, np.subtract(size, 1)).astype(int).T

@@ -40,14 +40,14 @@ class DataSet:
         self._entries = {Split.TRAIN: training, Split.VALIDATION: validation, Split.TEST: test}
 
     def __str__(self) -> str:
-        return f"{self._path.resolve().as_uri()} {[len(entries) for entries in self._entries.values()]}"
+        return self._path.resolve().as_uri()
 
     def pairs(self, split: Split) -> Pairs:
         if self._entries[split]:
             return [entry.read for entry in self._entries[split]]
         if split is Split.TEST:
             raise BadInput(f"{self._path} has no pictures to test on. Put some in its folder test/.")
-        raise BadInput(f"{self._path} has only a test set, or one picture more. Put those to learn from in train/.")
+        raise BadInput(f"{self._path} has only a test set. To learn from it, it needs two pictures or more in train/.")
 
 
 def _listing(path: Path) -> _Listing:

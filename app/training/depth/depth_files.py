@@ -16,7 +16,7 @@ _NO_READING_MM = 0xFFFF  # Some sensors write this, and the others 0.
 
 def read_pair(picture: Path, depth: Path, eight_bit_range_m: float | None = None) -> Pair:
     """`eight_bit_range_m` is what 255 stands for, where that is known."""
-    image, (depth_m, is_metric) = read_picture(picture), _read_depth(depth, eight_bit_range_m)
+    image, (depth_m, is_metric) = read_picture(picture), read_depth(depth, eight_bit_range_m)
     _check_shapes(image, depth_m, depth)
     depth_m = cv2.resize(depth_m, image.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT).astype(np.float32)
     return Pair(str(depth), image, depth_m, is_metric)
@@ -36,7 +36,7 @@ def read_picture(path: Path) -> Image:
 
 def read_points(path: Path, image: Image) -> tuple[Floats, Floats]:
     """The pixels of `image` at which a file has a depth, and those depths."""
-    depth_m, is_metric = _read_depth(path)
+    depth_m, is_metric = read_depth(path)
     if not is_metric:
         raise BadInput(f"{path} has 8 bits, and so no known scale. Give depth as a 16-bit PNG in millimetres.")
     _check_shapes(image, depth_m, path)
@@ -44,7 +44,7 @@ def read_points(path: Path, image: Image) -> tuple[Floats, Floats]:
     return places[:, ::-1], depth_m[depth_m > 0]
 
 
-def _read_depth(path: Path, eight_bit_range_m: float | None = None) -> tuple[Floats, bool]:
+def read_depth(path: Path, eight_bit_range_m: float | None = None) -> tuple[Floats, bool]:
     """The depth, and whether it is in metres."""
     try:
         content = np.fromfile(path, np.uint8)

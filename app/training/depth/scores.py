@@ -1,6 +1,6 @@
 """The paper's five measures of a depth estimate, on a set of pairs."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -28,13 +28,8 @@ class Scores(BaseModel, frozen=True):
     deltas: tuple[float, float, float]  # The shares within a factor of 1.25, of 1.25² and of 1.25³.
 
     @classmethod
-    def of(cls, pictures: Iterable[tuple[Floats, Floats]]) -> Self:
-        """From each picture's estimated and true depths."""
-        return cls.of_means([pixel_means(*picture) for picture in pictures])
-
-    @classmethod
-    def of_means(cls, means: list[Floats]) -> Self:
-        """From each picture's `pixel_means`."""
+    def of(cls, means: Floats) -> Self:
+        """From each picture's `_pixel_means`."""
         squared, rel, *deltas = np.mean(means, axis=0).tolist()
         return cls(pictures=len(means), rmse_m=squared**0.5, rel=rel, deltas=(deltas[0], deltas[1], deltas[2]))
 
@@ -43,10 +38,10 @@ class Scores(BaseModel, frozen=True):
         return f"RMSE {self.rmse_m:.3f} m, REL {self.rel:.3f}, {deltas}"
 
 
-def pixel_means(estimate_m: Floats, truth_m: Floats) -> Floats:
+def _pixel_means(estimate_m: Floats, truth_m: Floats) -> list[Floats]:
     errors_m, factors = estimate_m - truth_m, np.maximum(estimate_m / truth_m, truth_m / estimate_m)
-    within = [np.mean(factors < 1.25**power) for power in (1, 2, 3)]
-    return np.array([np.mean(errors_m**2), np.mean(np.abs(errors_m) / truth_m), *within])
+    measures = errors_m**2, np.abs(errors_m) / truth_m, *(factors < 1.25**power for power in (1, 2, 3))
+    return [np.mean(measure, axis=-1, dtype=float) for measure in measures]
 
 
 @dataclass(frozen=True)
@@ -62,10 +57,15 @@ class Trial:
         return cls(USUAL_POINTS if sparse else 0, align=not pairs[0]().is_metric)
 
     def score(self, estimator: Estimator, pairs: Pairs) -> Scores:
-        return Scores.of(self.depths(estimator, pairs))
+        return self.score_each(estimator, pairs)[0]
+
+    def score_each(self, estimator: Estimator, pairs: Pairs) -> list[Scores]:
+        """Of an estimator that stacks several estimates."""
+        means = np.array([_pixel_means(*picture) for picture in self.depths(estimator, pairs)])
+        return [Scores.of(each) for each in means.transpose(2, 0, 1)]
 
     def depths(self, estimator: Estimator, pairs: Pairs) -> Iterator[tuple[Floats, Floats]]:
-        """Each picture's estimate and truth where that is known. An estimator may stack several estimates."""
+        """Each picture's stack of estimates, and its truth, where that is known."""
         rng, is_empty = np.random.default_rng(0), True
         for pair in (read() for read in pairs):
             if not (pair.is_metric or self.align):
@@ -80,7 +80,7 @@ class Trial:
             if self.align:
                 stack *= np.median(truth_m[known]) / np.median(stack, axis=1, keepdims=True)
             is_empty = False
-            yield stack.reshape(*estimates_m.shape[:-2], -1), truth_m[known]
+            yield stack, truth_m[known]
         if is_empty:
             raise BadInput("No picture has enough true depth to score. Check the depth files, and --points.")
 
