@@ -5,7 +5,10 @@ from hypothesis import strategies as st
 
 from app.flight.safety import ANOTHER_DRONE, Action, Decision, decide
 from app.flight.traffic import GONE_S, STALE_S, WAIVED_S, TrafficWatch
-from app.messages import Traffic
+from app.messages import Order, Phase, Traffic
+from tests.flight.rig import fly
+from tests.flight.test_manual import moved_m, statuses
+from tests.flight.test_pilot import ordering
 from tests.flight.test_safety import LIMITS, RETURNING, WELL, healths
 
 
@@ -42,3 +45,18 @@ def test_the_operator_can_waive_an_alarm_for_a_while():
     for now_s, heeded in ((1, False), (WAIVED_S + 1, True)):
         watch.hear(Traffic(now_s, near=True), now_s)
         assert watch.is_near(now_s) == heeded
+
+
+def test_the_pilot_holds_goes_on_by_itself_and_yields_to_resume_the_sticks_and_return():
+    orders = ordering((32, Order.RESUME), (34, Order.MANUAL), (36, Order.RETURN), (39, Order.LAND))
+
+    def sentry(flown_s, now_s):
+        return [Traffic(now_s, near=flown_s < 4 or 19 < flown_s < 21 or flown_s > 30)]
+
+    flight = fly(operator=sentry, tamper=orders)
+    spells = (4, 19), (19.3, 24.8), (25.3, 30), (30.3, 32), (32.3, 34), (34.3, 36), (36.3, 39)
+    before, *later = ({each.phase for each in statuses(flight, *spell)} for spell in spells)
+    assert Phase.HOLDING not in before
+    assert later == [{phase} for phase in (*[Phase.HOLDING, Phase.SCANNING] * 2, Phase.MANUAL, Phase.RETURNING)]
+    assert statuses(flight, 20, 21)[0].detail == ANOTHER_DRONE
+    assert moved_m(flight, 21.5, 24.8) < 0.3 < moved_m(flight, 25, 30)
