@@ -21,6 +21,7 @@ from app.messages import (
     OperatorOrder,
     Order,
     Phase,
+    RigReading,
     SpaceMap,
     TargetLock,
     Telemetry,
@@ -94,7 +95,7 @@ class Pilot:
             self._orders = self._orders.after(message)
         if isinstance(message, Telemetry) and message.airborne and self._takeoff is not None:
             self._flew = True
-        if self._phase is Phase.CONNECTING and isinstance(message, VideoPacket):
+        if self._phase is Phase.CONNECTING and isinstance(message, VideoPacket | RigReading):
             self._light.add(message)
         if self._sortie is None and isinstance(message, SpaceMap | TargetLock):
             self._old_map[type(message)] = message

@@ -11,6 +11,8 @@ _STEP_M, _SLOPE, _MOST_RISE_M = 0.25, 0.07, 1.0  # What ground may rise by: at o
 _STEEPEST = 0.2  # A slanted ray that meets a wall must not lead the ground up it.
 _SURELY_SEEN_M = 1.6  # The lower LiDAR cannot miss what is this near.
 _LIDAR_FAULTS = 8  # In a row.
+_STUCK_S = 5.0
+_NO_FIX = "The position fix is stuck. Restart the rig under open sky"
 _NO_LIDARS = "The LiDARs are off or stuck, so the drone cannot tell what is above and below it. Restart the rig"
 
 
@@ -74,4 +76,6 @@ class RigFix:
 
     @property
     def failure(self) -> str | None:
+        if self._last.sensed_s - self._fixed_s > _STUCK_S:
+            return _NO_FIX
         return _NO_LIDARS if self._lidar_faults >= _LIDAR_FAULTS else None

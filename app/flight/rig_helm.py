@@ -15,7 +15,8 @@ from app.messages import Waypoint, vector3
 SPEED_MPS, _CLIMB_MPS, _TURN_RADPS = 0.8, 0.6, 0.9
 _GAIN_PER_S, _TURN_GAIN_PER_S = 1.2, 2.0
 _LAG_S = 0.35  # Of the drone behind its sticks.
-_TRIM_PER_S2, _MOST_TRIM_MPS, _TRIM_WITHIN_M = 0.3, 0.4, 0.4  # Against wind.
+_TRIM_PER_S2, _MOST_TRIM_MPS = 0.4, 0.5  # Against wind.
+_SETTLING_S = 3.0  # What error is left after so long over one spot is the wind's.
 _LONGEST_M = 2.5
 _LINE_MARGIN_M, _UNDER_CEILING_M = 0.35, 0.1
 _HEADROOM_M, _FLOOR_M, _SKIMMING_M = 0.5, 0.45, 0.3
@@ -31,11 +32,8 @@ class RigHelm:
         self._held: Waypoint | None = None
         self._wanted, self._rates = np.zeros(4), np.zeros(4)  # x, y, z and yaw; the second as the drone has answered.
         self._trim_mps = np.zeros(2)
+        self._spot_m, self._spot_s = (math.inf, math.inf), math.inf
         self._steered_s = math.inf
-
-    @property
-    def speed_mps(self) -> float:
-        return float(np.linalg.norm(self._rates[:3]))
 
     def fly_to(self, goal: Waypoint, now_s: float) -> str | None:
         """Says why not, and then hovers."""
@@ -93,10 +91,15 @@ class RigHelm:
             velocity_mps /= max(1.0, math.hypot(*velocity_mps[:2]) / SPEED_MPS, abs(velocity_mps[2]) / _CLIMB_MPS)
             turn_radps = np.clip(_TURN_GAIN_PER_S * wrap_rad(goal.yaw_rad - coming[3]), -_TURN_RADPS, _TURN_RADPS)
             self._wanted = np.append(velocity_mps, turn_radps)
-            if math.hypot(*error_m[:2]) < _TRIM_WITHIN_M:
-                self._trim_mps += _TRIM_PER_S2 * passed_s * error_m[:2]
-                self._trim_mps /= max(1.0, math.hypot(*self._trim_mps) / _MOST_TRIM_MPS)
+            self._trim(goal, passed_s, now_s)
             body_mps = turned(velocity_mps + np.append(self._trim_mps, 0.0), -fix.yaw_rad)
             sticks = Sticks(*vector3(body_mps), float(turn_radps))
         if self._drone.state is DroneState.READY:
             self._drone.steer(sticks, now_s)
+
+    def _trim(self, goal: Waypoint, passed_s: float, now_s: float) -> None:
+        if goal.position_m[:2] != self._spot_m:
+            self._spot_m, self._spot_s = goal.position_m[:2], now_s
+        elif now_s - self._spot_s > _SETTLING_S:
+            self._trim_mps += _TRIM_PER_S2 * passed_s * (self._spot_m - self._fix.position_m[:2])
+            self._trim_mps /= max(1.0, math.hypot(*self._trim_mps) / _MOST_TRIM_MPS)

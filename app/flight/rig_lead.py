@@ -8,7 +8,7 @@ from app.flight.rig_helm import RigHelm
 from app.geometry.goto_plan import GotoPlan
 from app.messages import Proposal, Waypoint
 
-_SETTLED_M, _STILL_MPS = 0.2, 0.15
+_SETTLED_M, _SETTLED_S = 0.2, 0.7
 _LOOK_FROM_M = 1.6  # The LiDAR's rays then span the whole landing place.
 _DESCENT_M = 1.0
 _NOT_GROUND = (
@@ -22,7 +22,7 @@ class RigLead:
         self._goal_m, self._fix, self._helm = plan.goal_m, fix, helm
         self._proposal: Proposal | None = None
         self._landing_yaw_rad: float | None = None
-        self._was_at_goal = False
+        self._was_at_goal, self._astray_s = False, math.inf
         self.progress = 0.0
         self.ended: str | None = None  # Why the drone should turn for home.
         self.reached: str | None = None  # The reason to land.
@@ -48,12 +48,14 @@ class RigLead:
         fix, (x_m, y_m, goal_z_m) = self._fix, self._goal_m
         z_m = float(fix.position_m[2])
         is_over = math.dist(fix.position_m[:2], (x_m, y_m)) < _SETTLED_M
+        if not (is_over and fix.is_fresh) or fix.below_m > _LOOK_FROM_M or math.isinf(self._astray_s):
+            self._astray_s = now_s
         self._was_at_goal |= is_over and abs(z_m - goal_z_m) < _SETTLED_M + 0.1
         if self._was_at_goal and fix.below_m > _LOOK_FROM_M:
             goal_z_m = z_m - min(_DESCENT_M, fix.below_m - _LOOK_FROM_M + _SETTLED_M)
         elif self._was_at_goal:
             goal_z_m = z_m
-            if is_over and fix.is_fresh and self._helm.speed_mps < _STILL_MPS:
+            if now_s - self._astray_s > _SETTLED_S:
                 self.reached = AT_THE_GOAL if fix.ground.is_below else None
                 self.ended = None if fix.ground.is_below else _NOT_GROUND.format(z_m - fix.below_m)
         return self._helm.fly_to(Waypoint((x_m, y_m, goal_z_m), yaw_rad), now_s)

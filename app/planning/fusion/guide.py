@@ -19,7 +19,7 @@ from app.planning.fusion.way_round import WayRound
 
 _OVER_M, _STILL_OVER_M, _LEVEL_M = 0.25, 0.45, 0.2
 _NEAR_M = 0.8  # So near the goal, the straight way to it lies within a camera's box.
-_LOWEST_M, _NUDGE_M = 0.75, 0.5  # Over whatever is below.
+_LOWEST_M, _NUDGE_M = 0.95, 0.5  # Over whatever is below.
 _TURNED_RAD = math.radians(5)
 _SURE_S = 2.0  # For so long the last way must stay shut.
 _PAUSE_S = 1.5  # A longer gap between decisions was a hold.

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Recipe:
     variant: str = "ranging"  # Or "paper".
-    steps: int = 10_000
-    scenes: int = 84
+    steps: int = 4000
+    scenes: int = 63
     seed: int = 0
     pictures_a_scene: int = 280
     validation_scenes: int = 7  # One of each kind of place.
