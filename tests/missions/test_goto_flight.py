@@ -15,18 +15,18 @@ from app.missions.goto_job import GotoJob
 from app.sim.options import SimOptions
 from app.sim.stepped import SteppedTello
 
-GOAL_M = (2.0, 0.0, 1.8)
+GOAL_M = (1.2, 0.0, 1.8)
 
 
 def test_one_camera_lands_below_its_goal_and_leaves_a_map_of_the_way(tmp_path, capsys):
-    job = GotoJob("sim:yard", GotoPlan(GOAL_M, detour_m=4), stepped=True)
-    tello = SteppedTello("yard", 0, options=SimOptions(fps=7))
+    job = GotoJob("sim:yard", GotoPlan(GOAL_M, detour_m=2.5), stepped=True)
+    tello = SteppedTello("yard", 0, options=SimOptions(fps=5))
     with closing(GotoConsole(True, GOAL_M, job.sensing)) as console:
         report = goto(job, tmp_path, lambda _: nullcontext(tello), console)
 
     landed_m = tello.truth.track[-1][1:4]
     assert math.dist(landed_m[:2], GOAL_M[:2]) < ARRIVED_M and not tello.truth.collided
-    assert math.dist(landed_m[:2], report.goto.landed_m[:2]) < 0.3 and 1.5 < report.goto.flown_m < 4
+    assert math.dist(landed_m[:2], report.goto.landed_m[:2]) < 0.3 and 0.8 < report.goto.flown_m < 2.5
     assert report.warnings == () and "m away  travelling" in capsys.readouterr().out
     assert len(read_poses(tmp_path / "poses.txt")) == report.frames_placed > 0.9 * report.frames
     assert abs(np.percentile(read_mesh(tmp_path / "mesh.glb")[0].vertices[:, 2], 20)) < 0.2  # The ground.

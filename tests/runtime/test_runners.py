@@ -118,3 +118,9 @@ def test_a_hung_pilot_is_replaced_and_the_map_is_still_saved(tmp_path):
     *pictures, ended = read_record(tmp_path / "record")
     assert outcome.map_saved and ended == outcome.ended and isinstance(pictures[-1], VideoPacket)
     assert watcher.of(Preview)[0].jpeg == b"1" and os.environ.get("OMP_NUM_THREADS") == threads_before
+
+
+@pytest.mark.parametrize("build", [divide_by_zero, partial(time.sleep, 600)])
+def test_a_sentry_that_does_not_load_neither_delays_nor_ends_the_flight(build):
+    outcome = live({Node.PILOT: PaperPilot, Node.SENTRY: build}, Watcher(land_after=20))
+    assert outcome.ended.flew and outcome.ended.reason.startswith("land")
