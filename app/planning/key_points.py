@@ -6,10 +6,11 @@ from app.geometry.arrays import Floats
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, camera_yaw_rad
 from app.messages import Junction, KeyPoint
-from app.planning.corridors import Corridor, level_scan_m, view_corridor
-from app.planning.sightings import CLEAR_M, Sighting, sighting_in
+from app.planning.level_scan import level_ranges_m
+from app.planning.sightings import Corridor, CorridorReader, Sighting
 
 _LEAST_SIGHTINGS = 3
+_CLEAR_M = (3.0, 6.0)  # A junction so far ahead is plain to see.
 _SAME_JUNCTION_M = 2.0
 _STRAIGHTS_APART_M = 3.0  # From each other, and from a junction.
 
@@ -18,45 +19,32 @@ class KeyPointFinder:
     def __init__(self) -> None:
         self.points: tuple[KeyPoint, ...] = ()
         self.shown: KeyPoint | None = None  # By the last picture alone.
-        self._corridor: Corridor | None = None
+        self._reader = CorridorReader()
         self._junctions: list[_Tally] = []
         self._straights: list[_Tally] = []
 
     def add(self, camera: Camera, mission_from_camera: Pose, depth_m: Floats) -> bool:
         """Whether `points` changed. Depth is along the axis, of any size, and 0 or NaN where it is unknown."""
         eye_m, yaw_rad = complex(*mission_from_camera.translation[:2]), camera_yaw_rad(mission_from_camera)
-        view = view_corridor(eye_m, yaw_rad, level_scan_m(camera, mission_from_camera, depth_m), self._known(eye_m))
-        sighting = None if view is None else sighting_in(view)
-        self.shown = None if sighting is None else sighting.key_point
-        if view is not None and view.walls_seen == 2:
-            self._corridor = view.corridor
-        if view is None or sighting is None:
+        reading = self._reader.read(eye_m, yaw_rad, level_ranges_m(camera, mission_from_camera, depth_m))
+        self.shown = None if reading is None else reading[1].key_point
+        if reading is None:
             return False
-        self._count(sighting, view.corridor)
+        self._count(*reading)
         before, self.points = self.points, self._elected()
         return self.points != before
 
-    def _known(self, eye_m: complex) -> list[Corridor]:
-        """The last corridor that showed both walls, and those that leave the nearest junction."""
-        if self._corridor is None:
-            return []
-        half_m = self._corridor.width_m / 2
-        carried = (tally.verdict for tally in self._junctions if tally.carried)
-        junction = min(carried, key=lambda each: abs(each.place_m - eye_m), default=None)
-        leaving = [Corridor(junction.place_m, way, half_m, half_m) for way in junction.openings] if junction else []
-        return [self._corridor, *leaving]
-
-    def _count(self, sighting: Sighting, corridor: Corridor) -> None:
+    def _count(self, corridor: Corridor, sighting: Sighting) -> None:
         ahead_m = corridor.local_m(sighting.place_m).real
         if sighting.kind is Junction.STRAIGHT:
             _tally_at(self._straights, sighting, _STRAIGHTS_APART_M).add(sighting, _weight(ahead_m))
-            unbroken_to_m = CLEAR_M[1]
+            unbroken_to_m = _CLEAR_M[1]
         else:
             _tally_at(self._junctions, sighting, _SAME_JUNCTION_M).add(sighting, _weight(ahead_m))
-            unbroken_to_m = min(ahead_m - _SAME_JUNCTION_M, CLEAR_M[1])
+            unbroken_to_m = min(ahead_m - _SAME_JUNCTION_M, _CLEAR_M[1])
         for tally in self._junctions:
             missed_at_m = corridor.local_m(tally.place_m).real
-            if corridor.holds(tally.place_m) and CLEAR_M[0] < missed_at_m < unbroken_to_m:
+            if corridor.holds(tally.place_m) and _CLEAR_M[0] < missed_at_m < unbroken_to_m:
                 tally.against += _weight(missed_at_m)
 
     def _elected(self) -> tuple[KeyPoint, ...]:
@@ -103,4 +91,4 @@ def _tally_at(tallies: list[_Tally], sighting: Sighting, within_m: float) -> _Ta
 
 def _weight(ahead_m: float) -> float:
     """Depth is the better, the nearer it is."""
-    return max(ahead_m, CLEAR_M[0]) ** -2
+    return max(ahead_m, _CLEAR_M[0]) ** -2

@@ -1,23 +1,50 @@
-"""The key point that one picture of a corridor shows.
+"""The key point that each picture shows, read with what the pictures before it showed of the corridor.
 
-A Tello sees 55 degrees, so it never looks into a side corridor. An opening shows ahead, as a stretch where depth lies
-behind the line of a side wall. A turn is an end wall with one such side.
+Places and directions on the level are complex numbers.
 """
 
+import cmath
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from app.geometry.arrays import Floats
 from app.messages import Junction, KeyPoint
-from app.planning.corridors import REACH_M, WIDTHS_M, CorridorView, Places
+from app.planning.corridor_fit import Expected, Layout, Side, fit_layout
+from app.planning.level_scan import BEARINGS_RAD
 
-CLEAR_M = (3.0, 6.0)  # A junction so far ahead is plain to see.
-
-_NEAREST_M, _FURTHEST_M = 1.5, 8.0
-_BEHIND, _WELL_BEHIND = 1.12, 1.25  # Times the distance to the wall's line.
-_LEAST_BEARINGS = 3
-_BEYOND_M = 1.2  # What is open so far past a junction leads on.
+_WIDTHS_M = (1.2, 6.0)  # Narrower is a slit, and wider is open ground.
+_MOST_MISFIT = 0.4
+_LEAST_BEARINGS = 20
+_SEEN_DEG = 4
+_FURTHEST_M = 8.0
 _STRAIGHT_AT_M = 3.5
+_WELL_BEHIND = 1.25  # Times the distance to a wall's line. A picture that reaches no further would miss a break.
+_RECALLED_M = 7.0
+_FOLLOWING = 0.4  # Of the way from what was expected to what a picture shows.
+
+
+@dataclass(frozen=True)
+class Corridor:
+    eye_m: complex
+    axis: complex  # Of length 1, the way that the camera looks.
+    left_m: float  # From the eye to the wall.
+    right_m: float
+
+    @property
+    def width_m(self) -> float:
+        return self.left_m + self.right_m
+
+    def centre_m(self, ahead_m: float) -> complex:
+        return self.eye_m + self.axis * complex(ahead_m, (self.left_m - self.right_m) / 2)
+
+    def local_m(self, place_m: complex) -> complex:
+        """Ahead of the eye, and to its left."""
+        return (place_m - self.eye_m) / self.axis
+
+    def holds(self, place_m: complex) -> bool:
+        return -self.right_m < self.local_m(place_m).imag < self.left_m
 
 
 @dataclass(frozen=True)
@@ -34,65 +61,69 @@ class Sighting:
         return Junction.TURN if (ahead or back) and (left or right) else Junction.STRAIGHT
 
     @property
-    def openings(self) -> list[complex]:
-        return [self.axis * 1j**side for side, is_open in enumerate(self.is_open) if is_open]
-
-    @property
     def key_point(self) -> KeyPoint:
         """To a decimetre and about half a degree, so that one more picture seldom changes it."""
+        openings = [self.axis * 1j**side for side, is_open in enumerate(self.is_open) if is_open]
         place_m = round(self.place_m.real, 1), round(self.place_m.imag, 1)
-        return KeyPoint(self.kind, place_m, tuple(np.angle(self.openings).round(2).tolist()))
+        return KeyPoint(self.kind, place_m, tuple(np.angle(openings).round(2).tolist()))
 
 
-@dataclass(frozen=True)
-class _Break:
-    """In a side wall, by distance ahead."""
+class CorridorReader:
+    def __init__(self) -> None:
+        self._last: Corridor | None = None
+        fit_layout(np.ones(len(BEARINGS_RAD)), None)  # So that it is not compiled in the air.
 
-    from_m: float
-    to_m: float
+    def read(self, eye_m: complex, yaw_rad: float, ranges_m: Floats) -> tuple[Corridor, Sighting] | None:
+        """The nearest junction, or else a straight stretch. None if the scan shows neither."""
+        if np.count_nonzero(ranges_m) < _LEAST_BEARINGS:
+            return None
+        expected = self._expected(eye_m, yaw_rad)
+        layout = fit_layout(ranges_m, expected)
+        left, right = layout.sides
+        corridor = Corridor(eye_m, cmath.rect(1, yaw_rad + layout.axis_rad), left.wall_m, right.wall_m)
+        seen = sum(side.seen_deg >= _SEEN_DEG for side in layout.sides)
+        is_corridor = layout.misfit < _MOST_MISFIT and _WIDTHS_M[0] <= corridor.width_m <= _WIDTHS_M[1]
+        if not is_corridor or (seen < 2 and expected is None):
+            return None
+        if seen == 2:
+            self._last = _blended(corridor, expected, yaw_rad)
+        sighting = _sighting(layout, corridor, seen)
+        return None if sighting is None else (corridor, sighting)
+
+    def _expected(self, eye_m: complex, yaw_rad: float) -> Expected | None:
+        """A corridor that branches off the last is taken to be square to it, and as wide."""
+        last = self._last
+        if last is None or abs(eye_m - last.eye_m) > _RECALLED_M:
+            return None
+        axis_rad = cmath.phase(last.axis / cmath.rect(1, yaw_rad))
+        quarters = round(axis_rad / (math.pi / 2))
+        left_m = last.left_m - last.local_m(eye_m).imag if quarters == 0 and last.holds(eye_m) else None
+        return Expected(axis_rad - quarters * math.pi / 2, last.width_m, left_m)
 
 
-def sighting_in(view: CorridorView) -> Sighting | None:
-    """The nearest junction, or else a straight stretch."""
-    corridor = view.corridor
-    sides = (view.scan_m[::-1], corridor.left_m), (view.scan_m.conj(), corridor.right_m)
-    breaks = [_first_break(scan_m, wall_m, view) for scan_m, wall_m in sides]
-    nearest = min(filter(None, breaks), key=lambda each: each.from_m, default=None)
-    if nearest is not None and nearest.to_m - nearest.from_m <= WIDTHS_M[1]:
-        here = [each if each and each.from_m < nearest.to_m else None for each in breaks]
-        from_m, to_m = np.mean([(each.from_m, each.to_m) for each in here if each], axis=0).tolist()
-        if _NEAREST_M < (ahead_m := (from_m + to_m) / 2) < _FURTHEST_M:
-            left, right = (
-                True if found else False if _would_show(*side, to_m) else None
-                for found, side in zip(here, sides, strict=True)
-            )
-            return Sighting(
-                corridor.centre_m(ahead_m), corridor.axis, (view.end_m > to_m + _BEYOND_M, left, True, right)
-            )
-    if view.walls_seen and min(view.end_m, nearest.from_m if nearest else np.inf) > _STRAIGHT_AT_M:
+def _blended(seen: Corridor, expected: Expected | None, yaw_rad: float) -> Corridor:
+    if expected is None:
+        return seen
+    axis = cmath.rect(1, yaw_rad + expected.axis_rad)
+    width_m = expected.width_m + _FOLLOWING * (seen.width_m - expected.width_m)
+    left_m = seen.left_m * width_m / seen.width_m
+    if expected.left_m is not None:
+        left_m = expected.left_m + _FOLLOWING * (seen.left_m - expected.left_m)
+    return Corridor(seen.eye_m, axis * (seen.axis / axis) ** _FOLLOWING, left_m, width_m - left_m)
+
+
+def _sighting(layout: Layout, corridor: Corridor, seen: int) -> Sighting | None:
+    gaps_m = [side.gap_m for side in layout.sides if side.gap_m]
+    ahead_m = layout.front_m - float(np.mean(gaps_m or 0)) / 2
+    if gaps_m and ahead_m < _FURTHEST_M:
+        left, right = (_is_open(side, layout.front_m) for side in layout.sides)
+        return Sighting(corridor.centre_m(ahead_m), corridor.axis, (layout.leads_on, left, True, right))
+    if seen and ahead_m > _STRAIGHT_AT_M:
         return Sighting(corridor.centre_m(_STRAIGHT_AT_M), corridor.axis, (True, False, True, False))
     return None
 
 
-def _first_break(scan_m: Places, wall_m: float, view: CorridorView) -> _Break | None:
-    """In the left wall. The scan runs from the picture's left edge."""
-    scan_m = scan_m[scan_m.imag > 0]
-    behind = scan_m.imag / wall_m
-    crossings_m = scan_m.real / behind  # Where each ray meets the wall's line.
-    through = np.flatnonzero((behind > _BEHIND) & (crossings_m < REACH_M))
-    for run in np.split(through, np.flatnonzero(np.diff(through) > 1) + 1):
-        if len(run) < _LEAST_BEARINGS or behind[run].max() < _WELL_BEHIND:
-            continue
-        # The far side is a wall that faces the camera, or else the edge of a door.
-        to_m = float(min(np.median(scan_m[run].real), _WELL_BEHIND * crossings_m[run[-1]]))
-        from_m = float(crossings_m[run[0]])
-        if run[0] == 0:  # The near side has left the picture.
-            from_m = min(from_m, to_m - view.corridor.width_m)
-        if to_m - from_m >= WIDTHS_M[0]:
-            return _Break(from_m, to_m)
-    return None
-
-
-def _would_show(scan_m: Places, wall_m: float, to_m: float) -> bool:
-    """Whether the picture reaches far enough to the left for a break that ends there."""
-    return bool(scan_m[0].imag / scan_m[0].real * to_m > _WELL_BEHIND * wall_m)
+def _is_open(side: Side, front_m: float) -> bool | None:
+    if side.gap_m:
+        return True
+    return False if front_m * math.tan(side.widest_rad) > _WELL_BEHIND * side.wall_m else None
