@@ -120,7 +120,7 @@ def judge(scene: Scene, shots: Sequence[Picture], depths_m: Sequence[Floats | No
 @click.option("--seeds", type=click.IntRange(min=1), default=4, show_default=True)
 @click.option("--weights", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Of the depth network.")
 def main(seeds: int, weights: Path | None) -> None:
-    """Prints a Markdown table, and fails if under 90 % of the pictures or map points are right on the network's depth."""
+    """Prints a Markdown table, and fails if the network's depth gets under 90 % of pictures or junctions right."""
     network, times_s = SingleImageDepth(weights), []
     totals: dict[str, dict[str, Score]] = defaultdict(lambda: defaultdict(Score))
     false_in_yard: Counter[str] = Counter()

@@ -9,9 +9,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
-from app.geometry.arrays import Floats, Ints
-from app.mapping.grid_kernels import compiled
+from app.geometry.arrays import Floats, Ints, Mask
 from app.planning.level_scan import BEARINGS_RAD
 
 _AXES_DEG = np.arange(-30, 31, 2)
@@ -34,15 +34,18 @@ _NEAR_CORNERS = np.searchsorted(_OFF_AXIS_RAD, np.arctan2(_WALLS_M[:, None], _FR
 _ONWARD = np.searchsorted(_FRONTS_M, _FRONTS_M + _BEYOND_M).clip(max=len(_FRONTS_M) - 1)
 # The scan's bearing for each axis, side (left, right) and angle off the axis. -1 is none.
 _BEARINGS = len(BEARINGS_RAD) // 2 + _AXES_DEG[:, None, None] + [_OFF_AXIS_DEG, -1 - _OFF_AXIS_DEG]
-_BEARINGS = np.where(_BEARINGS < len(BEARINGS_RAD), _BEARINGS.clip(-1), -1)
+_BEARINGS = np.where(len(BEARINGS_RAD) > _BEARINGS, _BEARINGS.clip(-1), -1)
 
 _DEPTH_ERROR = 0.13
 _BEHIND_COST = 1.5  # Depth behind a wall belies it more than depth before it, which may be furniture.
 _DIM_DEG, _DIM_WEIGHT = 5, 0.3  # Straight ahead there is no parallax, and depth is a guess.
 # Costs, in bearings that do not fit at all.
-_BREAK_COST, _GAP_COST, _WIDTH_COST, _WALL_COST, _AXIS_COST = 1.5, 2.0, 3.0, 1.0, 3.0
+_BREAK_COST, _GAP_COST, _WIDTH_COST, _WALL_COST, _AXIS_COST = 1.2, 2.0, 3.0, 1.0, 3.0
+_ONWARD_COST = 1.5  # A ripple in a side wall looks like a side corridor, and seldom like a turn.
 _WIDTH_DOUBT, _WALL_DOUBT_M, _AXIS_DOUBT_RAD = 0.15, 0.3, math.radians(6)
 _USUAL_WIDTH_M, _USUAL_TRUST = 2.5, 0.05
+
+_compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @dataclass(frozen=True)
@@ -75,74 +78,69 @@ def fit_layout(ranges_m: Floats, expected: Expected | None) -> Layout:
     ranges_m = np.append(ranges_m, 0.0)[_BEARINGS]
     weights = np.where(_OFF_AXIS_DEG < _DIM_DEG, _DIM_WEIGHT, 1) * (ranges_m > 0)
     logs = np.log(ranges_m.clip(0.1, _FRONTS_M[-1]))
-    misfit, (axis, front, *choices) = _best_layout(logs, weights, *_priors(expected), _DEPTH_ERROR, _BEHIND_COST)
-    sides = []
-    for side, (wall, gap, end) in enumerate(np.reshape(choices, (2, 3))):
-        ahead_m = _WALLS_M[wall] / np.tan(_OFF_AXIS_RAD)
-        shows_wall = (np.abs(logs[axis, side] - _LOG_WALLS[wall]) < _DEPTH_ERROR) & (weights[axis, side] > 0)
-        shows_wall &= ahead_m < _CLEAR_OF_END * _FRONTS_M[end]
-        gap_m = None if gap == _NO_BREAK else float(_GAPS_M[gap])
-        if gap_m:
-            shows_wall[_FAR_CORNERS[front, wall] : _NEAR_CORNERS[front, wall, gap]] = False
-        widest_rad = float(_OFF_AXIS_RAD[weights[axis, side] > 0].max(initial=0))
-        sides.append(Side(float(_WALLS_M[wall]), int(shows_wall.sum()), gap_m, widest_rad))
-    misfit /= max(weights[axis].sum(), 1.0)
-    return Layout(
-        math.radians(_AXES_DEG[axis]), tuple(sides), float(_FRONTS_M[front]), bool(choices[2] > front), misfit
-    )
+    misfit, axis, front, choices = _best_layout(logs, weights, *_priors(expected))
+    sides = tuple(_side(logs[axis, side], weights[axis, side] > 0, front, *choices[side]) for side in range(2))
+    leads_on, misfit = bool(choices[0, 2] > front), misfit / max(weights[axis].sum(), 1.0)
+    return Layout(math.radians(_AXES_DEG[axis]), sides, float(_FRONTS_M[front]), leads_on, misfit)
+
+
+def _side(logs: Floats, known: Mask, front: int, wall: int, gap: int, end: int) -> Side:
+    shows_wall = known & (np.abs(logs - _LOG_WALLS[wall]) < _DEPTH_ERROR)
+    shows_wall &= _WALLS_M[wall] / np.tan(_OFF_AXIS_RAD) < _CLEAR_OF_END * _FRONTS_M[end]
+    gap_m = None if gap == _NO_BREAK else float(_GAPS_M[gap])
+    if gap_m:
+        shows_wall[_FAR_CORNERS[front, wall] : _NEAR_CORNERS[front, wall, gap]] = False
+    return Side(float(_WALLS_M[wall]), int(shows_wall.sum()), gap_m, float(_OFF_AXIS_RAD[known].max(initial=0)))
 
 
 def _priors(expected: Expected | None) -> tuple[Floats, Floats, Floats]:
     """The cost of each axis, of each left and right wall together, and of each front and gap together."""
-    width_m, trust = (_USUAL_WIDTH_M, _USUAL_TRUST) if expected is None else (expected.width_m, 1.0)
-    axes = (
-        _AXIS_COST
-        * trust
-        * _surprise((np.radians(_AXES_DEG) - (expected.axis_rad if expected else 0)) / _AXIS_DOUBT_RAD)
-    )
-    walls = _WIDTH_COST * trust * _surprise(np.log((_WALLS_M[:, None] + _WALLS_M) / width_m) / _WIDTH_DOUBT)
-    if expected is not None and expected.left_m is not None:
-        walls += _WALL_COST * _surprise((_WALLS_M[:, None] - expected.left_m) / _WALL_DOUBT_M)
-        walls += _WALL_COST * _surprise((_WALLS_M - (width_m - expected.left_m)) / _WALL_DOUBT_M)
+    trust, expected = (1.0, expected) if expected else (_USUAL_TRUST, Expected(0.0, _USUAL_WIDTH_M, None))
+    width_m, left_m = expected.width_m, expected.left_m
+    axes = _AXIS_COST * _surprise((np.radians(_AXES_DEG) - expected.axis_rad) / _AXIS_DOUBT_RAD)
+    walls = _WIDTH_COST * _surprise(np.log((_WALLS_M[:, None] + _WALLS_M) / width_m) / _WIDTH_DOUBT)
+    if left_m is not None:
+        walls += _WALL_COST * _surprise((_WALLS_M[:, None] - left_m) / _WALL_DOUBT_M)
+        walls += _WALL_COST * _surprise((_WALLS_M - (width_m - left_m)) / _WALL_DOUBT_M)
     gaps = _BREAK_COST + _GAP_COST * np.log(_GAPS_M / width_m) ** 2
-    return axes, walls, np.where(_FRONTS_M[:, None] - _GAPS_M / 2 > _NEAREST_BREAK_M, gaps, np.inf)
+    return trust * axes, trust * walls, np.where(_FRONTS_M[:, None] - _GAPS_M / 2 > _NEAREST_BREAK_M, gaps, np.inf)
 
 
 def _surprise(errors: Floats) -> Floats:
     return np.log1p(errors**2)
 
 
-@compiled
+@_compiled
 def _best_layout(
-    logs: Floats, weights: Floats, axis_costs: Floats, wall_costs: Floats, gap_costs: Floats, e: float, b: float
-) -> tuple[float, Ints]:
-    """Its misfit, and its indices: axis and front, then for each side the wall, the gap and the end wall."""
-    least, misfit, best = np.inf, 0.0, np.zeros(8, np.int64)
+    logs: Floats, weights: Floats, axis_costs: Floats, wall_costs: Floats, gap_costs: Floats
+) -> tuple[float, int, int, Ints]:
+    """Its misfit, and its indices: the axis, the front, and for each side the wall, the gap and the end wall."""
+    least, misfit, best_axis, best_front, choices = np.inf, 0.0, 0, 0, np.zeros((2, 3), np.int64)
     for axis in range(len(axis_costs)):
-        lefts, left_gaps, left_ends = _side_costs(logs[axis, 0], weights[axis, 0], gap_costs, e, b)
-        rights, right_gaps, right_ends = _side_costs(logs[axis, 1], weights[axis, 1], gap_costs, e, b)
+        lefts, left_gaps, left_ends = _side_costs(logs[axis, 0], weights[axis, 0], gap_costs)
+        rights, right_gaps, right_ends = _side_costs(logs[axis, 1], weights[axis, 1], gap_costs)
         for onward, front in np.ndindex(lefts.shape[:2]):
-            floor = axis_costs[axis] + rights[onward, front].min()
+            at_best = axis_costs[axis] + rights[onward, front].min()
             for left in range(len(_WALLS_M)):
-                if floor + lefts[onward, front, left] >= least:
+                if at_best + lefts[onward, front, left] >= least:
                     continue
                 for right in range(len(_WALLS_M)):
-                    cost = lefts[onward, front, left] + rights[onward, front, right]
+                    cost = lefts[onward, front, left] + rights[onward, front, right] + _ONWARD_COST * onward
+                    total = cost + axis_costs[axis] + wall_costs[left, right]
                     is_broken = max(left_gaps[front, left], right_gaps[front, right]) != _NO_BREAK
-                    if cost + axis_costs[axis] + wall_costs[left, right] < least and (is_broken or not onward):
-                        least, misfit = cost + axis_costs[axis] + wall_costs[left, right], cost
-                        best[0], best[1], best[2], best[5] = axis, front, left, right
-                        best[3], best[4] = left_gaps[front, left], left_ends[front, left] if onward else front
-                        best[6], best[7] = right_gaps[front, right], right_ends[front, right] if onward else front
-    return misfit, best
+                    if total < least and (is_broken or not onward):
+                        least, misfit, best_axis, best_front = total, cost, axis, front
+                        choices[0] = left, left_gaps[front, left], left_ends[front, left] if onward else front
+                        choices[1] = right, right_gaps[front, right], right_ends[front, right] if onward else front
+    return misfit, best_axis, best_front, choices
 
 
-@compiled
-def _side_costs(logs: Floats, weights: Floats, gap_costs: Floats, e: float, b: float) -> tuple[Floats, Ints, Ints]:
+@_compiled
+def _side_costs(logs: Floats, weights: Floats, gap_costs: Floats) -> tuple[Floats, Ints, Ints]:
     """For each front and wall: the cost if it ends there and if it leads on, the best gap, and the best end beyond."""
     walls, fronts = (
-        _running_misfits(logs, weights, _LOG_WALLS, e, b),
-        _running_misfits(logs, weights, _LOG_FRONTS, e, b),
+        _running_misfits(logs, weights, _LOG_WALLS),
+        _running_misfits(logs, weights, _LOG_FRONTS),
     )
     costs, gaps = np.empty((2, *_FAR_CORNERS.shape)), np.full(_FAR_CORNERS.shape, _NO_BREAK)
     ends, unbroken = np.empty(_FAR_CORNERS.shape, np.int64), np.empty(len(_FRONTS_M))
@@ -164,12 +162,12 @@ def _side_costs(logs: Floats, weights: Floats, gap_costs: Floats, e: float, b: f
     return costs, gaps, ends
 
 
-@compiled
-def _running_misfits(logs: Floats, weights: Floats, models: Floats, e: float, b: float) -> Floats:
+@_compiled
+def _running_misfits(logs: Floats, weights: Floats, models: Floats) -> Floats:
     """Of each model's log ranges, summed from the axis outwards. No one bearing counts for much."""
     sums = np.zeros((len(models), len(logs) + 1))
     for model, bearing in np.ndindex(models.shape):
         error = logs[bearing] - models[model, bearing]
-        misfit = error**2 / (error**2 + e**2) * (b if error > 0 else 1.0)
+        misfit = error**2 / (error**2 + _DEPTH_ERROR**2) * (_BEHIND_COST if error > 0 else 1.0)
         sums[model, bearing + 1] = sums[model, bearing] + weights[bearing] * misfit
     return sums

@@ -38,7 +38,7 @@ class KeyPointFinder:
         ahead_m = corridor.local_m(sighting.place_m).real
         if sighting.kind is Junction.STRAIGHT:
             _tally_at(self._straights, sighting, _STRAIGHTS_APART_M).add(sighting, _weight(ahead_m))
-            unbroken_to_m = _CLEAR_M[1]
+            unbroken_to_m = 0.0 if None in sighting.is_open else _CLEAR_M[1]
         else:
             _tally_at(self._junctions, sighting, _SAME_JUNCTION_M).add(sighting, _weight(ahead_m))
             unbroken_to_m = min(ahead_m - _SAME_JUNCTION_M, _CLEAR_M[1])

@@ -16,8 +16,9 @@ from app.planning.level_scan import BEARINGS_RAD
 
 _WIDTHS_M = (1.2, 6.0)  # Narrower is a slit, and wider is open ground.
 _MOST_MISFIT = 0.4
+_FIRST_MISFIT = 0.25  # With no corridor behind it, a picture must show one plainly.
+_SEEN_DEG = 3
 _LEAST_BEARINGS = 20
-_SEEN_DEG = 4
 _FURTHEST_M = 8.0
 _STRAIGHT_AT_M = 3.5
 _WELL_BEHIND = 1.25  # Times the distance to a wall's line. A picture that reaches no further would miss a break.
@@ -82,8 +83,8 @@ class CorridorReader:
         left, right = layout.sides
         corridor = Corridor(eye_m, cmath.rect(1, yaw_rad + layout.axis_rad), left.wall_m, right.wall_m)
         seen = sum(side.seen_deg >= _SEEN_DEG for side in layout.sides)
-        is_corridor = layout.misfit < _MOST_MISFIT and _WIDTHS_M[0] <= corridor.width_m <= _WIDTHS_M[1]
-        if not is_corridor or (seen < 2 and expected is None):
+        is_corridor = layout.misfit < _MOST_MISFIT if expected else layout.misfit < _FIRST_MISFIT and seen == 2
+        if not (is_corridor and _WIDTHS_M[0] <= corridor.width_m <= _WIDTHS_M[1]):
             return None
         if seen == 2:
             self._last = _blended(corridor, expected, yaw_rad)
@@ -115,11 +116,11 @@ def _blended(seen: Corridor, expected: Expected | None, yaw_rad: float) -> Corri
 def _sighting(layout: Layout, corridor: Corridor, seen: int) -> Sighting | None:
     gaps_m = [side.gap_m for side in layout.sides if side.gap_m]
     ahead_m = layout.front_m - float(np.mean(gaps_m or 0)) / 2
+    left, right = (_is_open(side, layout.front_m) for side in layout.sides)
     if gaps_m and ahead_m < _FURTHEST_M:
-        left, right = (_is_open(side, layout.front_m) for side in layout.sides)
         return Sighting(corridor.centre_m(ahead_m), corridor.axis, (layout.leads_on, left, True, right))
     if seen and ahead_m > _STRAIGHT_AT_M:
-        return Sighting(corridor.centre_m(_STRAIGHT_AT_M), corridor.axis, (True, False, True, False))
+        return Sighting(corridor.centre_m(_STRAIGHT_AT_M), corridor.axis, (True, left and False, True, right and False))
     return None
 
 
