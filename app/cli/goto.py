@@ -16,6 +16,7 @@ from app.errors import BadInput
 from app.formats.bounds import Bounds
 from app.formats.regions import read_bounds
 from app.geometry.goto_plan import DEFAULT_DETOUR_M, WIDEST_DETOUR_M, GotoPlan, Sensing
+from app.messages import Vector3
 from app.missions.goto import goto
 from app.missions.goto_check import NARROWEST_DETOUR_M, check_goto
 from app.missions.goto_job import GotoJob
@@ -75,14 +76,11 @@ def command(
     If it does not arrive, carry the drone back to its take-off point, and run the same command to fly again.
     """
     bounds = Bounds() if region is None else read_bounds(region)
-    if to is None and bounds.settings.goal_m is None:
-        mend = "Give --to X,Y,Z in metres ahead, to the left and up, like 8,-2,1.2."
-        raise BadInput(f"A Go to needs a goal. {own_goals(drone.named) or mend}")
-    plan = _plan(bounds, to, detour, ceiling)
+    plan = _plan(bounds, _goal_m(to, bounds, drone), detour, ceiling)
     senses = Sensing(sensing or bounds.settings.sensing or Sensing.CAMERA)
     check_goto(plan, senses, drone.options.battery_pct)
     takeoff = bounds.takeoff if bounds.takeoff.on_earth else None
-    way = _search(search or bounds.settings.search or Search.ASTAR)
+    way = _search(search or (bounds.settings.search if senses is Sensing.CAMERA else None) or Search.ASTAR)
     weights = depth_weights, detector_weights, obstacle_weights
     job = GotoJob(drone.url, plan, senses, way, drone.seed, drone.stepped, takeoff, *weights)
     if senses is Sensing.RIG:
@@ -95,13 +93,22 @@ def command(
         console.say(last_line(goto(job, out, drone.open, console), out))
 
 
-def _plan(bounds: Bounds, goal: str | None, detour_m: float | None, ceiling_m: float | None) -> GotoPlan:
+def _goal_m(typed: str | None, bounds: Bounds, drone: ChosenDrone) -> Vector3:
+    if typed is not None:
+        return parse_goal(typed)
+    if bounds.settings.goal_m is None:
+        mend = "Give --to X,Y,Z in metres ahead, to the left and up, like 8,-2,1.2."
+        raise BadInput(f"A Go to needs a goal. {own_goals(drone.named) or mend}")
+    x_m, y_m, z_m = bounds.settings.goal_m
+    return x_m, y_m, z_m
+
+
+def _plan(bounds: Bounds, goal_m: Vector3, detour_m: float | None, ceiling_m: float | None) -> GotoPlan:
     """An option comes before the plan file's setting, and that before the default."""
     stored, settings = bounds.settings, load_settings()
-    x_m, y_m, z_m = (stored.goal_m or ()) if goal is None else parse_goal(goal)
     detour_m = _first(detour_m, stored.detour_m, default=DEFAULT_DETOUR_M)
     ceiling_m = _first(ceiling_m, stored.ceiling_m, default=settings.ceiling_m)
-    return bounds.goto_plan((x_m, y_m, z_m), detour_m, ceiling_m, settings.reserve_pct)
+    return bounds.goto_plan(goal_m, detour_m, ceiling_m, settings.reserve_pct)
 
 
 def _first(*choices: _T | None, default: _T) -> _T:

@@ -21,7 +21,7 @@ def scene_hints(drone: TelloAddress | SimulatedDrone, goal_m: Vector3, sensing: 
     if not isinstance(drone, SimulatedDrone) or drone.scene not in SUGGESTED_GOALS_M:
         return []
     if (drone.scene in RIG_SCENES) != (sensing is Sensing.RIG):
-        other = "One camera" if sensing is Sensing.CAMERA else "A rig, which keeps no map,"
+        other = "One camera" if sensing is Sensing.CAMERA else "A rig"
         return [f"Hint: {own_goals(drone)} {other} may find no way in it."]
     if min(math.dist(goal_m, own_m) for own_m in SUGGESTED_GOALS_M[drone.scene]) > _NEAR_M:
         return [f"Hint: {own_goals(drone)} Another goal may lie in a wall, and then the drone gives up."]

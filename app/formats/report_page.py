@@ -75,7 +75,7 @@ def _arrival(trip: Trip) -> Check:
         "good" if trip.arrived else "poor",
         "Not known where it landed" if trip.miss_m is None else f"Landed {trip.miss_m:.1f} m from the goal",
         f"within {ARRIVED_M:g} m",
-        "Mend the cause below, carry the drone back, and fly again.",
+        "Mend the cause, carry the drone back, and fly again.",
     )
 
 

@@ -53,9 +53,12 @@ def _load_networks(detector: Path | None, depth: Path | None, obstacles: Path | 
     from app.perception.drones import load_drone_detector
     from app.perception.obstacles import ObstacleSensor
 
-    for weights, load in ((detector, load_drone_detector), (depth, SingleImageDepth), (obstacles, ObstacleSensor)):
-        if weights:
-            load(weights)
+    if detector:
+        load_drone_detector(detector)
+    if depth:
+        SingleImageDepth(depth)
+    if obstacles:
+        ObstacleSensor(obstacles)
     return []
 
 

@@ -132,7 +132,8 @@ class _Worker:
     def _serve(self, stage: Stage) -> None:
         self._supervisor.send(Built(self._node))
         if self._node in _NICENESS:
-            _lower_priority(_NICENESS[self._node])
+            is_rigs_eyes = self._node is Node.PLANNER and Node.MAPPER not in self._channels  # As urgent as poses.
+            _lower_priority(_NICENESS[Node.TRACKER if is_rigs_eyes else self._node])
         while True:
             is_alone = not (self._supervisor.is_open or self._channels[Node.PILOT].is_open)
             inbox = self._inbox.take_all(_TICK_S)
