@@ -38,13 +38,13 @@ def clear_range(
     clear_m = _without_specks(np.minimum(near_m, _MAX_M))
     _carry_up_ground(clear_m, far_m, np.asarray(cv2.blur(view.image, (3, 1)), np.uint8), rises)
     sky = find_sky(view, clear_m, before)
-    sky_m = np.full(clear_m.shape, SKY_M / _DEPTH_SHARE, np.float32)
-    if may_be_indoors and not is_open_air(sky, near_m):
-        under_roof_m = max(LOWEST_ROOF_M - float(view.mission_from_camera.translation[2]), _OVERHEAD_M)
-        np.minimum(sky_m, under_roof_m / np.maximum(rises, 1e-3), out=sky_m)
-    clear_m = np.where(sky.mask, np.maximum(clear_m, sky_m), clear_m)
+    clear_m = np.where(sky.mask, np.maximum(clear_m, np.float32(SKY_M / _DEPTH_SHARE)), clear_m)
     clear_m = np.maximum(clear_m, _before_plain_walls(DepthMap(view, measured_m)))
     clear_m = _without_specks(_across_skyline(clear_m, far_m, sky, rises))
+    if may_be_indoors and not is_open_air(sky, near_m):
+        under_roof_m = max(LOWEST_ROOF_M - float(view.mission_from_camera.translation[2]), _OVERHEAD_M)
+        near_sky = cv2.dilate(sky.mask.astype(np.uint8), np.ones((_SKYLINE_PX, _SKYLINE_PX), np.uint8)) > 0
+        np.minimum(clear_m, np.maximum(under_roof_m / np.maximum(rises, 1e-3), near_m), out=clear_m, where=near_sky)
     np.minimum(clear_m, measured_m, out=clear_m, where=measured_m > 0)
     return clear_m * np.float32(_DEPTH_SHARE), sky
 

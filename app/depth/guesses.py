@@ -16,10 +16,12 @@ from app.messages import Keyframe
 _CORRIDOR_DEPTHS = DepthRange(1.2, float("inf"))  # Walls come nearer than a scan's target does.
 _FURTHEST_M = 20.0
 _STEREO_POINTS = 250
-_SHARE = 0.75  # Of the nearest that the network reads round a pixel.
+_SHARE = 0.85  # Of the nearest that the network reads round a pixel.
 _REACH_M = 5.0
 _ROUND_SHARE = 0.04  # Of the picture's width.
 _WITNESS_PX, _GAP_PX, _STRAY_PX = 41, 21, 4
+_FLAT_PX, _FLAT, _WALLS_WITHIN_M = 11, 0.08, 8.5
+_BEHIND = np.float32(1.04)  # So that its errors narrow no passage.
 _TOO_FAR = 1.15  # Times the measured depth.
 _MOST_TOO_FAR = 0.1  # Of the witnesses.
 
@@ -31,8 +33,7 @@ class DenseDepth(Protocol):
 @dataclass(frozen=True, eq=False)
 class _Kept:
     scale: float
-    depth_m: Floats  # float16, as is the next.
-    clear_m: Floats
+    maps_m: Floats  # Those of a `Guess`, stacked, as float16.
 
 
 class GuessedDepths(LiveDepths):
@@ -53,13 +54,13 @@ class GuessedDepths(LiveDepths):
             return sight
         keyframe = self.keyframe(keyframe_id)
         if keyframe_id not in self._guesses:
-            self._guesses[keyframe_id] = self._guess(keyframe, measured)
+            self._guesses[keyframe_id] = self._guess(keyframe, measured, sight)
         if (kept := self._guesses[keyframe_id]) is None:
             return sight
         grown = np.float32(keyframe.scale / kept.scale)
-        return replace(sight, guess=Guess(kept.depth_m * grown, kept.clear_m * grown))
+        return replace(sight, guess=Guess(*kept.maps_m * grown))
 
-    def _guess(self, keyframe: Keyframe, measured: DepthMap) -> _Kept | None:
+    def _guess(self, keyframe: Keyframe, measured: DepthMap, sight: Sight) -> _Kept | None:
         camera, view = measured.view.camera, self._view(keyframe)
         guess_m = self._network.dense(view.image, *_points(keyframe, measured, view))
         if guess_m is None:
@@ -67,7 +68,8 @@ class GuessedDepths(LiveDepths):
         guess_m = np.nan_to_num(cv2.resize(guess_m, (camera.width, camera.height)), posinf=0.0).clip(0, _FURTHEST_M)
         self.newest = DepthMap(measured.view, guess_m)
         clear_m = guessed_clear_m(guess_m, measured.depth, self._sights.furthest_m(keyframe))
-        return _Kept(keyframe.scale, guess_m.astype(np.float16), clear_m.astype(np.float16))
+        wall_m = guessed_wall_m(guess_m, measured.depth, sight.clear_m)
+        return _Kept(keyframe.scale, np.array([guess_m, clear_m, wall_m], np.float16))
 
 
 def guessed_clear_m(guess_m: Floats, measured_m: Floats, furthest_m: Floats) -> Floats:
@@ -77,6 +79,14 @@ def guessed_clear_m(guess_m: Floats, measured_m: Floats, furthest_m: Floats) -> 
     borne_out = too_far <= _MOST_TOO_FAR * witnesses + _STRAY_PX
     clear_m = short_of_m(np.where(is_measured, np.minimum(guess_m, measured_m), guess_m))
     return np.minimum(np.minimum(clear_m, _measured_past_m(measured_m)), furthest_m) * borne_out
+
+
+def guessed_wall_m(guess_m: Floats, measured_m: Floats, clear_m: Floats) -> Floats:
+    """Where the guess is flat and stereo has nothing, but has measured that far and no further, as at a wall's foot."""
+    spread_m = cv2.morphologyEx(guess_m, cv2.MORPH_GRADIENT, np.ones((_FLAT_PX, _FLAT_PX), np.uint8))
+    has_foot = np.abs(_measured_past_m(measured_m) - guess_m) < (1 - _SHARE) * guess_m
+    is_blank = (measured_m == 0) & (clear_m < guess_m)
+    return _BEHIND * guess_m * (is_blank & has_foot & (spread_m < _FLAT * guess_m) & (guess_m < _WALLS_WITHIN_M))
 
 
 def short_of_m(depth_m: Floats) -> Floats:

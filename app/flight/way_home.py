@@ -15,8 +15,11 @@ from app.flight.navigator import Navigator
 from app.flight.trail import Trail
 from app.geometry.arrays import Floats
 from app.geometry.paths import lengths_along_m, resampled
+from app.geometry.pose import wrap_rad
+from app.geometry.turns import limited_rad
 from app.mapping.grid_search import scipy_dijkstra
 from app.mapping.room import Room
+from app.messages import Waypoint, vector3
 
 _CLEARANCES_M = (1.1, CLEARANCE_M + 0.1)
 _LAST_HEIGHT_M = 1.05  # A move sinks faster than a landing does, and leaves the wind less time.
@@ -27,6 +30,7 @@ _MEASURE_EVERY_S, _RETRY_S = 4.0, 0.5
 _NEAR_M, _HOME_M = 0.9, 0.2
 _RECKONED_M, _RECKONED_DOUBT_M = 2.0, 0.6
 _GATE_M = 2.5
+_ASKEW_RAD = math.radians(60)
 
 
 class WayHome:
@@ -75,6 +79,8 @@ class WayHome:
         if self._course is None:
             self._plan(now_s, blind)
         assert self._course is not None
+        if self._turns_first(self._course, now_s):
+            return None
         objection = self._follower.follow(self._course, now_s, mode, sticks_fit=sticks_fit, retracing=True)
         if objection and now_s - self._planned_s >= _RETRY_S:
             self._plan(now_s, blind)
@@ -84,6 +90,13 @@ class WayHome:
         home_m = np.append(self._navigator.home_m, 0.0)
         height_m = min(self._airspace.ground_m(home_m) + _LAST_HEIGHT_M, self._airspace.ceiling_m)
         return self._closing_in.upwind_m(np.append(home_m[:2], height_m))
+
+    def _turns_first(self, course: Course, now_s: float) -> bool:
+        """Far from the aim it turns on the spot to a view that the tracker knows, as a wall may lie between the two."""
+        start_m, yaw_rad, wanted_rad = self._helm.start_m, self._navigator.yaw_rad, float(course.ahead(0)[1][0])
+        if self._airspace.faces_aim(start_m[None]).item() or abs(wrap_rad(wanted_rad - yaw_rad)) < _ASKEW_RAD:
+            return False
+        return self._follower.step_to(Waypoint(vector3(start_m), limited_rad(yaw_rad, wanted_rad)), now_s) is None
 
     def _plan(self, now_s: float, blind: bool) -> None:
         """Takes the next of the ways, and starts over when all have been tried."""
@@ -99,17 +112,22 @@ class WayHome:
 
     def _ways_m(self, blind: bool) -> Iterator[Floats]:
         """The best first. A lost tracker is likeliest to find itself on the trail, and doubt needs room."""
-        roomy_m = LEAST_CLEARANCE_M + 0.7 + self._navigator.doubt_m
+        start_m, roomy_m = self._navigator.position_m, LEAST_CLEARANCE_M + 0.7 + self._navigator.doubt_m
         for clearance_m in (roomy_m, *_CLEARANCES_M) if blind else _CLEARANCES_M:
-            if (way_m := self._by_map_m(clearance_m)) is not None:
+            if (way_m := self._by_map_m(start_m, clearance_m)) is not None:
                 if blind and lengths_along_m(self._by_trail_m())[-1] < 1.3 * lengths_along_m(way_m)[-1] + 2:
                     blind = False
                     yield self._by_trail_m()
                 yield way_m
+        low_m = np.append(start_m[:2], self._airspace.ground_m(start_m) + _LAST_HEIGHT_M)
+        is_far = not self._airspace.faces_aim(np.array([start_m[:2], self._navigator.home_m])).all()
+        # Columns are free from the ground up, and a long way out may have been seen only low down.
+        if is_far and not blind and (way_m := self._by_map_m(low_m, _CLEARANCES_M[-1])) is not None:
+            yield np.vstack([start_m, way_m])
         yield self._by_trail_m()
 
-    def _by_map_m(self, clearance_m: float) -> Floats | None:
-        room, start_m, end_m = self._airspace.room, self._navigator.position_m, self._end_m()
+    def _by_map_m(self, start_m: Floats, clearance_m: float) -> Floats | None:
+        room, end_m = self._airspace.room, self._end_m()
         if room is None:
             return None
         gate_m = _gate_m(room, np.append(end_m[:2], max(start_m[2], end_m[2])), clearance_m)

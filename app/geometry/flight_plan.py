@@ -20,7 +20,6 @@ _BAND_M = 5.0  # The margin grows in steps. Its first, 0.15 m, makes the thinnes
 
 
 class FlightPlan(ABC):
-    takeoff_circle_m: ClassVar[float] = TAKEOFF_CIRCLE_M
     may_be_indoors: ClassVar[bool] = False
     faces_aim_within_m: ClassVar[float] = 0.0  # On the way home. Further off, it faces as it did on the way out.
 

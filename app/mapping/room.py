@@ -16,6 +16,7 @@ _FENCE_GIVE_M = 0.3  # A derived fence needs less clearance than a wall. A drawn
 _ESCAPE_M = 1.6  # From too near something, a way may stay that near for so far.
 _COMFORT_M = 0.7  # Beyond the clearance. A way keeps this much more where it costs little.
 _UNKNOWN_COST = 1.4
+_SQUEEZE_M = 0.35
 
 
 class Room:
@@ -30,6 +31,8 @@ class Room:
             self._barred |= self._covered_by(area_m)
         self._barred[[0, -1]] = self._barred[:, [0, -1]] = True
         self._distrusted = np.zeros(shape, bool)
+        self.unknown_cost = _UNKNOWN_COST
+        self.rough = np.zeros(shape, bool)  # Seen from afar, where things look thicker. Hope needs less room there.
         self._fields: dict[tuple[int, bool], Floats] = {}
 
     def distrust(self, places_m: Floats, radius_m: float) -> None:
@@ -83,7 +86,8 @@ class Room:
         passable = (room_m >= clearance_m) | (escaping & (room_m >= room_m[start]))
         costs = 1 + np.clip(1 - (room_m - clearance_m) / _COMFORT_M, 0, None) ** 2
         if hopeful:
-            costs = costs * np.where(self._field_m(level, hopeful=False) < clearance_m, _UNKNOWN_COST, 1.0)
+            passable |= self.rough & (room_m >= _SQUEEZE_M)
+            costs = costs * np.where(self._field_m(level, hopeful=False) < clearance_m, self.unknown_cost, 1.0)
         return np.where(passable, costs, np.inf)
 
     def _pulled_tight(self, points_m: Floats, costs: Floats) -> Floats:

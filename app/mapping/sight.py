@@ -13,6 +13,7 @@ class Guess:
 
     depth_m: Floats
     clear_m: Floats  # It frees only space of which nothing has been measured.
+    wall_m: Floats  # To broad things that face the camera. They turn a way aside, until they are seen from near.
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from app.geometry.arrays import Floats
 from app.geometry.flight_plan import FlightPlan
+from app.geometry.goto_plan import GotoPlan
 from app.mapping.sight import Sight
 from app.mapping.space_columns import ColumnReader
-from app.mapping.space_evidence import carve, strike
+from app.mapping.space_evidence import REACH_M, carve, forget_hints, strike
 from app.mapping.space_ground import BLOCK_CELLS, find_ground_m
 from app.messages import SpaceMap
 
@@ -18,6 +19,8 @@ _CELL_M = 0.2
 _OVER_CEILING_M = 1.6
 _MAX_FALL = 0.18  # The ground may slope away by 10 degrees,
 _MAX_DROP_M = 6.0  # down to this.
+# Flying straight at a wall measures it thick from afar. A Go to faces its way, so it measures all of it again.
+_HINTS_FROM_M, _HINT_OVERLAP_M = 5.5, 0.3
 
 
 class State(IntEnum):
@@ -39,6 +42,7 @@ class Space:
         shape = tuple((np.ceil(cells / multiples).astype(int) * multiples).tolist())
         self._evidence, self._heights_m = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
         self._reader = ColumnReader(plan, self.origin_m, _CELL_M, shape[:2])
+        self._hints_from_m = _HINTS_FROM_M if isinstance(plan, GotoPlan) else REACH_M
         self._ground_m: Floats | None = None
 
     def add(self, sight: Sight) -> None:
@@ -50,11 +54,15 @@ class Space:
         depth_m = np.array(sight.depth_m, np.float32, order="C")
         clear_m = np.fmax(sight.clear_m, 0, dtype=np.float32, order="C")
         np.minimum(np.where(clear_m > 0, clear_m, np.inf), depth_m, out=clear_m, where=depth_m > 0)
+        if self._hints_from_m < REACH_M and depth_m.any():
+            forget_hints(self._evidence, self.origin_m, _CELL_M, sight, self._hints_from_m - _HINT_OVERLAP_M)
         carve(self._evidence, _CELL_M, eye_m, rotation, lens, clear_m, False)
-        strike(self._evidence, self._heights_m, _CELL_M, eye_m, rotation, lens, depth_m)
+        strike(self._evidence, self._heights_m, _CELL_M, eye_m, rotation, lens, depth_m, self._hints_from_m, False)
         if sight.guess is not None:
             guessed_m = np.fmax(sight.guess.clear_m, clear_m, dtype=np.float32, order="C")
             carve(self._evidence, _CELL_M, eye_m, rotation, lens, guessed_m, True)
+            wall_m = np.array(sight.guess.wall_m, np.float32, order="C")
+            strike(self._evidence, self._heights_m, _CELL_M, eye_m, rotation, lens, wall_m, 0.0, True)
         self._ground_m = None
 
     def states(self) -> NDArray[np.uint8]:

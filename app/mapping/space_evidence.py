@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from app.geometry.arrays import Floats
+from app.mapping.sight import Sight
 
 REACH_M = 10.0  # Along the camera's axis. Depth from further is too rough for these voxels.
 _TRUSTED_M = 4.0  # A view from further counts for less, so that it cannot erase a pole that was seen from near.
@@ -11,6 +12,9 @@ _HIT_GAIN = 3.0  # In clear views.
 _MAX_EVIDENCE = 6.0
 _FULL_HIT_SHARE = 0.1  # Of a voxel's face: what a rod of 2 cm covers. A smaller hit may be a stray pixel.
 _FREED = -0.1
+_HINT = 2.0**-10  # The evidence of a point that was guessed or measured from afar, and is forgotten from near.
+_HINT_OUTWEIGHS = -1.0
+_BESIDE_M = 3.5
 _MIN_EVIDENCE = -2.0
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy")
@@ -57,9 +61,27 @@ def carve(
                     evidence[i, j, k] = left if left > 0 else max(min(left, _FREED), _MIN_EVIDENCE)
 
 
+def forget_hints(evidence: Floats, origin_m: Floats, cell_m: float, sight: Sight, within_m: float) -> None:
+    """Those that this sight sees from near, or that lie beside it. They are unknown again, until something is seen."""
+    hinted = np.flatnonzero(evidence == _HINT)
+    centres_m = origin_m + cell_m * (np.column_stack(np.unravel_index(hinted, evidence.shape)) + 0.5)
+    seen_m = sight.mission_from_camera.inverse().apply(centres_m)
+    near = (seen_m[:, 2] > cell_m) & (seen_m[:, 2] < within_m)
+    near[near] = sight.camera.contains(sight.camera.project(seen_m[near]))
+    evidence.flat[hinted[near | (np.linalg.norm(seen_m, axis=1) < _BESIDE_M)]] = 0
+
+
 @_compiled
 def strike(
-    evidence: Floats, heights_m: Floats, cell_m: float, eye_m: Floats, rotation: Floats, lens: Floats, depth_m: Floats
+    evidence: Floats,
+    heights_m: Floats,
+    cell_m: float,
+    eye_m: Floats,
+    rotation: Floats,
+    lens: Floats,
+    depth_m: Floats,
+    hints_from_m: float,
+    guessed: bool,
 ) -> None:
     """Marks the voxels that hold measured points. `heights_m` follows the points' height over the grid's floor."""
     fx, fy, cx, cy = lens
@@ -91,6 +113,10 @@ def strike(
         i, j, k = voxels[slot]
         area_m2, before = sums[slot, 0], evidence[i, j, k]
         share = area_m2 / (_FULL_HIT_SHARE * cell_m**2)
+        if guessed or sums[slot, 2] / area_m2 > hints_from_m:
+            if before == 0 or (not guessed and _HINT_OUTWEIGHS < before <= _HINT):
+                evidence[i, j, k], heights_m[i, j, k] = _HINT, sums[slot, 1] / area_m2
+            continue
         gain = _HIT_GAIN * _weight(sums[slot, 2] / area_m2) * min(share, 1.0)
         # A full hit stands however often the voxel was freed: a thin thing is missed until the camera is near.
         evidence[i, j, k] = min((max(before, 0.0) if share >= 1 else before) + gain, _MAX_EVIDENCE)

@@ -7,34 +7,48 @@ import numpy as np
 from app.geometry.arrays import Floats
 from app.geometry.paths import lengths_along_m
 from app.geometry.pose import wrap_rad
-from app.geometry.turns import limited_rad
+from app.geometry.turns import LARGEST_TURN_RAD, limited_rad
 from app.messages import Waypoint, vector3
-from app.planning.goto_chart import FLYABLE_M, SPACING_M, Chart
+from app.planning.goto_chart import ROOMY_M, SPACING_M, Chart
 from app.planning.goto_route import free_points
 
 _CRUISE_M, _WEAVE_M, _WAVELENGTH_M = 1.8, 0.2, 7.0  # High, as only a high view shows the headroom further on.
 _SLOPE, _LEVEL_FOR_M = 0.45, 0.5
 _AHEAD_M, _FACING_SPOT_M = 3.0, 4.0
 _TURN_RAD_PER_M = math.radians(42)
-_LEAST_TURN_RAD = math.radians(5)
+_LEAST_TURN_RAD, _BEHIND_RAD = math.radians(5), math.radians(95)
 _LOOK_M, _LEAST_LOOK_M, _HIGHEST_LOOK_M = 0.5, 0.28, 2.0
 _LOWEST_LOOK_M = 0.85
+_LOOK_POINTS = 3  # A shorter way is not worth flying to turn at its end.
 
 
 def waypoints_along(
     chart: Chart, way_m: Floats, start: Waypoint, flown_m: float, *, spot_m: Floats | None, end_z_m: float | None
 ) -> tuple[Waypoint, ...]:
-    """As far as the way has been seen to be free. Near its end they face `spot_m`, and make for `end_z_m`."""
+    """As far as the way has been seen to be free. Near its end they face `spot_m`, and make for `end_z_m`.
+
+    A lone waypoint is a look, which comes first if the way leads off behind the drone and there is room to turn.
+    """
     points_m = np.column_stack([way_m, _heights_m(chart, way_m, start.position_m[2], flown_m, end_z_m)])
-    free = free_points(chart.room.free_m(points_m), way_m)
-    yaws_rad = _headings_rad(way_m, start.yaw_rad, spot_m)
-    return (start, *map(Waypoint, map(vector3, points_m[1:free]), yaws_rad[1:free]))
+    yaws_rad, behind_rad = _headings_rad(chart, way_m, start.yaw_rad, spot_m)
+    if behind_rad is not None and len(yaws_rad) <= _LOOK_POINTS:
+        behind_m = way_m[0] + _AHEAD_M * np.array([math.cos(behind_rad), math.sin(behind_rad)])
+        if look := look_at(chart, start, behind_m, 0):
+            return (look,)
+    count = min(free_points(chart.room.free_m(points_m), way_m), len(yaws_rad))
+    return (start, *map(Waypoint, map(vector3, points_m[1:count]), yaws_rad[1:count])) if count > 1 else ()
 
 
 def look_at(chart: Chart, start: Waypoint, spot_m: Floats, attempt: int) -> Waypoint | None:
-    """One turn and one short move, as a turn alone has no parallax. Each attempt moves another way, given room."""
+    """One turn and one short move, as a turn alone has no parallax. Each attempt moves another way, given room.
+
+    None if there is no move, or the camera would have to pass a wall.
+    """
     at_m = np.array(start.position_m)
     bearing_rad = math.atan2(spot_m[1] - at_m[1], spot_m[0] - at_m[0])
+    turn_rad = _turn_rad(chart, at_m[:2], start.yaw_rad, bearing_rad)
+    if turn_rad is None:
+        return None
     low_m = float(chart.ground_m(at_m[:2])) + _LOWEST_LOOK_M
     high_m = float(chart.highest_m(at_m[None, :2], _HIGHEST_LOOK_M)[0])
     heights_m = np.clip(at_m[2] + np.array([_LOOK_M, -_LOOK_M]), low_m, max(high_m, low_m))
@@ -43,11 +57,25 @@ def look_at(chart: Chart, start: Waypoint, spot_m: Floats, attempt: int) -> Wayp
     level_m[2] = min(at_m[2], high_m)
     sides_m = np.array([level_m + left_m, level_m - left_m])
     rooms_m = chart.room.free_m(sides_m)
-    sideways_m = [sides_m[side] for side in np.argsort(-rooms_m) if rooms_m[side] >= FLYABLE_M]
-    is_facing = abs(wrap_rad(bearing_rad - start.yaw_rad)) < _LEAST_TURN_RAD
+    sideways_m = [sides_m[side] for side in np.argsort(-rooms_m) if rooms_m[side] >= ROOMY_M]
+    is_facing = abs(turn_rad) < _LEAST_TURN_RAD
     ends_m = [*upright_m[:1], *sideways_m[:1]] or [at_m] * (not is_facing)
-    yaw_rad = start.yaw_rad if is_facing else limited_rad(start.yaw_rad, bearing_rad)
+    yaw_rad = (
+        start.yaw_rad
+        if is_facing
+        else wrap_rad(start.yaw_rad + min(max(turn_rad, -LARGEST_TURN_RAD), LARGEST_TURN_RAD))
+    )
     return Waypoint(vector3(ends_m[attempt % len(ends_m)]), yaw_rad) if ends_m else None
+
+
+def _turn_rad(chart: Chart, at_m: Floats, yaw_rad: float, bearing_rad: float) -> float | None:
+    """The shorter way round that passes no near wall."""
+    left_rad, (most_left_rad, most_right_rad) = (
+        (bearing_rad - yaw_rad) % math.tau,
+        chart.clear_turns_rad(at_m[None], yaw_rad),
+    )
+    turns_rad = [turn for turn in (left_rad, left_rad - math.tau) if -most_right_rad[0] < turn < most_left_rad[0]]
+    return min(turns_rad, key=abs, default=None)
 
 
 def _heights_m(chart: Chart, way_m: Floats, start_z_m: float, flown_m: float, end_z_m: float | None) -> Floats:
@@ -62,14 +90,30 @@ def _heights_m(chart: Chart, way_m: Floats, start_z_m: float, flown_m: float, en
     return np.minimum(wanted_m, (highest_m + ramps_m).min(axis=1))
 
 
-def _headings_rad(way_m: Floats, yaw_rad: float, spot_m: Floats | None) -> list[float]:
+def _headings_rad(
+    chart: Chart, way_m: Floats, yaw_rad: float, spot_m: Floats | None
+) -> tuple[list[float], float | None]:
+    """They end early where the drone should turn round, and then the heading to turn to comes too."""
     along_m, places_m = lengths_along_m(way_m), way_m @ [1, 1j]
     span = round(_AHEAD_M / SPACING_M)
     firsts = np.minimum(np.arange(len(way_m)), max(len(way_m) - 1 - span // 2, 0))
-    sights_m = places_m[np.minimum(firsts + span, len(way_m) - 1)] - places_m[firsts]
+    onward_rad = wanted_rad = np.angle(places_m[np.minimum(firsts + span, len(way_m) - 1)] - places_m[firsts])
     if spot_m is not None:
-        sights_m = np.where(along_m[-1] - along_m < _FACING_SPOT_M, complex(*spot_m) - places_m, sights_m)
+        is_near = along_m[-1] - along_m < _FACING_SPOT_M
+        wanted_rad = np.where(is_near, np.angle(complex(*spot_m) - places_m), onward_rad)
     yaws_rad = [yaw_rad]
-    for wanted_rad, step_m in zip(np.angle(sights_m[1:]).tolist(), np.diff(along_m).tolist(), strict=True):
-        yaws_rad.append(limited_rad(yaws_rad[-1], wanted_rad, _TURN_RAD_PER_M * step_m))
-    return yaws_rad
+    for point, step_m in enumerate(np.diff(along_m).tolist(), 1):
+        last_rad, heading_rad = yaws_rad[-1], float(wanted_rad[point])
+        turn_rad = _turn_rad(chart, way_m[point], last_rad, heading_rad)
+        if (
+            turn_rad is not None
+            and abs(turn_rad) > _BEHIND_RAD
+            and (point > _LOOK_POINTS or _turn_rad(chart, way_m[0], yaw_rad, heading_rad) is not None)
+        ):
+            return yaws_rad, heading_rad
+        if turn_rad is None:
+            # With no room to turn, it faces along its way. Out of a dead end that means backing.
+            is_backing = abs(wrap_rad(onward_rad[point] - last_rad)) > math.pi / 2
+            heading_rad = float(onward_rad[point]) + math.pi * is_backing
+        yaws_rad.append(limited_rad(last_rad, heading_rad, _TURN_RAD_PER_M * step_m))
+    return yaws_rad, None

@@ -63,8 +63,8 @@ class GotoLooks:
             way_m = chart.way_m(at_m, vantage.place_m, hopeful=False)
             if way_m is not None:
                 path = waypoints_along(chart, way_m, start, flown_m, spot_m=vantage.spot_m, end_z_m=None)
-                if math.dist(at_m, path[-1].position_m[:2]) >= _WORTH_FLYING_M / 2:
-                    return replace(blank, waypoints=path, smooth=True, doing="Flying to the goal")
+                if len(path) == 1 or (path and math.dist(at_m, path[-1].position_m[:2]) >= _WORTH_FLYING_M / 2):
+                    return replace(blank, waypoints=path, smooth=len(path) > 1, doing="Flying to the goal")
         east_m, north_m = vantage.spot_m - at_m
         if abs(wrap_rad(math.atan2(north_m, east_m) - start.yaw_rad)) < _FACING_RAD:
             if rested_s < MAPPING_S:

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.geometry.arrays import Floats
 from app.geometry.paths import lengths_along_m
-from app.planning.goto_chart import CLEARANCE_M, FLYABLE_M, SPACING_M, Chart
+from app.planning.goto_chart import CLEARANCE_M, ROOMY_M, SPACING_M, Chart
 
 _BRANCH_M, _SAME_BRANCH_M = 3.5, 1.2  # A way that passes so near the old one, so far on, is the same.
 _WORTH_TURNING_M, _WORTH_TURNING_SHARE = 1.5, 0.08
@@ -29,7 +29,7 @@ def route_m(chart: Chart, at_m: Floats, end_m: Floats, before_m: Floats | None) 
 def free_points(rooms_m: Floats, way_m: Floats) -> int:
     """So many, from the first, have their room. From too near something, a way may stay that near for a little."""
     escaping = (lengths_along_m(way_m) < _ESCAPE_M) & (rooms_m >= rooms_m[0])
-    return int(np.logical_and.accumulate(escaping | (rooms_m >= FLYABLE_M)).sum())
+    return int(np.logical_and.accumulate(escaping | (rooms_m >= CLEARANCE_M)).sum())
 
 
 def _by_old_branch_m(chart: Chart, way_m: Floats, before_m: Floats) -> Floats | None:
@@ -45,7 +45,10 @@ def _through_seen_m(chart: Chart, way_m: Floats) -> Floats:
     """Goes round the slivers of unknown space that the way would graze."""
     free = free_points(chart.free_m(way_m), way_m)
     reached_m = chart.centres_m[chart.reachable(way_m[0])]
-    if free == len(way_m) or not len(reached_m):
+    if free == len(way_m):
+        is_roomy = chart.free_m(way_m).min() >= ROOMY_M
+        return way_m if is_roomy or (seen_m := chart.way_m(way_m[0], way_m[-1], hopeful=False)) is None else seen_m
+    if not len(reached_m):
         return way_m
     gaps_m = np.abs((way_m[free:] @ [1, 1j])[:, None] - reached_m @ [1, 1j])
     beside = np.flatnonzero(gaps_m.min(axis=1) < CLEARANCE_M / 2)

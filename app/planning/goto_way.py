@@ -13,7 +13,7 @@ from app.mapping import grid_search
 from app.mapping.room import Room
 from app.messages import FlightStatus, KeyPoint, Proposal, RouteAhead, Waypoint, vector3
 from app.planning.course import NoWayOn
-from app.planning.goto_chart import CLEARANCE_M, LOW_M, Chart
+from app.planning.goto_chart import LOW_M, ROOMY_M, Chart
 from app.planning.goto_flying import waypoints_along
 from app.planning.goto_looks import MAPPING_S, GotoLooks
 from app.planning.goto_route import free_points, route_m
@@ -47,7 +47,7 @@ class GotoWay:
         self._looks = GotoLooks()
         self._crumbs_m = np.empty((0, 2))
         self._step, self._progress, self._second_chance = -1, 0.0, True
-        self._has_looked = self._offered_look = True  # The opening climb is a look.
+        self._is_opening = self._has_looked = self._offered_look = True  # The opening climb is a look.
         self._called_s = self._moved_s = self._unbarred_s = self._headway_s = math.nan
         self._headway_m = np.full(2, np.inf)
 
@@ -56,15 +56,15 @@ class GotoWay:
         assert status.goal is not None
         self._keep_up(status, np.array(status.goal.position_m[:2]), now_s)
         proposal = self._planned(blank, room, status.goal, goal_m, now_s)
-        if proposal.smooth and self._has_looked and now_s - self._moved_s < MAPPING_S:
+        if (proposal.smooth or self._is_opening) and self._has_looked and now_s - self._moved_s < MAPPING_S:
             return replace(proposal, waypoints=(), smooth=False, doing="Looking ahead")  # It may show a dead end.
         if proposal.waypoints:
-            self._offered_look = not proposal.smooth
+            self._offered_look, self._is_opening = not proposal.smooth, False
         return proposal
 
     def _planned(self, blank: Proposal, room: Room, start: Waypoint, goal_m: Floats, now_s: float) -> Proposal:
         at_m = np.array(start.position_m[:2])
-        chart = Chart(self._plan, room, self._search, self._crumbs_m, self._looks.given_up_m)
+        chart = Chart(self._plan, room, self._search, self._crumbs_m, self._looks.given_up_m, self.key_points)
         end_m = _roomy_near_m(chart, goal_m[:2])
         way_m = route_m(chart, at_m, end_m, self.route.points_m[:, :2] if self.route else None)
         is_crowded = math.dist(end_m, goal_m[:2]) > _SHIFT_M
@@ -88,7 +88,7 @@ class GotoWay:
         if math.dist(at_m, end_m) < _THERE_M:
             return self._at_the_end(blank, chart, start, np.append(end_m, end_z_m), now_s)
         path = waypoints_along(chart, way_m, start, flown_m, spot_m=None, end_z_m=end_z_m)
-        return replace(blank, waypoints=path, smooth=True, doing="Flying to the goal")
+        return replace(blank, waypoints=path, smooth=len(path) > 1, doing="Flying to the goal")
 
     def _keep_up(self, status: FlightStatus, at_m: Floats, now_s: float) -> None:
         if not now_s - self._called_s <= _PAUSE_S:
@@ -108,7 +108,7 @@ class GotoWay:
     def _wait_or_give_up(self, chart: Chart, goal_m: Floats, is_crowded: bool, now_s: float) -> None:
         if now_s - self._unbarred_s < _BARRED_S:
             return
-        if is_crowded and chart.is_near_something(goal_m[:2], CLEARANCE_M):
+        if is_crowded and chart.is_near_something(goal_m[:2], ROOMY_M):
             raise NoWayOn(_IN_SOMETHING)
         had_given_up = len(self._looks.given_up_m) > 0
         if not (had_given_up and self._second_chance):
@@ -134,4 +134,4 @@ def _roomy_near_m(chart: Chart, goal_m: Floats) -> Floats:
     """The goal, or the nearest place that is not known to lack room."""
     places_m = np.vstack([goal_m, chart.centres_m.reshape(-1, 2)])
     gaps_m = np.linalg.norm(places_m - goal_m, axis=1)
-    return places_m[np.where(chart.unblocked_m(places_m) >= CLEARANCE_M, gaps_m, np.inf).argmin()]
+    return places_m[np.where(chart.unblocked_m(places_m) >= ROOMY_M, gaps_m, np.inf).argmin()]

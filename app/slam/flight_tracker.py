@@ -40,7 +40,7 @@ class FlightTracker:
         """Goes on from the map that earlier flights left in `map_dir`. Pictures are named on from `first_picture`.
 
         Only our own tracker, which serves if there is no `build_tracker`, can go on from a map in metres.
-        A `travelling` flight must find a far place, so its map is corrected for smaller errors.
+        A `travelling` flight must find a far place, so its map is adjusted with more care.
         """
         self._map_dir, self._first_picture = map_dir, first_picture
         self._decoder, self._log = VideoDecoder(), TelemetryLog()
@@ -54,7 +54,7 @@ class FlightTracker:
             map_dir.mkdir(parents=True, exist_ok=True)
             self._working = PlugInMap(map_dir, build_tracker(map_dir, capabilities.camera), self._log)
         else:
-            self._working = own = OwnMap(map_dir, capabilities, self._log)
+            self._working = own = OwnMap(map_dir, capabilities, self._log, travelling)
             footing = own.load() if self._tally.in_metres and not self._is_barred else None
         self._map = FlightMap(self._working, self._log, capabilities.camera_tilt_down_rad, footing, travelling)
         self._unsaid = self._map.old_keyframes()

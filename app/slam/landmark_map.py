@@ -83,14 +83,15 @@ class LandmarkMap:
     def segment(self, number: int) -> list[View]:
         return [view for view in self.views if view.segment == number]
 
-    def add_landmarks(self, view: View, pixels: Floats, patches: Image, inverse_depth: float) -> Ints:
+    def add_landmarks(self, view: View, pixels: Floats, patches: Image, inverse_depth: Floats | float) -> Ints:
         first, end = len(self.landmarks), len(self.landmarks) + len(pixels)
         if end > len(self._store):
             self._store = np.concatenate([self.landmarks, np.zeros(end, _LANDMARK)])
         self.landmarks = self._store[:end]
         new = self.landmarks[first:]
         new["anchor"], new["patch"], new["expected"], new["sigma"] = view.index, patches, inverse_depth, inverse_depth
-        new["coordinates"], new["noise"] = self.camera.rays(pixels) * (1, 1, inverse_depth), 1.0
+        new["coordinates"], new["noise"] = self.camera.rays(pixels), 1.0
+        new["coordinates"][:, 2] = inverse_depth
         ids = np.arange(first, end)
         view.see(ids, pixels)
         return ids

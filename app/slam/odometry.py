@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from app.geometry.arrays import Floats
+from app.geometry.arrays import Floats, Ints
 from app.geometry.pose import Pose, Similarity
 from app.messages import Frame
 from app.slam.bundle import adjust
@@ -25,6 +25,7 @@ _CALM_PX, _CALM_SHARE = 16.0, 0.85  # With less flow in a frame, and more tracks
 _MOST_SKIMMED = 2
 _FEWEST_FOR_SCALE = 5
 _BACKDROP_GUESSES = 3.0  # What is so many times the deepest guess away holds the heading, but not the scale.
+_FLOOR_GUESSES = 0.5  # The floor is guessed to twice the deepest guess.
 _FIRST_DEPTH_VIEWS = 12
 
 
@@ -40,6 +41,8 @@ class OdometryOptions:
     # New landmarks are first taken to be no further. A far guess for near things would drag the scale along.
     deepest_guess: float = math.inf
     holds_size: bool = False  # Of a young map, which a flight has already given its scale.
+    # Until this share of the tracks has a depth, as after a turn, two rounds of adjustment can leave the map twisted.
+    settled_share: float = 0.0
     fewest_tracks: int = 15  # With fewer, tracking is lost.
 
 
@@ -54,6 +57,7 @@ class Odometry:
         self.has_depth = False
         self.unscaled_since: View | None = None  # Set while no depth in view ties the scale to that before this view.
         self.inverse_depth = 1.0  # Of the scene in view.
+        self.over_floor: float | None = None  # The camera's height, if it is known and the map's z is up.
         self.recent: deque[View] = deque(maxlen=options.recent)
         self._velocity: Floats = np.zeros(6)  # The turn and the shift of one frame.
         self._skimmed = 0  # Frames since `tracks` were last followed.
@@ -231,9 +235,16 @@ class Odometry:
         elif self.has_depth:
             self.inverse_depth = self.scene_inverse_depth(world.inverse_depths(measured.ids, self.pose))
         corners = new_corners(picture, tracks.pixels)
-        ids = world.add_landmarks(view, corners.astype(float), cut_patches(picture.grey, corners), self.inverse_depth)
+        ids = world.add_landmarks(view, corners.astype(float), cut_patches(picture.grey, corners), self._guess(corners))
         self.tracks = tracks + Tracks(ids, corners.astype(float), np.tile(np.eye(2), (len(ids), 1, 1)))
         self._renewed_at, self._renewed_tracks = Pose.identity(), len(self.tracks)
+
+    def _guess(self, corners: Ints) -> Floats | float:
+        """Their inverse depths. With one depth for a floor that slants away, a move can pass for a turn."""
+        if self.over_floor is None or not len(corners):
+            return self.inverse_depth
+        on_floor = -(self._world.camera.rays(corners.astype(float)) @ self.pose.rotation[2]) / self.over_floor
+        return np.where(on_floor > _FLOOR_GUESSES / self._options.deepest_guess, on_floor, self.inverse_depth)
 
     def _watch_scale(self, view: View, measured: Tracks) -> None:
         inverse_depths = self._world.inverse_depths(measured.ids, self.pose)
@@ -251,9 +262,10 @@ class Odometry:
         if not self.has_depth:
             self.has_depth = find_first_depth(self._world, views[-min(self._fresh_views, _FIRST_DEPTH_VIEWS) :])
         settled = self.has_depth and len(views) > 2 * self._options.window
+        is_turned = self._world.measured(self.tracks.ids).sum() < self._options.settled_share * len(self.tracks)
         held = max(1, len(views) - min(self._options.window, self._fresh_views))
         if held < len(views) and (selection := self._world.select(views[held:], views[:held])):
-            solution = adjust(selection.bundle, rounds=2 if settled else 8)
+            solution = adjust(selection.bundle, rounds=12 if is_turned else 2 if settled else 8)
             holds_size = self._options.holds_size and held == 1 and self.has_depth
             self._world.accept(selection, same_size(selection.bundle, solution) if holds_size else solution)
 

@@ -29,13 +29,13 @@ from app.slam.working_map import POINTS_SHOWN_S
 class OwnMap:
     """A `WorkingMap`."""
 
-    def __init__(self, map_dir: Path, capabilities: Capabilities, log: TelemetryLog) -> None:
+    def __init__(self, map_dir: Path, capabilities: Capabilities, log: TelemetryLog, travelling: bool = False) -> None:
         compile_kernels()
         self._map_dir, self._log, self._tilt_down_rad = map_dir, log, capabilities.camera_tilt_down_rad
-        self._tracker = Tracker(map_dir, capabilities.camera, in_flight=True)
+        self._tracker = Tracker(map_dir, capabilities.camera, in_flight=True, travelling=travelling)
         self._world = self._tracker.world
         self._old_views = self._views_before_frame = 0
-        self._error_px = math.nan
+        self._error_px, self._travelling = math.nan, travelling
 
     def load(self) -> Footing:
         footing = load_map(self._map_dir, self._tracker)
@@ -60,6 +60,9 @@ class OwnMap:
 
     def follow(self, frame: Frame, picture: Picture, expected: Expectation, filmed_s: float) -> bool:
         self._tracker.places.expected, self._views_before_frame = expected, self.keyframe_count
+        if self._travelling and self._tracker.odometry and self._is_in_metres:
+            range_m = float(self._log.range_m.at(np.array([filmed_s]))[0])
+            self._odometry.over_floor = range_m if range_m > 0 else None
         if not self._tracker.track(frame, picture):
             return False
         is_changed = self.keyframe_count != self._views_before_frame

@@ -59,7 +59,7 @@ class StandInMapper:
         if isinstance(self._plan, GotoPlan):  # The true depth stands in for the network's.
             true_m = measurement.true_depth_m
             clear_m = short_of_m(true_m) * measurement.depth_m.any()
-            sight = replace(sight, guess=Guess(true_m, clear_m))
+            sight = replace(sight, guess=Guess(true_m, clear_m, wall_m=0 * clear_m))
         self._lookout.add(sight)
 
 
