@@ -43,7 +43,7 @@ def api(tmp_path_factory):
 def job_of(monkeypatch, *options):
     jobs = []
     monkeypatch.setattr(scan, "scan", lambda job, *_: jobs.append(job) or Report("complete"))
-    monkeypatch.setattr(scan, "_check_drone", lambda *_, **__: None)
+    monkeypatch.setattr("app.cli.flight_options.ChosenDrone.check", lambda _: None)
     CliRunner().invoke(scan.command, ["--drone=sim:shed", "--out=unused", *options], catch_exceptions=False)
     return jobs[0]
 

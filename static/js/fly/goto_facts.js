@@ -12,8 +12,10 @@ export function showWay(flight, mission) {
   setText(byId("fly-key-points"), format.keyPoints(flight.latest("key_points")?.points ?? []));
 }
 
-/** Only while the drone is on its way to the goal, or may go on. */
+/** From the drone, while it is on its way or may go on. The planner's own begins where the present move ends. */
 export function routeOf(flight) {
-  const isUnderWay = flight.flying && ["travelling", "holding"].includes(flight.latest("status")?.phase);
-  return isUnderWay && flight.latest("route")?.points_m.length ? flight.latest("route") : undefined;
+  const [{ phase, position_m } = {}, route] = [flight.latest("status"), flight.latest("route")];
+  const isUnderWay = flight.flying && ["travelling", "holding"].includes(phase);
+  if (!(isUnderWay && position_m && route?.points_m.length)) return null;
+  return { points_m: [position_m, ...route.points_m], free: route.free + 1 };
 }

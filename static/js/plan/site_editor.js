@@ -1,6 +1,6 @@
 // The draft on the map: its shapes, the take-off arrow and the goal, and handles on each.
 import { app } from "../app.js";
-import { labelled } from "../views/goto_layer.js";
+import { element } from "../dom.js";
 import { arrowMarker } from "../views/map_view.js";
 import { RAD_PER_DEG } from "../views/mission_frame.js";
 import { draft } from "./draft.js";
@@ -31,8 +31,9 @@ export class SiteEditor {
     this.#handles = new Handles(map);
     this.#clear.addTo(map);
     this.#heading.addTo(map);
-    labelled(this.#arrow, "Take-off", HANDLE_PX);
-    labelled(this.#goal, "Goal", HANDLE_PX);
+    const label = { permanent: true, direction: "bottom", offset: [0, HANDLE_PX / 3] };
+    this.#arrow.bindTooltip(element("span", {}, "Take-off"), label);
+    this.#goal.bindTooltip(element("span", {}, "Goal"), label);
     map.doubleClickZoom.disable();
     map.on("moveend", () => this.#showHandles(draft.site));
   }

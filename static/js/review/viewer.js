@@ -47,6 +47,9 @@ export class Viewer {
     const [before, { orbit }] = [this.#shown, this.view];
     this.model.showMesh(mesh);
     this.#shown = { mission, facts, signal, fetched: {} };
+    const coverage = this.#style.querySelector("[value=coverage]");
+    coverage.hidden = coverage.disabled = mission.kind === "goto";
+    if (coverage.hidden && coverage.selected) this.#style.value = "textured";
     const framing = {
       unit: facts.unit,
       ground: this.model.box.min.z,

@@ -13,15 +13,12 @@ const mark = (className, sizePx, place, zIndexOffset = 0) =>
     zIndexOffset,
   });
 
-export const labelled = (marker, text, sizePx) =>
-  marker.bindTooltip(element("span", {}, text), { permanent: true, direction: "bottom", offset: [0, sizePx / 3] });
-
 const rgba = (colour) => [...[1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16)), 255];
 
 export class GotoLayer {
   #map;
   #shown = {};
-  #goal = labelled(mark("goal", GOAL_PX, [0, 0], 500), "Goal", GOAL_PX);
+  #goal = mark("goal", GOAL_PX, [0, 0], 500);
   #keyPoints = L.layerGroup();
   #route = ["route-free", "route-hoped"].map((className) => L.polyline([], { className, interactive: false }));
   #canvas = element("canvas");
@@ -37,14 +34,14 @@ export class GotoLayer {
     for (const layer of [this.#keyPoints, ...this.#route]) layer.addTo(map);
   }
 
-  /** A part that is the same object as before is not drawn again. */
+  /** A floor plan or key points that are the same objects as before are not drawn again. */
   show(frame, { goal, floorPlan, route, keyPoints }) {
     const before = frame === this.#shown.frame ? this.#shown : null;
-    this.#shown = { frame, floorPlan, route, keyPoints };
+    this.#shown = { frame, floorPlan, keyPoints };
     if (goal) this.#goal.setLatLng(frame.place(goal)).addTo(this.#map);
     else this.#goal.remove();
     if (!before || floorPlan !== before.floorPlan) this.#showFloor(frame, floorPlan);
-    if (!before || route !== before.route) this.#showRoute(frame, route ?? { points_m: [], free: 0 });
+    this.#showRoute(frame, route ?? { points_m: [], free: 0 });
     if (!before || keyPoints !== before.keyPoints) this.#showKeyPoints(frame, keyPoints ?? []);
   }
 
