@@ -1,9 +1,10 @@
 """The rig's flights, its obstacle CNN and the time of one decision: `python -m benchmarks.rig PART`."""
 
+import itertools
 import statistics
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -35,12 +36,12 @@ class Case:
 
 
 CASES = {
+    "crossing-drone": Case("open-field", faults=("crossing-drone",)),
     "shelter-x": Case("shelter", 10),
     "shelter-y": Case("shelter", 10, goal=1),
     "u-buildings": Case("u-buildings", 40),
     "roofed-u-small": Case("roofed-u-small", 50),
     "roofed-u-large": Case("roofed-u-large", 75),
-    "crossing-drone": Case("open-field", faults=("crossing-drone",)),
 }
 
 
@@ -58,22 +59,20 @@ def main() -> None:
 def flights(names: Sequence[str], seeds: int, true_eyes: bool, printed: bool, out: Path) -> None:
     """Through the simulator, the driver, the networks and the pilot."""
     names = names or [name for name, case in CASES.items() if not (true_eyes and case.faults)]
-    click.echo(
-        table_head("Flight | Arrived | Collided | Median time, s | Paper, s | Least clearance, m | Worst miss, m")
-    )
-    flown: dict[str, list[Flown]] = {}
-    for name in names:
-        runs = flown[name] = list(_fly_seeds(CASES[name], seeds, true_eyes, printed))
+    flown: dict[str, list[Flown]] = {name: [] for name in names}
+    for seed, name in itertools.product(range(seeds), names):
+        flown[name].append(run := _fly(CASES[name], seed, true_eyes, printed))
+        figures = f"{run.travel_s:.0f} s, clearance {_clearance_m(run):.2f} m, miss {run.miss_m:.2f} m"
+        click.echo(f"{name}, seed {seed}: {figures}. {run.ended.reason}", err=True)
+    click.echo(table_head("Flight | Arrived | Collided | Median, s | Paper, s | Least clearance, m | Worst miss, m"))
+    for name, runs in flown.items():
         arrived = [run for run in runs if run.arrived]
-        gaps_m = [run.truth.clearance_m for run in runs] + [
-            run.truth.traffic_gap_m for run in runs if CASES[name].faults
-        ]
         cells = (
             f"{len(arrived)} of {seeds}",
             str(sum(run.truth.collided for run in runs)),
             cell(statistics.median(run.travel_s for run in arrived) if arrived else None, ".0f"),
             cell(CASES[name].paper_s, ".0f"),
-            cell(min(gaps_m), ".2f"),
+            cell(min(map(_clearance_m, runs)), ".2f"),
             cell(max((run.miss_m for run in arrived), default=None), ".2f"),
         )
         click.echo(table_row(name, *cells))
@@ -84,19 +83,21 @@ def flights(names: Sequence[str], seeds: int, true_eyes: bool, printed: bool, ou
         sys.exit(f"A flight collided, or under {ARRIVE_SHARE:.0%} arrived.")
 
 
-def _fly_seeds(case: Case, seeds: int, true_eyes: bool, printed: bool) -> Iterator[Flown]:
+def _fly(case: Case, seed: int, true_eyes: bool, printed: bool) -> Flown:
     def call_off(status: FlightStatus) -> list[OperatorOrder]:
         return [OperatorOrder(Order.RETURN, "The step limit was reached")] * (status.airborne_s > _STEP_LIMIT_S)
 
-    for seed in range(seeds):
-        link = rig(case.scene, seed, *case.faults, video=not true_eyes)
-        plan = GotoPlan(link.truth.scene.goals_m[case.goal])
-        run = fly(link, plan, TrueEyes(link.truth) if true_eyes else None, not printed, Watcher(call_off))
-        if case.faults and run.truth.traffic_gap_m is None:
-            raise click.ClickException(f"No other drone came in {case.scene} with seed {seed}.")
-        if not run.arrived:
-            click.echo(f"{case.scene}, seed {seed}: {run.ended.reason}", err=True)
-        yield replace(run, shown=[each for each in run.shown if not isinstance(each, NetworkView)])
+    link = rig(case.scene, seed, *case.faults, video=not true_eyes)
+    plan = GotoPlan(link.truth.scene.goals_m[case.goal])
+    run = fly(link, plan, TrueEyes(link.truth) if true_eyes else None, not printed, Watcher(call_off))
+    if case.faults and run.truth.traffic_gap_m is None:
+        raise click.ClickException(f"No other drone came in {case.scene} with seed {seed}.")
+    return replace(run, shown=[each for each in run.shown if not isinstance(each, NetworkView)])
+
+
+def _clearance_m(run: Flown) -> float:
+    """To the scene, or to another drone's hull."""
+    return min(each for each in (run.truth.clearance_m, run.truth.traffic_gap_m) if each is not None)
 
 
 def _plot(flown: dict[str, list[Flown]]) -> Figure:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -54,7 +53,7 @@ def cached_renders(folder: Path, seeds: Iterable[int], count: int, *, close_ups:
 
 def _draw(seed: int, count: int, close_ups: bool) -> np.ndarray:
     rng = np.random.default_rng(seed)
-    scene = replace(random_place(seed), stock_paint=False)  # So that no two scenes share a texture.
+    scene = random_place(seed)
     if scene.ceiling_m is None and rng.random() < _SLOPED_SHARE:
         scene = scene.on_slope(*rng.uniform(-_STEEPEST, _STEEPEST, 2))
     cameras, records = RigCameras(scene), np.zeros(count, _RECORD)
