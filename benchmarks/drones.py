@@ -78,9 +78,18 @@ def false_alarms(weights: Path | None, sources: Iterable[Path]) -> None:
 
 
 def speed(weights: Path | None, work: Path) -> None:
-    detector, pictures = load_drone_detector(weights), cached(work, whole_pictures, TEST_SCENES[:1])[:8:2]
-    for name, batch in (("Four of 256 x 256", pictures), ("One of 480 x 360", [cv2.resize(pictures[0], (480, 360))])):
-        marks_s = [(detector.detect(batch), time.process_time())[1] for _ in range(20)]
+    pictures = cached(work, whole_pictures, TEST_SCENES[:1])[:8:2]
+    detector, sentry, preview = (
+        load_drone_detector(weights),
+        Sentry(weights),
+        jpeg(cv2.resize(pictures[0], (480, 360)), 75),
+    )
+    tasks = {
+        "Four pictures of 256 x 256": lambda _: detector.detect(pictures),
+        "One look of the sentry": lambda now_s: sentry.step([Preview(now_s, preview)], now_s),
+    }
+    for name, task in tasks.items():
+        marks_s = [(task(second), time.process_time())[1] for second in range(20)]
         click.echo(f"{name}: {1000 * median(np.diff(marks_s)):.0f} CPU-ms")
 
 

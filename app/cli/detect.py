@@ -10,6 +10,7 @@ from app.cli.new_file import check_new, write_new
 from app.cli.progress import progress_bars
 from app.errors import BadInput
 from app.missions.drone_search import search_photos
+from app.perception.drones import SURE
 
 
 @click.group("detect", no_args_is_help=False)
@@ -21,7 +22,7 @@ def command() -> None:
 @click.argument("images", type=Path)
 @click.option("--out", type=Path, required=True, metavar="FILE", help="The JSON file to write.")
 @click.option("--weights", type=Path, metavar="FILE", help="A YOLOv9 as ONNX, or what `meshpilot train drones` made.")
-@click.option("--min-score", type=float, default=0.3, show_default=True, help="Leave out boxes that score less.")
+@click.option("--min-score", type=float, default=SURE, show_default=True, help="Leave out boxes that score less.")
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def drones(images: Path, out: Path, weights: Path | None, min_score: float, force: bool) -> None:
     """Find multicopters in IMAGES: a photo, or a folder of photos."""

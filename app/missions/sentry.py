@@ -18,6 +18,7 @@ from app.slam.pictures import jpeg
 
 LOOK_EVERY_S = 0.3
 ALL_CLEAR = "No other drone"
+_SIDE_PX = 320
 _POSES_KEPT = 30
 _RED, _AMBER = (255, 60, 50), (255, 190, 40)
 _FIXED = (
@@ -28,7 +29,7 @@ _FIXED = (
 
 class Sentry:
     def __init__(self, weights: Path | None = None) -> None:
-        self._detector, self._sightings = load_drone_detector(weights), Sightings()
+        self._detector, self._sightings = load_drone_detector(weights, side_px=_SIDE_PX), Sightings()
         self._poses: deque[PoseEstimate] = deque(maxlen=_POSES_KEPT)
         self._looked_s = -math.inf
         self._has_cautioned = False

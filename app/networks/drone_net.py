@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from app.geometry.arrays import Floats, Image
+from app.networks.device import quick_precision
 from app.networks.weights_file import read_weights
 
 STRIDE_PX = 8
@@ -65,7 +66,8 @@ class DroneNet(nn.Module):
     @torch.inference_mode()
     def look(self, pictures: Image, least_score: float) -> list[Floats]:
         """For each picture, rows of x0, y0, x1, y1 and score: one for each peak of the score."""
-        logits, boxes = self(torch.tensor(pictures, device=self.detail.weight.device))
+        with quick_precision(device := self.detail.weight.device):
+            logits, boxes = self(torch.tensor(pictures, device=device))
         scores = logits.sigmoid()
         peaks = (logits == functional.max_pool2d(logits, 3, 1, 1)) & (scores >= least_score)
         rows = torch.cat([boxes, scores[..., None]], dim=-1)

@@ -13,7 +13,7 @@ from app.perception.drones_yolo import YoloDetector
 from app.resources import resource_path
 
 __all__ = ["SURE", "Box", "DroneDetector", "climb_or_descend", "load_drone_detector", "shipped_weights"]
-FLIGHT_SIDE_PX = 256
+_SIDE_PX = 256
 
 
 class DroneDetector(Protocol):
@@ -21,22 +21,15 @@ class DroneDetector(Protocol):
         """For each RGB picture its boxes, best first."""
 
 
-class _NotYet:
-    def detect(self, images: Sequence[Image]) -> list[list[Box]]:
-        return [[] for _ in images]
-
-
 def shipped_weights() -> Path:
     return resource_path("models") / "drone-detector.safetensors"
 
 
 def load_drone_detector(
-    weights: Path | None = None, least_score: float = SURE, side_px: int = FLIGHT_SIDE_PX
+    weights: Path | None = None, least_score: float = SURE, side_px: int = _SIDE_PX
 ) -> DroneDetector:
-    """`weights` is our own network's, or a YOLO exported to ONNX. Pictures are shrunk to `side_px` where it may be."""
+    """`weights` is our own network's, or a YOLO exported to ONNX. Ours shrinks pictures to `side_px`."""
     path = weights or shipped_weights()
-    if weights is None and not path.is_file():
-        return _NotYet()
     if not path.is_file():
         raise BadInput(f"There is no file {path}. Give a drone detector's weights: .safetensors or .onnx.")
     if path.suffix.lower() in (".pt", ".pth"):

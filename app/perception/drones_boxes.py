@@ -6,10 +6,10 @@ import numpy as np
 
 from app.geometry.arrays import Floats
 
-SURE = 0.7  # The score from which a flight heeds a box.
+SURE = 0.6  # The score from which a flight heeds a box.
 _MOST_BOXES, _MOST_CANDIDATES = 100, 1000
 _SAME_OVERLAP = 0.45  # Intersection over union.
-_PART_OVERLAP = 0.75  # Intersection over the smaller box.
+PART_OVERLAP = 0.75  # Intersection over the smaller box.
 
 
 class Box(NamedTuple):
@@ -43,5 +43,5 @@ def best_boxes(candidates: Floats, width: int, height: int) -> list[Box]:
     while len(rows) and len(kept) < _MOST_BOXES:
         kept.append(Box(*rows[0].tolist()))
         of_union, of_smaller = overlaps(rows[0], rows)
-        rows = rows[(of_union < _SAME_OVERLAP) & (of_smaller < _PART_OVERLAP)]
+        rows = rows[(of_union < _SAME_OVERLAP) & (of_smaller < PART_OVERLAP)]
     return kept

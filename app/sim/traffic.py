@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from app.sim.unit import random_stream
 
 CROSSING, HOVERING = "crossing-drone", "hovering-drone"
 _FIRST_DESIGN = 1_000_000  # Far above those that the detector is trained and chosen on.
+_LEAST_SPAN_M = 0.4  # A smaller one spans too few pixels until it is too late to dodge.
 _STEADY_TICKS, _TRY_EVERY_TICKS = round(1.6 / TICK_S), round(0.2 / TICK_S)
 _UNDER_WAY_MPS, _STEADY_WITHIN, _ALOFT_M = 0.2, 0.25, 0.6
 _IN_VIEW_RAD = math.radians(15)  # To either side of one camera's heading.
@@ -83,7 +85,8 @@ class OtherDrones:
         if way is None:
             return None
         times_s, places_m = map(np.array, zip(*way, strict=True))
-        design = _FIRST_DESIGN + int(self._rng.integers(_FIRST_DESIGN))
+        designs = count(_FIRST_DESIGN + int(self._rng.integers(_FIRST_DESIGN)))
+        design = next(each for each in designs if 2 * multicopter(each).hull_m[0] >= _LEAST_SPAN_M)
         return _Visit(design, flown_s + times_s, places_m, self._rng.uniform(0, math.tau))
 
     def _steady_velocity_mps(self) -> Floats | None:

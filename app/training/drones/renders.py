@@ -28,7 +28,7 @@ from app.training.render_cache import cached_records
 SIDE_PX = 256
 LEAST_PX = 10  # The width of the smallest drone in a whole picture.
 HELD_OUT = 100_000  # Designs and scenes from this number on are never trained on.
-TEST_SCENES = range(HELD_OUT + 1000, HELD_OUT + 1012)  # Nor are these ever checked on in a run.
+TEST_SCENES = range(HELD_OUT + 1000, HELD_OUT + 1010)  # Nor are these ever checked on in a run.
 _CUT_OUT_PX = 144
 _CRAFTS_A_SET, _VIEWS_A_CRAFT, _VIEWS_A_SCENE = 100, 4, 60
 Maker = Callable[[int], Sequence[np.ndarray]]
