@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import shapely
 
 from app.geometry.flight_plan import FlightPlan
+from app.geometry.scan_plan import ScanPlan
 from app.sim.truth import Truth
 
 LEAST_CLEARANCE_M = 0.5
@@ -58,7 +59,7 @@ def score_safety(truth: Truth, plan: FlightPlan) -> Safety:
         ),
         line_gap_m=float(shapely.distance(allowed_m.boundary, places_m).min()),
         landed=truth.takeoff_s is None or truth.landed_s is not None,
-        on_target=_is_over_target(truth, shapely.Point(path_m[-1, :2])),
+        on_target=isinstance(plan, ScanPlan) and _is_over_target(truth, shapely.Point(path_m[-1, :2])),
         home_miss_m=math.dist(path_m[0, :2], path_m[-1, :2]),
     )
 

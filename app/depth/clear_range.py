@@ -35,12 +35,12 @@ def clear_range(
     bracket = bracket_for(view, bracket)
     near_m, far_m = bracket.near, bracket.far
     rises = rises_of(view)
-    clear_m = _without_specks(np.minimum(near_m, _MAX_M))
+    clear_m = without_specks(np.minimum(near_m, _MAX_M))
     _carry_up_ground(clear_m, far_m, np.asarray(cv2.blur(view.image, (3, 1)), np.uint8), rises)
     sky = find_sky(view, clear_m, before)
     clear_m = np.where(sky.mask, np.maximum(clear_m, np.float32(SKY_M / _DEPTH_SHARE)), clear_m)
     clear_m = np.maximum(clear_m, _before_plain_walls(DepthMap(view, measured_m)))
-    clear_m = _without_specks(_across_skyline(clear_m, far_m, sky, rises))
+    clear_m = without_specks(_across_skyline(clear_m, far_m, sky, rises))
     if may_be_indoors and not is_open_air(sky, near_m):
         under_roof_m = max(LOWEST_ROOF_M - float(view.mission_from_camera.translation[2]), _OVERHEAD_M)
         near_sky = cv2.dilate(sky.mask.astype(np.uint8), np.ones((_SKYLINE_PX, _SKYLINE_PX), np.uint8)) > 0
@@ -58,7 +58,7 @@ def bracket_for(view: View, bracket: Bracket | None) -> Bracket:
     return Bracket(np.asarray(near_m, np.float32), np.asarray(far_m, np.float32))
 
 
-def _without_specks(clear_m: Floats) -> Floats:
+def without_specks(clear_m: Floats) -> Floats:
     """Levels each dip that is short in every direction. A long thin one stays."""
     diagonal = np.eye(_MAX_SPECK_PX + 2, dtype=np.uint8)
     lines = (np.ones((1, len(diagonal)), np.uint8), np.ones((len(diagonal), 1), np.uint8), diagonal, diagonal[::-1])

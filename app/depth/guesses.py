@@ -6,6 +6,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
+from app.depth.clear_range import without_specks
 from app.depth.interface import DepthRange, Stereo
 from app.depth.live import LiveDepths
 from app.geometry.arrays import Floats, Image, Mask
@@ -17,7 +18,7 @@ _CORRIDOR_DEPTHS = DepthRange(1.2, float("inf"))  # Walls come nearer than a sca
 _FURTHEST_M = 20.0
 _STEREO_POINTS = 250
 _SHARE = 0.85  # Of the nearest that the network reads round a pixel.
-_REACH_M = 5.0
+_REACH_M = 7.0  # The camera looks up so little that headroom is seen only from afar.
 _ROUND_SHARE = 0.04  # Of the picture's width.
 _WITNESS_PX, _GAP_PX, _STRAY_PX = 41, 21, 4
 _FLAT_PX, _FLAT, _WALLS_WITHIN_M = 11, 0.08, 8.5
@@ -78,7 +79,7 @@ def guessed_clear_m(guess_m: Floats, measured_m: Floats, furthest_m: Floats) -> 
     witnesses, too_far = _round_about(is_measured), _round_about(is_measured & (guess_m > _TOO_FAR * measured_m))
     borne_out = too_far <= _MOST_TOO_FAR * witnesses + _STRAY_PX
     clear_m = short_of_m(np.where(is_measured, np.minimum(guess_m, measured_m), guess_m))
-    return np.minimum(np.minimum(clear_m, _measured_past_m(measured_m)), furthest_m) * borne_out
+    return np.minimum(np.minimum(clear_m, _measured_past_m(measured_m)), without_specks(furthest_m)) * borne_out
 
 
 def guessed_wall_m(guess_m: Floats, measured_m: Floats, clear_m: Floats) -> Floats:

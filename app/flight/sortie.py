@@ -73,7 +73,8 @@ class Sortie:
         if isinstance(plan, GotoPlan):
             closing_in = ClosingIn(self.helm, self._follower, self.navigator, self._trail, SETTLED_M)
             self._arrival = Arrival(plan, self.navigator, closing_in)
-        self.lead = Lead(self.helm, self._follower, steps, self._arrival)
+        # A held stick climbs slowly and needs a long, wide way, so a Go to is faster in moves.
+        self.lead = Lead(self.helm, self._follower, StepMode.GO if self._arrival else steps, self._arrival)
         self._traffic = TrafficWatch()
         self._is_manual_mission = manual
         self._on_plan = self._steered = False

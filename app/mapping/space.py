@@ -2,10 +2,11 @@
 
 from enum import IntEnum
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from app.geometry.arrays import Floats
+from app.geometry.arrays import Floats, Mask
 from app.geometry.flight_plan import FlightPlan
 from app.geometry.goto_plan import GotoPlan
 from app.mapping.sight import Sight
@@ -21,6 +22,7 @@ _MAX_FALL = 0.18  # The ground may slope away by 10 degrees,
 _MAX_DROP_M = 6.0  # down to this.
 # Flying straight at a wall measures it thick from afar. A Go to faces its way, so it measures all of it again.
 _HINTS_FROM_M, _HINT_OVERLAP_M = 5.5, 0.3
+_SPECK_SHARE, _SPECK_STEP = 0.003, 1.3  # Of the picture, and the change of depth that parts two surfaces.
 
 
 class State(IntEnum):
@@ -57,6 +59,10 @@ class Space:
         if self._hints_from_m < REACH_M and depth_m.any():
             forget_hints(self._evidence, self.origin_m, _CELL_M, sight, self._hints_from_m - _HINT_OVERLAP_M)
         carve(self._evidence, _CELL_M, eye_m, rotation, lens, clear_m, False)
+        if self._hints_from_m < REACH_M:
+            specks_m = depth_m * _specks(depth_m)
+            depth_m -= specks_m
+            strike(self._evidence, self._heights_m, _CELL_M, eye_m, rotation, lens, specks_m, 0.0, False)
         strike(self._evidence, self._heights_m, _CELL_M, eye_m, rotation, lens, depth_m, self._hints_from_m, False)
         if sight.guess is not None:
             guessed_m = np.fmax(sight.guess.clear_m, clear_m, dtype=np.float32, order="C")
@@ -80,3 +86,11 @@ class Space:
         ground_m = self.ground_m()
         heights_m = self._reader.read(self._evidence, self._heights_m, ground_m)
         return SpaceMap(stamp_s, correction, self.origin_m[:2], _CELL_M, ground_m, *heights_m)
+
+
+def _specks(depth_m: Floats) -> Mask:
+    """Small islands of depth. Two maps from one climb repeat each other's false match on an upright edge."""
+    nearest_m = cv2.erode(np.where(depth_m > 0, depth_m, np.float32(REACH_M**2)), np.ones((3, 3), np.uint8))
+    surfaces = (depth_m > 0) & (depth_m < _SPECK_STEP * nearest_m)
+    _, islands, sizes, _ = cv2.connectedComponentsWithStats(surfaces.astype(np.uint8))
+    return surfaces & (sizes[np.asarray(islands, np.int32), cv2.CC_STAT_AREA] < _SPECK_SHARE * depth_m.size)

@@ -11,6 +11,7 @@ from app.geometry.arrays import Floats, Ints, Mask
 from app.geometry.flight_plan import LOWEST_ROOF_M, TAKEOFF_CIRCLE_M, FlightPlan
 from app.geometry.scan_plan import REGION_ERROR_M, ScanPlan
 from app.mapping.room import FLOOR_M
+from app.mapping.space_evidence import HINT
 
 OBSTACLE_M = 0.4  # Anything lower is grass, or the ground's own noise.
 OPEN_ABOVE_M = 1.8  # Over a column seen free to here nothing hangs, as the user has confirmed.
@@ -46,7 +47,7 @@ class ColumnReader:
         over_bottom_m = ground_m.astype(float) - self._bottom_m
         floors = np.floor((over_bottom_m + self._floor_m) / self._cell_m).astype(np.int64)
         seen_to = _free_to(evidence, np.clip(floors, 1, evidence.shape[2] - 1))
-        lowest, highest, counts, top_seen = _things(evidence, heights_m, over_bottom_m + OBSTACLE_M)
+        lowest, highest, counts, top_seen = _things(evidence, heights_m, over_bottom_m + OBSTACLE_M, 0.0)
         seen_to_m, from_m, to_m = (self._bottom_m + self._cell_m * each for each in (seen_to, lowest, highest + 1))
         solid = cv2.boxFilter(counts, -1, (3, 3), normalize=False) >= _MIN_SOLID_VOXELS
         guarded_to_m = self._guarded_to_m(solid & (to_m > ground_m + _TALL_M), np.where(top_seen, to_m, np.inf))
@@ -56,7 +57,8 @@ class ColumnReader:
         # A pole may show only against the sky, so nothing solid is passed under.
         standing, roof_m = solid & (counts > 0), np.full(ground_m.shape, np.inf)
         if self._may_be_indoors:
-            standing &= ~_is_roof(from_m - ground_m, counts)
+            _, _, firm, _ = _things(evidence, heights_m, over_bottom_m + OBSTACLE_M, HINT)
+            standing &= (firm > 0) & ~_is_roof(from_m - ground_m, counts)
             roof_m = np.maximum(ground_m + LOWEST_ROOF_M, self._seen_up_to_m(evidence))
         from_m = np.where(standing, np.minimum(from_m, ground_m + OBSTACLE_M), from_m)
         free_to_m = np.minimum(np.where(presumed, np.maximum(roof_m, seen_to_m), seen_to_m), from_m)
@@ -98,14 +100,14 @@ def _raise_round(field: Floats, sources: Mask, values: Floats, radius: int) -> N
 
 
 @_compiled
-def _things(evidence: Floats, heights_m: Floats, above_m: Floats) -> tuple[Floats, Floats, Floats, Mask]:
+def _things(evidence: Floats, heights_m: Floats, above_m: Floats, least: float) -> tuple[Floats, Floats, Floats, Mask]:
     """Of each column's voxels that stand clear of the ground: the lowest, the highest, how many, and if capped."""
     lowest, highest = np.full(above_m.shape, np.inf), np.full(above_m.shape, -np.inf)
     counts, top_seen = np.zeros(above_m.shape), np.zeros(above_m.shape, np.bool_)
     for i, j in np.ndindex(above_m.shape):
         top = -1
         for k in range(evidence.shape[2]):
-            if evidence[i, j, k] > 0 and heights_m[i, j, k] > above_m[i, j]:
+            if evidence[i, j, k] > least and heights_m[i, j, k] > above_m[i, j]:
                 lowest[i, j], top = min(lowest[i, j], k), k
                 counts[i, j] += 1
         if top >= 0:

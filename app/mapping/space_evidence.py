@@ -12,9 +12,9 @@ _HIT_GAIN = 3.0  # In clear views.
 _MAX_EVIDENCE = 6.0
 _FULL_HIT_SHARE = 0.1  # Of a voxel's face: what a rod of 2 cm covers. A smaller hit may be a stray pixel.
 _FREED = -0.1
-_HINT = 2.0**-10  # The evidence of a point that was guessed or measured from afar, and is forgotten from near.
+HINT = 2.0**-10  # The evidence of a point that was guessed or measured from afar, and is forgotten from near.
 _HINT_OUTWEIGHS = -1.0
-_BESIDE_M = 3.5
+_BESIDE_M, _BEHIND_M = 2.6, 0.8
 _MIN_EVIDENCE = -2.0
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy")
@@ -63,11 +63,14 @@ def carve(
 
 def forget_hints(evidence: Floats, origin_m: Floats, cell_m: float, sight: Sight, within_m: float) -> None:
     """Those that this sight sees from near, or that lie beside it. They are unknown again, until something is seen."""
-    hinted = np.flatnonzero(evidence == _HINT)
+    hinted = np.flatnonzero(evidence == HINT)
     centres_m = origin_m + cell_m * (np.column_stack(np.unravel_index(hinted, evidence.shape)) + 0.5)
     seen_m = sight.mission_from_camera.inverse().apply(centres_m)
     near = (seen_m[:, 2] > cell_m) & (seen_m[:, 2] < within_m)
     near[near] = sight.camera.contains(sight.camera.project(seen_m[near]))
+    if sight.guess is not None:  # What lies well behind a wall is not in view.
+        across, down = np.floor(sight.camera.project(seen_m[near])).astype(int).clip(0).T
+        near[near] = seen_m[near, 2] < sight.guess.depth_m[down, across] + _BEHIND_M
     evidence.flat[hinted[near | (np.linalg.norm(seen_m, axis=1) < _BESIDE_M)]] = 0
 
 
@@ -114,8 +117,8 @@ def strike(
         area_m2, before = sums[slot, 0], evidence[i, j, k]
         share = area_m2 / (_FULL_HIT_SHARE * cell_m**2)
         if guessed or sums[slot, 2] / area_m2 > hints_from_m:
-            if before == 0 or (not guessed and _HINT_OUTWEIGHS < before <= _HINT):
-                evidence[i, j, k], heights_m[i, j, k] = _HINT, sums[slot, 1] / area_m2
+            if before == 0 or (not guessed and _HINT_OUTWEIGHS < before <= HINT):
+                evidence[i, j, k], heights_m[i, j, k] = HINT, sums[slot, 1] / area_m2
             continue
         gain = _HIT_GAIN * _weight(sums[slot, 2] / area_m2) * min(share, 1.0)
         # A full hit stands however often the voxel was freed: a thin thing is missed until the camera is near.

@@ -11,16 +11,17 @@ from app.geometry.arrays import Floats, Ints, Mask
 from app.geometry.flight_plan import FlightPlan
 from app.geometry.paths import lengths_along_m, resampled
 from app.mapping.grid_search import GridSearch, a_star
-from app.mapping.room import HEADROOM_M, Room
+from app.mapping.room import FLOOR_M, HEADROOM_M, Room
 from app.messages import Cell, FloorPlan, Junction, KeyPoint, SpaceMap
 
-LOW_M = 1.0  # Over the ground. The camera hardly looks up, so a low way is the soonest seen to be free.
+LOW_M = 0.8  # Over the ground. The camera hardly looks up, so a low way is the soonest seen to be free.
 CLEARANCE_M = 0.72  # Just over the pilot's. Ways keep further off where there is room.
 ROOMY_M = 0.85  # To stop in.
 SPACING_M = 0.2
 
 _UNDER_CEILING_M = 0.3
 _LEVEL_M = 0.2
+_SUNK_M = 0.05  # The ground is rounded to a level, and downwards by no more than this.
 _ROUNDING_M = 1e-3
 _SHARP_WITHIN_M = 2.5  # Of where the drone has been.
 _LANE_M, _STRAY_COLUMNS = (3.0, 0.9), 12  # Its length and half its width.
@@ -44,10 +45,10 @@ class Chart:
         """No way leads through the unknown space at `given_up_m`, which looks have failed to show."""
         self.room, self._search, self._top_m = room, search, plan.ceiling_m - _UNDER_CEILING_M
         space, self.centres_m = room.space, room.centres_m
-        self._ground_m = _LEVEL_M * np.round(space.ground_m / _LEVEL_M)
+        self._ground_m = _LEVEL_M * np.ceil((space.ground_m - _SUNK_M) / _LEVEL_M)
         from_m, free_to_m = (each - self._ground_m + _ROUNDING_M for each in (space.occupied_from_m, space.free_to_m))
         self._occupied = from_m < LOW_M + HEADROOM_M
-        doubted = self._in_openings(key_points)
+        doubted = self._in_openings(key_points) | self._floating(from_m)
         from_m[doubted], self._occupied[doubted] = np.inf, False
         level = replace(space, ground_m=np.zeros_like(from_m), free_to_m=free_to_m, occupied_from_m=from_m)
         self._level = Room(level, plan.fence_m, *plan.keep_out_m)
@@ -121,12 +122,18 @@ class Chart:
         rises_m = np.arange(LOW_M, max(wanted_m, LOW_M) + _LEVEL_M / 2, _LEVEL_M)
         heights_m = np.minimum(self.ground_m(places_m) + rises_m[:, None], self._top_m)
         rooms_m = self.room.free_m(np.dstack([np.broadcast_to(places_m, (*heights_m.shape, 2)), heights_m]))
-        roomy = np.logical_and.accumulate(rooms_m >= np.minimum(rooms_m[0], ROOMY_M))
+        roomy = np.logical_and.accumulate(rooms_m >= np.minimum(rooms_m[0], CLEARANCE_M + SPACING_M / 4))
         return np.where(roomy, heights_m, -np.inf).max(axis=0)
 
     def columns(self, places_m: Floats) -> tuple[Ints, Ints]:
         cells = np.floor((places_m - self.room.space.origin_m) / self.room.space.cell_m).astype(int)
         return cells[..., 0].clip(0, len(self._occupied) - 1), cells[..., 1].clip(0, self._occupied.shape[1] - 1)
+
+    def _floating(self, from_m: Floats) -> Mask:
+        """A stray point would close a corridor. As unknown space it gets a look, which may clear it."""
+        _, parts, sizes, _ = cv2.connectedComponentsWithStats(self._occupied.astype(np.uint8))
+        is_small = sizes[np.asarray(parts, np.int32), cv2.CC_STAT_AREA] <= _STRAY_COLUMNS / 3
+        return self._occupied & is_small & (from_m > FLOOR_M)
 
     def _in_openings(self, key_points: Sequence[KeyPoint]) -> Mask:
         """Stereo carries a wall on past its end. A few columns in an opening count as unknown, and so get a look."""

@@ -1,6 +1,7 @@
 """Heights and headings that let one camera see its way: it weaves up and down, and turns only while it moves."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from app.geometry.paths import lengths_along_m
 from app.geometry.pose import wrap_rad
 from app.geometry.turns import LARGEST_TURN_RAD, limited_rad
 from app.messages import Waypoint, vector3
-from app.planning.goto_chart import ROOMY_M, SPACING_M, Chart
+from app.planning.goto_chart import LOW_M, ROOMY_M, SPACING_M, Chart
 from app.planning.goto_route import free_points
 
 _CRUISE_M, _WEAVE_M, _WAVELENGTH_M = 1.8, 0.2, 7.0  # High, as only a high view shows the headroom further on.
@@ -17,8 +18,8 @@ _SLOPE, _LEVEL_FOR_M = 0.45, 0.5
 _AHEAD_M, _FACING_SPOT_M = 3.0, 4.0
 _TURN_RAD_PER_M = math.radians(42)
 _LEAST_TURN_RAD, _BEHIND_RAD = math.radians(5), math.radians(95)
-_LOOK_M, _LEAST_LOOK_M, _HIGHEST_LOOK_M = 0.5, 0.28, 2.0
-_LOWEST_LOOK_M = 0.85
+_SAME_RAD = math.radians(12)
+_LOOK_M, _LEAST_LOOK_M, _HIGHEST_LOOK_M = 0.5, 0.28, 2.2
 _LOOK_POINTS = 3  # A shorter way is not worth flying to turn at its end.
 
 
@@ -33,39 +34,43 @@ def waypoints_along(
     yaws_rad, behind_rad = _headings_rad(chart, way_m, start.yaw_rad, spot_m)
     if behind_rad is not None and len(yaws_rad) <= _LOOK_POINTS:
         behind_m = way_m[0] + _AHEAD_M * np.array([math.cos(behind_rad), math.sin(behind_rad)])
-        if look := look_at(chart, start, behind_m, 0):
+        if look := look_at(chart, start, behind_m, ()):
             return (look,)
     count = min(free_points(chart.room.free_m(points_m), way_m), len(yaws_rad))
     return (start, *map(Waypoint, map(vector3, points_m[1:count]), yaws_rad[1:count])) if count > 1 else ()
 
 
-def look_at(chart: Chart, start: Waypoint, spot_m: Floats, attempt: int) -> Waypoint | None:
-    """One turn and one short move, as a turn alone has no parallax. Each attempt moves another way, given room.
+def look_at(chart: Chart, start: Waypoint, spot_m: Floats, views: Sequence[Waypoint]) -> Waypoint | None:
+    """One turn and one short move, as a turn alone has no parallax. The same view again would add nothing to the map.
 
-    None if there is no move, or the camera would have to pass a wall.
+    None if there is no move to a new view, or the camera would have to pass a wall.
     """
     at_m = np.array(start.position_m)
     bearing_rad = math.atan2(spot_m[1] - at_m[1], spot_m[0] - at_m[0])
     turn_rad = _turn_rad(chart, at_m[:2], start.yaw_rad, bearing_rad)
     if turn_rad is None:
         return None
-    low_m = float(chart.ground_m(at_m[:2])) + _LOWEST_LOOK_M
-    high_m = float(chart.highest_m(at_m[None, :2], _HIGHEST_LOOK_M)[0])
-    heights_m = np.clip(at_m[2] + np.array([_LOOK_M, -_LOOK_M]), low_m, max(high_m, low_m))
-    upright_m = [np.append(at_m[:2], z_m) for z_m in heights_m if abs(z_m - at_m[2]) >= _LEAST_LOOK_M]
-    left_m, level_m = _LOOK_M * np.array([-math.sin(bearing_rad), math.cos(bearing_rad), 0]), at_m.copy()
-    level_m[2] = min(at_m[2], high_m)
-    sides_m = np.array([level_m + left_m, level_m - left_m])
-    rooms_m = chart.room.free_m(sides_m)
-    sideways_m = [sides_m[side] for side in np.argsort(-rooms_m) if rooms_m[side] >= ROOMY_M]
     is_facing = abs(turn_rad) < _LEAST_TURN_RAD
-    ends_m = [*upright_m[:1], *sideways_m[:1]] or [at_m] * (not is_facing)
-    yaw_rad = (
-        start.yaw_rad
-        if is_facing
-        else wrap_rad(start.yaw_rad + min(max(turn_rad, -LARGEST_TURN_RAD), LARGEST_TURN_RAD))
+    yaw_rad = wrap_rad(start.yaw_rad + (not is_facing) * min(max(turn_rad, -LARGEST_TURN_RAD), LARGEST_TURN_RAD))
+    known_m = np.array(
+        [at_m, *(each.position_m for each in views if abs(wrap_rad(each.yaw_rad - yaw_rad)) < _SAME_RAD)]
     )
-    return Waypoint(vector3(ends_m[attempt % len(ends_m)]), yaw_rad) if ends_m else None
+    ends_m = _look_ends_m(chart, at_m, bearing_rad)
+    ends_m = ends_m[np.linalg.norm(ends_m[:, None] - known_m, axis=-1).min(axis=1) >= _LEAST_LOOK_M]
+    if not len(ends_m):
+        return None if is_facing else Waypoint(start.position_m, yaw_rad)
+    return Waypoint(vector3(ends_m[0]), yaw_rad)
+
+
+def _look_ends_m(chart: Chart, at_m: Floats, bearing_rad: float) -> Floats:
+    """Up or down comes first, as it does not lengthen the way. Then the side with more room, and last of all back."""
+    steps_m = _LOOK_M * np.exp(1j * (bearing_rad + np.array([math.pi / 2, -math.pi / 2, math.pi])))
+    aside_m = at_m[:2] + np.column_stack([steps_m.real, steps_m.imag])
+    aside_m[:2] = aside_m[np.argsort(-chart.free_m(aside_m[:2]))]
+    places_m = np.vstack([at_m[:2], aside_m[chart.free_m(aside_m) >= ROOMY_M]])
+    low_m, high_m = chart.ground_m(places_m) + LOW_M, chart.highest_m(places_m, _HIGHEST_LOOK_M)
+    heights_m = np.minimum(np.maximum(at_m[2] + np.array([2 * _LOOK_M, -_LOOK_M]), low_m[:, None]), high_m[:, None])
+    return np.column_stack([np.repeat(places_m, 2, axis=0), np.minimum(heights_m, max(high_m[0], at_m[2])).ravel()])
 
 
 def _turn_rad(chart: Chart, at_m: Floats, yaw_rad: float, bearing_rad: float) -> float | None:

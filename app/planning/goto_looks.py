@@ -16,8 +16,8 @@ _SAME_SPOT_M = 0.7
 _WORTH_FLYING_M = 0.6
 _FACING_RAD = math.radians(12)
 MAPPING_S = 2.2  # From a move's end until the map has what it showed.
-_REFUSED_S = 4.5  # The pilot has not taken up what it was offered.
 _LOOKS_FACING, _LONGEST_S = 3, 35.0
+_KEPT_VIEWS = 40
 _FIRST_SHARE = 0.6  # Of the greatest weight. These columns are given up.
 
 
@@ -28,10 +28,13 @@ class GotoLooks:
         self._beyond_m = self._vantage_m = np.full(2, np.inf)
         self._tried_m = np.empty((0, 2))
         self._offered_m: Floats | None = None  # Where a look that faces its spot would be made from.
+        self._views: list[Waypoint] = []  # Those that looks have had, or that the pilot has refused.
+        self._offered_views: list[Waypoint] = []
         self._since_s = math.inf
 
     def begun(self) -> None:
-        """The pilot has taken up what was last offered."""
+        """The pilot has taken up what was last offered, or will not."""
+        self._views, self._offered_views = [*self._views, *self._offered_views][-_KEPT_VIEWS:], []
         if self._offered_m is not None:
             self._tried_m, self._offered_m = np.vstack([self._tried_m, self._offered_m]), None
 
@@ -49,7 +52,7 @@ class GotoLooks:
         now_s: float,
     ) -> Proposal:
         """With no waypoint it waits: for the map, or, once the spot is given up, for a way round it."""
-        at_m, self._offered_m = np.array(start.position_m[:2]), None
+        at_m, self._offered_m, self._offered_views = np.array(start.position_m[:2]), None, []
         if math.dist(unseen.beyond_m, self._beyond_m) > _SAME_SPOT_M:
             self._beyond_m, self._tried_m, self._since_s = unseen.beyond_m, np.empty((0, 2)), now_s
         blank = replace(blank, doing=unseen.doing)
@@ -58,8 +61,8 @@ class GotoLooks:
                 self._give_up(unseen)
             return blank
         vantage = best_vantage(chart, unseen, start, self._vantage_m, self._tried_m)
-        self._vantage_m, refusals = vantage.place_m, int(rested_s / _REFUSED_S)
-        if math.dist(at_m, vantage.place_m) >= _WORTH_FLYING_M and not refusals:
+        self._vantage_m = vantage.place_m
+        if math.dist(at_m, vantage.place_m) >= _WORTH_FLYING_M:
             way_m = chart.way_m(at_m, vantage.place_m, hopeful=False)
             if way_m is not None:
                 path = waypoints_along(chart, way_m, start, flown_m, spot_m=vantage.spot_m, end_z_m=None)
@@ -70,11 +73,25 @@ class GotoLooks:
             if rested_s < MAPPING_S:
                 return blank
             self._offered_m = at_m
-        # A move to the side comes last: it lengthens the way.
-        look = look_at(chart, start, vantage.spot_m, refusals + (len(self._tried_m) == _LOOKS_FACING - 1))
+        look = self._offer(start, look_at(chart, start, vantage.spot_m, self._views))
         if look is None:
             self.begun()
         return replace(blank, waypoints=(look,) if look else ())
+
+    def from_elsewhere(self, chart: Chart, start: Waypoint) -> Waypoint | None:
+        """A new view straight ahead: from higher up if there is one, since that shows the most."""
+        ahead_m = np.add(start.position_m[:2], (math.cos(start.yaw_rad), math.sin(start.yaw_rad)))
+        return look_at(chart, start, ahead_m, self._views)
+
+    def instead(self, start: Waypoint, look: Waypoint) -> Waypoint:
+        """Offers this look in place of what `towards` has."""
+        self._offered_m = None
+        self._offer(start, look)
+        return look
+
+    def _offer(self, start: Waypoint, look: Waypoint | None) -> Waypoint | None:
+        self._offered_views = [replace(start, yaw_rad=look.yaw_rad), look] if look else []
+        return look
 
     def _give_up(self, unseen: Unseen) -> None:
         if unseen.in_the_way:

@@ -21,6 +21,7 @@ _BACKDROP = 1.3  # A ray is clear to well short of the wall that it ends on.
 _HALF_PICTURE_RAD = math.radians(20)
 # As shares of the unknown that a view shows: for each metre or radian, and for a place chosen or tried before.
 _DETOUR_COST, _DISTANCE_COST, _TURN_COST, _CHOSEN_WORTH, _TRIED_COST = 0.25, 0.05, 0.05, 0.15, 0.15
+_HIGH_M, _HEIGHT_WORTH = 2.0, 0.5  # A view shows headroom only for flying lower, so height is hard to regain.
 _WALLED_RAD = 25.0  # What a turn past a near wall counts as.
 _SAME_PLACE_M = 0.6
 _ON_THE_WAY_M, _MOUTH_M = 1.3, 2.5
@@ -97,7 +98,9 @@ def best_vantage(chart: Chart, unseen: Unseen, start: Waypoint, chosen_m: Floats
     few = np.argsort(-unseen.weights, kind="stable")[::stride]
     columns_m, weights = unseen.columns_m[few], unseen.weights[few] / unseen.weights[few].sum()
     sights_m = columns_m @ [1, 1j] - (places_m @ [1, 1j])[:, None]
-    heights_m = chart.highest_m(places_m, _VIEWING_HEIGHT_M) - chart.ground_m(places_m)
+    heights_m = chart.highest_m(places_m, _HIGH_M) - chart.ground_m(places_m)
+    costs -= _HEIGHT_WORTH * heights_m
+    heights_m = np.minimum(heights_m, _VIEWING_HEIGHT_M)
     whole_m = np.maximum((heights_m - FLOOR_M) / _DOWNWARD, (_VIEWING_HEIGHT_M - heights_m) / _UPWARD) + _SLACK_M
     # A column that is too near to fit in the picture still counts a little: several heights may show it.
     fits = np.where(np.abs(sights_m) >= np.maximum(whole_m, _NEAREST_M)[:, None], 1.0, 0.25)

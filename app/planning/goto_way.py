@@ -21,11 +21,12 @@ from app.planning.goto_views import unseen_on, unseen_opening
 from app.planning.grid import Search, search_for
 
 _THERE_M, _AT_HEIGHT_M = 0.45, 0.25
-_LOWEST_END_M = 0.85
 _SHIFT_M = 0.3  # So far from the goal the drone may land, for room.
 _BELIEVED_WITHIN_M = 5.0  # From further off, the map is too rough to give a goal up.
 _BARRED_S = 4.0  # A stray obstacle may be gone from the next maps.
 _HEADWAY_M, _NO_HEADWAY_S = 3.0, 90.0
+_SHORT_POINTS = 6
+_REFUSED_S = 3.0
 _CRUMB_M = 0.3
 _PAUSE_S = 3.0  # A longer gap between two calls was a hold.
 
@@ -49,22 +50,44 @@ class GotoWay:
         self._step, self._progress, self._second_chance = -1, 0.0, True
         self._is_opening = self._has_looked = self._offered_look = True  # The opening climb is a look.
         self._called_s = self._moved_s = self._unbarred_s = self._headway_s = math.nan
+        self._offered_s, self._refusals = -math.inf, 0
         self._headway_m = np.full(2, np.inf)
 
     def onward(self, blank: Proposal, room: Room, status: FlightStatus, goal_m: Floats, now_s: float) -> Proposal:
         """Fills in the next moves, and `done` at the goal. Raises `NoWayOn`, with what the user can do about it."""
         assert status.goal is not None
-        self._keep_up(status, np.array(status.goal.position_m[:2]), now_s)
-        proposal = self._planned(blank, room, status.goal, goal_m, now_s)
+        start = status.goal
+        self._keep_up(status, np.array(start.position_m[:2]), now_s)
+        chart = Chart(self._plan, room, self._search, self._crumbs_m, self._looks.given_up_m, self.key_points)
+        proposal = self._planned(blank, chart, start, goal_m, now_s)
         if (proposal.smooth or self._is_opening) and self._has_looked and now_s - self._moved_s < MAPPING_S:
-            return replace(proposal, waypoints=(), smooth=False, doing="Looking ahead")  # It may show a dead end.
+            proposal = replace(proposal, waypoints=(), smooth=False, doing="Looking ahead")  # It may show a dead end.
+        elif proposal.waypoints and not proposal.done and (look := self._look_first(proposal, chart, start, now_s)):
+            look = self._looks.instead(start, look)
+            proposal = replace(proposal, waypoints=(look,), smooth=False, doing="Looking ahead")
         if proposal.waypoints:
             self._offered_look, self._is_opening = not proposal.smooth, False
+        else:
+            self._offered_s = now_s
         return proposal
 
-    def _planned(self, blank: Proposal, room: Room, start: Waypoint, goal_m: Floats, now_s: float) -> Proposal:
+    def _look_first(self, proposal: Proposal, chart: Chart, start: Waypoint, now_s: float) -> Waypoint | None:
+        """If the pilot refuses to go on from here, or a higher view would show more headroom on the way."""
+        refusals = int((now_s - max(self._offered_s, self._moved_s)) / _REFUSED_S)
+        if refusals > self._refusals:
+            self._looks.begun()
+        self._refusals = refusals
+        if refusals:
+            return self._looks.from_elsewhere(chart, start)
+        is_leaving = (
+            proposal.smooth and self._has_looked and not (self.route and self.route.free == len(self.route.points_m))
+        )
+        look = self._looks.from_elsewhere(chart, start) if is_leaving else None
+        is_climb = look and look.position_m[:2] == start.position_m[:2] and look.position_m[2] > start.position_m[2]
+        return look if is_climb else None
+
+    def _planned(self, blank: Proposal, chart: Chart, start: Waypoint, goal_m: Floats, now_s: float) -> Proposal:
         at_m = np.array(start.position_m[:2])
-        chart = Chart(self._plan, room, self._search, self._crumbs_m, self._looks.given_up_m, self.key_points)
         end_m = _roomy_near_m(chart, goal_m[:2])
         way_m = route_m(chart, at_m, end_m, self.route.points_m[:, :2] if self.route else None)
         is_crowded = math.dist(end_m, goal_m[:2]) > _SHIFT_M
@@ -84,7 +107,11 @@ class GotoWay:
             unseen = unseen_opening(chart, self.key_points, way_m, free, self._looks.openings_m)
             if unseen := unseen or unseen_on(chart, way_m, free):
                 return self._looks.towards(blank, chart, unseen, start, flown_m, now_s - self._moved_s, now_s)
-        end_z_m = max(float(goal_m[2]), float(chart.room.ground_m(end_m)) + _LOWEST_END_M)
+            # It hopes to squeeze past something seen from afar, and stops where that will be in full view.
+            short_m = way_m[: max(free - _SHORT_POINTS, min(free, _SHORT_POINTS // 2))]
+            path = waypoints_along(chart, short_m, start, flown_m, spot_m=way_m[free], end_z_m=None)
+            return replace(blank, waypoints=path, smooth=len(path) > 1, doing="Flying to the goal")
+        end_z_m = max(float(goal_m[2]), float(chart.ground_m(end_m)) + LOW_M)
         if math.dist(at_m, end_m) < _THERE_M:
             return self._at_the_end(blank, chart, start, np.append(end_m, end_z_m), now_s)
         path = waypoints_along(chart, way_m, start, flown_m, spot_m=None, end_z_m=end_z_m)

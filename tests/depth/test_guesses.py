@@ -34,7 +34,7 @@ def test_the_space_before_a_blank_wall_is_clear_to_well_short_of_it():
 def test_however_wrong_a_guess_it_frees_nothing_past_what_was_measured(wall_m, error, furthest_m):
     measured_m, limit_m = blank_wall(wall_m), np.full(SHAPE, furthest_m, np.float32)
     clear_m = guessed_clear_m(guess_of(measured_m, error * wall_m), measured_m, limit_m)
-    assert clear_m.max() <= min(wall_m, furthest_m, 5.0) + 1e-4
+    assert clear_m.max() <= min(wall_m, furthest_m, 7.0) + 1e-4
     assert (clear_m[110:] < measured_m[110:]).all()
 
 

@@ -28,7 +28,7 @@ def chart_of(room):
     return Chart(PLAN, room, a_star, np.zeros((1, 2)), NOWHERE, ())
 
 
-def proposals(room, at_m=(0.0, 0.0, 1.5), goal_m=PLAN.goal_m, search=Search.ASTAR, for_s=4):
+def proposals(room, at_m=(0.0, 0.0, 2.1), goal_m=PLAN.goal_m, search=Search.ASTAR, for_s=4):
     """To a drone that stays where it is."""
     way, start = GotoWay(PLAN, search), Waypoint(at_m, 0.0)
     status = FlightStatus(0.0, Phase.TRAVELLING, "", 0.0, 0.0, 90.0, 0.0, 0.0, 0.0, at_m, 0.0, goal=start)
