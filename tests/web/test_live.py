@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import socketio
 
-from app.messages import CommandLogged, FlightStatus, MeshChunk, Phase, Preview
+from app.messages import CommandLogged, FlightStatus, FloorPlan, MeshChunk, NetworkView, Phase, Preview
 from app.station.scene import Lane
 from app.web import live
 from benchmarks.watchers import Watcher
@@ -75,17 +75,23 @@ def show_moment(scene, step):
     scene.show(MeshChunk(str(step % 20), np.full((3, 3), step, "f4"), np.zeros((3, 3), "u1"), np.array([[0, 1, 2]])))
 
 
+def fill_other_lanes(scene):
+    scene.show(coverage(0, 1))
+    scene.show(FloorPlan((0.0, 0.0), 0.1, np.ones((2, 2), "u1")))
+    scene.show(NetworkView("depth", b"picture", "Free"))
+
+
 def test_a_stalled_viewer_gets_one_batch_a_lane_then_skips_to_the_present(scene, connect, monkeypatch):
     monkeypatch.setattr(live, "_ACKNOWLEDGE_WITHIN_S", math.inf)
     show_moment(scene, 0)
-    scene.show(coverage(0, 1))
+    fill_other_lanes(scene)
     stalled, quick = connect(reading=False), connect()
     eventually(lambda: all(stalled.batches.values()))
     for last in (300, 600, 900):
         for step in range(last - 299, last + 1):
             show_moment(scene, step)
         eventually(lambda last=last: b"picture %d" % last in quick.binaries("preview", "jpeg"))
-    assert [len(batches) for batches in stalled.batches.values()] == [1, 1, 1, 1]
+    assert [len(batches) for batches in stalled.batches.values()] == [1] * len(Lane)
 
     stalled.reading.set()
     eventually(lambda: stalled.values("command", "index") == list(range(901)))
@@ -97,7 +103,7 @@ def test_a_stalled_viewer_gets_one_batch_a_lane_then_skips_to_the_present(scene,
 def test_a_new_viewer_gets_the_whole_present_scene(scene, connect):
     for step in range(100):
         show_moment(scene, step)
-    scene.show(coverage(0, 1))
+    fill_other_lanes(scene)
     viewer = connect()
     eventually(lambda: all(viewer.batches.values()))
     assert [np.frombuffer(vertices, "<f4")[0] for vertices in viewer.binaries("chunk", "vertices_m")] == [
