@@ -123,7 +123,7 @@ def main(seeds: int, weights: Path | None) -> None:
     """Prints a Markdown table, and fails if the network's depth gets under 90 % of pictures or junctions right."""
     network, times_s = SingleImageDepth(weights), []
     totals: dict[str, dict[str, Score]] = defaultdict(lambda: defaultdict(Score))
-    false_in_yard: Counter[str] = Counter()
+    in_yard: Counter[str] = Counter()
     for seed in range(1, seeds + 1):
         for scene, way in ((build_scene("maze", seed), corridor_way), (build_scene("yard", seed), open_way)):
             shots = list(pictures(scene, way(scene)))
@@ -131,7 +131,7 @@ def main(seeds: int, weights: Path | None) -> None:
             for source, depths_m in {"Network": guessed_m, "True": [shot.depth_m for shot in shots]}.items():
                 scores, time_s = judge(scene, shots, depths_m)
                 times_s.append(time_s)
-                false_in_yard[source] += 0 if scene.junctions else scores["map"].total
+                in_yard[source] += 0 if scene.junctions else scores["map"].total
                 for name, score in scores.items() if scene.junctions else ():
                     totals[source][name] += score
     click.echo(
@@ -139,11 +139,10 @@ def main(seeds: int, weights: Path | None) -> None:
     )
     for source, scores in totals.items():
         cells = (str(scores[name]) for name in ("map", "pictures", *Junction, "judged"))
-        click.echo(table_row(source, *cells, f"{false_in_yard[source]} junctions"))
+        click.echo(table_row(source, *cells, f"{in_yard[source]} junctions"))
     click.echo(f"A picture takes {1000 * np.mean(times_s):.1f} ms.")
-    if any(
-        score.right < TARGET_SHARE * score.total for score in map(totals["Network"].get, ("map", "pictures")) if score
-    ):
+    judged = totals["Network"]["map"], totals["Network"]["pictures"]
+    if any(score.right < TARGET_SHARE * score.total for score in judged):
         sys.exit(f"Under {TARGET_SHARE:.0%} are right.")
 
 
