@@ -21,7 +21,8 @@ SPACING_M = 0.2
 
 _UNDER_CEILING_M = 0.3
 _LEVEL_M = 0.2
-_SUNK_M = 0.05  # The ground is rounded to a level, and downwards by no more than this.
+_SUNK_M = 0.11  # The ground is rounded to a level, and downwards by no more than this.
+_OVER_FLOOR_M = 0.06
 _ROUNDING_M = 1e-3
 _SHARP_WITHIN_M = 2.5  # Of where the drone has been.
 _LANE_M, _STRAY_COLUMNS = (3.0, 0.9), 12  # Its length and half its width.
@@ -45,7 +46,8 @@ class Chart:
         """No way leads through the unknown space at `given_up_m`, which looks have failed to show."""
         self.room, self._search, self._top_m = room, search, plan.ceiling_m - _UNDER_CEILING_M
         space, self.centres_m = room.space, room.centres_m
-        self._ground_m = _LEVEL_M * np.ceil((space.ground_m - _SUNK_M) / _LEVEL_M)
+        ground_m = cv2.erode(space.ground_m, np.ones((3, 3), np.uint8))  # The foot of a wall raises it.
+        self._ground_m = _LEVEL_M * np.ceil((ground_m - _SUNK_M) / _LEVEL_M)
         from_m, free_to_m = (each - self._ground_m + _ROUNDING_M for each in (space.occupied_from_m, space.free_to_m))
         self._occupied = from_m < LOW_M + HEADROOM_M
         doubted = self._in_openings(key_points) | self._floating(from_m)
@@ -117,10 +119,14 @@ class Chart:
     def ground_m(self, places_m: Floats) -> Floats:
         return self._ground_m[self.columns(places_m)]
 
+    def lowest_m(self, places_m: Floats) -> Floats:
+        return np.maximum(self.ground_m(places_m) + LOW_M, self.room.ground_m(places_m) + FLOOR_M + _OVER_FLOOR_M)
+
     def highest_m(self, places_m: Floats, wanted_m: float) -> Floats:
         """The z up to which each place has its room, sought no higher than `wanted_m` over the ground."""
         rises_m = np.arange(LOW_M, max(wanted_m, LOW_M) + _LEVEL_M / 2, _LEVEL_M)
-        heights_m = np.minimum(self.ground_m(places_m) + rises_m[:, None], self._top_m)
+        heights_m = np.maximum(self.ground_m(places_m) + rises_m[:, None], self.lowest_m(places_m))
+        heights_m = np.minimum(heights_m, self._top_m)
         rooms_m = self.room.free_m(np.dstack([np.broadcast_to(places_m, (*heights_m.shape, 2)), heights_m]))
         roomy = np.logical_and.accumulate(rooms_m >= np.minimum(rooms_m[0], CLEARANCE_M + SPACING_M / 4))
         return np.where(roomy, heights_m, -np.inf).max(axis=0)

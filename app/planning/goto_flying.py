@@ -10,7 +10,7 @@ from app.geometry.paths import lengths_along_m
 from app.geometry.pose import wrap_rad
 from app.geometry.turns import LARGEST_TURN_RAD, limited_rad
 from app.messages import Waypoint, vector3
-from app.planning.goto_chart import LOW_M, ROOMY_M, SPACING_M, Chart
+from app.planning.goto_chart import ROOMY_M, SPACING_M, Chart
 from app.planning.goto_route import free_points
 
 _CRUISE_M, _WEAVE_M, _WAVELENGTH_M = 1.8, 0.2, 7.0  # High, as only a high view shows the headroom further on.
@@ -68,7 +68,7 @@ def _look_ends_m(chart: Chart, at_m: Floats, bearing_rad: float) -> Floats:
     aside_m = at_m[:2] + np.column_stack([steps_m.real, steps_m.imag])
     aside_m[:2] = aside_m[np.argsort(-chart.free_m(aside_m[:2]))]
     places_m = np.vstack([at_m[:2], aside_m[chart.free_m(aside_m) >= ROOMY_M]])
-    low_m, high_m = chart.ground_m(places_m) + LOW_M, chart.highest_m(places_m, _HIGHEST_LOOK_M)
+    low_m, high_m = chart.lowest_m(places_m), chart.highest_m(places_m, _HIGHEST_LOOK_M)
     heights_m = np.minimum(np.maximum(at_m[2] + np.array([2 * _LOOK_M, -_LOOK_M]), low_m[:, None]), high_m[:, None])
     return np.column_stack([np.repeat(places_m, 2, axis=0), np.minimum(heights_m, max(high_m[0], at_m[2])).ravel()])
 

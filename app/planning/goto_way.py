@@ -111,7 +111,7 @@ class GotoWay:
             short_m = way_m[: max(free - _SHORT_POINTS, min(free, _SHORT_POINTS // 2))]
             path = waypoints_along(chart, short_m, start, flown_m, spot_m=way_m[free], end_z_m=None)
             return replace(blank, waypoints=path, smooth=len(path) > 1, doing="Flying to the goal")
-        end_z_m = max(float(goal_m[2]), float(chart.ground_m(end_m)) + LOW_M)
+        end_z_m = max(float(goal_m[2]), float(chart.lowest_m(end_m)))
         if math.dist(at_m, end_m) < _THERE_M:
             return self._at_the_end(blank, chart, start, np.append(end_m, end_z_m), now_s)
         path = waypoints_along(chart, way_m, start, flown_m, spot_m=None, end_z_m=end_z_m)
