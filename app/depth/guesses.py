@@ -18,9 +18,10 @@ _CORRIDOR_DEPTHS = DepthRange(1.2, float("inf"))  # Walls come nearer than a sca
 _FURTHEST_M = 20.0
 _STEREO_POINTS = 250
 _SHARE = 0.85  # Of the nearest that the network reads round a pixel.
+_MEASURED_SHARE = np.float32(0.95)
 _REACH_M = 7.0  # The camera looks up so little that headroom is seen only from afar.
 _ROUND_SHARE = 0.04  # Of the picture's width.
-_WITNESS_PX, _GAP_PX, _STRAY_PX = 41, 21, 4
+_WITNESS_PX, _GAP_PX, _STRAY_PX = 41, 15, 4
 _FLAT_PX, _FLAT, _WALLS_WITHIN_M = 11, 0.08, 8.5
 _BEHIND = np.float32(1.04)  # So that its errors narrow no passage.
 _TOO_FAR = 1.15  # Times the measured depth.
@@ -79,7 +80,10 @@ def guessed_clear_m(guess_m: Floats, measured_m: Floats, furthest_m: Floats) -> 
     witnesses, too_far = _round_about(is_measured), _round_about(is_measured & (guess_m > _TOO_FAR * measured_m))
     borne_out = too_far <= _MOST_TOO_FAR * witnesses + _STRAY_PX
     clear_m = short_of_m(np.where(is_measured, np.minimum(guess_m, measured_m), guess_m))
-    return np.minimum(np.minimum(clear_m, _measured_past_m(measured_m)), without_specks(furthest_m)) * borne_out
+    return (
+        np.minimum(np.minimum(clear_m, _MEASURED_SHARE * _measured_past_m(measured_m)), without_specks(furthest_m))
+        * borne_out
+    )
 
 
 def guessed_wall_m(guess_m: Floats, measured_m: Floats, clear_m: Floats) -> Floats:
@@ -96,8 +100,8 @@ def short_of_m(depth_m: Floats) -> Floats:
 
 
 def _measured_past_m(measured_m: Floats) -> Floats:
-    """For each column of the picture, how far something was measured. What stood nearer would have hidden that."""
-    furthest_m = np.sort(measured_m, axis=0)[-_STRAY_PX][None]
+    """The furthest that was measured at or below each pixel. Whatever stood nearer would have hidden that."""
+    furthest_m = np.maximum.accumulate(cv2.medianBlur(measured_m, 5)[::-1], axis=0)[::-1].copy()
     return np.asarray(cv2.morphologyEx(furthest_m, cv2.MORPH_CLOSE, np.ones((1, _GAP_PX), np.uint8)), np.float32)
 
 

@@ -259,9 +259,13 @@ class Sortie:
         homeward = self.decision.return_reason is not None
         arrived = self.decision.return_reason if self._way_home.arrived else self._arrival and self._arrival.reached
         by_itself = self._opening.climbed and not (orders.manual or self._is_manual_mission)
+        health, way_home_s = self.checkup.health(now_s), self._way_home.duration_s(now_s)
+        at_home_pct, stranded = health.battery_pct - way_home_s * self._limits.drain_pct_per_s, None
+        if self._arrival and self.lead.ended and not homeward and at_home_pct <= self._limits.land_pct:
+            stranded = f"{self.lead.ended}. The battery would not last the way home, so the drone landed there"
         return replace(
-            self.checkup.health(now_s),
-            way_home_s=self._way_home.duration_s(now_s),
+            health,
+            way_home_s=way_home_s,
             goal_is_nearer=self._arrival is not None and self._arrival.sure_way_m(now_s) < self._way_home.length_m,
             homeward=homeward,
             nearly_home=homeward and self._way_home.nearly_there,
@@ -271,5 +275,5 @@ class Sortie:
             held_for_traffic_s=self._traffic.held_s,
             asked_to_hold=orders.hold,
             asked_to_return=orders.go_home or self.lead.ended,
-            asked_to_land=orders.land or arrived or self._opening.misplaced,
+            asked_to_land=orders.land or arrived or stranded or self._opening.misplaced,
         )

@@ -113,18 +113,24 @@ class WayHome:
     def _ways_m(self, blind: bool) -> Iterator[Floats]:
         """The best first. A lost tracker is likeliest to find itself on the trail, and doubt needs room."""
         start_m, roomy_m = self._navigator.position_m, LEAST_CLEARANCE_M + 0.7 + self._navigator.doubt_m
+        is_far = not self._airspace.faces_aim(np.array([start_m[:2], self._navigator.home_m])).all()
+        by_trail = blind or is_far  # Flying backwards, the drone could not check a short cut that a guess has freed.
         for clearance_m in (roomy_m, *_CLEARANCES_M) if blind else _CLEARANCES_M:
             if (way_m := self._by_map_m(start_m, clearance_m)) is not None:
-                if blind and lengths_along_m(self._by_trail_m())[-1] < 1.3 * lengths_along_m(way_m)[-1] + 2:
-                    blind = False
+                if by_trail and self._trail_is_about_as_short(way_m):
+                    by_trail = False
                     yield self._by_trail_m()
                 yield way_m
         low_m = np.append(start_m[:2], self._airspace.ground_m(start_m) + _LAST_HEIGHT_M)
-        is_far = not self._airspace.faces_aim(np.array([start_m[:2], self._navigator.home_m])).all()
         # Columns are free from the ground up, and a long way out may have been seen only low down.
         if is_far and not blind and (way_m := self._by_map_m(low_m, _CLEARANCES_M[-1])) is not None:
+            if by_trail and self._trail_is_about_as_short(way_m):
+                yield self._by_trail_m()
             yield np.vstack([start_m, way_m])
         yield self._by_trail_m()
+
+    def _trail_is_about_as_short(self, way_m: Floats) -> bool:
+        return bool(lengths_along_m(self._by_trail_m())[-1] < 1.3 * lengths_along_m(way_m)[-1] + 2)
 
     def _by_map_m(self, start_m: Floats, clearance_m: float) -> Floats | None:
         room, end_m = self._airspace.room, self._end_m()

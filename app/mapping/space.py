@@ -11,7 +11,7 @@ from app.geometry.flight_plan import FlightPlan
 from app.geometry.goto_plan import GotoPlan
 from app.mapping.sight import Sight
 from app.mapping.space_columns import ColumnReader
-from app.mapping.space_evidence import REACH_M, carve, forget_hints, strike
+from app.mapping.space_evidence import REACH_M, Source, carve, forget_hints, strike
 from app.mapping.space_ground import BLOCK_CELLS, find_ground_m
 from app.messages import SpaceMap
 
@@ -56,19 +56,20 @@ class Space:
         depth_m = np.array(sight.depth_m, np.float32, order="C")
         clear_m = np.fmax(sight.clear_m, 0, dtype=np.float32, order="C")
         np.minimum(np.where(clear_m > 0, clear_m, np.inf), depth_m, out=clear_m, where=depth_m > 0)
-        if self._hints_from_m < REACH_M and depth_m.any():
+        grid, view = (self._evidence, self._heights_m, _CELL_M), (eye_m, rotation, lens)
+        takes_hints = self._hints_from_m < REACH_M and depth_m.any()
+        if takes_hints:
             forget_hints(self._evidence, self.origin_m, _CELL_M, sight, self._hints_from_m - _HINT_OVERLAP_M)
-        carve(self._evidence, _CELL_M, eye_m, rotation, lens, clear_m, False)
-        if self._hints_from_m < REACH_M:
+        carve(self._evidence, _CELL_M, *view, clear_m, False)
+        if takes_hints:
             specks_m = depth_m * _specks(depth_m)
             depth_m -= specks_m
-            strike(self._evidence, self._heights_m, _CELL_M, eye_m, rotation, lens, specks_m, 0.0, False)
-        strike(self._evidence, self._heights_m, _CELL_M, eye_m, rotation, lens, depth_m, self._hints_from_m, False)
+            strike(*grid, *view, specks_m, self._hints_from_m, Source.SPECKS)
+        strike(*grid, *view, depth_m, self._hints_from_m, Source.SURFACES)
         if sight.guess is not None:
             guessed_m = np.fmax(sight.guess.clear_m, clear_m, dtype=np.float32, order="C")
-            carve(self._evidence, _CELL_M, eye_m, rotation, lens, guessed_m, True)
-            wall_m = np.array(sight.guess.wall_m, np.float32, order="C")
-            strike(self._evidence, self._heights_m, _CELL_M, eye_m, rotation, lens, wall_m, 0.0, True)
+            carve(self._evidence, _CELL_M, *view, guessed_m, True)
+            strike(*grid, *view, np.array(sight.guess.wall_m, np.float32, order="C"), REACH_M, Source.GUESSES)
         self._ground_m = None
 
     def states(self) -> NDArray[np.uint8]:

@@ -11,7 +11,7 @@ from app.geometry.arrays import Floats, Ints, Mask
 from app.geometry.flight_plan import LOWEST_ROOF_M, TAKEOFF_CIRCLE_M, FlightPlan
 from app.geometry.scan_plan import REGION_ERROR_M, ScanPlan
 from app.mapping.room import FLOOR_M
-from app.mapping.space_evidence import HINT
+from app.mapping.space_evidence import SPECK
 
 OBSTACLE_M = 0.4  # Anything lower is grass, or the ground's own noise.
 OPEN_ABOVE_M = 1.8  # Over a column seen free to here nothing hangs, as the user has confirmed.
@@ -57,7 +57,7 @@ class ColumnReader:
         # A pole may show only against the sky, so nothing solid is passed under.
         standing, roof_m = solid & (counts > 0), np.full(ground_m.shape, np.inf)
         if self._may_be_indoors:
-            _, _, firm, _ = _things(evidence, heights_m, over_bottom_m + OBSTACLE_M, HINT)
+            _, _, firm, _ = _things(evidence, heights_m, over_bottom_m + OBSTACLE_M, SPECK)
             standing &= (firm > 0) & ~_is_roof(from_m - ground_m, counts)
             roof_m = np.maximum(ground_m + LOWEST_ROOF_M, self._seen_up_to_m(evidence))
         from_m = np.where(standing, np.minimum(from_m, ground_m + OBSTACLE_M), from_m)

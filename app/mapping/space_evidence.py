@@ -1,9 +1,12 @@
 """How a sight changes the voxels. Evidence is above zero where something is, below where nothing is, and else zero."""
 
+from enum import IntEnum
+
 import numpy as np
 from numba import njit
 
 from app.geometry.arrays import Floats
+from app.geometry.flight_plan import LOWEST_ROOF_M
 from app.mapping.sight import Sight
 
 REACH_M = 10.0  # Along the camera's axis. Depth from further is too rough for these voxels.
@@ -12,12 +15,19 @@ _HIT_GAIN = 3.0  # In clear views.
 _MAX_EVIDENCE = 6.0
 _FULL_HIT_SHARE = 0.1  # Of a voxel's face: what a rod of 2 cm covers. A smaller hit may be a stray pixel.
 _FREED = -0.1
-HINT = 2.0**-10  # The evidence of a point that was guessed or measured from afar, and is forgotten from near.
+_MIN_EVIDENCE = -2.0
+# Marks too slight to outweigh any measurement: a guess's free space, a guessed or far point, and a speck of depth.
+_GUESSED_FREE, HINT, SPECK = -(2.0**-10), 2.0**-10, 2.0**-9
 _HINT_OUTWEIGHS = -1.0
 _BESIDE_M, _BEHIND_M = 2.6, 0.8
-_MIN_EVIDENCE = -2.0
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy")
+
+
+class Source(IntEnum):
+    SURFACES = 0
+    SPECKS = 1
+    GUESSES = 2
 
 
 @_compiled
@@ -57,13 +67,14 @@ def carve(
                     continue
                 rows, columns = (int(row - tall), int(row + tall)), (int(column - wide), int(column + wide))
                 if _all_beyond(clear_m, rows, columns, depth_m + half_depth_m):
-                    left = 0.0 if guessed else evidence[i, j, k] - _weight(depth_m)
-                    evidence[i, j, k] = left if left > 0 else max(min(left, _FREED), _MIN_EVIDENCE)
+                    left = evidence[i, j, k] - _weight(depth_m)
+                    left = left if left > 0 else max(min(left, _FREED), _MIN_EVIDENCE)
+                    evidence[i, j, k] = _GUESSED_FREE if guessed else left
 
 
 def forget_hints(evidence: Floats, origin_m: Floats, cell_m: float, sight: Sight, within_m: float) -> None:
     """Those that this sight sees from near, or that lie beside it. They are unknown again, until something is seen."""
-    hinted = np.flatnonzero(evidence == HINT)
+    hinted = np.flatnonzero((evidence == HINT) | (evidence == SPECK))
     centres_m = origin_m + cell_m * (np.column_stack(np.unravel_index(hinted, evidence.shape)) + 0.5)
     seen_m = sight.mission_from_camera.inverse().apply(centres_m)
     near = (seen_m[:, 2] > cell_m) & (seen_m[:, 2] < within_m)
@@ -71,7 +82,9 @@ def forget_hints(evidence: Floats, origin_m: Floats, cell_m: float, sight: Sight
     if sight.guess is not None:  # What lies well behind a wall is not in view.
         across, down = np.floor(sight.camera.project(seen_m[near])).astype(int).clip(0).T
         near[near] = seen_m[near, 2] < sight.guess.depth_m[down, across] + _BEHIND_M
-    evidence.flat[hinted[near | (np.linalg.norm(seen_m, axis=1) < _BESIDE_M)]] = 0
+    # What is overhead leaves the picture before it is near, and unknown space there may be presumed free.
+    beside = (np.linalg.norm(seen_m, axis=1) < _BESIDE_M) & (centres_m[:, 2] < LOWEST_ROOF_M - 2 * cell_m)
+    evidence.flat[hinted[near | (beside & (evidence.flat[hinted] == HINT))]] = 0
 
 
 @_compiled
@@ -84,9 +97,9 @@ def strike(
     lens: Floats,
     depth_m: Floats,
     hints_from_m: float,
-    guessed: bool,
+    source: Source,
 ) -> None:
-    """Marks the voxels that hold measured points. `heights_m` follows the points' height over the grid's floor."""
+    """Marks the voxels that hold points. `heights_m` follows the points' height over the grid's floor."""
     fx, fy, cx, cy = lens
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation[0], rotation[1], rotation[2]
     slots = np.zeros(evidence.shape, np.int32)
@@ -116,9 +129,14 @@ def strike(
         i, j, k = voxels[slot]
         area_m2, before = sums[slot, 0], evidence[i, j, k]
         share = area_m2 / (_FULL_HIT_SHARE * cell_m**2)
-        if guessed or sums[slot, 2] / area_m2 > hints_from_m:
-            if before == 0 or (not guessed and _HINT_OUTWEIGHS < before <= HINT):
-                evidence[i, j, k], heights_m[i, j, k] = HINT, sums[slot, 1] / area_m2
+        is_far = sums[slot, 2] / area_m2 > hints_from_m
+        if is_far or source != Source.SURFACES:
+            if source == Source.GUESSES:
+                mark, weakest = HINT, _GUESSED_FREE
+            else:
+                mark, weakest = (HINT, _HINT_OUTWEIGHS) if is_far else (SPECK, _MIN_EVIDENCE)
+            if weakest <= before <= mark:
+                evidence[i, j, k], heights_m[i, j, k] = mark, sums[slot, 1] / area_m2
             continue
         gain = _HIT_GAIN * _weight(sums[slot, 2] / area_m2) * min(share, 1.0)
         # A full hit stands however often the voxel was freed: a thin thing is missed until the camera is near.

@@ -48,6 +48,12 @@ def test_a_guess_frees_nothing_where_nothing_is_measured_or_the_measured_belies_
     assert clear_m[50, 110] > 3
 
 
+def test_a_house_seen_over_a_blank_wall_does_not_bear_out_a_guess_that_is_too_far():
+    measured_m = blank_wall(6.0)
+    measured_m[:20] = 9.0
+    assert guessed_clear_m(guess_of(measured_m, 8.0), measured_m, UNLIMITED)[25:].max() < 6.0
+
+
 def test_a_wall_is_guessed_only_where_the_measured_floor_ends():
     measured_m, nothing = blank_wall(6.0), np.zeros(SHAPE, np.float32)
     assert (guessed_wall_m(guess_of(measured_m, 6.0), measured_m, nothing)[:100] >= 6.0).all()

@@ -80,3 +80,22 @@ def test_a_guessed_wall_does_not_close_space_that_was_seen_to_be_free():
     free = space.states() == State.FREE
     space.add(guessed(sight([], (0, 0, 1.7), 0.0), wall_m=4.0))
     assert (space.states() == State.FREE)[free].all()
+
+
+def test_a_guessed_wall_takes_back_what_an_earlier_guess_freed():
+    space, blind = Space(PLAN), sight([], (0, 0, 1.7), 0.0)
+    space.add(guessed(blind, clear_m=6.0))
+    space.add(guessed(blind, wall_m=4.0))
+    assert min(space.columns(0, 0).occupied_from_m[column(space, x_m)] for x_m in (3.9, 4.1)) < 1.6
+
+
+def test_an_awning_seen_from_afar_is_still_there_when_the_drone_is_under_it():
+    space = seen([((8, -1.5, 2.9), (9.6, 1.5, 3.1))], [((x_m, 0, 2.0), 0.0) for x_m in np.arange(0, 9, 0.5)])
+    assert space.columns(0, 0).occupied_from_m[column(space, 8.1)] < 3.0
+
+
+def test_a_small_thing_counts_however_often_its_space_was_freed_and_when_it_is_out_of_view():
+    space, thing = seen([], climb() * 2), ((4.03, 0.04, 1.44), (4.17, 0.16, 1.56))
+    space.add(sight([thing], (1.0, 0, 1.7), 0.0))
+    space.add(sight([thing], (3.8, -1.0, 1.7), 0.0))
+    assert space.columns(0, 0).free_to_m[column(space, 4.1)] < 1.5
