@@ -44,7 +44,7 @@ def test_a_plain_wall_is_filled_in_straight_ahead(shipped, count):
     depth_m = shipped.dense(PLAIN, pixels, slanted_wall_m(pixels))
     assert depth_m.shape == (72, 96) and depth_m.dtype == np.float32
     ratios = depth_m / slanted_wall_m((np.indices((96, 72)).T + 0.5) * 416 / 96)
-    assert ratios[24:48, 36:60].min() > 0.85 and ratios[24:48, 36:60].max() < 1.05
+    assert np.abs(ratios[24:48, 36:60] - 1).max() < 0.12  # The card states this limit.
 
 
 def test_depth_has_the_points_scale_and_unusable_points_change_nothing(shipped):
