@@ -15,6 +15,7 @@ NEAR_RAD = 0.06  # A drone 0.45 m wide is then 7.5 m off.
 CLOSE_RAD = 0.25  # And then 1.8 m: too close to pass, however long it has stayed put.
 FIXED_AFTER_S = 20.0
 _LOOKS, _CONFIRMING = 4, 3  # A track ends when all of its last looks missed it.
+_CONVINCING = (0.1, 0.3), (0.7, 0.8)  # Widths, and the mean score that each needs: a large drone is plain to see.
 _TURN_RADPS, _GROWTH = 0.5, 1.8  # How fast a drone may cross the picture, and how much it may grow between looks.
 _SPANS_M = np.geomspace(0.15, 10, 60)  # What a lookalike may measure.
 _SAME_RAD, _SAME_GROWTH = 0.06, 1.5
@@ -28,11 +29,13 @@ class Sighting:
     eye_m: Floats
     direction: Floats  # In the mission frame, so that the camera's own turning does not count.
     width_rad: float
+    score: float
 
     @classmethod
     def of(cls, box: Box, camera: Camera, mission_from_camera: Pose, stamp_s: float) -> "Sighting":
         ray = mission_from_camera.rotation @ camera.rays(np.array([box.x0 + box.x1, box.y0 + box.y1]) / 2)
-        return cls(stamp_s, mission_from_camera.translation, ray / np.linalg.norm(ray), (box.x1 - box.x0) / camera.fx)
+        width_rad = (box.x1 - box.x0) / camera.fx
+        return cls(stamp_s, mission_from_camera.translation, ray / np.linalg.norm(ray), width_rad, box.score)
 
     def may_follow(self, earlier: "Sighting") -> bool:
         reach_rad = self.width_rad + _TURN_RADPS * (self.stamp_s - earlier.stamp_s)
@@ -51,8 +54,13 @@ class Sighting:
 @dataclass
 class _Track:
     last: Sighting
-    seen: list[bool]  # In its last looks.
+    scores: list[float]  # Of its last looks: 0 for one that missed it.
     confirmed: bool = False
+
+    def note(self, found: Sighting | None) -> None:
+        self.last, self.scores = found or self.last, [*self.scores, found.score if found else 0.0][-_LOOKS:]
+        if len(seen := [score for score in self.scores if score]) >= _CONFIRMING:
+            self.confirmed |= bool(np.mean(seen) >= np.interp(self.last.width_rad, *_CONVINCING))
 
 
 @dataclass
@@ -83,13 +91,12 @@ class Sightings:
         new = list(sightings)
         for track in self._tracks:
             found = next((each for each in new if each.may_follow(track.last)), None)
-            track.seen = [*track.seen, found is not None][-_LOOKS:]
-            track.confirmed |= sum(track.seen) >= _CONFIRMING
+            track.note(found)
             if found:
-                track.last = found
                 new.remove(found)
-        self._tracks = [track for track in self._tracks if any(track.seen)] + [_Track(each, [True]) for each in new]
-        return [track.last for track in self._tracks if track.confirmed and track.seen[-1]]
+        self._tracks = [track for track in self._tracks if any(track.scores)]
+        self._tracks += [_Track(each, [each.score]) for each in new]
+        return [track.last for track in self._tracks if track.confirmed and track.scores[-1]]
 
     def _stayed_s(self, sighting: Sighting) -> float:
         matching = (spot for spot in self._spots if sighting.shows_the_place_of(spot.first))

@@ -46,11 +46,11 @@ def test_a_blank_picture_of_any_shape_shows_no_drone(shape):
     assert load_drone_detector().detect([np.full((*shape, 3), 200, np.uint8)]) == [[]]
 
 
-def seen(place_m, time_s, eye_m=(0, 0, 0), yaw_rad=0.0, span_m=0.45):
+def seen(place_m, time_s, eye_m=(0, 0, 0), yaw_rad=0.0, span_m=0.45, score=0.9):
     pose = level_camera(np.array(eye_m), yaw_rad)
     centre = pose.inverse().apply(np.array(place_m, float))
     corners_px = CAMERA.project(centre + np.outer([-0.5, 0.5], (span_m, span_m / 3, 0)))
-    return [Sighting.of(Box(*corners_px.ravel()), CAMERA, pose, time_s)]
+    return [Sighting.of(Box(*corners_px.ravel(), score), CAMERA, pose, time_s)]
 
 
 def test_a_near_drone_takes_three_looks_to_confirm_also_while_the_camera_turns():
@@ -68,6 +68,12 @@ def test_a_far_a_jumping_or_a_flickering_box_raises_no_alarm(place_at):
     sightings = Sightings()
     for look in range(20):
         assert not sightings.judge(seen(place_at(look), look * LOOK_S) if place_at(look) else []).near
+
+
+@pytest.mark.parametrize(("ahead_m", "score", "alarm"), [(5, 0.65, False), (5, 0.75, True), (1, 0.75, False)])
+def test_a_large_box_must_be_surer_than_a_small_one(ahead_m, score, alarm):
+    sightings = Sightings()
+    assert any(sightings.judge(seen((ahead_m, 0, 0), look * LOOK_S, score=score)).near for look in range(6)) == alarm
 
 
 def after_staying_put(place_m):
