@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -76,7 +77,8 @@ class Journey:
     @classmethod
     def load(cls, folder: Path) -> Journey | None:
         """From a result folder, or from one flight's record. None if that is not a Go to's."""
-        return read_versioned(folder / JOURNEY_FILE, cls, _VERSION, "Copy it again from the flight's record.")
+        mend = "Replace it with its copy: there is one beside report.json, and one in the flight's record."
+        return read_versioned(folder / JOURNEY_FILE, cls, _VERSION, mend)
 
 
 class JourneyRecorder:
@@ -102,7 +104,8 @@ class JourneyRecorder:
         if inbox and (now_s >= self._saved_s + _SAVE_EVERY_S or any(isinstance(each, FlightEnded) for each in inbox)):
             self._saved_s = now_s
             floor_plan = self._floor_plan and StoredFloorPlan.of(self._floor_plan)
-            replace(self._journey, floor_plan=floor_plan).save(self._folder)
+            with suppress(PermissionError):  # Windows refuses while a reader has the file open.
+                replace(self._journey, floor_plan=floor_plan).save(self._folder)
         return []
 
     def _follow(self, status: FlightStatus) -> None:

@@ -28,6 +28,7 @@ from app.planning.rings import UNDER_CEILING_M
 
 NARROWEST_DETOUR_M = 2.5
 _SPEED_MPS = {Sensing.CAMERA: 0.3, Sensing.RIG: 0.6}  # Along the way, with the stops to look round.
+_HOMEWARD_MPS = {Sensing.CAMERA: 0.42, Sensing.RIG: 0.5}
 _UP_AND_DOWN_S = {Sensing.CAMERA: 35.0, Sensing.RIG: 20.0}
 _DETOUR_SHARE = 1.4  # Of the shortest way. A battery that would not last so far gets a warning.
 _SURE_RANGE_M = 30.0
@@ -63,6 +64,11 @@ class GotoEstimate:
         return max(0.0, (lasts_s - _UP_AND_DOWN_S[self.sensing]) * _SPEED_MPS[self.sensing])
 
     @property
+    def turn_back_m(self) -> float:
+        """The pilot keeps the charge to come home, until the rest of the way has been seen to be free."""
+        return self.reach_m / (1 + _SPEED_MPS[self.sensing] / _HOMEWARD_MPS[self.sensing])
+
+    @property
     def notes(self) -> list[str]:
         plan = self.plan
         straying_m = plan.detour_m if plan.drawn_fence_m is None else WIDEST_DETOUR_M
@@ -78,8 +84,12 @@ class GotoEstimate:
     @property
     def warnings(self) -> list[str]:
         warnings = []
-        if _DETOUR_SHARE * self.length_m > self.reach_m:
-            warnings.append(f"The battery lasts for about {self.reach_m:.0f} m, which leaves little for detours.")
+        if _DETOUR_SHARE * self.length_m > self.turn_back_m:
+            outlook = "It will probably not arrive" if self.length_m > self.turn_back_m else "A detour may be too long"
+            warnings.append(
+                f"The drone keeps the charge to come home, so it turns back after about {self.turn_back_m:.0f} m. "
+                f"{outlook}."
+            )
         if self.sensing is Sensing.CAMERA and math.hypot(*self.plan.goal_m) > _SURE_RANGE_M:
             warnings.append(f"Beyond {_SURE_RANGE_M:g} m a Tello's video often breaks up. Follow it with the laptop.")
         if self.sensing is Sensing.CAMERA and self.plan.goal_m[2] > RELIABLE_HEIGHT_M:

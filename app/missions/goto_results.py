@@ -4,14 +4,13 @@ import math
 import shutil
 import traceback
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from shapely import Polygon
 
-from app.errors import BadInput, MeshpilotError
+from app.errors import MeshpilotError
 from app.formats.exports import CLOUD_FILE, MESH_FILE, POSES_FILE, with_mesh, write_cloud, write_mesh, write_poses
 from app.formats.journey import JOURNEY_FILE, Journey
 from app.formats.journey_picture import draw_journey
@@ -27,7 +26,7 @@ from app.messages import JobProgress, RigReading
 from app.missions.back_ends import BackEnds
 from app.missions.flying import keep_trace
 from app.missions.map_maker import read_maker
-from app.missions.scan_history import remake_map
+from app.missions.scan_history import readable_report, remake_map
 from app.missions.scan_results import explain
 from app.missions.stage_clock import StageClock
 from app.plug_ins import describe
@@ -52,6 +51,7 @@ def write_goto_results(
 ) -> Report:
     root, last = folder.root, flights[-1]
     _set_aside_earlier(root, len(flights))
+    had_mesh = (old := readable_report(root)) is not None and old.triangles > 0 and (root / MESH_FILE).exists()
     report = _describe(journey, flights, troubles)
     if journey.sensing is Sensing.RIG:
         report = _with_rig_poses(report, last, root)
@@ -62,7 +62,10 @@ def write_goto_results(
             report = _with_map(report, sparse, folder)
             report = _with_model(report, sparse, journey, root, stages, back_ends)
         except Exception as error:  # The drone's flight is the result, and the mesh only comes with it.
-            report = replace(report, warnings=(*report.warnings, _why_no_mesh(error, root)))
+            why = _why_no_mesh(error, root)
+            if had_mesh:
+                raise MeshpilotError(f"{why} The earlier mesh and its report are kept.") from error
+            report = replace(report, warnings=(*report.warnings, why))
     stages(JobProgress("Drawing the report", 0.0))
     report = replace(report, seconds=stages.seconds())
     journey.save(root)
@@ -104,9 +107,7 @@ def _why_no_mesh(error: Exception, root: Path) -> str:
 
 def _set_aside_earlier(root: Path, flight: int) -> None:
     """Each flight has a map and results of its own."""
-    old = None
-    with suppress(BadInput):
-        old = Report.load(root)
+    old = readable_report(root)
     if old and old.goto and 0 < old.goto.flight < flight:
         kept = root / EARLIER_DIR / f"flight-{old.goto.flight}"
         kept.mkdir(parents=True, exist_ok=True)

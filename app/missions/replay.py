@@ -37,7 +37,7 @@ def replay(
     with _take_folder(record_dir, out_dir) as folder:
         flights, stages = past_flights(record_dir), StageClock.of(progress)
         if not flights:
-            raise failure(folder.root, [f"{record_dir} stops before any take-off. Fly the scan again."], frames=0)
+            raise failure(folder.root, [f"{record_dir} stops before any take-off. Fly again."], frames=0)
         ended = flights[-1].ended
         if journey := Journey.load(flights[-1].folder):
             report = write_goto_results(folder, journey, flights, [], stages, back_ends, track_again=True)
@@ -77,5 +77,5 @@ def _take_folder(record_dir: Path, out_dir: Path | None) -> MissionFolder:
         # A record may have been copied in among the user's own files, which results must not replace.
         return reopen(root) if (root / JOB_FILE).exists() else claim(root, {"kind": "replay"}, inputs=[RECORD_DIR])
     if out_dir is None:
-        raise BadInput(f"{record_dir} is a record outside its scan's folder. Give --out a new folder for the results.")
+        raise BadInput(f"{record_dir} is a record outside its own folder. Give --out a new folder for the results.")
     return claim(out_dir, {"kind": "replay", "record": whole})

@@ -21,13 +21,13 @@ from app.slam.map_tally import read_tally
 def finish_scan(out_dir: Path, show: Callable[[Message], None], back_ends: BackEnds = DEFAULTS) -> Report:
     """Unlike a replay it keeps a saved map that holds every flight, whichever tracker made it."""
     if not (out_dir / JOB_FILE).exists():
-        raise BadInput(f"{out_dir} holds no scan. Give the folder that was the scan's --out.")
+        raise BadInput(f"{out_dir} holds no scan or Go to. Give the folder that was the flight's --out.")
     check_builds(back_ends)
     with reopen(out_dir) as folder, open_desk(out_dir, show) as desk:
         mapped = read_tally(folder.map_dir).flights
         flights = past_flights(folder.record_dir, mapped)
         if not flights:
-            raise BadInput(f"No flight in {out_dir} left the ground. Fly the scan again.")
+            raise BadInput(f"No flight in {out_dir} left the ground. Fly again.")
         ended, stages = flights[-1].ended, StageClock(desk.show)
         desk.show(ended)
         if journey := Journey.load(flights[-1].folder):

@@ -36,11 +36,15 @@ def is_flown(root: Path) -> bool:
     return any(map(was_completed, last_flight)) or report_status(root) == "complete"
 
 
-def report_status(root: Path) -> str | None:
+def readable_report(root: Path) -> Report | None:
     try:
-        report = Report.load(root)
+        return Report.load(root)
     except BadInput:
         return None
+
+
+def report_status(root: Path) -> str | None:
+    report = readable_report(root)
     return report.status if report else None
 
 

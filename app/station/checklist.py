@@ -24,12 +24,13 @@ RESUME_CHECKLIST = (
 GOTO_CHECKLISTS = {
     Sensing.CAMERA: (
         _CLEAR,
-        f"Inside the fence, no roof, lamp, branch or cable hangs lower than {LOWEST_ROOF_M:g} m.",
+        f"Inside the fence, every roof, lamp, branch and cable is {LOWEST_ROOF_M:g} m up or more, "
+        "and at least 1 m higher than the goal.",
         _NO_WIRES,
         _NO_PEOPLE,
         _STILL,
         _LANDING,
-        "Behind walls it leaves your sight and your Wi-Fi. You will follow it with the laptop, ready to press Land.",
+        "Behind walls it leaves your sight and your Wi-Fi. You will follow it with the laptop, ready to land it.",
     ),
     Sensing.RIG: (
         _CLEAR,

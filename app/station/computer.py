@@ -29,7 +29,7 @@ def check_disk(data_dir: Path) -> Finding:
     free_bytes = shutil.disk_usage(_nearest_existing(data_dir)).free
     value, mend = f"{free_bytes / 1e9:.1f} GB free", "Delete old missions, or free other space"
     if free_bytes < SCAN_BYTES:
-        cause = f"The disk has {free_bytes / 1e6:.0f} MB free, and a scan needs {SCAN_BYTES / 1e6:.0f} MB"
+        cause = f"The disk has {free_bytes / 1e6:.0f} MB free, and a flight needs {SCAN_BYTES / 1e6:.0f} MB"
         return Finding("disk", Verdict.FAULT, value, cause, mend)
     if free_bytes < _FEW_SCANS * SCAN_BYTES:
         return Finding("disk", Verdict.WARNING, value, "The disk has room for only a few more scans", mend)

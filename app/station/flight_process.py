@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 
 from app.errors import BadInput, MeshpilotError
+from app.formats.journey import Journey
 from app.formats.mission_folder import MAP_DIR, RECORD_DIR
 from app.formats.record import LOG_FILE as RECORD_LOG
 from app.formats.record import flight_dirs
@@ -84,6 +85,15 @@ def lacks_results(folder: Path) -> bool:
         with suppress(OSError):
             return (folder / REPORT_FILE).stat().st_mtime + _COPIED_WITHIN_S < (last / RECORD_LOG).stat().st_mtime
     return False
+
+
+def has_path(folder: Path) -> bool:
+    """Whether a Go to's last try had left the ground when its record stopped."""
+    try:
+        journeys = [Journey.load(last) for last in _flown(folder)[-1:]]
+    except (BadInput, OSError):  # Finishing it names what is wrong with the file.
+        return True
+    return any(journey and journey.path_m for journey in journeys)
 
 
 def lacks_tracking(folder: Path) -> bool:

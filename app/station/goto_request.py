@@ -15,7 +15,7 @@ from app.missions.goto_check import check_goto, check_sensing
 from app.missions.scan_history import report_status
 from app.planning.grid import Search
 from app.settings import Settings
-from app.station.flight_process import lacks_results
+from app.station.flight_process import has_path, lacks_results
 from app.station.flight_request import REGION_FILE, FlightRequest
 from app.station.layout import GotoLayout
 
@@ -76,4 +76,4 @@ class GotoRequest(FlightRequest):
 
     @staticmethod
     def can_finish(folder: Path) -> bool:
-        return lacks_results(folder)
+        return lacks_results(folder) and has_path(folder)

@@ -127,6 +127,13 @@ def test_the_estimate_goes_round_a_zone():
     assert 13 < expected.length_m < 15 and shapely.LineString(expected.way_m).distance(expected.plan.zones_m) > 1
 
 
+@pytest.mark.parametrize(("ahead_m", "outlook"), [(26, ""), (40, "detour"), (55, "not arrive")])
+def test_a_goal_from_which_the_pilot_would_turn_back_is_warned_of(ahead_m, outlook):
+    expected = check_goto(GotoPlan((ahead_m, 0, 1.2)), Sensing.CAMERA)
+    warning = "".join(line for line in expected.warnings if "turns back after about 46 m" in line)
+    assert outlook in warning and bool(warning) == bool(outlook)
+
+
 def test_a_plan_gives_the_bounds_and_what_the_options_leave_out(run, jobs):
     stored = {"version": 1, "goal_m": [10, 1, 2], "search": "rrt", "ceiling_m": 4}
     status, said, _ = run("--ceiling=5", areas=[FENCE, box("target", 5, -1, 7, 1)], meshpilot=stored)

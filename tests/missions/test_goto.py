@@ -3,6 +3,8 @@
 import shutil
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ import pytest
 from app.errors import BadInput, MeshpilotError
 from app.formats.archive_names import files_of
 from app.formats.exports import read_poses
-from app.formats.journey import Journey
+from app.formats.journey import Journey, JourneyRecorder
 from app.formats.record import LOG_FILE, RIG_FILE, read_record
 from app.formats.report import Report
 from app.geometry.geodesy import Origin, Takeoff
@@ -176,6 +178,22 @@ def test_a_dead_trackers_poses_come_from_the_record_and_not_from_the_last_flight
     (field.out / "report.json").unlink()
     field.tracker_error = ValueError("odd picture")
     assert "odd picture" in field.go().warnings[0] and min(read_poses(field.out / "poses.txt")) == str(PICTURES)
+
+
+def test_a_replay_that_fails_keeps_the_mesh_and_its_report(field):
+    meshed = replace(field.go(), triangles=12, warnings=())
+    meshed.save(field.out)
+    (field.out / "mesh.glb").write_bytes(b"glTF")
+    with pytest.raises(MeshpilotError, match=r"the library broke.*are kept"):
+        replay(field.out, None, "final", False, print)
+    assert Report.load(field.out) == meshed and (field.out / "mesh.glb").exists()
+
+
+def test_the_recorder_outlives_a_reader_that_locks_its_journey(tmp_path, monkeypatch):
+    recorder, ended = JourneyRecorder(tmp_path, 0, JOB.journey), FlightEnded(1.0, True, True, "Done.")
+    monkeypatch.setattr(Path, "replace", Mock(side_effect=PermissionError))
+    recorder.step([ended], 1.0)
+    assert list(read_record(tmp_path)) == [ended] and Journey.load(tmp_path).goal_m == JOB.plan.goal_m
 
 
 def test_the_flight_outlives_its_drone_detector(field):

@@ -1,6 +1,5 @@
 """A Go to through the API and the socket, with the scripted flight."""
 
-import json
 from dataclasses import fields
 
 import numpy as np
@@ -15,7 +14,7 @@ from app.missions.restore import ARCHIVED_FLIGHTS, restore_job
 from app.station.flight_kinds import FLIGHT_KINDS
 from app.station.goto_request import GotoRequest
 from app.station.scene import Lane
-from tests.station.helpers import LATE_DRONE, TAKEOFF, eventually, feature, shown
+from tests.station.helpers import LATE_DRONE, TAKEOFF, add_mission, eventually, feature, shown
 from tests.web.test_live import Viewer
 
 GOTO = {"kind": "goto", "drone": "sim:l-corridor", "goal_m": [16, -5, 1.2]}
@@ -122,7 +121,8 @@ def test_a_go_to_is_landed_flown_again_mapped_and_archived(site, tmp_path):
     (tmp_path / "a.zip").write_bytes(site.api.get(f"{url}/archive").content)
     row = restore_job(tmp_path / "restored", {"archive": tmp_path / "a.zip"}, lambda _: None)
     assert (row["kind"], row["request"]) == ("goto", arrived["request"])
-    assert json.loads((tmp_path / "restored" / "journey.json").read_text())["path_m"] == mapped["path_m"]
+    imported = add_mission(site.station, tmp_path / "restored", "import")  # As a command's archive arrives.
+    assert site.api.get(f"{site.v1}/missions/{imported.id}/map").json() == mapped
 
 
 def test_a_late_viewer_gets_only_the_newest_of_each_part(site):

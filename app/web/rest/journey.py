@@ -8,7 +8,7 @@ from flask import Response
 from shapely import Polygon
 
 from app.errors import NotFound
-from app.formats.journey import Journey
+from app.formats.journey import JOURNEY_FILE, Journey
 from app.formats.mission_folder import RECORD_DIR
 from app.formats.record import flight_dirs
 from app.geometry.geodesy import NOWHERE
@@ -46,9 +46,10 @@ class MapOut(BoundsOut):
 @api.doc(responses={**nothing_when("It has not flown"), 422: "The mission's journey.json is damaged"})
 def get_map(mission_id: int) -> dict[str, Any] | Response:
     """A Go to's floor plan, path and key points. Until it has its results, they are those of its record so far."""
-    if (mission := find_mission(mission_id)).kind != GotoRequest.kind:
-        raise NotFound(f"Mission {mission_id} is no Go to, so it has no map.")
+    mission = find_mission(mission_id)
     folder = station().missions.folder(mission)
+    if mission.kind != GotoRequest.kind and not (folder / JOURNEY_FILE).exists():  # A command's comes as an import.
+        raise NotFound(f"Mission {mission_id} is no Go to, so it has no map.")
     journeys = map(Journey.load, [*flight_dirs(folder / RECORD_DIR)[-1:], folder])
     if (journey := next((each for each in journeys if each and each.path_m), None)) is None:
         return Response(status=204)

@@ -10,10 +10,12 @@ const OWN_FILES = {
   "report.json": "Report, for programs",
   "cloud.ply": "Dense points",
   "poses.txt": "Camera poses",
+  "journey.json": "Floor plan, path and key points",
   "region.geojson": "Region",
   "flight.log": "Flight's output",
   "faults.log": "Faults",
   "video.h264": "Video",
+  "rig.mjpeg": "The rig's pictures",
   "log.jsonl": "Telemetry and commands",
 };
 
@@ -65,8 +67,10 @@ class Row {
 /** Those of the mission's files that have a title, in the titles' order, flight by flight. */
 function ownFiles({ files }) {
   const flightOf = ({ name }) => Number(name.match(/flight-(\d+)\//)?.[1] ?? 0);
+  // A rig's video is empty, and the record's journey is the result's.
+  const useful = files.filter(({ name, bytes }) => bytes > 0 && !name.endsWith("/journey.json"));
   return Object.entries(OWN_FILES)
-    .flatMap(([own, title]) => files.filter(({ name }) => name.split("/").at(-1) === own).map((file) => [file, title]))
+    .flatMap(([own, title]) => useful.filter(({ name }) => name.split("/").at(-1) === own).map((file) => [file, title]))
     .map(([file, title]) => ({ ...file, title: flightOf(file) ? `${title}, flight ${flightOf(file)}` : title }))
     .sort((one, other) => flightOf(one) - flightOf(other));
 }

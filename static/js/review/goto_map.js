@@ -4,6 +4,9 @@ import * as format from "../format.js";
 import { isRig } from "../kinds.js";
 import { MapView } from "../views/map_view.js";
 
+/** Its goal and sensing, or nothing if it is no Go to. One from the command line arrives as an import. */
+export const gotoOf = ({ kind, request, report }) => (kind === "goto" ? request : report?.goto);
+
 export class GotoMap {
   #view = null; // Most missions have no map, so it is built for the first that has.
   #buttons = [...byId("review-switch").children];
@@ -27,10 +30,10 @@ export class GotoMap {
     const isNew = !this.#hasMap;
     this.#hasMap = true;
     byId("review-switch").hidden = !hasModel;
-    byId("review-map").classList.toggle("is-rig", isRig(mission.request));
+    byId("review-map").classList.toggle("is-rig", isRig(gotoOf(mission)));
     if (isNew || !hasModel) this.turnTo("map");
     this.#view ??= new MapView(byId("review-map"));
-    this.#view.showMission(map, mission.request.drone);
+    this.#view.showMission(map, mission.request.drone ?? null);
     this.#view.showTrack({ path: path_m });
     this.#view.showGoto({ floorPlan: floor_plan && asLive(floor_plan), keyPoints: key_points });
   }
@@ -44,7 +47,8 @@ export class GotoMap {
 }
 
 /** The rows of a finished Go to's facts. */
-export function gotoFacts({ request, report }, map) {
+export function gotoFacts(mission, map) {
+  const [request, { report }] = [gotoOf(mission), mission];
   return {
     Goal: format.whereabouts(request.goal_m),
     Flown: format.metres(report?.goto?.flown_m),

@@ -5,7 +5,7 @@ import { followJob, isUnfinished, jobState, timeLeft } from "../jobs.js";
 import { KINDS } from "../kinds.js";
 import { CropPanel } from "./crop_panel.js";
 import { ExportsPanel } from "./exports_panel.js";
-import { GotoMap, gotoFacts } from "./goto_map.js";
+import { GotoMap, gotoFacts, gotoOf } from "./goto_map.js";
 import { MeasurePanel } from "./measure_panel.js";
 import { PhotoFinder } from "./photo_finder.js";
 import { PhotoInset } from "./photo_inset.js";
@@ -19,9 +19,10 @@ import { Viewer } from "./viewer.js";
 
 const BUSY = "Another change to the model is under way. Wait for it.";
 
-function whyNoModel({ status, kind }) {
+function whyNoModel(mission) {
+  const { status, kind } = mission;
   if (status === "running") return `The ${KINDS[kind].makes ?? "model"} comes when the mission ends.`;
-  if (status === "failed" || kind === "goto") return "No model was made.";
+  if (status === "failed" || gotoOf(mission)) return "No model was made.";
   return "mesh.glb is missing from this mission's folder. Run its job again.";
 }
 
@@ -101,7 +102,7 @@ export class Result {
         this.#tabs.offer([]);
       } else {
         const checks = (facts || mission.report?.goto) && (await get(`missions/${mission.id}/checks`));
-        const flown = mission.kind === "goto" ? await this.#loadMap(mission, get, Boolean(facts)) : null;
+        const flown = gotoOf(mission) ? await this.#loadMap(mission, get, Boolean(facts)) : null;
         const describe = () => showReport(mission, checks?.items ?? [], [...problems], flown);
         describe();
         this.#tabs.offer(facts ? ["report", "measure", "crop", "export"] : ["report", "export"]);
