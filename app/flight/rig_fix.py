@@ -21,17 +21,27 @@ class Ground:
 
     def __init__(self) -> None:
         self.level_m = 0.0
-        self._seen_at_m = (0.0, 0.0)
+        self._place_m, self._floor_m = (0.0, 0.0), 0.0
+        self._unseen_m = 0.0  # Flown since the ground was last seen, over which it may have risen.
+        self._covered_m = 0.0  # Flown over the present thing. It counts as unseen once the drone has left that.
         self.is_below: bool | None = True  # False over anything else, and None when nothing is within range.
 
     def note(self, position_m: tuple[float, float, float], range_down_m: float | None) -> None:
+        moved_m, self._place_m = math.dist(position_m[:2], self._place_m), position_m[:2]
         if range_down_m is None:
-            self.is_below = None
+            self.is_below, self._unseen_m = None, self._unseen_m + moved_m
             return
-        floor_m, unseen_m = position_m[2] - range_down_m, math.dist(position_m[:2], self._seen_at_m)
-        self.is_below = floor_m <= self.level_m + min(_STEP_M + _SLOPE * unseen_m, _MOST_RISE_M)
-        if self.is_below:
-            self.level_m, self._seen_at_m = min(floor_m, self.level_m + _STEEPEST * unseen_m), position_m[:2]
+        last_m, self._floor_m = self._floor_m, position_m[2] - range_down_m
+        if self._floor_m < last_m - _STEP_M:
+            self._unseen_m, self._covered_m = self._unseen_m + self._covered_m, 0.0
+        rise_m, slack_m = self._floor_m - self.level_m, min(_STEP_M + _SLOPE * self._unseen_m, _MOST_RISE_M)
+        self.is_below = rise_m <= slack_m
+        if not self.is_below:
+            self._covered_m += moved_m
+            return
+        most_m = (_STEEPEST if rise_m > -slack_m else _SLOPE) * (moved_m + self._unseen_m)  # A ditch is no new level.
+        self.level_m += min(max(rise_m, -most_m), most_m)
+        self._unseen_m = self._covered_m = 0.0
 
 
 class RigFix:

@@ -35,6 +35,11 @@ class RigHelm:
         self._spot_m, self._spot_s = (math.inf, math.inf), math.inf
         self._steered_s = math.inf
 
+    @property
+    def wind_mps(self) -> float:
+        """As it was at the last long hover or climb."""
+        return math.hypot(*self._trim_mps)
+
     def fly_to(self, goal: Waypoint, now_s: float) -> str | None:
         """Says why not, and then hovers."""
         if objection := self._objection(goal):
@@ -102,4 +107,4 @@ class RigHelm:
             self._spot_m, self._spot_s = goal.position_m[:2], now_s
         elif now_s - self._spot_s > _SETTLING_S:
             self._trim_mps += _TRIM_PER_S2 * passed_s * (self._spot_m - self._fix.position_m[:2])
-            self._trim_mps /= max(1.0, math.hypot(*self._trim_mps) / _MOST_TRIM_MPS)
+            self._trim_mps /= max(1.0, self.wind_mps / _MOST_TRIM_MPS)

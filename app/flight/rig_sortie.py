@@ -16,12 +16,13 @@ from app.flight.safety import Action, Decision, Health, Limits, decide
 from app.flight.traffic import TrafficWatch
 from app.flight.vitals import Vitals
 from app.geometry.goto_plan import GotoPlan
-from app.messages import Message, Phase, Proposal, RigReading, Traffic, Waypoint
+from app.messages import Message, OperatorOrder, Order, Phase, Proposal, RigReading, Traffic, Waypoint
 
 _DECIDE_EVERY_S = 0.1
 _HEADWAY_M = 0.4
 _NOTICEABLE_S = 2.0
 _PHASES = {Action.CONTINUE: Phase.TRAVELLING, Action.HOLD: Phase.HOLDING, Action.RETURN: Phase.RETURNING}
+_TRAFFIC = "Another drone is in the way"
 _STUCK = "The drone makes no headway. Fly in still air, to a goal with more room round it"
 
 
@@ -66,6 +67,8 @@ class RigSortie:
                     self.navigator.hear(message, self._vitals.range_down_m(now_s))
                 case Proposal():
                     self.lead.hear(message)
+                case OperatorOrder(order=Order.RESUME) if self._waiting_for == _TRAFFIC:
+                    self._traffic.waive(now_s)
                 case Traffic():
                     self._traffic.hear(message, now_s)
         self.navigator.advance(now_s)
@@ -95,7 +98,9 @@ class RigSortie:
     def _travel(self, action: Action, now_s: float) -> str | None:
         if action is Action.CONTINUE:
             return "The LiDARs are in doubt" if self.navigator.doubts_lidars else self.lead.fly(now_s)
-        return "Another drone is in the way" if self._traffic.is_near(now_s) else self._way_home.fly(now_s)
+        if self.navigator.ground.is_below is False and now_s - self._waiting_since_s > self._limits.patience_s:
+            self._traffic.waive(now_s)  # Over the ground it would land now. Here it could only run its battery flat.
+        return _TRAFFIC if self._traffic.is_near(now_s) else self._way_home.fly(now_s)
 
     def _health(self, orders: Orders, now_s: float) -> Health:
         vitals, fix, homeward = self._vitals, self.navigator, self.decision.return_reason is not None
@@ -113,6 +118,7 @@ class RigSortie:
             inside_zone_m=max(-float(self._bounds.zone_gaps_m(here_m)[0]), 0.0),
             # As over a scan's target, a landing that can wait does, until the trail has led off the roof.
             over_target=homeward and fix.is_fresh and fix.ground.is_below is False,
+            drift_mps=self.helm.wind_mps,
             waiting_s=now_s - self._waiting_since_s,
             waiting_for=self._waiting_for,
             landing_by_itself=not vitals.airborne and not (fix.is_fresh and fix.below_m > _HEADWAY_M),

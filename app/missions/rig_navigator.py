@@ -45,6 +45,7 @@ class RigNavigator:
         self._status: FlightStatus | None = None
         self._looked_s = self._shown_s = -math.inf
         self._progress = 0.0
+        self._homeward_m = np.zeros(3)  # The last way that the pilot took, which it takes up again after a wait.
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
         self._status = next((each for each in reversed(inbox) if isinstance(each, FlightStatus)), self._status)
@@ -100,9 +101,9 @@ class RigNavigator:
 
     def _meets_traffic(self, senses: Senses) -> bool:
         """On the way home, which the pilot flies by itself."""
-        if self._status is None or self._status.goal is None:
-            return bool(senses.traffic)
-        way_m = self._status.goal.position_m - senses.position_m
+        if self._status and self._status.goal:
+            self._homeward_m = self._status.goal.position_m - senses.position_m
+        way_m = self._homeward_m
         return any(senses.directions[side] @ way_m > _TOWARDS * np.linalg.norm(way_m) for side in senses.traffic)
 
     def _route(self, senses: Senses) -> RouteAhead:

@@ -35,7 +35,16 @@ def test_no_proposal_moves_the_drone_into_what_the_pilot_knows_of(offset_m):
     assert sticks_for((5, 2.7, 2), offset_m).left_mps <= 0.3
 
 
-@pytest.mark.parametrize(("floors_m", "is_ground"), [([0.1 * x for x in range(20)], True), ([0, 0, 0.9, 0.9], False)])
+@pytest.mark.parametrize(
+    ("floors_m", "is_ground"),
+    [
+        ([0.1 * x for x in range(20)], True),
+        ([0, 0, *[0.6] * 20], False),
+        ([0, 0, -1.2, -1.2, 0, 0], True),
+        ([0, *[3.0] * 10, 0.6], True),
+    ],
+    ids=["slope", "long deck", "past a ditch", "uphill past a roof"],
+)
 def test_a_slope_is_ground_and_a_step_is_not(floors_m, is_ground):
     ground = Ground()
     for x_m, floor_m in enumerate(floors_m):
