@@ -15,7 +15,7 @@ from app.planning.goto_route import free_points
 
 _CRUISE_M, _WEAVE_M, _WAVELENGTH_M = 1.8, 0.2, 7.0  # High, as only a high view shows the headroom further on.
 _SLOPE, _LEVEL_FOR_M = 0.45, 0.5
-_AHEAD_M, _FACING_SPOT_M = 3.0, 4.0
+_AHEAD_M, _FACING_SPOT_M = 3.0, 3.0
 _TURN_RAD_PER_M = math.radians(42)
 _LEAST_TURN_RAD, _BEHIND_RAD = math.radians(5), math.radians(95)
 _SAME_RAD = math.radians(12)

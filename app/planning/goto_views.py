@@ -22,6 +22,7 @@ _HALF_PICTURE_RAD = math.radians(20)
 # As shares of the unknown that a view shows: for each metre or radian, and for a place chosen or tried before.
 _DETOUR_COST, _DISTANCE_COST, _TURN_COST, _CHOSEN_WORTH, _TRIED_COST = 0.25, 0.05, 0.05, 0.15, 0.15
 _HIGH_M, _HEIGHT_WORTH = 2.0, 0.5  # A view shows headroom only for flying lower, so height is hard to regain.
+_OFF_MIDDLE_COST = 0.55
 _WALLED_RAD = 25.0  # What a turn past a near wall counts as.
 _SAME_PLACE_M = 0.6
 _ON_THE_WAY_M, _MOUTH_M = 1.3, 2.5
@@ -38,6 +39,7 @@ class Unseen:
     weights: Floats
     doing: str = "Looking ahead"
     in_the_way: bool = True
+    junction_m: Floats | None = None  # The middle of the one that they lead off from.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,7 @@ class Vantage:
     spot_m: Floats  # To look at.
 
 
-def unseen_on(chart: Chart, way_m: Floats, free: int) -> Unseen | None:
+def unseen_on(chart: Chart, key_points: Sequence[KeyPoint], way_m: Floats, free: int) -> Unseen | None:
     """What ends the free part of a way."""
     stretch_m = way_m[free : free + round(_STRETCH_M / SPACING_M)]
     columns_m = chart.unknown_m[np.linalg.norm(chart.unknown_m - way_m[free - 1], axis=1) < _STRETCH_M + 1]
@@ -54,7 +56,10 @@ def unseen_on(chart: Chart, way_m: Floats, free: int) -> Unseen | None:
     wanted = near.any(axis=1)
     if not wanted.any():
         return None
-    return Unseen(way_m[free - 1], columns_m[wanted], np.exp(-SPACING_M * near[wanted].argmax(axis=1) / _FADING_M))
+    beyond_m, weights = way_m[free - 1], np.exp(-SPACING_M * near[wanted].argmax(axis=1) / _FADING_M)
+    junctions_m = (np.array(point.place_m) for point in key_points if point.kind is not Junction.STRAIGHT)
+    junction_m = next((each_m for each_m in junctions_m if math.dist(each_m, beyond_m) < _MOUTH_M), None)
+    return Unseen(beyond_m, columns_m[wanted], weights, junction_m=junction_m)
 
 
 def unseen_opening(
@@ -78,7 +83,8 @@ def unseen_opening(
             columns_m = chart.unknown_m[np.linalg.norm(chart.unknown_m - mouths_m[opening], axis=1) < ROOMY_M]
             is_new = (np.linalg.norm(looked_m - mouths_m[opening], axis=1) > _ON_THE_WAY_M).all()
             if is_new and len(columns_m) >= _MOUTH_COLUMNS and costs_m[opening] + _MOUTH_M < costs_m[-1] + _RIVAL_M:
-                return Unseen(way_m[passing], columns_m, np.ones(len(columns_m)), f"Looking into a {point.kind}", False)
+                weights, doing = np.ones(len(columns_m)), f"Looking into a {point.kind}"
+                return Unseen(way_m[passing], columns_m, weights, doing, False, np.array(point.place_m))
     return None
 
 
@@ -91,6 +97,8 @@ def best_vantage(chart: Chart, unseen: Unseen, start: Waypoint, chosen_m: Floats
     costs = _DETOUR_COST * (np.linalg.norm(places_m - at_m, axis=1) + left_m - left_m[0]) + _DISTANCE_COST * left_m
     costs -= _CHOSEN_WORTH * (np.linalg.norm(places_m - chosen_m, axis=1) < _SAME_PLACE_M / 2)
     costs += _TRIED_COST * (np.linalg.norm(places_m[:, None] - tried_m, axis=-1) < _SAME_PLACE_M).sum(axis=1)
+    if unseen.junction_m is not None:  # From beside a corner, the wall behind it hides the headroom along it.
+        costs += _OFF_MIDDLE_COST * np.linalg.norm(places_m - unseen.junction_m, axis=1)
     cheapest = np.argsort(costs, kind="stable")[:_MOST_PLACES]
     places_m, costs = places_m[cheapest], costs[cheapest]
 

@@ -105,7 +105,7 @@ class GotoWay:
         blank = replace(blank, progress=self._progress)
         if free < len(way_m):
             unseen = unseen_opening(chart, self.key_points, way_m, free, self._looks.openings_m)
-            if unseen := unseen or unseen_on(chart, way_m, free):
+            if unseen := unseen or unseen_on(chart, self.key_points, way_m, free):
                 return self._looks.towards(blank, chart, unseen, start, flown_m, now_s - self._moved_s, now_s)
             # It hopes to squeeze past something seen from afar, and stops where that will be in full view.
             short_m = way_m[: max(free - _SHORT_POINTS, min(free, _SHORT_POINTS // 2))]
