@@ -32,7 +32,8 @@ class Sentry:
         self._detector, self._sightings = load_drone_detector(weights, side_px=_SIDE_PX), Sightings()
         self._poses: deque[PoseEstimate] = deque(maxlen=_POSES_KEPT)
         self._looked_s = -math.inf
-        self._has_cautioned = False
+        self._fixed_s = -math.inf
+        self._detector.detect([np.zeros((360, 480, 3), np.uint8)])  # The first look is slow.
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
         self._poses.extend(message for message in inbox if isinstance(message, PoseEstimate))
@@ -49,9 +50,9 @@ class Sentry:
             Traffic(preview.stamp_s, verdict.near),
             NetworkView("drones", shown, _caption(verdict, boxes), verdict.near),
         ]
-        if verdict.fixed and not self._has_cautioned:
-            self._has_cautioned = True
-            said.append(Caution(_FIXED))
+        if verdict.fixed:
+            said += [Caution(_FIXED)] if preview.stamp_s - self._fixed_s > FIXED_AFTER_S else []
+            self._fixed_s = preview.stamp_s
         return said
 
     def _pose_at(self, stamp_s: float) -> Pose:

@@ -12,7 +12,7 @@ from app.geometry.pose import Pose
 from app.perception.drones_boxes import Box
 
 NEAR_RAD = 0.06  # A drone 0.45 m wide is then 7.5 m off.
-CLOSE_RAD = 0.25  # And then 1.8 m: too close to pass, however long it has stayed put.
+CLOSE_RAD = 0.1  # One as small as a Tello is then 1.8 m off: too close to pass, however long it has stayed put.
 FIXED_AFTER_S = 20.0
 _LOOKS, _CONFIRMING = 4, 3  # A track ends when all of its last looks missed it.
 _CONVINCING = (0.1, 0.3), (0.7, 0.8)  # Widths, and the mean score that each needs: a large drone is plain to see.

@@ -7,8 +7,8 @@ from tests.perception.yolo_files import write_yolo
 
 
 def test_it_looks_three_times_a_second_confirms_and_gives_up_on_what_stays_put(tmp_path):
-    sentry = Sentry(write_yolo(tmp_path / "red.onnx", ["drone"], size=(192, 256)))
-    picture, said = np.zeros((192, 256, 3), np.uint8), []
+    sentry = Sentry(write_yolo(tmp_path / "red.onnx", ["drone"], size=(288, 384)))
+    picture, said = np.zeros((288, 384, 3), np.uint8), []
     empty = jpeg(picture, 75)
     picture[64:96, 128:160, 0] = 255
     marked = jpeg(picture, 75)

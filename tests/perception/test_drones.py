@@ -81,15 +81,15 @@ def after_staying_put(place_m):
     return sightings, [sightings.judge(seen(place_m, time_s)) for time_s in np.arange(0, FIXED_AFTER_S + 2, LOOK_S)]
 
 
-@given(st.floats(-3, 3), st.floats(-1, 1.5))
+@given(st.floats(-3, 3), st.floats(0.2, 1.5))
 def test_what_stayed_put_is_known_again_from_elsewhere(left_m, ahead_m):
-    sightings, verdicts = after_staying_put((4, 0, 0))
+    sightings, verdicts = after_staying_put((6.5, 0, 0))
     assert all(each.near for each in verdicts[2:60]) and verdicts[-1].fixed and not verdicts[-1].near
-    view = (ahead_m, left_m, 0), np.arctan2(-left_m, 4 - ahead_m)
-    assert not any(sightings.judge(seen((4, 0, 0), 60 + look * LOOK_S, *view)).near for look in range(6))
+    view = (ahead_m, left_m, 0), np.arctan2(-left_m, 6.5 - ahead_m)
+    assert not any(sightings.judge(seen((6.5, 0, 0), 60 + look * LOOK_S, *view)).near for look in range(6))
 
 
 def test_it_is_traffic_again_once_it_comes_closer_and_always_when_close():
-    sightings, _ = after_staying_put((4, 0, 0))
-    assert [sightings.judge(seen((4 - 0.4 * look, 0, 0), 22 + look * LOOK_S)).near for look in range(5)][-1]
-    assert after_staying_put((1.5, 0, 0))[1][-1].near
+    sightings, _ = after_staying_put((6.5, 0, 0))
+    assert [sightings.judge(seen((6.5 - 0.6 * look, 0, 0), 22 + look * LOOK_S)).near for look in range(5)][-1]
+    assert after_staying_put((4, 0, 0))[1][-1].near
