@@ -44,7 +44,7 @@ def on_renders(weights: Path | None, work: Path) -> None:
     drones = [(true, boxes) for boxes, truth in zip(sure, truths, strict=True) for true in truth]
     for low_px, high_px in _WIDTHS_PX:
         sized = [(true, boxes) for true, boxes in drones if low_px <= round(true[2] - true[0]) < high_px]
-        share = np.mean([(overlaps(true, boxes)[0] >= 0.5).any() for true, boxes in sized])
+        share = float(np.mean([(overlaps(true, boxes)[0] >= 0.5).any() for true, boxes in sized]))
         click.echo(f"  {low_px} to {high_px - 1} px wide: {cell(share, '.0%')} of {len(sized)} found at {SURE}")
     empty = [len(boxes) > 0 for boxes, truth in zip(sure, truths, strict=True) if not len(truth)]
     click.echo(f"  With no drone: a box in {sum(empty)} of {len(empty)} pictures")
@@ -70,7 +70,7 @@ def false_alarms(weights: Path | None, sources: Iterable[Path]) -> None:
         for stamp_s, picture in _stamped(source):
             shrink = _PREVIEW_PX / max(picture.shape)
             small = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-            said += sentry.step([Preview(stamp_s, jpeg(small, quality=75))], stamp_s)
+            said += sentry.step([Preview(stamp_s, jpeg(small.astype(np.uint8), quality=75))], stamp_s)
         near = [word.near for word in said if isinstance(word, Traffic)]
         boxed = sum(view.caption != ALL_CLEAR for view in said if isinstance(view, NetworkView))
         alarms = np.sum(np.diff([0, *near]) > 0)
@@ -82,7 +82,7 @@ def speed(weights: Path | None, work: Path) -> None:
     detector, sentry, preview = (
         load_drone_detector(weights),
         Sentry(weights),
-        jpeg(cv2.resize(pictures[0], (480, 360)), 75),
+        jpeg(cv2.resize(pictures[0], (480, 360)).astype(np.uint8), 75),
     )
     tasks = {
         "Four pictures of 256 x 256": lambda _: detector.detect(pictures),

@@ -47,7 +47,7 @@ def estimate(picture: Path, sparse: Path | None, weights: Path | None, out: Path
         raise BadInput("This model fills in measured depth. Give it with --sparse, or give other --weights.")
     if (depth_m := model.estimate(image, points)) is None:
         raise BadInput(f"{sparse} has too few points. Give at least {NEIGHBOURS}, spread over the picture.")
-    write_new(out, depth_png(cv2.resize(depth_m, image.shape[1::-1])))
+    write_new(out, depth_png(cv2.resize(depth_m, image.shape[1::-1]).astype("float32")))
     click.echo(f"Wrote {out}: from {depth_m.min():.2f} to {depth_m.max():.2f} m.")
 
 

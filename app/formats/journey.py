@@ -103,7 +103,7 @@ class JourneyRecorder:
                     self._floor_plan = message
         if inbox and (now_s >= self._saved_s + _SAVE_EVERY_S or any(isinstance(each, FlightEnded) for each in inbox)):
             self._saved_s = now_s
-            floor_plan = self._floor_plan and StoredFloorPlan.of(self._floor_plan)
+            floor_plan = StoredFloorPlan.of(self._floor_plan) if self._floor_plan else None
             with suppress(PermissionError):  # Windows refuses while a reader has the file open.
                 replace(self._journey, floor_plan=floor_plan).save(self._folder)
         return []

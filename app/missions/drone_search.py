@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from app.capture.photos import SEPARATE_VIDEO, Photo, UnusablePhoto, find_photos
 from app.errors import BadInput
@@ -15,7 +16,7 @@ _SIDE_PX = 1024
 
 @dataclass(frozen=True)
 class Findings:
-    results: list[dict[str, object]]
+    results: list[dict[str, Any]]
     searched: int
     skipped: dict[str, str]  # Why, by name.
 
@@ -25,7 +26,7 @@ def search_photos(
 ) -> Findings:
     """`source` is a photo or a folder of them. Boxes are in pixels of the upright photo at its full size."""
     found = find_photos(source)
-    results: list[dict[str, object]] = []
+    results: list[dict[str, Any]] = []
     searched = 0
     skipped = {name: reason.replace(SEPARATE_VIDEO, "it is a video") for name, reason in found.skipped.items()}
     if found.photos:
@@ -51,7 +52,7 @@ def _image_ids(photos: tuple[Photo, ...]) -> list[int]:
     return numbers if len(set(numbers)) == len(photos) else list(range(1, len(photos) + 1))
 
 
-def _result(box: Box, photo: Photo, image_id: int) -> dict[str, object]:
+def _result(box: Box, photo: Photo, image_id: int) -> dict[str, Any]:
     across, down = photo.full_size[0] / photo.width, photo.full_size[1] / photo.height
     bbox = box.x0 * across, box.y0 * down, (box.x1 - box.x0) * across, (box.y1 - box.y0) * down
     return {

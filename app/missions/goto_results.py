@@ -91,7 +91,7 @@ def _describe(journey: Journey, flights: Sequence[Summary], troubles: Sequence[s
         "complete" if last.ended.completed else "partial",
         frames=last.pictures,
         warnings=(*([] if last.ended.completed else [last.ended.reason]), *troubles, *lost, *earlier),
-        origin=takeoff and Origin(takeoff.longitude_deg, takeoff.latitude_deg, takeoff.heading_deg),
+        origin=Origin(takeoff.longitude_deg, takeoff.latitude_deg, takeoff.heading_deg) if takeoff else None,
         origin_source="hand" if takeoff else None,
         goto=Trip(journey.goal_m, journey.sensing, journey.search, last.ended.completed, landed_m, miss_m, *flown),
     )

@@ -59,7 +59,7 @@ class DroneNet(nn.Module):
         fine = self.eighth(self.quarter(((pictures - mean) / spread).permute(0, 3, 1, 2)))
         coarse = functional.interpolate(self.context(self.sixteenth(fine)), fine.shape[2:], mode="bilinear")
         verdicts = self.head(self.detail(fine) + coarse).float().permute(0, 2, 3, 1)
-        centres_px = cell_centres_px(*fine.shape[2:], pictures.device) + STRIDE_PX * verdicts[..., 1:3]
+        centres_px = cell_centres_px(fine) + STRIDE_PX * verdicts[..., 1:3]
         halves_px = _USUAL_SIDE_PX / 2 * verdicts[..., 3:].clamp(-4, 4).exp()
         return verdicts[..., 0], torch.cat([centres_px - halves_px, centres_px + halves_px], dim=-1)
 
@@ -74,9 +74,9 @@ class DroneNet(nn.Module):
         return [np.asarray(row[peak].cpu()) for row, peak in zip(rows, peaks, strict=True)]
 
 
-def cell_centres_px(rows: int, columns: int, device: torch.device) -> Tensor:
-    """Rows x columns x 2: x and y."""
-    axes = (torch.arange(count, device=device) for count in (columns, rows))
+def cell_centres_px(cells: Tensor) -> Tensor:
+    """Rows x columns x 2, x and y, for a tensor that ends in those rows and columns."""
+    axes = (torch.arange(count, device=cells.device) for count in (cells.shape[-1], cells.shape[-2]))
     return STRIDE_PX * (torch.stack(torch.meshgrid(*axes, indexing="xy"), dim=-1) + 0.5)
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -13,6 +14,7 @@ from app.station.simulated_scenes import check_scene
 REGION_FILE = "region.geojson"
 
 
+@dataclass(frozen=True)
 class FlightRequest(ABC):
     """What the operator asks. A subclass is a dataclass of JSON values, which its mission's row keeps."""
 

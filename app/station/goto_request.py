@@ -27,7 +27,6 @@ class GotoRequest(FlightRequest):
     kind = "goto"
     title = "Go to"
 
-    drone: str
     goal_m: list[float]
     sensing: str
     search: str | None  # A rig searches no path.

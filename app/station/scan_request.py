@@ -26,7 +26,6 @@ class ScanRequest(FlightRequest):
     kind = "scan"
     title = "Scan"
 
-    drone: str
     region: dict[str, Any] | None  # GeoJSON: polygons with a `role`, and a take-off point with a `heading`.
     standoff_m: float
     height_m: float | None

@@ -25,7 +25,7 @@ class Encoder(StrEnum):
 class Design(BaseModel, frozen=True):
     encoder: Encoder = Encoder.MOBILENET_V2
     sparse: bool = False  # Whether measured points are a further input.
-    width_px: int = Field(192, ge=LEAST_WIDTH_PX, le=MOST_WIDTH_PX)  # Of a 4:3 picture, as the encoder sees it.
+    width_px: int = Field(default=192, ge=LEAST_WIDTH_PX, le=MOST_WIDTH_PX)  # Of a 4:3 picture, as the encoder sees it.
 
     def input_size(self, aspect: float = 4 / 3) -> tuple[int, int]:
         """Width and height, of about the same area whatever the aspect. The depth is half as wide and high."""

@@ -40,7 +40,8 @@ class DepthNetwork(nn.Module):
 
     def inputs(self, images: Sequence[Image], hints: Sequence[Hints]) -> Inputs:
         """The images have the design's input size."""
-        pictures = (np.array(images, np.float32) - np.float32(_IMAGENET_MEAN)) / np.float32(_IMAGENET_SPREAD)
+        mean, spread = np.array([_IMAGENET_MEAN, _IMAGENET_SPREAD], np.float32)
+        pictures = (np.array(images, np.float32) - mean) / spread
         rest = (np.array([getattr(each, name) for each in hints]) for name in Inputs._fields[1:])
         arrays = pictures.transpose(0, 3, 1, 2), *rest
         return Inputs(*(torch.from_numpy(array).to(self.decoder.head.weight.device) for array in arrays))
@@ -73,7 +74,7 @@ class _Decoder(nn.Module):
         self.head = nn.Conv2d(_WIDTHS[0], CONTROL_COUNT if sparse else 1, 1)
         with torch.no_grad():
             for tensor in self.head.parameters():
-                tensor *= 0.2  # Nearly silent, but not quite: equal looks would never part.
+                tensor.mul_(0.2)  # Nearly silent, but not quite: equal looks would never part.
 
     def forward(self, features: list[Tensor], inputs: Inputs) -> Tensor:
         levels = [skip(feature) for skip, feature in zip(self.skips, features, strict=True)]

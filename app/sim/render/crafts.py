@@ -43,7 +43,7 @@ class CraftPainter:
         )
         self._context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
         behind = moderngl.ONE_MINUS_SRC_ALPHA
-        self._context.blend_func = moderngl.SRC_ALPHA, behind, moderngl.ONE, behind
+        self._context.blend_func = moderngl.SRC_ALPHA, behind, moderngl.ONE, behind  # type: ignore[assignment]
         self._array.render(vertices=len(craft.corners_m))
 
     def _upload(self, craft: Craft) -> None:

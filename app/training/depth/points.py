@@ -21,7 +21,7 @@ def tracker_points(image: Image, depth_m: Floats, rng: Generator) -> Points:
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     most, apart_px = round(log_uniform(rng, 60, 600)), rng.uniform(0.01, 0.035) * width
     corners = cv2.goodFeaturesToTrack(grey, most, log_uniform(rng, 0.002, 0.05), apart_px)
-    pixels = np.reshape([] if corners is None else corners, (-1, 2))
+    pixels: Floats = np.empty((0, 2)) if corners is None else np.asarray(corners, np.float32).reshape(-1, 2)
 
     kept = rng.random(len(pixels)) < rng.uniform(0.6, 1)
     if rng.random() < 0.8:
@@ -31,7 +31,8 @@ def tracker_points(image: Image, depth_m: Floats, rng: Generator) -> Points:
         kept &= np.abs(pixels[:, 0] / width - rng.integers(2)) > rng.uniform(0.1, 0.4)
 
     columns, rows = pixels.astype(int).T
-    depths_m = cv2.erode(depth_m, np.ones((3, 3)))[rows, columns]  # A corner on an outline moves with the nearer thing.
+    # A corner on an outline moves with the nearer thing.
+    depths_m = np.asarray(cv2.erode(depth_m, np.ones((3, 3))), depth_m.dtype)[rows, columns]
     kept &= (depths_m > 0) & (depths_m < log_uniform(rng, 10, 50))
     return pixels[kept], mismeasured(depths_m[kept], log_uniform(rng, 0.005, 0.05), rng.uniform(0, 0.05), rng)
 

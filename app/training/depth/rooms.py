@@ -149,10 +149,10 @@ class _Room:
     def _block(self, finish: tuple[str, Floats], foot_m: ArrayLike, size_m: ArrayLike) -> Part:
         """`foot_m` is the middle of its underside. It is lit unevenly, as by lamps and windows."""
         rng, (paint, tint) = self._rng, finish
-        corners_m = _CUBE * size_m
+        corners_m = _CUBE * np.asarray(size_m, float)
         uv = np.take_along_axis(corners_m, _CUBE_UV_AXES, axis=-1) * log_uniform(rng, 0.3, 1.5) + rng.random(2)
         light = np.exp((_CUBE - (0, 0, 0.5)) @ rng.normal(0, 0.2, 3) + _CUBE_NORMALS @ rng.normal(0, 0.1, 3))
-        return Part(paint, corners_m + foot_m, uv, _CUBE_NORMALS, light[..., None] * tint)
+        return Part(paint, corners_m + np.asarray(foot_m, float), uv, _CUBE_NORMALS, light[..., None] * tint)
 
     def _round(self, radius_m: float, height_m: float) -> Part:
         paint, tint = self._finish(0.4)

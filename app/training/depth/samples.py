@@ -28,7 +28,7 @@ class Sample:
 
 def draw_sample(pairs: Pairs, design: Design, rng: Generator) -> Sample:
     for _ in range(_TRIES):
-        pair = pairs[rng.integers(len(pairs))]()
+        pair = pairs[int(rng.integers(len(pairs)))]()
         if not (pair.is_metric or design.sparse):
             raise BadInput(f"The depth of {pair.name} has 8 bits, and so no known scale. Give 16-bit millimetres.")
         image, depth_m = _cropped(pair, design.input_size(), rng)

@@ -41,7 +41,7 @@ class Scores(BaseModel, frozen=True):
 def _pixel_means(estimate_m: Floats, truth_m: Floats) -> list[Floats]:
     errors_m, factors = estimate_m - truth_m, np.maximum(estimate_m / truth_m, truth_m / estimate_m)
     measures = errors_m**2, np.abs(errors_m) / truth_m, *(factors < 1.25**power for power in (1, 2, 3))
-    return [np.mean(measure, axis=-1, dtype=float) for measure in measures]
+    return [np.asarray(measure, float).mean(axis=-1) for measure in measures]
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ def _clutter(rng: Generator) -> Floats:
     for colour, size_px in zip(colours.tolist(), sizes_px, strict=True):
         place_px, halves_px = rng.uniform(0, _SIDE_PX, 2), size_px * np.exp(rng.normal(-0.3, 0.8, 2))
         if rng.random() < 0.2:
-            cv2.ellipse(picture, (place_px, halves_px, rng.uniform(0, 180)), colour, -1, cv2.LINE_AA)
+            cv2.ellipse(picture, (place_px.tolist(), halves_px.tolist(), rng.uniform(0, 180)), colour, -1, cv2.LINE_AA)
             continue
         square = (halves_px * [(-1, -1), (1, -1), (1, 1), (-1, 1)]) @ (np.eye(2) + skew)
         corners_px = place_px + (square if built else rng.normal(0, size_px, (5, 2)))

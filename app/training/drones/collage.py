@@ -57,9 +57,9 @@ class Scraps:
         if (chance := rng.random()) < 0.1:
             picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(1, 4))  # Out of focus.
         elif chance < 0.14:
-            picture[:] = rng.choice([255, rng.integers(256)])
+            picture[:] = rng.choice([255, int(rng.integers(256))])
         elif chance < 0.3:
-            picture = np.rot90(picture, rng.integers(4))[..., rng.permutation(3)]
+            picture = np.rot90(picture, int(rng.integers(4)))[..., rng.permutation(3)]
         return np.ascontiguousarray(picture[:, :: rng.choice([1, -1])], np.uint8)
 
 

@@ -62,7 +62,7 @@ class Learner:
         loss.backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(self._network.parameters(), 1.0, foreach=True)
         self._optimiser.step()
-        cells_px, true = cell_centres_px(*logits.shape[1:], logits.device), true[:, :, None, None]
+        cells_px, true = cell_centres_px(logits), true[:, :, None, None]
         on_drone = ((cells_px > true[..., :2] - STRIDE_PX / 2) & (cells_px < true[..., 2:] + STRIDE_PX / 2)).all(-1)
         return loss.item(), (logits.detach().sigmoid() * ~on_drone.any(1)).amax((1, 2)).tolist()
 
@@ -101,7 +101,7 @@ def detection_loss(logits: Tensor, found: Tensor, boxes: Tensor) -> Tensor:
     """CenterNet's focal loss, and the error of the boxes that the cells near each centre give, as in TTFNet."""
     centres_px, sizes_px = (boxes[..., :2] + boxes[..., 2:]) / 2, boxes[..., 2:] - boxes[..., :2]
     present = (sizes_px[..., 0] > 0)[..., None, None]  # Pictures x drones x 1 x 1
-    off_px = cell_centres_px(*logits.shape[1:], logits.device) - centres_px[:, :, None, None]
+    off_px = cell_centres_px(logits) - centres_px[:, :, None, None]
     distances = (off_px / (sizes_px / 7).clamp(min=0.45 * STRIDE_PX)[:, :, None, None]).square().sum(-1)
     bumps = present * torch.exp((distances.amin((2, 3), keepdim=True) - distances) / 2)
     heat, scores, count = bumps.amax(1), logits.sigmoid(), present.sum().clamp(min=1)

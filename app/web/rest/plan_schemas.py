@@ -100,7 +100,7 @@ class RegionFileIn(Schema):
 
 
 class FileSettingsOut(_Settings, _ScanSettings, _GotoIn):
-    kind = Function(lambda settings: settings.kind or "scan", metadata={"type": "string"})
+    kind = Function(lambda settings: settings.kind or "scan", metadata={"type": "string"})  # type: ignore[assignment]
     drone = String(allow_none=True)
 
 
