@@ -36,8 +36,9 @@ class ScanPlan(FlightPlan):
         """With none drawn, it leaves room for the lap and the way to it from take-off, with detours if it is far."""
         lap_m = self.region_m.buffer(self.standoff_m + REGION_ERROR_M + FENCE_SLACK_M)
         way_m = TAKEOFF_M.buffer(TAKEOFF_CIRCLE_M + FENCE_SLACK_M)
-        if self.is_far:
-            way_m = shapely.shortest_line(TAKEOFF_M, self.ring_m()).buffer(DEFAULT_DETOUR_M)
+        if self.is_far:  # Only to the sides: behind the take-off point stands the user.
+            line_m = shapely.shortest_line(TAKEOFF_M, self.ring_m())
+            way_m = way_m.union(line_m.buffer(DEFAULT_DETOUR_M, cap_style="flat"))
         derived_m = lap_m.union(way_m).convex_hull
         if self.drawn_fence_m is None:
             return derived_m

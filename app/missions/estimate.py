@@ -122,7 +122,7 @@ class Estimate:
         gap_m = plan.fence_m.exterior.distance(plan.region_m)
         if plan.drawn_fence_m:
             return f"Your fence passes {gap_m:.1f} m from the region, and the ceiling is {plan.ceiling_m:g} m.{zones}"
-        way = f"{DEFAULT_DETOUR_M:g} m round the way there" if plan.is_far else "on round the take-off point"
+        way = f"{DEFAULT_DETOUR_M:g} m to each side of the way there" if plan.is_far else "on round the take-off point"
         return f"The fence runs {gap_m:.1f} m outside the region, and {way}.{zones}"
 
     @property

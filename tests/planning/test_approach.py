@@ -19,8 +19,9 @@ FAR = ScanPlan(shapely.Point(13, 0).buffer(1))
 def proposals_up_to_the_ring(plan, wall_m):
     planner, at, proposals = ScanPlanner(plan, load_policy("geometric")), Waypoint((0.0, 0.0, 1.5), 0.0), []
     planner.step([space_with(wall_m, plan.region_m)], 0.0)
-    for now_s in np.arange(40.0):
-        status = FlightStatus(now_s, Phase.SCANNING, "", now_s, 0, 90, 0, 0, 0, at.position_m, at.yaw_rad, goal=at)
+    for now_s in np.arange(80.0):
+        moves = sum(bool(each.waypoints) and not each.smooth for each in proposals)
+        status = FlightStatus(now_s, Phase.SCANNING, "", now_s, 0, 90, 0, 0, 0, at.position_m, at.yaw_rad, moves, at)
         proposals += planner.step([status], now_s)
         if proposals[-1].lapping or proposals[-1].problem:
             break
@@ -46,7 +47,8 @@ def test_with_no_way_there_it_gives_up_and_says_why():
 
 def test_only_a_far_target_gets_a_wider_fence_and_more_time():
     assert FAR.is_far and not PLAN.is_far
-    assert PLAN.fence_m.bounds[0] == pytest.approx(-2.5) and FAR.fence_m.bounds[0] == pytest.approx(-8, abs=0.05)
+    assert PLAN.fence_m.bounds[0] == FAR.fence_m.bounds[0] == pytest.approx(-2.5)
+    assert FAR.fence_m.contains(shapely.Point(1, 7.5)) and not PLAN.fence_m.contains(shapely.Point(1, 7.5))
     just_near, just_far = (replace(FAR, region_m=shapely.Point(x_m, 0).buffer(1)) for x_m in (10.9, 11.1))
     assert estimate(just_far).minutes > estimate(just_near).minutes + 0.2
     assert "first finds a way there" in " ".join(estimate(FAR).lines())
