@@ -131,7 +131,11 @@ def _length_m(path_m: np.ndarray) -> float:
 
 
 def _row(each: Trip) -> str:
-    figures = [(each.miss_m, ".2f"), (each.safety.flight_s, ".0f"), (each.ground_way_m, ".1f")]
+    figures: list[tuple[float | None, str]] = [
+        (each.miss_m, ".2f"),
+        (each.safety.flight_s, ".0f"),
+        (each.ground_way_m, ".1f"),
+    ]
     figures += [(each.ground_way_m / each.shortest_m if each.arrived else None, ".2f"), (each.whole_way_m, ".1f")]
     figures += [(each.safety.clearance_m, ".2f")]
     return table_row(each.scene, str(each.seed), *(cell(*figure) for figure in figures), str(each.junctions))

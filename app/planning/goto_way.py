@@ -13,14 +13,14 @@ from app.mapping import grid_search
 from app.mapping.room import Room
 from app.messages import FlightStatus, KeyPoint, Proposal, RouteAhead, Waypoint, vector3
 from app.planning.course import NoWayOn
-from app.planning.goto_chart import LOW_M, ROOMY_M, Chart
+from app.planning.goto_chart import CLEARANCE_M, LOW_M, ROOMY_M, Chart
 from app.planning.goto_flying import waypoints_along
 from app.planning.goto_looks import MAPPING_S, GotoLooks
 from app.planning.goto_route import free_points, route_m
 from app.planning.goto_views import unseen_on, unseen_opening
 from app.planning.grid import Search, search_for
 
-_THERE_M, _AT_HEIGHT_M = 0.45, 0.25
+_THERE_M, _AT_HEIGHT_M = 0.7, 0.25
 _SHIFT_M = 0.3  # So far from the goal the drone may land, for room.
 _BELIEVED_WITHIN_M = 5.0  # From further off, the map is too rough to give a goal up.
 _BARRED_S = 4.0  # A stray obstacle may be gone from the next maps.
@@ -103,6 +103,11 @@ class GotoWay:
         flown_m = float(lengths_along_m(self._crumbs_m)[-1])
         self._progress = max(self._progress, flown_m / (flown_m + float(lengths_along_m(way_m)[-1]) + 1))
         blank = replace(blank, progress=self._progress)
+        end_z_m = max(float(goal_m[2]), float(chart.lowest_m(end_m)))
+        if math.dist(at_m, end_m) < _THERE_M and chart.free_m(end_m) >= CLEARANCE_M:
+            return self._at_the_end(blank, chart, start, np.append(end_m, end_z_m), now_s)
+        if math.dist(at_m, goal_m[:2]) < _SHIFT_M:
+            return self._at_the_end(blank, chart, start, np.append(at_m, end_z_m), now_s)
         if free < len(way_m):
             unseen = unseen_opening(chart, self.key_points, way_m, free, self._looks.openings_m)
             if unseen := unseen or unseen_on(chart, self.key_points, way_m, free):
@@ -111,9 +116,6 @@ class GotoWay:
             short_m = way_m[: max(free - _SHORT_POINTS, min(free, _SHORT_POINTS // 2))]
             path = waypoints_along(chart, short_m, start, flown_m, spot_m=way_m[free], end_z_m=None)
             return replace(blank, waypoints=path, smooth=len(path) > 1, doing="Flying to the goal")
-        end_z_m = max(float(goal_m[2]), float(chart.lowest_m(end_m)))
-        if math.dist(at_m, end_m) < _THERE_M:
-            return self._at_the_end(blank, chart, start, np.append(end_m, end_z_m), now_s)
         path = waypoints_along(chart, way_m, start, flown_m, spot_m=None, end_z_m=end_z_m)
         return replace(blank, waypoints=path, smooth=len(path) > 1, doing="Flying to the goal")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -17,17 +17,18 @@ from benchmarks.no_video.tracker import StandInTracker
 from benchmarks.safety import Safety, score_safety
 
 Kind = TypeVar("Kind", bound=Message)
+Plan = TypeVar("Plan", bound=FlightPlan)
 
 
 @dataclass(frozen=True, eq=False)
-class Flight:
+class Flight(Generic[Plan]):
     truth: Truth
-    plan: FlightPlan
+    plan: Plan
     timed: list[tuple[float, Message]]  # All that any stage said, and when.
     tracker: StandInTracker
     stereo: StandInStereo
     measurements: list[Measurement]
-    earlier: "Flight | None" = None  # On the battery before.
+    earlier: "Flight[Plan] | None" = None  # On the battery before.
 
     @property
     def said(self) -> list[Message]:
