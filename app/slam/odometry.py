@@ -26,6 +26,7 @@ _MOST_SKIMMED = 2
 _FEWEST_FOR_SCALE = 5
 _BACKDROP_GUESSES = 3.0  # What is so many times the deepest guess away holds the heading, but not the scale.
 _FLOOR_GUESSES = 0.5  # The floor is guessed to twice the deepest guess.
+_SETTLED_SHARE = 0.65  # Of the tracks, that have a depth.
 _FIRST_DEPTH_VIEWS = 12
 
 
@@ -41,8 +42,6 @@ class OdometryOptions:
     # New landmarks are first taken to be no further. A far guess for near things would drag the scale along.
     deepest_guess: float = math.inf
     holds_size: bool = False  # Of a young map, which a flight has already given its scale.
-    # Until this share of the tracks has a depth, as after a turn, two rounds of adjustment can leave the map twisted.
-    settled_share: float = 0.0
     fewest_tracks: int = 15  # With fewer, tracking is lost.
 
 
@@ -262,7 +261,9 @@ class Odometry:
         if not self.has_depth:
             self.has_depth = find_first_depth(self._world, views[-min(self._fresh_views, _FIRST_DEPTH_VIEWS) :])
         settled = self.has_depth and len(views) > 2 * self._options.window
-        is_turned = self._world.measured(self.tracks.ids).sum() < self._options.settled_share * len(self.tracks)
+        # Two rounds can leave the map twisted after a turn. With no floor to guess by, many can twist a first climb.
+        is_unmeasured = self._world.measured(self.tracks.ids).sum() < _SETTLED_SHARE * len(self.tracks)
+        is_turned = self.over_floor is not None and is_unmeasured
         held = max(1, len(views) - min(self._options.window, self._fresh_views))
         if held < len(views) and (selection := self._world.select(views[held:], views[:held])):
             solution = adjust(selection.bundle, rounds=12 if is_turned else 2 if settled else 8)

@@ -32,7 +32,7 @@ class OwnMap:
     def __init__(self, map_dir: Path, capabilities: Capabilities, log: TelemetryLog, travelling: bool = False) -> None:
         compile_kernels()
         self._map_dir, self._log, self._tilt_down_rad = map_dir, log, capabilities.camera_tilt_down_rad
-        self._tracker = Tracker(map_dir, capabilities.camera, in_flight=True, travelling=travelling)
+        self._tracker = Tracker(map_dir, capabilities.camera, in_flight=True)
         self._world = self._tracker.world
         self._old_views = self._views_before_frame = 0
         self._error_px, self._travelling = math.nan, travelling

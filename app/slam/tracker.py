@@ -1,7 +1,6 @@
 """The keyframe tracker: frames in, a sparse map out. Flights and imported videos share it."""
 
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +26,6 @@ _LOOP_SEARCH_EVERY_VIEWS = 3
 _LEAST_PARALLAX_RAD = np.radians(0.45)
 # Free space is mapped from keyframes, so a look round or a climb must leave some.
 IN_FLIGHT = OdometryOptions(largest_turn_rad=np.radians(17), longest_move=0.42, deepest_guess=5.0, holds_size=True)
-_TRAVELLING = replace(IN_FLIGHT, settled_share=0.65)
 _NO_PARALLAX = (
     "The camera hardly moved, and turning on the spot shows no depth. Film again while moving round the subject."
 )
@@ -36,13 +34,11 @@ _NO_PARALLAX = (
 class Tracker:
     """As a `VideoTracker` it shows the present segment alone, since each has a frame and a scale of its own."""
 
-    def __init__(
-        self, map_dir: Path, camera: Camera | None, *, in_flight: bool = False, travelling: bool = False
-    ) -> None:
+    def __init__(self, map_dir: Path, camera: Camera | None, *, in_flight: bool = False) -> None:
         """A flight's camera is nominal, and is refined from the pictures. A missing one is found from them."""
         self.pictures = Pictures(map_dir, may_wait=in_flight)
         self._given, self._nominal = camera, in_flight
-        self._options = _TRAVELLING if travelling else IN_FLIGHT if in_flight else OdometryOptions()
+        self._options = IN_FLIGHT if in_flight else OdometryOptions()
         self._size = (0, 0)
         self._lens: LensPrior | None = None
         self._frames = self._misses = self._frames_astray = self._calibrated_on = 0
