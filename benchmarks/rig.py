@@ -106,7 +106,8 @@ def _plot(flown: dict[str, list[Flown]]) -> Figure:
     for (name, runs), views in zip(flown.items(), figure.subplots(2, len(flown), squeeze=False).T, strict=True):
         goal_m, built_m = np.array(runs[0].plan.goal_m), runs[0].truth.scene.target_triangles_m
         for axes, pair in zip(views, ([0, 1], [int(np.argmax(goal_m[:2])), 2]), strict=True):
-            axes.add_collection(PolyCollection(built_m[(np.abs(built_m) < _SHOWN_M).all((1, 2))][..., pair], fc="0.8"))
+            shown_m = built_m[(np.abs(built_m) < _SHOWN_M).all((1, 2))][..., pair]
+            axes.add_collection(PolyCollection(list(shown_m), fc="0.8"))
             for run in runs:
                 axes.plot(*run.truth.path_m[:, pair].T, "-" if run.arrived else ":")
             axes.plot(*goal_m[pair], "k*")

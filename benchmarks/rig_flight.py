@@ -107,8 +107,8 @@ def fly(
 ) -> Flown:
     """With no `eyes`, the link must have video, and the shipped networks look at it."""
     watcher = watcher or Watcher()
-    stages = {Node.PILOT: Pilot(RigDriver(link), plan), Node.PLANNER: RigNavigator(plan, eyes=eyes, escapes=escapes)}
-    outcome = run_stepped(stages, watcher)
+    pilot, navigator = Pilot(RigDriver(link), plan), RigNavigator(plan, eyes=eyes, escapes=escapes)
+    outcome = run_stepped({Node.PILOT: pilot, Node.PLANNER: navigator}, watcher)
     link.close()
     assert outcome.ended is not None and not outcome.failures, [each.trace for each in outcome.failures.values()]
     return Flown(plan, link.truth, outcome.ended, watcher.shown)

@@ -8,6 +8,7 @@ import numpy as np
 
 from app.flight.bounds import Bounds
 from app.flight.rig_fix import Ground
+from app.geometry.arrays import Floats
 from app.geometry.goto_plan import GotoPlan
 from app.geometry.paths import resampled
 from app.messages import FlightStatus, Message, Phase, Proposal, RigReading, RouteAhead, Traffic, Waypoint, vector3
@@ -45,7 +46,7 @@ class RigNavigator:
         self._status: FlightStatus | None = None
         self._looked_s = self._shown_s = -math.inf
         self._progress = 0.0
-        self._homeward_m = np.zeros(3)  # The last way that the pilot took, which it takes up again after a wait.
+        self._homeward_m: Floats = np.zeros(3)  # The way that the pilot last took, and takes again after a wait.
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
         self._status = next((each for each in reversed(inbox) if isinstance(each, FlightStatus)), self._status)

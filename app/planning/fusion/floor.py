@@ -54,7 +54,7 @@ class SensedFloor:
         """From each cell to the nearest that is occupied at about this height."""
         middle = round(height_m / _LAYER_M)
         occupied = sum(self._layers[level] for level in (middle - 1, middle, middle + 1)) >= _SURE
-        return CELL_M * cv2.distanceTransform(np.uint8(1) - occupied, cv2.DIST_L2, 5)
+        return CELL_M * cv2.distanceTransform(np.asarray(np.logical_not(occupied), np.uint8), cv2.DIST_L2, 5)
 
     def seen_free(self, places_m: Floats, height_m: float) -> Mask:
         return self._layers[round(height_m / _LAYER_M)][*self.cells(places_m).T] < 0

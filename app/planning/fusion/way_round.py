@@ -39,7 +39,7 @@ class WayRound:
             return Aim.only(Side.DOWN, tilted, _STEP_M, "Looking for a way lower down")
         if not self._find(senses.position_m, goal_m):
             return None
-        target_m = self.way_m[min(np.searchsorted(lengths_along_m(self.way_m), _AHEAD_M), len(self.way_m) - 1)]
+        target_m = self.way_m[min(int(np.searchsorted(lengths_along_m(self.way_m), _AHEAD_M)), len(self.way_m) - 1)]
         if self._is_stuck(senses):  # The drone cannot get there, whatever the map says.
             self._barred |= self._within(target_m, _NARROWEST_M)
         offset_m = target_m - senses.position_m[:2]

@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from app.geometry.arrays import Floats
 from app.geometry.pose import level_camera
 from app.perception.obstacles import FAN_COLUMNS, FARTHEST_M, REACH_M, SIDE_PX, decoded, shrunk, sight_from_depth
 from app.sim.rig_cameras import RigCameras
@@ -57,7 +58,8 @@ def _draw(seed: int, count: int, close_ups: bool) -> np.ndarray:
     if scene.ceiling_m is None and rng.random() < _SLOPED_SHARE:
         scene = scene.on_slope(*rng.uniform(-_STEEPEST, _STEEPEST, 2))
     cameras, records = RigCameras(scene), np.zeros(count, _RECORD)
-    closer_m, spot_m, yaw_rad = 0.0, np.zeros(3), 0.0
+    spot_m: Floats = np.zeros(3)
+    closer_m = yaw_rad = 0.0
     for record in records:
         if closer_m > 0:
             spot_m += closer_m * np.array([math.cos(yaw_rad), math.sin(yaw_rad), 0.0])
