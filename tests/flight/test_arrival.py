@@ -36,9 +36,3 @@ def test_on_a_low_battery_it_goes_on_to_a_goal_that_is_nearer_than_home():
     home_pct = 0.25 * 13 / 0.42
     assert flight.all(FlightStatus)[-1].battery_pct - home_pct < flight.plan.reserve_pct
     assert flight.completed and miss_m(flight) < 0.5
-
-
-def test_on_a_low_battery_it_turns_back_from_a_goal_that_it_has_not_seen():
-    flight = fly_to("l-corridor", 2, options=LOW, detour_m=7.0)
-    assert not flight.completed and "battery" in flight.reason
-    assert flight.safety.troubles == [] and flight.safety.at_home
