@@ -11,6 +11,7 @@ from app.drones.light import DARK_PCT, brightness_pct
 from app.drones.rig_protocol import CAMERA
 from app.geometry.arrays import Image
 from app.messages import NetworkView, RigReading
+from app.missions.rig_glimpses import FAINT, Glimpses
 from app.perception.drones import Box, load_drone_detector
 from app.perception.obstacles import FARTHEST_M, HALF_HEIGHT_M, HALF_WIDTH_M, REACH_M, ObstacleSensor, Sight, decoded
 from app.planning.fusion.rule import LEVEL_SIDES
@@ -33,7 +34,8 @@ class Eyes(Protocol):
 
 class NetworkEyes:
     def __init__(self, detector_weights: Path | None = None, obstacle_weights: Path | None = None) -> None:
-        self._sensor, self._detector = ObstacleSensor(obstacle_weights), load_drone_detector(detector_weights)
+        self._sensor, self._detector = ObstacleSensor(obstacle_weights), load_drone_detector(detector_weights, FAINT)
+        self._glimpses = Glimpses()
         self._last: tuple[bytes, ...] = ()
         blank = [np.zeros((CAMERA.height, CAMERA.width, 3), np.uint8)] * len(LEVEL_SIDES)
         self._sensor.see(blank, 1.0)  # A network's first run is slow, and must not happen in the air.
@@ -51,7 +53,7 @@ class NetworkEyes:
             return None
         sight = self._sensor.see(images, height_m)
         sight.chances[dark], sight.clear_m[dark], sight.fan_m[dark] = 1.0, 0.0, np.nan
-        return Seen(sight, self._detector.detect(images), images)
+        return Seen(sight, self._glimpses.heeded(self._detector.detect(images), reading.sensed_s), images)
 
 
 def views(seen: Seen) -> list[NetworkView]:

@@ -9,6 +9,7 @@ import shapely
 from app.geometry.goto_plan import GotoPlan
 from app.messages import Cell, FlightStatus, FloorPlan, OperatorOrder, Order, Phase, Proposal, RouteAhead
 from app.missions.rig_dodge import Dodger
+from app.missions.rig_glimpses import Glimpses
 from app.perception.drones import Box
 from app.planning.fusion.rule import Side
 from benchmarks.rig_flight import TrueEyes, Watcher, fly, rig
@@ -81,3 +82,11 @@ def test_another_drone_is_dodged_on_the_side_that_has_room(row_px, above_m, belo
     dodge, sides = dodger.dodge(0.25)
     assert dodge is way and (Side.RIGHT in sides) == (row_px < 200)
     assert dodger.dodge(math.inf) == (None, frozenset())
+
+
+def test_a_faint_box_is_heeded_if_it_keeps_coming_back_but_not_for_ever():
+    glimpses, steady, heeded = Glimpses(), Box(20, 124, 40, 132, 0.46), []
+    for look in range(40):
+        flickering = Box(60 + 40 * (look % 4), 124, 80 + 40 * (look % 4), 132, 0.5)
+        heeded += glimpses.heeded([[steady, flickering]], look / 4)
+    assert heeded[:4] == [[], [], [steady], [steady]] and heeded[-1] == []
