@@ -50,16 +50,7 @@ class CautioningMapper:
         return [*news, *map(Caution, lines)]
 
 
-class LateSentry:
-    """The sentry, loaded in its first step: by then it runs at a low priority, and its failure ends no flight."""
+def build_sentry(weights: Path | None) -> Stage:
+    from app.missions.sentry import Sentry
 
-    def __init__(self, weights: Path | None) -> None:
-        self._weights = weights
-        self._sentry: Stage | None = None
-
-    def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
-        if self._sentry is None:
-            from app.missions.sentry import Sentry
-
-            self._sentry = Sentry(self._weights)
-        return self._sentry.step(inbox, now_s)
+    return Sentry(weights)

@@ -9,7 +9,7 @@ from app.formats.journey import JourneyRecorder
 from app.geometry.goto_plan import Sensing
 from app.messages import Stage
 from app.missions.back_ends import DEFAULTS
-from app.missions.flight_stages import CautioningMapper, LateSentry, NextFlight, build_tracker
+from app.missions.flight_stages import CautioningMapper, NextFlight, build_sentry, build_tracker
 from app.missions.goto_job import GotoJob
 from app.runtime.routes import Node
 from app.runtime.worker import StageBuilder
@@ -26,7 +26,7 @@ def goto_builders(job: GotoJob, flight: NextFlight, open_link: Callable[[], Link
         Node.TRACKER: partial(build_tracker, flight.map_dir, DEFAULTS.tracker, flight.first_picture, travelling=True),
         Node.MAPPER: partial(_build_mapper, job),
         Node.PLANNER: partial(_build_planner, job),
-        Node.SENTRY: partial(LateSentry, job.detector_weights),
+        Node.SENTRY: partial(build_sentry, job.detector_weights),
         **always,
     }
 

@@ -6,7 +6,7 @@ from functools import partial
 from app.drones.interface import Link
 from app.drones.tello import TelloDriver
 from app.messages import Stage
-from app.missions.flight_stages import CautioningMapper, LateSentry, NextFlight, build_tracker
+from app.missions.flight_stages import CautioningMapper, NextFlight, build_sentry, build_tracker
 from app.missions.scan_job import ScanJob
 from app.runtime.routes import Node
 from app.runtime.worker import StageBuilder
@@ -17,7 +17,7 @@ def scan_builders(job: ScanJob, flight: NextFlight, open_link: Callable[[], Link
         Node.TRACKER: partial(build_tracker, flight.map_dir, job.back_ends.tracker, flight.first_picture),
         Node.MAPPER: partial(_build_mapper, job),
         Node.PLANNER: partial(_build_planner, job),
-        Node.SENTRY: partial(LateSentry, job.detector_weights),
+        Node.SENTRY: partial(build_sentry, job.detector_weights),
         Node.RECORDER: partial(_build_recorder, flight),
         Node.PILOT: partial(_build_pilot, job, open_link, flight.resumed),
     }

@@ -55,7 +55,7 @@ class _Supervisor:
         self._operator, self._clock, self._rescue, self._patience = operator, clock, rescue, patience
         self._stages = StageProcesses(builders, clock)
         self._running = set(builders)
-        self._unbuilt = set(builders) - {Node.PILOT, Node.SENTRY}  # The sentry loads during the take-off.
+        self._unbuilt = set(builders) - {Node.PILOT}
         self._outcome = Outcome()
         self._started = False
         self._status: FlightStatus | None = None
@@ -161,6 +161,7 @@ class _Supervisor:
 
     def _fail(self, failure: StageFailed) -> None:
         self._running.discard(failure.node)
+        self._unbuilt.discard(failure.node)
         self._show(failure)
         for order in failure.orders:
             self._stages.channels[Node.PILOT].send(order)

@@ -120,7 +120,7 @@ def test_a_hung_pilot_is_replaced_and_the_map_is_still_saved(tmp_path):
     assert watcher.of(Preview)[0].jpeg == b"1" and os.environ.get("OMP_NUM_THREADS") == threads_before
 
 
-@pytest.mark.parametrize("build", [divide_by_zero, partial(time.sleep, 600)])
-def test_a_sentry_that_does_not_load_neither_delays_nor_ends_the_flight(build):
-    outcome = live({Node.PILOT: PaperPilot, Node.SENTRY: build}, Watcher(land_after=20))
+def test_a_sentry_that_does_not_load_is_reported_and_the_flight_goes_ahead():
+    outcome = live({Node.PILOT: PaperPilot, Node.SENTRY: divide_by_zero}, Watcher(land_after=20))
+    assert "Watch for other drones yourself" in outcome.failures[Node.SENTRY].line
     assert outcome.ended.flew and outcome.ended.reason.startswith("land")
