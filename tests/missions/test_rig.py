@@ -84,9 +84,11 @@ def test_another_drone_is_dodged_on_the_side_that_has_room(row_px, above_m, belo
     assert dodger.dodge(math.inf) == (None, frozenset())
 
 
-def test_a_faint_box_is_heeded_if_it_keeps_coming_back_but_not_for_ever():
-    glimpses, steady, heeded = Glimpses(), Box(20, 124, 40, 132, 0.46), []
-    for look in range(40):
-        flickering = Box(60 + 40 * (look % 4), 124, 80 + 40 * (look % 4), 132, 0.5)
-        heeded += glimpses.heeded([[steady, flickering]], look / 4)
-    assert heeded[:4] == [[], [], [steady], [steady]] and heeded[-1] == []
+def test_a_faint_box_is_heeded_once_it_grows_and_a_sure_one_that_does_not_is_let_go():
+    glimpses, faint, sure, heeded = Glimpses(), Box(100, 124, 122, 132, 0.5), Box(200, 124, 215, 132, 0.9), []
+    for look in range(32):
+        half_px = 20 / (0.6 * (8.5 - look / 4))  # It would hit at 8.5 s.
+        nearing = Box(50 - half_px, 124, 50 + half_px, 132, 0.45)
+        [boxes] = glimpses.heeded([[nearing, faint, sure]], look / 4)
+        heeded.append([box in boxes for box in (nearing, faint, sure)])
+    assert heeded[0] == [False, False, True] and heeded[25:] == [[True, False, False]] * 7
