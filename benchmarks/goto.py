@@ -164,7 +164,9 @@ def targets(trips: Sequence[Trip]) -> list[tuple[str, str, str, bool]]:
 
 def _report(trips: Sequence[Trip], refusals: Sequence[Refusal]) -> list[str]:
     """Gives what fell short."""
-    failures = [f"{each.scene} {each.seed} did not arrive. {each.reason}" for each in trips if not each.arrived]
+    failures = [
+        f"{each.scene} {each.seed} landed {each.miss_m:.2f} m off. {each.reason}" for each in trips if not each.arrived
+    ]
     if trips:
         click.echo("\n".join([table_head(_COLUMNS), *map(_row, trips), ""]))
         click.echo(table_head(f"Of {len(trips)} flights | Target | Measured | Verdict"))
