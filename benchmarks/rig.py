@@ -136,6 +136,9 @@ def cnn(weights: Path | None, work: Path) -> None:
 @click.option("--decisions", type=click.IntRange(min=1), default=40, show_default=True)
 def speed(decisions: int) -> None:
     """From four JPEGs to a proposal, with the operator's pictures and map."""
+    import torch
+
+    torch.set_num_threads(1)  # As in a live flight, where the other core is the pilot's.
     scene = build_scene("u-buildings", 0)
     cameras, navigator = RigCameras(scene), RigNavigator(GotoPlan(scene.goals_m[0]))
     status = FlightStatus(0.0, Phase.TRAVELLING, "", 0.0, 0.0, None, None, None, None, None, None)
