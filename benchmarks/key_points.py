@@ -128,7 +128,8 @@ def main(seeds: int, weights: Path | None) -> None:
         for scene, way in ((build_scene("maze", seed), corridor_way), (build_scene("yard", seed), open_way)):
             shots = list(pictures(scene, way(scene)))
             guessed_m = [network.dense(shot.image, shot.pixels, shot.measured_m) for shot in shots]
-            for source, depths_m in {"Network": guessed_m, "True": [shot.depth_m for shot in shots]}.items():
+            true_m: list[Floats | None] = [shot.depth_m for shot in shots]
+            for source, depths_m in {"Network": guessed_m, "True": true_m}.items():
                 scores, time_s = judge(scene, shots, depths_m)
                 times_s.append(time_s)
                 in_yard[source] += 0 if scene.junctions else scores["map"].total

@@ -78,7 +78,7 @@ def _sink(keys: Floats, cells: Ints, last: int) -> None:
 
 @compiled
 def traced(before: Ints, start: int, goal: int) -> Ints:
-    cells = [goal]
+    cells = [np.int64(goal)]
     while cells[-1] != start:
         cells.append(np.int64(before[cells[-1]]))
     return np.array(cells[::-1])

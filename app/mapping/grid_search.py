@@ -69,7 +69,7 @@ def run_kernel(
     """A kernel gets the grid flat and with a blocked rim, its width and the two ends. It gives no cells for no way."""
     if not _are_open(costs, start, goal):
         return None
-    rimmed = np.full(np.add(costs.shape, 2), np.inf)
+    rimmed = np.full((costs.shape[0] + 2, costs.shape[1] + 2), np.inf)
     rimmed[1:-1, 1:-1] = costs
     width = rimmed.shape[1]
     first, last = (int(row + 1) * width + int(column + 1) for row, column in (start, goal))

@@ -33,8 +33,8 @@ _FAR_CORNERS = np.searchsorted(_OFF_AXIS_RAD, np.arctan2(_WALLS_M, _FRONTS_M[:, 
 _NEAR_CORNERS = np.searchsorted(_OFF_AXIS_RAD, np.arctan2(_WALLS_M[:, None], _FRONTS_M[:, None, None] - _GAPS_M))
 _ONWARD = np.searchsorted(_FRONTS_M, _FRONTS_M + _BEYOND_M).clip(max=len(_FRONTS_M) - 1)
 # The scan's bearing for each axis, side (left, right) and angle off the axis. -1 is none.
-_BEARINGS = len(BEARINGS_RAD) // 2 + _AXES_DEG[:, None, None] + [_OFF_AXIS_DEG, -1 - _OFF_AXIS_DEG]
-_BEARINGS = np.where(len(BEARINGS_RAD) > _BEARINGS, _BEARINGS.clip(-1), -1)
+_UNCUT = len(BEARINGS_RAD) // 2 + _AXES_DEG[:, None, None] + [_OFF_AXIS_DEG, -1 - _OFF_AXIS_DEG]
+_BEARINGS: Ints = np.where(len(BEARINGS_RAD) > _UNCUT, _UNCUT.clip(-1), -1).astype(np.int64)
 
 _DEPTH_ERROR = 0.13
 _BEHIND_COST = 1.5  # Depth behind a wall belies it more than depth before it, which may be furniture.

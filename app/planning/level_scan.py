@@ -32,4 +32,4 @@ def level_ranges_m(camera: Camera, mission_from_camera: Pose, depth_m: Floats) -
     ranges_m = np.zeros(inside.shape)
     ranges_m[inside] = np.fmax(depth_m[pixels[inside, 1], pixels[inside, 0]], 0) / rays[inside, 2]
     reaches_horizon = (ranges_m[-2 * _STRAYS :] > 0).sum(axis=0) > _STRAYS  # The floor alone is no wall.
-    return np.sort(ranges_m, axis=0)[-1 - _STRAYS] * reaches_horizon
+    return np.where(reaches_horizon, np.sort(ranges_m, axis=0)[-1 - _STRAYS], 0.0)

@@ -5,6 +5,7 @@ Places and directions on the level are complex numbers.
 
 import cmath
 import math
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,13 +17,16 @@ from app.planning.level_scan import BEARINGS_RAD
 
 _WIDTHS_M = (1.2, 6.0)  # Narrower is a slit, and wider is open ground.
 _MOST_MISFIT = 0.4
-_FIRST_MISFIT = 0.25  # With no corridor behind it, a picture must show one plainly.
+_PLAIN_MISFIT = 0.25  # Only a picture that shows a corridor plainly begins one, or measures its width.
 _SEEN_DEG = 3
 _LEAST_BEARINGS = 20
 _FURTHEST_M = 8.0
 _STRAIGHT_AT_M = 3.5
 _WELL_BEHIND = 1.25  # Times the distance to a wall's line. A picture that reaches no further would miss a break.
-_RECALLED_M = 7.0
+_RECALLED_M = 12.0
+_WIDTHS_KEPT = 15
+_WIDTH_QUANTILE = 0.4  # Under the median, as a scan leans far.
+_SAME_WIDTH = 0.1
 _FOLLOWING = 0.4  # Of the way from what was expected to what a picture shows.
 
 
@@ -72,20 +76,26 @@ class Sighting:
 class CorridorReader:
     def __init__(self) -> None:
         self._last: Corridor | None = None
+        self._widths_m: deque[float] = deque(maxlen=_WIDTHS_KEPT)
         fit_layout(np.ones(len(BEARINGS_RAD)), None)  # So that it is not compiled in the air.
 
     def read(self, eye_m: complex, yaw_rad: float, ranges_m: Floats) -> tuple[Corridor, Sighting] | None:
         """The nearest junction, or else a straight stretch. None if the scan shows neither."""
         if np.count_nonzero(ranges_m) < _LEAST_BEARINGS:
             return None
-        expected = self._expected(eye_m, yaw_rad)
-        layout = fit_layout(ranges_m, expected)
-        left, right = layout.sides
-        corridor = Corridor(eye_m, cmath.rect(1, yaw_rad + layout.axis_rad), left.wall_m, right.wall_m)
-        seen = sum(side.seen_deg >= _SEEN_DEG for side in layout.sides)
-        is_corridor = layout.misfit < _MOST_MISFIT if expected else layout.misfit < _FIRST_MISFIT and seen == 2
-        if not (is_corridor and _WIDTHS_M[0] <= corridor.width_m <= _WIDTHS_M[1]):
+        if self._last and abs(eye_m - self._last.eye_m) > _RECALLED_M:
+            self._last = None
+            self._widths_m.clear()
+        # The width is measured with nothing expected, or a wrong one would bear itself out.
+        layout = fit_layout(ranges_m, None)
+        if _is_corridor(layout, _PLAIN_MISFIT) and _walls_seen(layout) == 2:
+            self._widths_m.append(sum(side.wall_m for side in layout.sides))
+        if expected := self._expected(eye_m, yaw_rad):
+            layout = fit_layout(ranges_m, expected)
+        if not (self._widths_m and _is_corridor(layout, _MOST_MISFIT)):
             return None
+        (left, right), seen = layout.sides, _walls_seen(layout)
+        corridor = Corridor(eye_m, cmath.rect(1, yaw_rad + layout.axis_rad), left.wall_m, right.wall_m)
         if seen == 2:
             self._last = _blended(corridor, expected, yaw_rad)
         sighting = _sighting(layout, corridor, seen)
@@ -93,13 +103,22 @@ class CorridorReader:
 
     def _expected(self, eye_m: complex, yaw_rad: float) -> Expected | None:
         """A corridor that branches off the last is taken to be square to it, and as wide."""
-        last = self._last
-        if last is None or abs(eye_m - last.eye_m) > _RECALLED_M:
+        if (last := self._last) is None:
             return None
         axis_rad = cmath.phase(last.axis / cmath.rect(1, yaw_rad))
         quarters = round(axis_rad / (math.pi / 2))
-        left_m = last.left_m - last.local_m(eye_m).imag if quarters == 0 and last.holds(eye_m) else None
-        return Expected(axis_rad - quarters * math.pi / 2, last.width_m, left_m)
+        width_m = float(np.quantile(self._widths_m, _WIDTH_QUANTILE))
+        is_same = quarters == 0 and last.holds(eye_m) and abs(math.log(width_m / last.width_m)) < _SAME_WIDTH
+        left_m = last.left_m - last.local_m(eye_m).imag if is_same else None
+        return Expected(axis_rad - quarters * math.pi / 2, width_m, left_m)
+
+
+def _is_corridor(layout: Layout, most_misfit: float) -> bool:
+    return layout.misfit < most_misfit and _WIDTHS_M[0] <= sum(side.wall_m for side in layout.sides) <= _WIDTHS_M[1]
+
+
+def _walls_seen(layout: Layout) -> int:
+    return sum(side.seen_deg >= _SEEN_DEG for side in layout.sides)
 
 
 def _blended(seen: Corridor, expected: Expected | None, yaw_rad: float) -> Corridor:

@@ -103,3 +103,10 @@ def test_a_stretch_of_wall_without_depth_is_no_opening(unknown):
 @given(arrays(np.float32, (6, 8)), st.floats(-math.pi, math.pi))
 def test_no_depth_and_no_tilt_upsets_it(depth_m, tilt_rad):
     assert not KeyPointFinder().add(TELLO.camera, level_camera(np.ones(3), 0.0, tilt_rad), depth_m)
+
+
+def test_a_wide_hall_does_not_set_the_width_of_the_corridor_after_it():
+    open_m = floor_m({"left"}, 2.4) | shapely.box(-14, -2.2, -2, 2.2)
+    fly(finder := KeyPointFinder(), open_m, -12 + 0j, length_m=21)
+    [found] = [each for each in junctions(finder) if each.place_m[0] > 0]  # Past the hall.
+    assert found.kind is Junction.TURN and math.dist(found.place_m, (10, 0)) < 0.5
