@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from app.errors import BadInput, MeshpilotError
-from app.formats.record import read_record
+from app.formats.record import Recorded, read_record
 from app.formats.record_summary import summarise
 from app.geometry.scan_plan import ScanPlan
 from app.messages import FlightEnded, FlightStatus, Message, OperatorOrder, Order, Phase
@@ -18,7 +18,7 @@ from app.missions.scan_history import catch_up
 from app.missions.scan_job import ScanJob
 from app.missions.scan_stages import scan_builders
 from app.runtime.outcome import StageFailed
-from app.runtime.routes import Node, receivers
+from app.runtime.routes import Node
 from app.runtime.stepped import TICK_S
 from app.sim.faults import parse_fault
 from app.sim.options import Model, SimOptions
@@ -126,7 +126,7 @@ def reads_back(record_dir: Path, said: Sequence[Message]) -> bool:
     """Whether the record gives back all that the pilot sent to it, until the tick in which either of them died."""
     died = (Node.PILOT, Node.RECORDER)
     end = next((row for row, each in enumerate(said) if isinstance(each, StageFailed) and each.node in died), None)
-    sent = [message for message in said[:end] if Node.RECORDER in receivers(Node.PILOT, message)]
+    sent = [message for message in said[:end] if isinstance(message, Recorded)]
     try:
         read = list(read_record(record_dir))
     except MeshpilotError:

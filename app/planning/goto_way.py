@@ -22,7 +22,7 @@ from app.planning.grid import Search, search_for
 
 _THERE_M, _AT_HEIGHT_M = 0.7, 0.25
 _SHIFT_M = 0.3  # So far from the goal the drone may land, for room.
-_BELIEVED_WITHIN_M = 5.0  # From further off, the map is too rough to give a goal up.
+_BELIEVED_WITHIN_M = 2.8  # From further off, the views on the way may yet clear a stray obstacle from the goal.
 _BARRED_S = 4.0  # A stray obstacle may be gone from the next maps.
 _HEADWAY_M, _NO_HEADWAY_S = 3.0, 90.0
 _SHORT_POINTS = 6
@@ -91,7 +91,8 @@ class GotoWay:
         end_m = _roomy_near_m(chart, goal_m[:2])
         way_m = route_m(chart, at_m, end_m, self.route.points_m[:, :2] if self.route else None)
         is_crowded = math.dist(end_m, goal_m[:2]) > _SHIFT_M
-        if way_m is None or (is_crowded and math.dist(at_m, goal_m[:2]) < _BELIEVED_WITHIN_M):
+        is_near = math.dist(at_m, goal_m[:2]) < _BELIEVED_WITHIN_M or math.dist(at_m, end_m) < 2 * _THERE_M
+        if way_m is None or (is_crowded and is_near):
             self._wait_or_give_up(chart, goal_m, is_crowded, now_s)
             return replace(blank, progress=self._progress, doing="Finding another way")
         self._unbarred_s = now_s

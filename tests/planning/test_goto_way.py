@@ -73,16 +73,21 @@ def test_at_a_crossroad_the_opening_towards_the_goal_is_looked_into_first(goal_y
 
 
 @pytest.mark.parametrize(
-    ("solid_m", "reason"),
+    ("solid_m", "at_x_m", "reason"),
     [
-        (shapely.box(11.8, -2, 12.2, 2), "inside something"),
-        (shapely.box(12.3, -2, 12.7, 2), "less than 1 m from it"),
-        (shapely.Point(12, 0).buffer(2.4).difference(shapely.Point(12, 0).buffer(2.0)), "walled in"),
+        (shapely.box(11.8, -2, 12.2, 2), 9.5, "inside something"),
+        (shapely.box(12.3, -2, 12.7, 2), 9.5, "less than 1 m from it"),
+        (shapely.Point(12, 0).buffer(2.4).difference(shapely.Point(12, 0).buffer(2.0)), 8.0, "walled in"),
     ],
 )
-def test_a_goal_that_cannot_be_reached_is_given_up_with_the_reason(solid_m, reason):
+def test_a_goal_that_cannot_be_reached_is_given_up_with_the_reason(solid_m, at_x_m, reason):
     with pytest.raises(NoWayOn, match=reason):
-        proposals(room_with(solid_m), at_m=(8.0, 0.0, 1.5), for_s=7)
+        proposals(room_with(solid_m), at_m=(at_x_m, 0.0, 1.5), for_s=7)
+
+
+def test_a_speck_beside_the_goal_is_approached_before_it_is_believed():
+    path = proposals(room_with(shapely.box(12.4, -0.1, 12.6, 0.1)), at_m=(7.5, 0.0, 1.5), for_s=7)[-1].waypoints
+    assert path[-1].position_m[0] > 10
 
 
 def test_a_goal_is_not_done_until_its_height_is_reached():

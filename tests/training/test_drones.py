@@ -31,7 +31,7 @@ def test_a_collages_boxes_hold_its_drones():
 
 def test_the_loss_is_nothing_only_for_the_right_answer():
     truth = torch.tensor([[[10.0, 22, 30, 34], [0, 0, 0, 0]]])
-    logits = torch.where((cell_centres_px(8, 8, truth.device) == torch.tensor([20, 28])).all(-1), 20.0, -20.0)[None]
+    logits = torch.where((cell_centres_px(torch.empty(8, 8)) == torch.tensor([20, 28])).all(-1), 20.0, -20.0)[None]
     boxes = truth[0, 0].expand(1, 8, 8, 4)
     assert detection_loss(logits, boxes, truth) < 1e-4
     assert min(detection_loss(logits.roll(3, 1), boxes, truth), detection_loss(logits, boxes + 4, truth)) > 0.5

@@ -75,7 +75,7 @@ def page(browser):
 
     context.route(lambda url: urlsplit(url).hostname not in ("127.0.0.1", None), refuse)
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    page.on("pageerror", lambda error: errors.append(error.stack))
+    page.on("pageerror", lambda error: errors.append(error.stack or error.message))
     yield page
     context.close()
     assert errors == []

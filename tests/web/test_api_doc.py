@@ -28,4 +28,5 @@ def test_the_script_goes_from_a_region_to_a_mesh(site, tmp_path_factory):
 
 def test_every_item_of_the_live_feed_is_described():
     sent = set(re.findall(r'"type": "(\w+)"', Path(wire.__file__).read_text(encoding="utf-8")))
-    assert set(re.findall(r"^\|(?: `\w+`)? \| `(\w+)` \|", PAGE, re.MULTILINE)) == sent
+    section = PAGE.partition("## Socket.IO")[2]
+    assert set(re.findall(r"^\|(?: `\w+`)? \| `(\w+)` \|", section, re.MULTILINE)) == sent
