@@ -5,25 +5,22 @@ from pathlib import Path
 import click
 
 from app.cli import depth_options as shared
-from app.cli.train_obstacles import out_option
+from app.cli.new_file import check_new
+from app.cli.render_training_options import force_option, out_option, scenes_option, steps_option
 from app.errors import MeshpilotError
 from app.training.drones.recipe import Recipe
 
 
 @click.command("drones")
 @out_option
-@click.option("--steps", type=click.IntRange(1, 10_000_000), default=Recipe.steps, show_default=True)
-@click.option(
-    "--scenes",
-    type=click.IntRange(1, 1000),
-    default=Recipe.scenes,
-    show_default=True,
-    help="To render as backgrounds. Each takes 12 MB.",
-)
+@steps_option(Recipe.steps)
+@scenes_option(Recipe.scenes, each_mb=12)
 @shared.work_option
 @shared.seed_option
-def command(out_dir: Path, steps: int, scenes: int, work_dir: Path, seed: int) -> None:
+@force_option
+def command(out_dir: Path, steps: int, scenes: int, work_dir: Path, seed: int, force: bool) -> None:
     """Train the drone detector on simulator renders. The same command carries on an interrupted run."""
+    check_new(out_dir / "drone-detector.safetensors", force=force)
     from app.training.drones.run import run_training  # Brings torch; --help need not wait.
 
     trained = run_training(Recipe(steps, scenes, seed), out_dir, work_dir, shared.device(), click.echo)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from app.cli.depth_options import seed_option
-from app.cli.train_obstacles import out_option
+from app.cli.render_training_options import out_option
 
 
 @click.command("fusion")

@@ -6,32 +6,18 @@ import click
 
 from app.cli import depth_options as shared
 from app.cli.new_file import check_new
-from app.settings import load_settings
+from app.cli.render_training_options import force_option, out_option, scenes_option, steps_option
 from app.training.obstacles.recipe import Recipe
-
-out_option = click.option(
-    "--out",
-    "out_dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=lambda: load_settings().data_dir / "models",
-    help="Folder for the weights and the curve.  [default: models/ in the data folder]",
-)
 
 
 @click.command("obstacles")
 @out_option
 @click.option("--paper", is_flag=True, help="The paper's network as printed, which gives no distances.")
-@click.option("--steps", type=click.IntRange(1, 10_000_000), default=Recipe.steps, show_default=True)
-@click.option(
-    "--scenes",
-    type=click.IntRange(1, 1000),
-    default=Recipe.scenes,
-    show_default=True,
-    help="To render and train on. Each takes 34 MB.",
-)
+@steps_option(Recipe.steps)
+@scenes_option(Recipe.scenes, each_mb=34)
 @shared.work_option
 @shared.seed_option
-@click.option("--force", is_flag=True, help="Replace the weights that are in --out.")
+@force_option
 def command(out_dir: Path, paper: bool, steps: int, scenes: int, work_dir: Path, seed: int, force: bool) -> None:
     """Train the rig's obstacle CNN on simulator renders. The same command carries on an interrupted run."""
     recipe = Recipe("paper" if paper else Recipe.variant, steps, scenes, seed)

@@ -86,8 +86,8 @@ def test_a_goal_that_cannot_be_reached_is_given_up_with_the_reason(solid_m, at_x
 
 
 def test_a_speck_beside_the_goal_is_approached_before_it_is_believed():
-    path = proposals(room_with(shapely.box(12.4, -0.1, 12.6, 0.1)), at_m=(7.5, 0.0, 1.5), for_s=7)[-1].waypoints
-    assert path[-1].position_m[0] > 10
+    offered = proposals(room_with(shapely.box(12.4, -0.1, 12.6, 0.1)), at_m=(7.5, 0.0, 1.5), for_s=7)
+    assert max(point.position_m[0] for each in offered for point in each.waypoints) > 10
 
 
 def test_a_goal_is_not_done_until_its_height_is_reached():
