@@ -120,4 +120,4 @@ def test_a_failing_linter_fails_the_run_and_the_tests_still_run(machine):
     assert machine.calls("pytest") == [f"pytest -x {machine.bin}/node::test_it"]
     status, _, errors = machine.run("test")
     assert (status, errors.splitlines()[-1]) == (1, "run: Failed: mypy")
-    assert len(machine.calls("pytest")) == 3
+    assert len(machine.calls("pytest")) == 2
