@@ -66,6 +66,7 @@ class DroneState(StrEnum):
     BUSY = "busy"
     LANDING = "landing"
     UNREACHABLE = "unreachable"  # The handshake failed for good.
+    TAKEN_OVER = "taken over"  # A human pilot or a failsafe has it. The driver only listens from then on.
 
 
 class Drone(Protocol):
@@ -98,6 +99,9 @@ class Drone(Protocol):
     def steer(self, sticks: Sticks, now_s: float) -> None:
         """Only when READY. Sticks that are not renewed within half a second or so are centred."""
 
+    def aim_camera(self, down_rad: float, now_s: float) -> None:
+        """At any time. With no gimbal it does nothing."""
+
     def stop(self, now_s: float) -> None:
         """Hovers as soon as this drone can."""
 
@@ -112,7 +116,7 @@ class Drone(Protocol):
 
 @dataclass(frozen=True)
 class Datagram:
-    channel: Literal["reply", "state", "video"]
+    channel: Literal["reply", "state", "video", "mavlink"]
     data: bytes
     stamp_s: float  # When it arrived.
 
