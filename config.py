@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     reserve_pct: float = Field(default=25.0, ge=15.0, le=90.0)  # To be left when the drone lands.
 
     device: Literal["auto", "cpu", "cuda"] = "auto"  # For stereo and the networks. "auto" takes a GPU that works.
+    scheduler: str | None = None  # A Dask scheduler, for depth maps and detection tiles. Left out, they run here.
     droid_weights: WholePath | None = None  # The authors' droid.pth. With it, the station offers DROID-SLAM.
     drone_camera: WholePath | None = None  # A camera.json, for trackers that do not measure the lens as ours does.
     cds_weights: WholePath | None = None  # Left out, CDS-MVSNet uses our own.
