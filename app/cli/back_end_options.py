@@ -1,4 +1,4 @@
-"""The options that choose a tracker and a depth method."""
+"""The options that choose a tracker and a depth method, and where that runs."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from app.cli.cluster_option import scheduler_option
 from app.missions.back_ends import DEFAULT_TRACKER, DEPTH_METHODS, TRACKERS, choose
 
 _FILE = click.Path(path_type=Path, readable=False)
@@ -19,6 +20,7 @@ _OPTIONS = (
         "--depth", metavar="NAME", help=f"{', '.join(DEPTH_METHODS)} or module:Class. [default: what measures best]"
     ),
     click.option("--depth-weights", type=_FILE, metavar="FILE", help="Weights in place of the depth method's own."),
+    scheduler_option,
 )
 
 
@@ -27,9 +29,14 @@ def add_back_end_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_back_ends(
-        tracker: str | None, tracker_weights: Path | None, depth: str | None, depth_weights: Path | None, **others: Any
+        tracker: str | None,
+        tracker_weights: Path | None,
+        depth: str | None,
+        depth_weights: Path | None,
+        scheduler: str | None,
+        **others: Any,
     ) -> None:
-        command(back_ends=choose(tracker, tracker_weights, depth, depth_weights), **others)
+        command(back_ends=choose(tracker, tracker_weights, depth, depth_weights, scheduler), **others)
 
     for option in reversed(_OPTIONS):
         option(with_back_ends)

@@ -1,8 +1,8 @@
-"""Confirmed depth maps for a finished map, measured on every core."""
+"""Confirmed depth maps for a finished map."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,16 +10,16 @@ import numpy as np
 from app.depth.choice import useful_views
 from app.depth.completion import completed
 from app.depth.consistency import confirmed
-from app.depth.interface import Stereo
 from app.depth.plain import guess_plain
 from app.depth.selection import choose_sources, depth_range, has_landmarks, nearest_views, spread_views
+from app.depth.stereo_task import StereoTask
 from app.depth.sweep import SweepStereo
 from app.geometry.scan_plan import REGION_ERROR_M, ScanPlan
 from app.mapping.depth_store import DepthStore
-from app.mapping.views import DepthMap, View, load_view, undistorted_camera
+from app.mapping.threads import on_all_cores
+from app.mapping.views import DepthMap, undistorted_camera
 from app.messages import Keyframe
 
-_CACHED_VIEWS = 16
 _PLAIN_WITNESSES = 20
 _SPREAD_SHARE, _LEAST_SHARE, _MOST_SHARE = 0.4, 0.9, 2.2  # Of `maps`, for a scan: spread evenly, and in all.
 _OF_KEYFRAMES = 0.5  # With fewer, too few maps overlap to confirm each other.
@@ -28,7 +28,6 @@ _STEREO_SHARE = 0.85  # Of the time.
 
 @dataclass(frozen=True)
 class DepthOptions:
-    stereo: Stereo
     pixels: int  # Of the pictures that are matched. Depth maps are half as wide.
     most_pixels: int  # A set of few keyframes spends the time that it saves on larger pictures, up to this.
     sources: int
@@ -43,7 +42,6 @@ class DepthOptions:
 
 LIVE_SWEEP, FINAL_SWEEP = SweepStereo(), SweepStereo(halvings=2, max_planes=128, refinements=7)
 LIVE_DEPTH = DepthOptions(
-    LIVE_SWEEP,
     pixels=416 * 312,
     most_pixels=416 * 312,
     sources=3,
@@ -56,7 +54,6 @@ LIVE_DEPTH = DepthOptions(
     plain_walls=False,
 )
 FINAL_DEPTH = DepthOptions(
-    FINAL_SWEEP,
     pixels=800 * 600,
     most_pixels=1600 * 1200,
     sources=4,
@@ -72,6 +69,7 @@ FINAL_DEPTH = DepthOptions(
 
 def measure_all(
     keyframes: Sequence[Keyframe],
+    measure: Callable[[Iterable[StereoTask]], Iterable[DepthMap]],
     options: DepthOptions,
     folder: Path,
     progress: Callable[[float], None],
@@ -87,13 +85,8 @@ def measure_all(
         DepthStore(folder, stage, references) for stage in ("raw", "confirmed", "guessed", "completed")
     )
 
-    @lru_cache(_CACHED_VIEWS)
-    def view_of(keyframe: Keyframe) -> View:
-        return load_view(keyframe, pixels)
-
-    def measure(reference: Keyframe) -> DepthMap:
-        views = [view_of(source) for source in sources[reference]]
-        return options.stereo.measure(view_of(reference), views, depth_range(reference)).halved()
+    def task_for(reference: Keyframe) -> StereoTask:
+        return StereoTask.of([reference, *sources[reference]], pixels, depth_range(reference))
 
     def tolerance(reference: Keyframe) -> float:
         focal_px = undistorted_camera(reference.camera, options.pixels).fx
@@ -112,10 +105,10 @@ def measure_all(
         return completed(own, guessed[reference], others, tolerance(reference))
 
     checks = [(agreed, confirm), *([(guessed, guess), (whole, complete)] if options.plain_walls else [])]
-    raw.fill(measure, _part(progress, 0.0, _STEREO_SHARE))
+    raw.fill(lambda missing: measure(map(task_for, missing)), _part(progress, 0.0, _STEREO_SHARE))
     share = (1 - _STEREO_SHARE) / len(checks)
     for count, (store, check) in enumerate(checks):
-        store.fill(check, _part(progress, _STEREO_SHARE + count * share, share))
+        store.fill(partial(on_all_cores, check), _part(progress, _STEREO_SHARE + count * share, share))
     return checks[-1][0]
 
 

@@ -4,14 +4,13 @@ import hashlib
 import io
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from app.formats.atomic import write_atomically
-from app.mapping.threads import on_all_cores
 from app.mapping.views import DepthMap, View
 from app.messages import Keyframe
 
@@ -50,17 +49,15 @@ class DepthStore(Mapping[Keyframe, DepthMap]):
     def __len__(self) -> int:
         return len(self._keyframes)
 
-    def fill(self, measure: Callable[[Keyframe], DepthMap], progress: Callable[[float], None]) -> None:
-        """Measures, on every core, the maps that are not there yet."""
-
-        def store(keyframe: Keyframe) -> None:
-            if not self._path(keyframe, self._stage).exists():
-                measured = measure(keyframe)
-                _save_once(self._path(keyframe, "picture"), measured.view.image)
-                _save_once(self._path(keyframe, self._stage), measured.depth.astype(np.float32))
-
-        for count, _ in enumerate(on_all_cores(store, self._keyframes)):
-            progress(count / len(self))
+    def fill(
+        self, measure: Callable[[Sequence[Keyframe]], Iterable[DepthMap]], progress: Callable[[float], None]
+    ) -> None:
+        """`measure` is given the keyframes whose maps are not there yet."""
+        missing = [keyframe for keyframe in self._keyframes if not self._path(keyframe, self._stage).exists()]
+        for count, (keyframe, measured) in enumerate(zip(missing, measure(missing), strict=True), -len(missing)):
+            _save_once(self._path(keyframe, "picture"), measured.view.image)
+            _save_once(self._path(keyframe, self._stage), measured.depth.astype(np.float32))
+            progress(1 + count / len(self))
 
     def _path(self, keyframe: Keyframe, content: str) -> Path:
         return self._folder / f"{keyframe.id}-{content}.npy"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -47,13 +47,32 @@ class DepthMap:
         )
 
 
-def _read_picture(keyframe: Keyframe) -> Image:
-    """The picture as filmed, distortion included."""
-    stored = np.fromfile(keyframe.image_path, dtype=np.uint8)  # OpenCV cannot open every name on Windows.
-    image = cv2.imdecode(stored, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION) if stored.size else None
-    if image is None:
-        raise MeshpilotError(f"{keyframe.image_path} is damaged. Run the job again into a new folder.")
-    return np.asarray(image, dtype=np.uint8)
+@dataclass(frozen=True)
+class StoredPicture:
+    """A keyframe's file, which can travel to a machine that does not share our disk."""
+
+    name: str
+    content: bytes = field(repr=False)
+    camera: Camera
+
+    @classmethod
+    def of(cls, keyframe: Keyframe) -> StoredPicture:
+        return cls(str(keyframe.image_path), keyframe.image_path.read_bytes(), keyframe.camera)
+
+    def undistorted(self, max_pixels: int) -> tuple[Image, Camera]:
+        flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+        filmed = cv2.imdecode(np.frombuffer(self.content, np.uint8), flags) if self.content else None
+        if filmed is None:
+            raise MeshpilotError(f"{self.name} is damaged. Run the job again into a new folder.")
+        camera = undistorted_camera(self.camera, max_pixels)
+        size = (camera.width, camera.height)
+        image = cv2.resize(filmed, size, interpolation=cv2.INTER_AREA)
+        if any(self.camera.dist):
+            across, down = cv2.initUndistortRectifyMap(
+                camera.matrix, np.array(self.camera.dist), np.eye(3), camera.matrix, size, cv2.CV_32FC1
+            )
+            image = cv2.remap(image, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return np.asarray(image, dtype=np.uint8), camera
 
 
 def undistorted_camera(filmed: Camera, max_pixels: int) -> Camera:
@@ -65,12 +84,4 @@ def undistorted_camera(filmed: Camera, max_pixels: int) -> Camera:
 
 
 def load_view(keyframe: Keyframe, max_pixels: int) -> View:
-    camera = undistorted_camera(keyframe.camera, max_pixels)
-    size = (camera.width, camera.height)
-    image = cv2.resize(_read_picture(keyframe), size, interpolation=cv2.INTER_AREA)
-    if any(keyframe.camera.dist):
-        across, down = cv2.initUndistortRectifyMap(
-            camera.matrix, np.array(keyframe.camera.dist), np.eye(3), camera.matrix, size, cv2.CV_32FC1
-        )
-        image = cv2.remap(image, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return View(np.asarray(image, dtype=np.uint8), camera, keyframe.mission_from_camera)
+    return View(*StoredPicture.of(keyframe).undistorted(max_pixels), keyframe.mission_from_camera)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -15,6 +15,7 @@ from app.formats.report import Method
 from app.geometry.camera import Camera
 from app.plug_ins import check_name, code_digest, is_plug_in, load_plug_in, weights_digest
 from app.resources import resource_path
+from app.runtime.cluster import open_cluster
 from app.settings import load_settings
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ class Choice:
 class BackEnds:
     tracker: Choice = Choice(DEFAULT_TRACKER)
     depth: Choice | None = None  # Left out, the default for the quality and the device.
+    scheduler: str | None = None  # Of the Dask cluster that measures the results' depth. A flight never waits on it.
 
     def depth_for(self, quality: Quality) -> Choice:
         from app.depth.gpu import best_device
@@ -90,12 +92,15 @@ def choose(
     tracker_weights: Path | None = None,
     depth: str | None = None,
     depth_weights: Path | None = None,
+    scheduler: str | None = None,
 ) -> BackEnds:
     """From the options of those names."""
     if depth_weights and depth is None:
         raise BadInput(f"--depth-weights does not say whose they are. Add --depth {CDS} or --depth module:Class.")
-    chosen = BackEnds(choose_tracker(DEFAULT_TRACKER if tracker is None else tracker, tracker_weights))
-    return chosen if depth is None else replace(chosen, depth=choose_depth(depth, depth_weights))
+    chosen_tracker = choose_tracker(DEFAULT_TRACKER if tracker is None else tracker, tracker_weights)
+    chosen_depth = None if depth is None else choose_depth(depth, depth_weights)
+    with open_cluster(scheduler):  # Only to refuse now a cluster that is not there.
+        return BackEnds(chosen_tracker, chosen_depth, scheduler)
 
 
 def tracker_builder(choice: Choice) -> TrackerBuilder | None:

@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from app.depth.final import FINAL_SWEEP, LIVE_SWEEP
 from app.depth.gpu import FallingBack, Shrinking, best_device, device_warnings, on_best_device
 from app.depth.gpu_fallbacks import warnings_of
 from app.depth.guards import CheckedStereo, WithBrackets
-from app.depth.interface import DepthRange, Stereo
+from app.depth.interface import Stereo
 from app.depth.sweep import SweepStereo
 from app.formats.report import Method
-from app.formats.versioned import read_versioned, write_versioned
-from app.mapping.views import DepthMap, View
 from app.missions.back_ends import CDS, SWEEP, BackEnds, Choice, Quality
 from app.plug_ins import load_plug_in
 
 _FLIGHT_SWEEP = replace(LIVE_SWEEP, brackets=True)
-_WARNINGS_FILE, _VERSION = "warnings.json", 1
 
 
 @dataclass(frozen=True)
@@ -62,11 +56,6 @@ class DepthMethod:
         shrinking = Shrinking(stereo)
         return cls(choice, CheckedStereo(choice.name, shrinking), (shrinking,), device)
 
-    def cached_in(self, folder: Path) -> DepthMethod:
-        """For maps that outlast this run. A job that resumes from them inherits the warnings that they came with."""
-        noting = _Noting(self, folder / _WARNINGS_FILE)
-        return replace(self, stereo=noting, parts=(*self.parts, noting))
-
     @property
     def warnings(self) -> tuple[str, ...]:
         """So far."""
@@ -76,28 +65,6 @@ class DepthMethod:
     @property
     def ran(self) -> Method:
         return self.choice.ran_on(_device_of(self.parts[0]) if self.choice.name == SWEEP else self.device)
-
-
-@dataclass(frozen=True)
-class _Noted:
-    warnings: tuple[str, ...] = ()
-
-
-class _Noting:
-    """Stores a method's warnings before it gives the map, as a job that is short of memory may be killed."""
-
-    def __init__(self, method: DepthMethod, path: Path) -> None:
-        self._method, self._path, self._writing = method, path, threading.Lock()
-        self.warnings = (read_versioned(path, _Noted, _VERSION, "Delete its folder.") or _Noted()).warnings
-
-    def measure(self, reference: View, sources: Sequence[View], depths: DepthRange) -> DepthMap:
-        measured = self._method.stereo.measure(reference, sources, depths)
-        with self._writing:
-            if new := [line for line in self._method.warnings if line not in self.warnings]:
-                self.warnings = (*self.warnings, *new)
-                self._path.parent.mkdir(parents=True, exist_ok=True)
-                write_versioned(self._path, _Noted(self.warnings), _VERSION)
-        return measured
 
 
 def _sweep(sweep: SweepStereo) -> Stereo:

@@ -11,6 +11,7 @@ from app.missions.back_ends import CDS, DROID, choose
 from app.missions.imports import ImportOptions, Progress, reconstruct
 from app.missions.scale_clues import ScaleOptions
 from app.missions.stage_clock import StageClock
+from app.settings import load_settings
 
 _FRAMES_A_KEYFRAME = 15
 _NETWORK_COST = 10  # In place of our own tracker or stereo, on a CPU.
@@ -24,7 +25,7 @@ def import_job(folder: Path, params: dict[str, Any], progress: Progress) -> dict
         closed=params["closed"],
         crop=not params["keep_surroundings"],
         scale=ScaleOptions(marker_size_m=params["marker_size_m"]),
-        back_ends=choose(tracker=params.get("tracker"), depth=params.get("depth")),
+        back_ends=choose(tracker=params.get("tracker"), depth=params.get("depth"), scheduler=load_settings().scheduler),
     )
     whole = WholeJob(usual_seconds(read_footage(source), options), progress)
     report = reconstruct(source, folder, options, StageClock(whole))

@@ -10,7 +10,6 @@ import numpy as np
 import trimesh
 from shapely import Polygon
 
-from app.depth.final import FINAL_DEPTH, LIVE_DEPTH, measure_all
 from app.depth.selection import typical_depth
 from app.errors import MeshpilotError
 from app.formats.report import Method
@@ -28,9 +27,9 @@ from app.meshing.texture import textured
 from app.messages import JobProgress, Keyframe
 from app.missions.back_ends import DEFAULTS, BackEnds
 from app.missions.bounds_cost import bounds_cost
-from app.missions.depth_method import DepthMethod
 from app.missions.live_surface import LiveSurface
 from app.missions.model_target import Crop, choose_crop, without_backdrop
+from app.missions.result_depth import ResultDepth
 
 _SPACING_PIXELS = 1.2
 _TARGET_STANDOFFS = 1.5
@@ -55,26 +54,24 @@ class Model:
 def live_model(
     sparse: SparseMap, plan: ScanPlan | None, progress: Progress, *, crop: bool = True, back_ends: BackEnds = DEFAULTS
 ) -> Model:
-    depth = DepthMethod.for_results(back_ends, "live")
-    options = replace(LIVE_DEPTH, stereo=depth.stereo)
-    with depth_folder(None, sparse.keyframes, LIVE_DEPTH) as folder:
-        maps = measure_all(sparse.keyframes, options, folder, _stage(progress, "Measuring depth"), plan)
+    depth = ResultDepth(back_ends, "live")
+    with depth_folder(None, sparse.keyframes, depth.settings) as folder:
+        maps = depth.measure(sparse.keyframes, folder, _stage(progress, "Measuring depth"), plan)
         chosen = choose_crop(maps, plan, crop=crop)
-        model = _fused(maps, depth, chosen, LiveSurface(depth.stereo, chosen.bounds if plan else None), progress)
+        model = _fused(maps, depth, chosen, LiveSurface(depth.method.stereo, chosen.bounds if plan else None), progress)
     return replace(model, warnings=model.warnings + bounds_cost(plan, model.coverage))
 
 
 def passed_model(sparse: SparseMap, bounds_m: Polygon, progress: Progress, back_ends: BackEnds = DEFAULTS) -> Model:
     """All that a flight with no target saw within these bounds, at live quality. The map is in metres."""
-    depth = DepthMethod.for_results(back_ends, "live")
-    options = replace(LIVE_DEPTH, stereo=depth.stereo)
-    with depth_folder(None, sparse.keyframes, LIVE_DEPTH) as folder:
-        maps = measure_all(sparse.keyframes, options, folder, _stage(progress, "Measuring depth"))
-        return _fused(maps, depth, Crop(), LiveSurface(depth.stereo, bounds_m), progress)
+    depth = ResultDepth(back_ends, "live")
+    with depth_folder(None, sparse.keyframes, depth.settings) as folder:
+        maps = depth.measure(sparse.keyframes, folder, _stage(progress, "Measuring depth"))
+        return _fused(maps, depth, Crop(), LiveSurface(depth.method.stereo, bounds_m), progress)
 
 
 def _fused(
-    maps: Mapping[Keyframe, DepthMap], depth: DepthMethod, chosen: Crop, surface: LiveSurface, progress: Progress
+    maps: Mapping[Keyframe, DepthMap], depth: ResultDepth, chosen: Crop, surface: LiveSurface, progress: Progress
 ) -> Model:
     for count, (keyframe, measured) in enumerate(maps.items()):
         progress(JobProgress("Building the surface", count / len(maps)))
@@ -105,12 +102,9 @@ def final_model(
     back_ends: BackEnds = DEFAULTS,
 ) -> Model:
     """Depth maps wait in `cache_dir` until the model is made, so that another try need not measure them again."""
-    depth = DepthMethod.for_results(back_ends, "final")
-    settings = FINAL_DEPTH, depth.choice.recipe, depth.device
-    with depth_folder(cache_dir, sparse.keyframes, settings) as folder, poisson_solver() as solve:
-        depth = depth.cached_in(folder)
-        options = replace(FINAL_DEPTH, stereo=depth.stereo)
-        maps = measure_all(sparse.keyframes, options, folder, _stage(progress, "Measuring depth"), plan)
+    depth = ResultDepth(back_ends, "final")
+    with depth_folder(cache_dir, sparse.keyframes, depth.settings) as folder, poisson_solver() as solve:
+        maps = depth.measure(sparse.keyframes, folder, _stage(progress, "Measuring depth"), plan)
         progress(JobProgress("Merging points", 0.0))
         chosen = choose_crop(maps, plan, crop=crop)
         cloud = merge(without_backdrop(maps), _SPACING_PIXELS * _pixel_width(maps, plan), chosen.bounds)

@@ -25,14 +25,14 @@ def interrupt_at_the_last(cache_dir, keyframes):
         return measure(keyframe)
 
     with pytest.raises(KeyboardInterrupt), depth_folder(cache_dir, keyframes, "fine") as folder:
-        DepthStore(folder, "raw", keyframes).fill(interrupted, id)
+        DepthStore(folder, "raw", keyframes).fill(lambda missing: map(interrupted, missing), id)
 
 
 def finish(cache_dir, keyframes, settings):
     measured = []
     with depth_folder(cache_dir, keyframes, settings) as folder:
         store = DepthStore(folder, "raw", keyframes)
-        store.fill(lambda keyframe: measured.append(keyframe.id) or measure(keyframe), id)
+        store.fill(lambda missing: [measured.append(each.id) or measure(each) for each in missing], id)
         for keyframe, stored in store.items():
             assert np.array_equal(stored.depth, measure(keyframe).depth)
             assert np.allclose(stored.view.camera.matrix, measure(keyframe).view.camera.matrix)

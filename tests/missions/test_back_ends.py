@@ -126,15 +126,6 @@ def test_in_flight_a_bracket_from_a_shrunken_picture_frees_no_space():
     assert (measured.depth == 3).all() and not measured.bracket.near.any()
 
 
-def test_a_job_that_resumes_from_shrunken_maps_still_says_so(tmp_path):
-    def method(folder):
-        return DepthMethod.for_results(choose(depth=f"{OURS}:CrampedWall"), "final").cached_in(tmp_path / folder)
-
-    method("maps").stereo.measure(*ASKED_LARGE)
-    (warning,) = method("maps").warnings
-    assert "Memory ran out" in warning and method("other maps").warnings == ()
-
-
 def test_the_flights_mapper_passes_on_a_warning_once(tmp_path):
     job = replace(JOB, back_ends=choose(depth=f"{OURS}:Wall"))
     mapper = scan_builders(job, NextFlight(tmp_path, tmp_path, 0, False, {}), None)[Node.MAPPER]()
