@@ -6,7 +6,6 @@ import hashlib
 import math
 import os
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,22 +15,20 @@ from typing import Any
 
 import numpy as np
 import PIL.Image
-import pillow_heif
 from PIL import ImageOps
 from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
 
 from app.errors import BadInput
 from app.formats.mission_folder import JOB_FILE
+from app.formats.photo_pixels import DECODING_ERRORS, MAX_MEGAPIXELS, PHOTO_FORMATS, UnusablePhoto, as_rgb
 from app.geometry.arrays import Image
 
 MIN_PHOTOS = 3
 MAX_PHOTOS = 2000
-MAX_MEGAPIXELS = 100
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".png", ".tif", ".tiff", ".heic", ".heif", ".hif", ".webp", ".bmp"}
 SEPARATE_VIDEO = "give a video by its own path"
 
-_FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "WEBP", "BMP")
 RAW_SUFFIXES = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"}
 _VIDEO_SUFFIXES = {".mp4", ".mov", ".m4v", ".mkv", ".avi", ".mts", ".webm", ".h264"}
 LITTER_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
@@ -40,14 +37,6 @@ _WORKING_SIDE_PX = 2400
 _QUARTER_TURNS = {3: 2, 6: 3, 8: 1}  # By EXIF orientation.
 _LENS_TAGS = (Tag.Make, Tag.Model, Tag.FocalLength, Tag.FocalLengthIn35mmFilm, Tag.DigitalZoomRatio)
 _MM_IN_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}  # By EXIF resolution unit.
-_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)
-
-pillow_heif.register_heif_opener()
-warnings.filterwarnings("ignore", module=r"PIL\.")  # Odd EXIF does no harm, and the size limit is our own.
-
-
-class UnusablePhoto(Exception):
-    """Says why, in a few words."""
 
 
 @dataclass(frozen=True)
@@ -63,11 +52,11 @@ class Photo:
 
     def load(self) -> Image:
         try:
-            with PIL.Image.open(self.path, formats=_FORMATS) as stored:
+            with PIL.Image.open(self.path, formats=PHOTO_FORMATS) as stored:
                 shrink = max(self.width, self.height) / max(stored.size)
                 stored.draft(None, (round(stored.width * shrink), round(stored.height * shrink)))  # Quicker if huge.
-                picture = _as_rgb(ImageOps.exif_transpose(stored))
-        except _DECODING_ERRORS as error:
+                picture = as_rgb(ImageOps.exif_transpose(stored))
+        except DECODING_ERRORS as error:
             raise UnusablePhoto("it is damaged or cut off") from error
         return np.asarray(picture.resize((self.width, self.height), PIL.Image.Resampling.LANCZOS))
 
@@ -155,7 +144,7 @@ def _read_header(path: Path, name: str) -> Photo:
     if not path.is_file():
         raise UnusablePhoto("it is not a file")
     try:
-        with PIL.Image.open(path, formats=_FORMATS) as stored:
+        with PIL.Image.open(path, formats=PHOTO_FORMATS) as stored:
             if stored.width * stored.height > MAX_MEGAPIXELS * 1e6:
                 raise too_large
             exif = stored.getexif()
@@ -167,7 +156,7 @@ def _read_header(path: Path, name: str) -> Photo:
         raise too_large from None
     except PermissionError as error:
         raise UnusablePhoto("there is no permission to read it") from error
-    except _DECODING_ERRORS as error:
+    except DECODING_ERRORS as error:
         raise UnusablePhoto("it is empty, damaged or not a photo") from error
     shrink = min(1.0, _WORKING_SIDE_PX / max(width, height))
     lens = [tags.get(tag) for tag in _LENS_TAGS]
@@ -215,13 +204,3 @@ def _decodable(photos: list[Photo], skipped: dict[str, str]) -> Iterator[Photo]:
             skipped[photo.name] = str(reason)
         else:
             yield photo
-
-
-def _as_rgb(picture: PIL.Image.Image) -> PIL.Image.Image:
-    if picture.mode == "F":
-        raise UnusablePhoto("its pixels are floating-point numbers; export it with 8 or 16 bits")
-    if picture.mode.startswith("I"):  # Pillow would clip 16-bit grey to white.
-        picture = PIL.Image.fromarray((np.asarray(picture).clip(0, 0xFFFF) >> 8).astype(np.uint8))
-    if picture.has_transparency_data:
-        picture = PIL.Image.alpha_composite(PIL.Image.new("RGBA", picture.size, "black"), picture.convert("RGBA"))
-    return picture.convert("RGB")

@@ -14,11 +14,17 @@ STORED_MEMBER = "meshpilot"
 
 
 def from_geojson(document: Any) -> Drawing:
+    drawing = Drawing()
+    for shape in shapes_in(document):
+        drawing.add(shape)
+    title = document.get("name")
+    drawing.titles, drawing.stored = [title] if isinstance(title, str) else [], document.get(STORED_MEMBER)
+    return drawing
+
+
+def shapes_in(document: Any) -> Iterator[Shape]:
     try:
-        title = document.get("name")
-        drawing = Drawing(titles=[title] if isinstance(title, str) else [], stored=document.get(STORED_MEMBER))
-        for shape in _shapes(document, {}, None):
-            drawing.add(shape)
+        yield from _shapes(document, {}, None)
     except ProjError as error:
         raise BadInput("Its `crs` is not a known one. Save it in WGS 84 (EPSG:4326).") from error
     except KeyError as error:
@@ -27,7 +33,6 @@ def from_geojson(document: Any) -> Drawing:
         raise BadInput(
             "It is not well-formed GeoJSON. Give features whose `coordinates` are [longitude, latitude] numbers."
         ) from error
-    return drawing
 
 
 @lru_cache(maxsize=8)
