@@ -6,6 +6,7 @@ Every `_s` stamp is on the runner's clock, which all stages share.
 
 from app.messages.base import LatestWins, Message, ScaleSource, Stage, Vector3, vector3
 from app.messages.drone import CommandLogged, FlightEnded, GpsFix, MappingStarted, RigReading, Telemetry, VideoPacket
+from app.messages.fleet import Assignment, Duty, FromDrone, MemberStatus, Snapshot, ToDrone
 from app.messages.mapper import Caution, Coverage, Grade, MeshChunk, SpaceMap, TargetLock
 from app.messages.networks import NetworkView, Traffic
 from app.messages.operator import (
@@ -33,14 +34,17 @@ from app.messages.tracker import Frame, Keyframe, MapSaved, MapUpdate, PoseEstim
 
 __all__ = [
     "OPERATOR_ASKED",
+    "Assignment",
     "Caution",
     "Cell",
     "CommandLogged",
     "Coverage",
+    "Duty",
     "FlightEnded",
     "FlightStatus",
     "FloorPlan",
     "Frame",
+    "FromDrone",
     "GpsFix",
     "Grade",
     "JobProgress",
@@ -52,6 +56,7 @@ __all__ = [
     "MapSaved",
     "MapUpdate",
     "MappingStarted",
+    "MemberStatus",
     "MeshChunk",
     "Message",
     "NetworkView",
@@ -66,11 +71,13 @@ __all__ = [
     "RouteAhead",
     "ScaleSource",
     "ScoredStep",
+    "Snapshot",
     "SpaceMap",
     "Stage",
     "StickInput",
     "TargetLock",
     "Telemetry",
+    "ToDrone",
     "Traffic",
     "Vector3",
     "VideoPacket",

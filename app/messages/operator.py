@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from app.messages.base import LatestWins, Message, Vector3
-from app.messages.planner import (
-    Waypoint,
-)
+from app.messages.fleet import ToDrone
+from app.messages.planner import Waypoint
 
 
 class Order(StrEnum):
@@ -39,7 +38,7 @@ class StickInput(LatestWins):
     turn: float = 0.0  # Counter-clockwise.
 
 
-OperatorInput = OperatorOrder | StickInput
+OperatorInput = OperatorOrder | StickInput | ToDrone  # In a fleet, a bare order goes to every drone.
 
 
 class Phase(StrEnum):
@@ -48,7 +47,9 @@ class Phase(StrEnum):
     CLIMBING = "climbing"
     SCANNING = "scanning"
     TRAVELLING = "travelling"  # To the goal of a Go to.
+    SURVEYING = "surveying"
     MANUAL = "manual"
+    TAKEN_OVER = "taken over"  # By a person with the radio control, or by the autopilot's own failsafe.
     HOLDING = "holding"
     RETURNING = "returning"
     LANDING = "landing"
