@@ -11,6 +11,7 @@ from app.errors import BadInput
 from app.sim.scenes import corridors, outdoor_places
 from app.sim.scenes.scene import Scene
 from app.sim.scenes.staging import BUILT_IN, built_in_ahead, model_ahead, model_as_place
+from app.sim.scenes.village import village
 from app.sim.unit import random_stream
 
 PLACES = {  # To fly through.
@@ -24,7 +25,8 @@ PLACES = {  # To fly through.
     "roofed-u-large": outdoor_places.large_roofed_u,
     "open-field": outdoor_places.open_field,
 }
-SCENE_NAMES = (*BUILT_IN, *PLACES)
+AREAS = {"village": village}  # To survey.
+SCENE_NAMES = (*BUILT_IN, *PLACES, *AREAS)
 _SLOPE_RAD = math.radians(5)
 _LONG_GRASS_M = 0.3
 
@@ -46,8 +48,8 @@ _build_once = lru_cache(maxsize=8)(_build)
 
 
 def _on_level_ground(name: str, seed: int, rng: Generator) -> Scene:
-    if name in PLACES:
-        return PLACES[name](seed, rng)
+    if lay_out := (PLACES | AREAS).get(name):
+        return lay_out(seed, rng)
     if name in BUILT_IN:
         return built_in_ahead(name, seed, rng)
     path = Path(name).expanduser()

@@ -40,6 +40,17 @@ class Part:
         return Part(self.material, self.corners_m[kept], self.uv[kept], self.normals[kept], self.tint[kept])
 
 
+@dataclass(frozen=True, eq=False)
+class Plot:
+    """A piece of the ground that is painted: a field, a road, a yard or a pond."""
+
+    outline_m: Polygon  # Holes do not count.
+    colour: Colour
+    gravel: float = 0.0  # Its grain: 0 is grass, and 1 is gravel.
+    rows_per_m: tuple[float, float] = (0.0, 0.0)  # Of a crop, along x and along y.
+    blur_m: float = 0.2
+
+
 def placed(parts: Iterable[Part], x_m: float, y_m: float, yaw_rad: float = 0.0, z_m: float = 0.0) -> list[Part]:
     cos, sin = np.cos(yaw_rad), np.sin(yaw_rad)
     pose = Pose(np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]]), np.array([x_m, y_m, z_m]))
@@ -68,6 +79,8 @@ class Scene:
     junctions: tuple[KeyPoint, ...] = ()  # Each with all its openings, the one that leads back included.
     open_m: Geometry | None = None  # The ground of a place that is inside no wall or closed building.
     ceiling_m: float | None = None  # Indoors.
+    buildings_m: tuple[Polygon, ...] = ()  # Of a village: the outlines of its roofs.
+    plots: tuple[Plot, ...] = ()  # Later ones cover earlier ones.
 
     @cached_property
     def target_triangles_m(self) -> Floats:
