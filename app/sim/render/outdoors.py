@@ -9,6 +9,7 @@ from numpy.random import Generator
 from app.geometry.arrays import Floats
 from app.sim.render.materials import CUT_OUT
 from app.sim.render.paint import Canvas, Texture, mix, soften, step, to_bytes, tone
+from app.sim.render.village_land import land_size_m, paint_plots
 from app.sim.scenes.scene import Scene
 
 HAZE = (0.8, 0.85, 0.9)
@@ -21,12 +22,13 @@ _SHADE = (0.5, 0.54, 0.64)
 
 def ground_map(scene: Scene, rng: Generator) -> Texture:
     """The lawn's colours and shadows, once over the whole site and centred on the target. Alpha is the gravel."""
-    size_m = 2 * _GROUND_MAP_MARGIN_M + scene.outline_m.length / 3
+    size_m = max(2 * _GROUND_MAP_MARGIN_M + scene.outline_m.length / 3, land_size_m(scene))
     canvas = Canvas(rng, size_m, size_m, size_m / (_GROUND_MAP_PX if scene.ceiling_m is None else _HIDDEN_MAP_PX))
     tufts = canvas.noise(0.08, 0.7)
     gravel = step(canvas.noise(1.5, 12.0) + 0.18 * tufts, 0.75, 1.15) * (not scene.grass_m)
     grass = mix(_GRASS, _STRAW, step(canvas.noise(0.3, 6.0) + 0.35 * tufts, -1.0, 2.6))
     colour = tone(mix(grass, _GRAVEL, gravel), 1 + (0.065 - 0.03 * gravel) * canvas.noise(0.08, 1.5))
+    paint_plots(scene.plots, canvas, scene.centre_m, colour, gravel)
     sun = _shadow(scene, canvas, scene.towards_sun, blur_m=0.04)
     sky = _shadow(scene, canvas, np.array([0.0, 0.0, 1.0]), blur_m=0.25)
     colour *= tone(mix((1, 1, 1), _SHADE, sun), 1 - 0.3 * sky)
