@@ -1,4 +1,4 @@
-"""Depth maps on one Dask worker and on two: `python -m benchmarks.cluster FOLDER`, on an import's result."""
+"""Depth maps on one Dask worker and on two: `python -m benchmarks.cluster FOLDER`, on any job's result."""
 
 import tempfile
 import time
@@ -11,7 +11,7 @@ from distributed import Client
 
 from app.geometry.arrays import Floats
 from app.mapping.sparse_map import SparseMap
-from app.missions.back_ends import BackEnds
+from app.missions.back_ends import DEPTH_METHODS, SWEEP, choose
 from app.missions.result_depth import ResultDepth
 from benchmarks.local_cluster import LocalCluster
 from benchmarks.running import FOLDER, table_head, table_row
@@ -19,9 +19,9 @@ from benchmarks.running import FOLDER, table_head, table_row
 _WARM_UP_KEYFRAMES = 6
 
 
-def _timed(sparse: SparseMap, scheduler: str | None) -> tuple[float, float, list[Floats]]:
+def _timed(sparse: SparseMap, method: str, scheduler: str | None) -> tuple[float, float, list[Floats]]:
     """Seconds until the last map had come, and until all were checked against each other, which is done here."""
-    depth = ResultDepth(BackEnds(scheduler=scheduler), "final")
+    depth = ResultDepth(choose(depth=method, scheduler=scheduler), "final")
     with tempfile.TemporaryDirectory() as warm_up, tempfile.TemporaryDirectory() as folder:
         depth.measure(sparse.keyframes[:_WARM_UP_KEYFRAMES], Path(warm_up), lambda _: None)
         started_s = time.time()
@@ -33,16 +33,17 @@ def _timed(sparse: SparseMap, scheduler: str | None) -> tuple[float, float, list
 
 @click.command()
 @click.argument("folder", type=FOLDER)
-def main(folder: Path) -> None:
+@click.option("--depth", type=click.Choice(DEPTH_METHODS), default=SWEEP, show_default=True)
+def main(folder: Path, depth: str) -> None:
     """Prints a Markdown table. Each worker is tied to a core of its own, which needs Linux or Windows."""
     sparse = SparseMap.load(folder / "map")
-    rows = {"This process, every core": _timed(sparse, None)}
+    rows = {"This process, every core": _timed(sparse, depth, None)}
     with tempfile.TemporaryDirectory() as work, closing(LocalCluster(Path(work))) as cluster:
         for count, core in enumerate(cluster.scheduler.cpu_affinity()[:2], 1):
             cluster.add_worker().cpu_affinity([core])
             with Client(cluster.address) as client:
                 client.wait_for_workers(count)
-            rows[f"Dask, {count} one-core"] = _timed(sparse, cluster.address)
+            rows[f"Dask, {count} one-core"] = _timed(sparse, depth, cluster.address)
     (*_, local), (one_s, *_), _ = rows.values()
     click.echo(table_head("Workers | Maps | Stereo, s | Against one worker | With the checks, s | Same maps"))
     for name, (measured_s, checked_s, maps) in rows.items():
