@@ -1,43 +1,129 @@
 """The shortest ways between places in a polygon. They bend only at corners that jut into it."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 import shapely
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from app.geometry.arrays import Floats
+from app.errors import BadInput
+from app.geometry.arrays import Floats, Ints, Mask
+
+MAX_CORNERS = 1500
 
 _ROUNDING_M = 0.002
+_SIMPLIFIED = 0.15  # Of a margin.
 
 
 class Ways:
-    def __init__(self, area_m: shapely.Polygon, places_m: Floats) -> None:
-        """The N x 2 places lie in the area, which may have holes."""
-        at, before, after = np.hstack([np.tile(places_m @ [1, 1j], (3, 1)), *_jutting_corners(area_m)])
-        self._nodes_m = np.column_stack([at.real, at.imag])
-        # A taut line passes a corner with both of its edges on one side.
-        back = np.conj(at - at[:, None])
-        grazes = (back * (before - at)[:, None]).imag * (back * (after - at)[:, None]).imag >= -1e-9
+    """What a place sees is worked out when it is first needed, so there may be thousands of them."""
+
+    def __init__(self, area_m: shapely.Polygon, places_m: Floats, bend_m: float = 0.0) -> None:
+        """The N x 2 places lie in the area, which may have holes. Each bend counts as `bend_m` more of the way."""
+        self._places, self._bend_m = places_m @ [1, 1j], bend_m
+        self._walls_m = area_m.buffer(_ROUNDING_M, join_style="mitre").boundary
+        shapely.prepare(self._walls_m)
+        self._corners, self._before, self._after = np.hstack(_jutting_corners(area_m))
+        count = len(self._corners)
+        if count > MAX_CORNERS:
+            raise BadInput(
+                f"The fence and the no-fly zones have {count:,} corners to fly round, "
+                f"and the limit is {MAX_CORNERS:,}. Join zones that lie close together, or simplify their outlines."
+            )
+        grazes = self._grazed(self._corners[:, None])
         starts, ends = np.nonzero(np.triu(grazes & grazes.T, 1))
-        roomier_m = area_m.buffer(_ROUNDING_M, join_style="mitre")
-        shapely.prepare(roomier_m)
-        inside = shapely.covers(roomier_m, shapely.linestrings(self._nodes_m[np.column_stack([starts, ends])]))
-        starts, ends = starts[inside], ends[inside]
-        graph = csr_array((np.abs(at[ends] - at[starts]) + 1e-9, (starts, ends)), shape=(len(at), len(at)))
-        self._before = dijkstra(graph, directed=False, indices=np.arange(len(places_m)), return_predecessors=True)[1]
+        clear = self._clear(self._corners[starts], self._corners[ends])
+        starts, ends = starts[clear], ends[clear]
+        lengths_m = np.abs(self._corners[ends] - self._corners[starts]) + bend_m + 1e-9
+        graph = csr_array((lengths_m, (starts, ends)), shape=(count, count))
+        self._apart_m, self._previous = dijkstra(graph, directed=False, return_predecessors=True)
+        self._sights: dict[int, tuple[Ints, Floats]] = {}
+        self._rooms_m: dict[int, float] = {}
 
     def between_m(self, start: int, end: int) -> Floats:
         """The corners of the way from one of the places to another, with both ends."""
-        nodes = [start]
-        while nodes[-1] != end:
-            nodes.append(int(self._before[end, nodes[-1]]))
-        return self._nodes_m[nodes]
+        bends = []
+        if not self._in_sight(start, end):
+            _, corner, last = self._detour(start, end)
+            bends.append(corner)
+            while bends[-1] != last:
+                bends.append(self._previous[last, bends[-1]])
+        way = np.array([self._places[start], *self._corners[bends], self._places[end]])
+        return np.column_stack([way.real, way.imag])
+
+    def length_m(self, start: int, end: int) -> float:
+        if self._in_sight(start, end):
+            return float(abs(self._places[end] - self._places[start]))
+        return self._detour(start, end)[0]
+
+    def lengths_m(self, places: Sequence[int]) -> Floats:
+        """Between every two of these."""
+        at = self._places[list(places)]
+        lengths_m = np.abs(at - at[:, None])
+        if not len(self._corners):
+            return lengths_m
+        sights = [self._sight(place) for place in places]
+        to_corners_m = np.array([(self._apart_m[seen].T + far_m).min(axis=1, initial=np.inf) for seen, far_m in sights])
+        for index, (seen, far_m) in enumerate(sights):
+            hidden = np.flatnonzero(~self._clear(at[index], at[:index]))
+            round_m = (to_corners_m[np.ix_(hidden, seen)] + far_m).min(axis=1, initial=np.inf) + self._bend_m
+            lengths_m[index, hidden] = lengths_m[hidden, index] = round_m
+        return lengths_m
+
+    def _in_sight(self, start: int, end: int) -> bool:
+        if not len(self._corners):
+            return True
+        here, there = self._places[start], self._places[end]
+        return bool(abs(there - here) < self._room_m(start) + self._room_m(end) or self._clear(here, there))
+
+    def _room_m(self, place: int) -> float:
+        if place not in self._rooms_m:
+            at = self._places[place]
+            self._rooms_m[place] = shapely.distance(self._walls_m, shapely.points(at.real, at.imag))
+        return self._rooms_m[place]
+
+    def _detour(self, start: int, end: int) -> tuple[float, int, int]:
+        """Its length, its first corner and its last."""
+        (firsts, out_m), (lasts, in_m) = self._sight(start), self._sight(end)
+        lengths_m = out_m[:, None] + self._apart_m[firsts[:, None], lasts] + in_m
+        first, last = divmod(int(lengths_m.argmin()), len(lasts))
+        return float(lengths_m[first, last]) + self._bend_m, firsts[first], lasts[last]
+
+    def _sight(self, place: int) -> tuple[Ints, Floats]:
+        """The corners at which a way from here may first bend, and how far they are."""
+        if place not in self._sights:
+            at = self._places[place]
+            grazed = np.flatnonzero(self._grazed(at))
+            seen = grazed[self._clear(at, self._corners[grazed])]
+            self._sights[place] = seen, np.abs(self._corners[seen] - at)
+        return self._sights[place]
+
+    def _grazed(self, source: np.ndarray) -> Mask:
+        """A taut line passes a corner with both of its edges on one side."""
+        back = np.conj(source - self._corners)
+        before, after = ((back * (each - self._corners)).imag for each in (self._before, self._after))
+        along = np.minimum(
+            abs(before / abs(self._before - self._corners)), abs(after / abs(self._after - self._corners))
+        )
+        return (before * after >= 0) | (along < _ROUNDING_M)
+
+    def _clear(self, starts: np.ndarray, ends: np.ndarray) -> Mask:
+        lines = np.stack(np.broadcast_arrays(starts, ends), axis=-1)
+        return ~shapely.intersects(self._walls_m, shapely.linestrings(lines.real, lines.imag))
+
+
+def shrunk_m(area_m: shapely.Geometry, margin_m: float) -> shapely.Geometry:
+    """What lies at least so far inside, with few corners."""
+    slack_m = _SIMPLIFIED * margin_m
+    return area_m.simplify(slack_m).buffer(-margin_m - slack_m, join_style="mitre", mitre_limit=math.sqrt(2) + 0.01)
 
 
 def _jutting_corners(area_m: shapely.Polygon) -> list[Floats]:
     """For each ring, 3 x N complex numbers: the corners, those before them, and those after."""
     found = []
-    for ring in shapely.get_rings(shapely.orient_polygons(area_m)):
+    for ring in shapely.get_rings(shapely.orient_polygons(shapely.remove_repeated_points(area_m))):
         at = shapely.get_coordinates(ring)[:-1] @ [1, 1j]
         before, after = np.roll(at, 1), np.roll(at, -1)
         found.append(np.array([at, before, after])[:, (np.conj(at - before) * (after - at)).imag < 0])
