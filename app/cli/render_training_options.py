@@ -22,6 +22,6 @@ def steps_option(default: int) -> Callable[..., Any]:
     return click.option("--steps", type=click.IntRange(1, 10_000_000), default=default, show_default=True)
 
 
-def scenes_option(default: int, each_mb: int) -> Callable[..., Any]:
+def scenes_option(default: int, each_mb: int, least: int = 1) -> Callable[..., Any]:
     note = f"To render and train on. Each takes {each_mb} MB."
-    return click.option("--scenes", type=click.IntRange(1, 1000), default=default, show_default=True, help=note)
+    return click.option("--scenes", type=click.IntRange(least, 1000), default=default, show_default=True, help=note)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from app.cli import train_depth, train_drones, train_ensemble, train_fusion, train_obstacles
+from app.cli import train_buildings, train_depth, train_drones, train_ensemble, train_fusion, train_obstacles
 from app.errors import MeshpilotError
 from app.resources import resource_path
 from app.settings import load_settings
@@ -20,7 +20,7 @@ _out_option = click.option(
 )
 
 
-_OTHERS = (train_depth, train_ensemble, train_obstacles, train_fusion, train_drones)
+_OTHERS = (train_depth, train_ensemble, train_obstacles, train_fusion, train_drones, train_buildings)
 
 
 @click.group("train", no_args_is_help=False, commands=[module.command for module in _OTHERS])

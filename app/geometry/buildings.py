@@ -9,6 +9,7 @@ from shapely import Polygon
 from app.geometry.arrays import Floats
 
 SURE = 0.6  # The paper's threshold: a building of lower confidence is more often than not something else.
+FINEST_M, COARSEST_M = 0.002, 1.5  # The sizes of a pixel at which buildings can be outlined.
 
 
 @dataclass(frozen=True)

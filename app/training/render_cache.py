@@ -18,16 +18,20 @@ def cached_records(drawings: Mapping[Path, Callable[[], np.ndarray]]) -> list[np
         with ProcessPoolExecutor(1, spawn, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
             for path in missing:
                 pool.submit(_save, path, drawings[path]).result()
-    return [_read(path) for path in drawings]
+    return [read_array(path) for path in drawings]
 
 
 def _save(path: Path, draw: Callable[[], np.ndarray]) -> None:
+    save_array(path, draw())
+
+
+def save_array(path: Path, array: np.ndarray) -> None:
     partial = path.with_suffix(".partial.npy")
-    np.save(partial, draw())
+    np.save(partial, array)
     partial.replace(path)
 
 
-def _read(path: Path) -> np.ndarray:
+def read_array(path: Path) -> np.ndarray:
     try:
         return np.load(path, mmap_mode="r")
     except (ValueError, EOFError) as error:

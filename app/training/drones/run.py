@@ -19,10 +19,10 @@ from app.geometry.arrays import Image
 from app.networks.drone_net import KIND, DroneNet
 from app.networks.weights_file import weights_bytes
 from app.perception.drones import load_drone_detector, shipped_weights
+from app.training.detector_curve import Check, Curve
 from app.training.drones import renders
 from app.training.drones.backdrops import backdrops
 from app.training.drones.collage import Scraps
-from app.training.drones.curve import Check, Curve
 from app.training.drones.learner import Learner, pretrained_start
 from app.training.drones.measure import LEAST_SCORE, average_precision
 from app.training.drones.recipe import Recipe
@@ -68,8 +68,7 @@ def run_training(
         if fault := _fault(checks[-1].ap50, path, validation):
             path = path.with_suffix(".rejected.safetensors")
         replace_file(path, weights.read_bytes())
-        replace_file(path.with_suffix(".curve.json"), curve.model_dump_json().encode() + b"\n")
-        replace_file(path.with_suffix(".curve.png"), curve.to_png())
+        curve.write_beside(path, "Drone detector")
         shutil.rmtree(state.folder)
         return Trained(path, fault)
 

@@ -1,0 +1,49 @@
+"""From masks to outlines that do not overlap, and have few enough corners for a person to edit."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import shapely
+from shapely import Polygon
+
+from app.geometry.arrays import Floats
+from app.geometry.buildings import Building, largest_part
+
+_TRACED_PX = 112
+_NMS = 0.1  # The paper's, as intersection over union.
+_MOST_INSIDE = 0.5  # Of a building's area, in a surer one.
+_RECTANGULAR = 0.88  # The share of its tightest rectangle that an outline must fill to become it.
+_TOLERANCE = 0.05  # Of the side of a square as large.
+
+
+def traced(mask: Floats, box_px: Floats) -> Polygon:
+    """The largest patch of a mask that is stretched over the box. Empty if there is none."""
+    inside = cv2.resize(mask, (_TRACED_PX, _TRACED_PX), interpolation=cv2.INTER_LINEAR) > 0.5
+    contours, _ = cv2.findContours(inside.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    contour = max(contours, key=cv2.contourArea, default=None)
+    if contour is None or len(contour := cv2.approxPolyDP(contour, 1.0, closed=True)) < 3:
+        return Polygon()
+    return largest_part(Polygon(box_px[:2] + contour[:, 0] / (_TRACED_PX - 1) * (box_px[2:] - box_px[:2])))
+
+
+def without_overlaps(buildings: Sequence[Building]) -> list[Building]:
+    """Non-maximum suppression. Gives the surest first."""
+    ranked = sorted(buildings, key=lambda building: -building.confidence)
+    outlines = np.array([building.outline for building in ranked], object)
+    surer, other = shapely.STRtree(outlines).query(outlines, "intersects")
+    surer, other = surer[surer < other], other[surer < other]
+    areas, shared = shapely.area(outlines), shapely.area(shapely.intersection(outlines[surer], outlines[other]))
+    clash = (shared > _NMS * (areas[surer] + areas[other] - shared)) | (shared > _MOST_INSIDE * areas[other])
+    kept = np.ones(len(ranked), bool)
+    for winner, loser in sorted(zip(surer[clash], other[clash], strict=True)):
+        kept[loser] &= not kept[winner]
+    return [building for building, keep in zip(ranked, kept, strict=True) if keep]
+
+
+def simplified(outline: Polygon, picture: Polygon) -> Polygon:
+    """The pixels must be square."""
+    rectangle = outline.minimum_rotated_rectangle
+    if (share := outline.area / rectangle.area) >= _RECTANGULAR:
+        return largest_part(shapely.affinity.scale(rectangle, share**0.25, share**0.25).intersection(picture))
+    return largest_part(outline.simplify(_TOLERANCE * outline.area**0.5))

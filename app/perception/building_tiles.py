@@ -1,0 +1,76 @@
+"""Cuts a picture into overlapping tiles, and joins what is found in them so that no building is cut or doubled."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import product
+
+import numpy as np
+import shapely
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from app.formats.aerial_photo import Window
+from app.geometry.buildings import Building, largest_part
+from app.perception.building_outlines import without_overlaps
+
+_SAME = 0.6  # Of the smaller of two pieces, as far as both their tiles see it: so much lies in the other.
+
+
+def tile_windows(size_px: tuple[int, int], tile_px: Sequence[float], overlap_share: float) -> list[Window]:
+    """Row by row. All are equally large, and at most `tile_px` wide and high."""
+    columns, rows = (_spans(length, most, overlap_share * most) for length, most in zip(size_px, tile_px, strict=True))
+    return [(left, top, right, bottom) for (top, bottom), (left, right) in product(rows, columns)]
+
+
+def _spans(length: int, most: float, overlap: float) -> list[tuple[int, int]]:
+    count = max(math.ceil((length - overlap) / (most - overlap)), 1)
+    span = min(math.ceil((length + (count - 1) * overlap) / count), length)
+    return [(start, start + span) for start in np.linspace(0, length - span, count).round().astype(int).tolist()]
+
+
+def joined(windows: Sequence[Window], found: Iterable[Sequence[Building]], edge_px: float) -> list[Building]:
+    """`found` has each tile's buildings, in the picture's pixels. One within `edge_px` of a seam may be cut by it.
+
+    A cut piece gives way to a tile that sees all round it. The pieces of a building that no tile sees whole are united.
+    """
+    tile_of, pieces = [], []
+    for tile, buildings in enumerate(found):
+        tile_of += [tile] * len(buildings)
+        pieces += buildings
+    if len(windows) == 1 or not pieces:
+        return pieces
+    outlines = np.array([piece.outline for piece in pieces], object)
+    is_cut = ~shapely.covers(_insides(windows, edge_px)[tile_of], outlines)
+    seen_whole, _ = shapely.STRtree(_insides(windows, 3 * edge_px)).query(outlines, "covered_by")
+    is_kept = ~(is_cut & np.isin(np.arange(len(pieces)), seen_whole))
+    first, second = shapely.STRtree(outlines).query(outlines, "intersects")
+    tiles, frames = np.array(tile_of), shapely.box(*np.transpose(windows))
+    may_join = is_cut[first] & is_kept[first] & is_kept[second] & (tiles[first] != tiles[second])
+    first, second = first[may_join], second[may_join]
+    seen_by_both = np.minimum(
+        shapely.area(shapely.intersection(outlines[first], frames[tiles[second]])),
+        shapely.area(shapely.intersection(outlines[second], frames[tiles[first]])),
+    )
+    same = shapely.area(shapely.intersection(outlines[first], outlines[second])) > _SAME * seen_by_both
+    links = coo_array((np.ones(same.sum()), (first[same], second[same])), shape=(len(pieces),) * 2)
+    groups = defaultdict(list)
+    for piece, group, keep in zip(pieces, connected_components(links, directed=False)[1], is_kept, strict=True):
+        if keep:
+            groups[group].append(piece)
+    return without_overlaps([_united(group) for group in groups.values()])
+
+
+def _insides(windows: Sequence[Window], margin_px: float) -> np.ndarray:
+    """Each tile without a margin along its seams. The picture's own edges are no seams."""
+    sides = np.array(windows, float)
+    is_seam = sides != [*sides[:, :2].min(axis=0), *sides[:, 2:].max(axis=0)]
+    return np.asarray(shapely.box(*(sides + np.where(is_seam, margin_px, -margin_px) * [1, 1, -1, -1]).T))
+
+
+def _united(pieces: list[Building]) -> Building:
+    if len(pieces) == 1:
+        return pieces[0]
+    outlines = [piece.outline for piece in pieces]
+    confidence = np.average([piece.confidence for piece in pieces], weights=shapely.area(outlines))
+    return Building(largest_part(shapely.union_all(outlines)), float(confidence))

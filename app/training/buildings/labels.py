@@ -1,0 +1,130 @@
+"""Labelled pictures, from COCO and LabelMe files."""
+
+import base64
+import json
+import math
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+
+from app.errors import BadInput
+from app.training.buildings.label_shapes import Label, coco_label, is_building, labelme_labels
+
+_USUAL_SIDE_M = 8.0  # Of a square as large as the median building.
+
+
+@dataclass(frozen=True)
+class Labelled:
+    path: Path  # Of the picture, or of the LabelMe file that holds it.
+    labels: tuple[Label, ...]
+    size_px: tuple[int, int] | None  # As the labels' file gives it.
+    metres_per_pixel: float | None = None  # Likewise.
+    is_embedded: bool = False
+    guessed_metres_per_pixel: float = 0.1  # From the size of the buildings in its set.
+
+    def embedded(self) -> bytes:
+        return base64.b64decode(_document(self.path)["imageData"])
+
+
+def read_labels(sources: Sequence[Path], categories: Sequence[str] = ()) -> list[Labelled]:
+    """Each source is a JSON file or a folder with some. `categories` are the names that mean a building."""
+    sets = [_read_source(source) for source in sources]
+    names = {label.name for pictures in sets for picture in pictures for label in picture.labels}
+    wanted = _building_names(names, categories)
+    by_path: dict[Path, Labelled] = {}
+    for pictures in sets:
+        pictures = [replace(each, labels=tuple(a for a in each.labels if a.name in wanted)) for each in pictures]
+        areas = [label.area_px for each in pictures for label in each.labels if not label.is_crowd]
+        guess = _USUAL_SIDE_M / math.sqrt(np.median(areas)) if areas else Labelled.guessed_metres_per_pixel
+        by_path |= {each.path.resolve(): replace(each, guessed_metres_per_pixel=guess) for each in pictures}
+    return list(by_path.values())
+
+
+def _building_names(names: set[str], categories: Sequence[str]) -> set[str]:
+    listed = ", ".join(f"{name!r:.40}" for name in sorted(names)[:20])
+    if not names:
+        raise BadInput("No building is outlined in the data. Label some with polygons, rectangles or masks.")
+    if unknown := {category.strip().casefold() for category in categories} - names:
+        raise BadInput(f"Nothing is labelled {min(unknown)!r}. Give --category one of {listed}.")
+    if categories:
+        return {category.strip().casefold() for category in categories}
+    if wanted := names if len(names) == 1 else set(filter(is_building, names)):
+        return wanted
+    raise BadInput(f"The labels are {listed}. Say which of them are buildings, with --category.")
+
+
+def _read_source(source: Path) -> list[Labelled]:
+    if not source.exists():
+        raise BadInput(f"There is no {source}. Give a COCO file, or a folder with COCO or LabelMe files.")
+    files = [path for path in sorted(source.rglob("*")) if _is_json(path)] if source.is_dir() else [source]
+    if pictures := [picture for path in files for picture in _read_file(path)]:
+        return pictures
+    raise BadInput(f"{source} holds no labelled pictures. Give COCO's instances or LabelMe's files, as JSON.")
+
+
+def _is_json(path: Path) -> bool:
+    return path.suffix.lower() == ".json" and not path.name.startswith(".") and path.is_file()
+
+
+def _document(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not JSON ({error}). Save it again in UTF-8, or move it away.") from error
+
+
+def _read_file(path: Path) -> list[Labelled]:
+    document = _document(path)
+    try:
+        if isinstance(document, dict) and "shapes" in document:
+            return [_from_labelme(document, path)]
+        return list(_from_coco(document, path)) if isinstance(document, dict) and "annotations" in document else []
+    except KeyError as error:
+        raise BadInput(f"{path} lacks {error} where its format needs it. Export the labels again.") from error
+    except (AttributeError, IndexError, OSError, OverflowError, TypeError, ValueError) as error:
+        raise BadInput(f"{path} has a label that is not well formed ({error}). Export the labels again.") from error
+
+
+def _from_labelme(document: dict[str, Any], path: Path) -> Labelled:
+    labels, size_px = labelme_labels(document["shapes"]), _size_px(document, "imageWidth", "imageHeight")
+    if document.get("imageData"):
+        base64.b64decode(document["imageData"])  # Fails now, with the file's name, if it is to fail.
+        return Labelled(path, labels, size_px, is_embedded=True)
+    return Labelled(_picture(document["imagePath"], path), labels, size_px)
+
+
+def _from_coco(document: dict[str, Any], path: Path) -> Iterator[Labelled]:
+    names = {str(category["id"]): category["name"] for category in document.get("categories") or ()}
+    labels = defaultdict(list)
+    for annotation in document["annotations"]:
+        category = str(annotation.get("category_id"))
+        if label := coco_label(annotation, names.get(category, category)):
+            labels[str(annotation["image_id"])].append(label)
+    for image in document["images"]:
+        if (scale := image.get("metres_per_pixel")) is not None and not 0 < scale < math.inf:
+            raise ValueError(f"metres_per_pixel is {scale}")
+        own = tuple(labels[str(image["id"])])
+        yield Labelled(_picture(image["file_name"], path), own, _size_px(image, "width", "height"), scale)
+
+
+def _size_px(record: dict[str, Any], width: str, height: str) -> tuple[int, int] | None:
+    return (int(record[width]), int(record[height])) if record.get(width) and record.get(height) else None
+
+
+def _picture(name: str, labels: Path) -> Path:
+    """Looks where the common tools put pictures. The name may be a path on the machine that made the labels."""
+    written, here = PureWindowsPath(name), labels.parent
+    split, above = labels.stem.rpartition("_")[2], Path(os.path.abspath(here)).parent  # noqa: PTH100
+    folders = here, here / "images", here / "data", above / "images", above / split, above / "images" / split, above
+    for relative in (written.as_posix(), written.name):
+        for folder in folders:
+            if (folder / relative).is_file():
+                return folder / relative
+    raise BadInput(f"{labels} labels the picture {name!r:.200}, which is not there. Put it beside that file.")
