@@ -35,6 +35,10 @@ def _holds_picture(data: bytes | bytearray) -> bool:
     return any(unit.kind in (_SLICE, _KEY_SLICE) for unit in _units(data))
 
 
+def holds_headers(data: bytes) -> bool:
+    return any(unit.kind == _SPS for unit in _units(data))
+
+
 class PictureAssembler:
     """A picture ends at a short datagram or, if that was lost or full, where the next picture starts."""
 

@@ -42,8 +42,17 @@ class Capabilities:
 
 
 @dataclass(frozen=True)
+class Failsafe:
+    """What the drone does by itself when it no longer hears us."""
+
+    action: Literal["hold", "land", "return"]
+    after_s: float
+    return_height_m: float | None = None  # Over take-off. It climbs to this if it is lower. None if it is not known.
+
+
+@dataclass(frozen=True)
 class TakeOff:
-    pass
+    height_m: float = 2.0  # A Tello chooses its own.
 
 
 @dataclass(frozen=True)
@@ -80,11 +89,15 @@ class Drone(Protocol):
 
     @property
     def failure(self) -> str | None:
-        """Why the handshake or the last manoeuvre failed, in one line with the mend. None if it went well."""
+        """Why the handshake or the last manoeuvre failed, or who took over, in one line. None if all went well."""
 
     @property
     def under_way(self) -> bool:
         """The manoeuvre that was begun has been sent, and neither turned down nor stopped."""
+
+    @property
+    def failsafe(self) -> Failsafe | None:
+        """Known from the time that the drone is READY."""
 
     @property
     def range_ahead(self) -> RangeAhead | None:
@@ -114,9 +127,13 @@ class Drone(Protocol):
     def close(self) -> None: ...
 
 
+# A live MAVLink link also brings RTK corrections, and tells in words of a second vehicle on its port, and of faults.
+Channel = Literal["reply", "state", "video", "mavlink", "rtcm", "rival", "link fault", "video fault"]
+
+
 @dataclass(frozen=True)
 class Datagram:
-    channel: Literal["reply", "state", "video", "mavlink"]
+    channel: Channel
     data: bytes
     stamp_s: float  # When it arrived.
 

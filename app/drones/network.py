@@ -9,6 +9,14 @@ from contextlib import suppress
 import psutil
 
 from app.drones.urls import TelloAddress
+from app.errors import BadInput
+
+
+def resolve(host: str) -> str:
+    try:
+        return socket.gethostbyname(host)
+    except (OSError, UnicodeError) as error:
+        raise BadInput(f"No computer is called '{host}'. Give the drone's IP address.") from error
 
 
 def is_on_network_of(ip: str) -> bool:

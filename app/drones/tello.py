@@ -3,7 +3,7 @@
 import math
 
 from app.drones.h264 import PictureAssembler
-from app.drones.interface import CENTRED, Capabilities, DroneState, Link, Manoeuvre, RangeAhead, Sticks
+from app.drones.interface import CENTRED, Capabilities, DroneState, Failsafe, Link, Manoeuvre, RangeAhead, Sticks
 from app.drones.tello_commands import (
     FASTEST_CM_S,
     LONGEST_MOVE_CM,
@@ -48,11 +48,13 @@ _FRESH_S = 0.5
 
 class TelloDriver:
     capabilities = TELLO
+    failsafe = Failsafe("land", TELLO.stick_hold_s)
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, ports: tuple[int, int] | None = None) -> None:
+        """`ports` are this computer's, for telemetry and video."""
         self._link = link
         self._dialogue = Dialogue(link)
-        self._setup = Setup(self._dialogue)
+        self._setup = Setup(self._dialogue, ports)
         self._telemetry = StateReader()
         self._sticks = StickSender(self._dialogue, self.capabilities.stick_hold_s)
         self._pictures = PictureAssembler()
@@ -112,6 +114,9 @@ class TelloDriver:
         if self.state is not DroneState.READY:
             raise RuntimeError(f"The sticks cannot be used while the drone is {self.state}")
         self._sticks.set(sticks, now_s)
+
+    def aim_camera(self, down_rad: float, now_s: float) -> None:
+        """Its camera is fixed."""
 
     def stop(self, now_s: float) -> None:
         """SDK 1.3 has no `stop`, and no SDK can stop a take-off: these stay BUSY until they end."""

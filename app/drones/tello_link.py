@@ -16,9 +16,9 @@ from contextlib import ExitStack, suppress
 from djitellopy import Tello
 
 from app.drones.interface import Datagram
-from app.drones.network import why_not_open
+from app.drones.network import resolve, why_not_open
 from app.drones.urls import TelloAddress
-from app.errors import BadInput, MeshpilotError
+from app.errors import MeshpilotError
 
 _RECEIVE_BUFFER_BYTES = 2**21
 _LARGEST_DATAGRAM_BYTES = 2**16
@@ -82,13 +82,6 @@ class TelloLink:
                     data, (sender, _port) = key.fileobj.recvfrom(_LARGEST_DATAGRAM_BYTES)
                     if sender == self._host:
                         self._arrived.append(Datagram(key.data, data, self._clock()))
-
-
-def resolve(host: str) -> str:
-    try:
-        return socket.gethostbyname(host)
-    except (OSError, UnicodeError) as error:
-        raise BadInput(f"No computer is called '{host}'. Give the drone's IP address.") from error
 
 
 def _open_commands(host: str, port: int) -> Tello:

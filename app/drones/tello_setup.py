@@ -5,6 +5,7 @@ import math
 from app.drones.tello_commands import Command, explain_refusal
 from app.drones.tello_dialogue import Dialogue, Exchange
 from app.drones.tello_range import ASK_RANGE
+from app.drones.urls import TelloAddress
 
 _HANDSHAKE = ("command", "sdk?", "streamoff", "streamon")
 _RESTART = ("command", "streamoff", "streamon")  # `command` too, in case the drone has rebooted.
@@ -12,15 +13,20 @@ _HANDSHAKE_TRIES = 5
 _TELEMETRY_WAIT_S = 3.0
 _FIRST_STALL_S, _LONGEST_STALL_S = 3.0, 24.0
 _NEVER_ACTIVATED = "unactive"  # Asking again would not change it.
-_OLDEST_SDK, _EXPANDABLE_SDK = 13, 30
+_OLDEST_SDK, _EXPANDABLE_SDK = 13, 30  # The latter also has `port`.
+_USUAL_PORTS = TelloAddress.state_port, TelloAddress.video_port
 
 NO_ANSWER = "The drone does not answer. Switch it on, join its Wi-Fi network (TELLO-...), and check its address."
-_NO_TELEMETRY = "The drone answers but its telemetry does not arrive. Let UDP 8890 and 11111 in through the firewall."
+FIXED_PORTS = (
+    "This Tello sends only to UDP ports 8890 and 11111, so it cannot fly beside another that uses them. "
+    "Update a Tello EDU to SDK 3.0 in its phone app, or fly it with no ports in its URL, as the first drone."
+)
 
 
 class Setup:
-    def __init__(self, dialogue: Dialogue) -> None:
-        self._dialogue = dialogue
+    def __init__(self, dialogue: Dialogue, ports: tuple[int, int] | None = None) -> None:
+        self._dialogue, self._ports = dialogue, ports
+        self._redirect: list[str] = []  # The `port` command, if this drone has it.
         self._script = list(_HANDSHAKE)
         self._exchange: Exchange | None = None
         self._tries = 0
@@ -30,6 +36,11 @@ class Setup:
         self.sdk_version = _OLDEST_SDK
         self.failure: str | None = None
 
+    @property
+    def has_wrong_ports(self) -> bool:
+        """Unless something forwards them, as the simulator does, its streams cannot reach us."""
+        return self._ports not in (None, _USUAL_PORTS) and not self._redirect
+
     def connect(self, now_s: float, *, has_telemetry: bool) -> bool:
         """Takes the handshake a step on. True when it is over; `failure` is set when it cannot be."""
         if self._exchange and self._has_ended(self._exchange, now_s):
@@ -37,7 +48,7 @@ class Setup:
         if self._script and not self.failure:
             self._ask_next(now_s)
         elif not has_telemetry and now_s - self._ended_s > _TELEMETRY_WAIT_S:
-            self.failure = self.failure or _NO_TELEMETRY
+            self.failure = self.failure or self._why_no_telemetry()
         return not self._script and has_telemetry
 
     def note_video(self, stamp_s: float) -> None:
@@ -45,7 +56,7 @@ class Setup:
 
     def keep_streaming(self, now_s: float) -> None:
         if not self._script and now_s - max(self._video_s, self._ended_s) > self._stall_s:
-            self._script = list(_RESTART)
+            self._script = [_RESTART[0], *self._redirect, *_RESTART[1:]]
             self._stall_s = min(2 * self._stall_s, _LONGEST_STALL_S)
         self.finish_restart(now_s)
 
@@ -57,6 +68,11 @@ class Setup:
             self._ask_next(now_s)
         return not self._script
 
+    def _why_no_telemetry(self) -> str:
+        state, video = self._ports or _USUAL_PORTS
+        mend = f"Let UDP {state} and {video} in through the firewall."
+        return FIXED_PORTS if self.has_wrong_ports else f"The drone answers but its telemetry does not arrive. {mend}"
+
     @staticmethod
     def _has_ended(exchange: Exchange, now_s: float) -> bool:
         return exchange.reply is not None or exchange.overdue(now_s)
@@ -65,10 +81,14 @@ class Setup:
         text, reply = exchange.command.text, exchange.reply
         if text == "sdk?" and reply and reply.isdigit():
             self.sdk_version = int(reply)
-            self._script[1:1] = ["hardware?"] if self.sdk_version >= _EXPANDABLE_SDK else []
+            if self.sdk_version >= _EXPANDABLE_SDK:  # Even for the usual ports: an earlier flight may have moved them.
+                self._redirect = ["port {} {}".format(*self._ports)] if self._ports else []
+                self._script[1:1] = [*self._redirect, "hardware?"]
+        if text in self._redirect and exchange.refused:
+            self._redirect = []
         if text == "hardware?" and reply == "RMTT":
             self._script.insert(1, ASK_RANGE)
-        is_optional = text.endswith("?") or text == "streamoff"
+        is_optional = text.endswith("?") or text.startswith(("streamoff", "port"))
         if exchange.accepted or (is_optional and (reply or self._tries > 1)):
             self._move_on(now_s)
         elif exchange.overdue(now_s):

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlsplit
 
+from app.drones.mavlink.address import MavlinkAddress as MavlinkAddress
+from app.drones.mavlink.address import parse_mavlink_url
 from app.errors import BadInput
 
-_FORMS = "Use sim:SCENE, or tello://192.168.10.1 for a real Tello."
+_FORMS = "Use sim:SCENE, tello://192.168.10.1 for a real Tello, or mavlink:udpin:HOST:PORT for PX4 or ArduPilot."
+_MODELS = "tello", "px4", "ardupilot"
 _PORT_NAMES = {"state_port", "video_port"}
 
 
@@ -16,22 +19,47 @@ class TelloAddress:
     state_port: int = 8890  # On this computer, as is the next.
     video_port: int = 11111
 
+    @property
+    def ports(self) -> tuple[int, int]:
+        return self.state_port, self.video_port
+
+
+DroneAddress = TelloAddress | MavlinkAddress
+
 
 @dataclass(frozen=True)
 class SimulatedDrone:
     scene: str  # A built-in name or a GLB file.
+    model: str | None = None  # None for the scene's usual one.
 
 
-def parse_drone_url(url: str) -> TelloAddress | SimulatedDrone:
+def parse_drone_url(url: str) -> DroneAddress | SimulatedDrone:
     scheme, _, rest = url.strip().partition(":")
     match scheme.lower():
         case "sim" if rest:
-            return SimulatedDrone(rest)
+            return _simulated(rest)
         case "tello":
             return parse_tello_url(url)
         case "mavlink":
-            raise BadInput(f"MAVLink drones are not supported. {_FORMS}")
+            return parse_mavlink_url(url)
     raise BadInput(f"'{url}' does not name a drone. {_FORMS}")
+
+
+def _simulated(text: str) -> SimulatedDrone:
+    """A file's name may hold a question mark too."""
+    scene, asks, model = text.rpartition("?model=")
+    if not asks:
+        return SimulatedDrone(text)
+    if not scene or model.lower() not in _MODELS:
+        raise BadInput(f"'sim:{text}' is not a simulated drone. Write sim:SCENE?model={'|'.join(_MODELS)}.")
+    return SimulatedDrone(scene, model.lower())
+
+
+def parse_address(url: str) -> DroneAddress:
+    """For a URL that cannot be `sim:`, such as the one that the simulator prints."""
+    if isinstance(address := parse_drone_url(url), SimulatedDrone):
+        raise BadInput(f"'{url}' is not the address of a drone. {_FORMS}")
+    return address
 
 
 def parse_tello_url(url: str) -> TelloAddress:

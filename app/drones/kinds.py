@@ -1,0 +1,46 @@
+"""From a drone's address to its driver and its link."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from app.drones.interface import Capabilities, Drone, Link
+from app.drones.mavlink.driver import MavlinkDriver
+from app.drones.mavlink.link import MavlinkLink
+from app.drones.mavlink.outfit import Outfit
+from app.drones.rig import RIG, RigDriver
+from app.drones.tello import TELLO, TelloDriver
+from app.drones.tello_link import TelloLink
+from app.drones.urls import DroneAddress, TelloAddress
+from app.geometry.camera import Camera
+
+
+@dataclass(frozen=True)
+class DroneKind:
+    """It can be pickled, and so reach the process that flies."""
+
+    capabilities: Capabilities
+    driver: Callable[[Link], Drone]
+
+
+TELLO_KIND = DroneKind(TELLO, TelloDriver)
+RIG_KIND = DroneKind(RIG, RigDriver)
+
+
+def mavlink_kind(camera: Camera | None = None) -> DroneKind:
+    return _outfitted(Outfit(camera))
+
+
+def kind_of(address: DroneAddress) -> DroneKind:
+    """As far as the URL tells. Raises BadInput for a camera file that cannot be used."""
+    if isinstance(address, TelloAddress):
+        return DroneKind(TELLO, partial(TelloDriver, ports=address.ports))
+    return _outfitted(Outfit.of(address))
+
+
+def open_link(address: DroneAddress, clock: Callable[[], float]) -> Link:
+    return TelloLink(address, clock) if isinstance(address, TelloAddress) else MavlinkLink(address, clock)
+
+
+def _outfitted(outfit: Outfit) -> DroneKind:
+    return DroneKind(outfit.capabilities, partial(MavlinkDriver, outfit=outfit))
