@@ -1,7 +1,6 @@
 """The shortest ways between places in a polygon. They bend only at corners that jut into it."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 import shapely
@@ -58,18 +57,42 @@ class Ways:
             return float(abs(self._places[end] - self._places[start]))
         return self._detour(start, end)[0]
 
-    def lengths_m(self, places: Sequence[int]) -> Floats:
-        """Between every two of these."""
-        at = self._places[list(places)]
+    def lengths_m(self, start: int, ends: Ints) -> Floats:
+        """From one place to many."""
+        lengths_m = np.abs(self._places[ends] - self._places[start])
+        if len(self._corners):
+            hidden = np.flatnonzero(~self._clear(self._places[start], self._places[ends]))
+            lengths_m[hidden] = self._round_corners_m(start, self._places[ends[hidden]])
+        return lengths_m
+
+    def all_lengths_m(self) -> Floats:
+        """Between every two places."""
+        at = self._places
         lengths_m = np.abs(at - at[:, None])
-        if not len(self._corners):
-            return lengths_m
-        sights = [self._sight(place) for place in places]
-        to_corners_m = np.array([(self._apart_m[seen].T + far_m).min(axis=1, initial=np.inf) for seen, far_m in sights])
-        for index, (seen, far_m) in enumerate(sights):
-            hidden = np.flatnonzero(~self._clear(at[index], at[:index]))
-            round_m = (to_corners_m[np.ix_(hidden, seen)] + far_m).min(axis=1, initial=np.inf) + self._bend_m
-            lengths_m[index, hidden] = lengths_m[hidden, index] = round_m
+        if len(self._corners):
+            to_corners_m = np.array([self._to_corners_m(place) for place in range(len(at))])
+            for place in range(len(at)):
+                hidden = np.flatnonzero(~self._clear(at[place], at[:place]))
+                seen, far_m = self._sight(place)
+                round_m = (to_corners_m[hidden[:, None], seen] + far_m).min(axis=1, initial=np.inf)
+                lengths_m[place, hidden] = lengths_m[hidden, place] = round_m
+        return lengths_m
+
+    def _to_corners_m(self, place: int) -> Floats:
+        """To each corner, and round it."""
+        seen, far_m = self._sight(place)
+        return (self._apart_m[seen].T + far_m).min(axis=1, initial=np.inf) + self._bend_m
+
+    def _round_corners_m(self, start: int, ends: np.ndarray) -> Floats:
+        """To points out of sight. Each tries its last corner in the order of promise, which spares most sights."""
+        by_corner_m = self._to_corners_m(start) + np.abs(ends[:, None] - self._corners)
+        by_corner_m[~self._grazed(ends[:, None])] = np.inf
+        lengths_m, waiting = np.full(len(ends), np.inf), np.arange(len(ends))
+        for corners in np.argsort(by_corner_m, axis=1).T:
+            found = waiting[self._clear(ends[waiting], self._corners[corners[waiting]])]
+            lengths_m[found] = by_corner_m[found, corners[found]]
+            if not len(waiting := np.setdiff1d(waiting, found)):
+                break
         return lengths_m
 
     def _in_sight(self, start: int, end: int) -> bool:

@@ -1,0 +1,96 @@
+"""Puts cells into tours where they cost least."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from app.geometry.arrays import Floats, Ints
+from app.planning.survey.timing import turn_shares
+from app.planning.survey.tour import FIRST, Tour
+
+_NEAREST = 8  # Points along the tours, whose legs are tried for a cell.
+_TRIED = 3  # Of those legs, by the exact count.
+_GOOD_ENOUGH = 0.6  # Of the best benefit. All such cells go in before the costs are estimated again.
+_LEAST_COST = 0.2  # Of a cell's time, so that among cells which lie on the way the richest comes first.
+
+
+class Openings:
+    """For each of some cells, the nearby legs and a quick estimate, blind to zones, of what a visit would add."""
+
+    def __init__(self, tours: Sequence[Tour], cells: Ints, limits_s: Sequence[float]) -> None:
+        self._tours, self._cells, self._limits_s = tours, cells, limits_s
+        travel = tours[0].travel
+        plan = travel.plan
+        stops = [tour.travel.places_m[tour.stops] @ [1, 1j] for tour in tours]
+        before, start, end, after = np.hstack([[at[:-3], at[1:-2], at[2:-1], at[3:]] for at in stops])
+        self._owners = np.repeat(np.arange(len(tours)), [len(at) - 3 for at in stops])
+        self._ends = [stop for tour in tours for stop in tour.stops[FIRST:-1]]
+
+        counts = np.ceil(np.abs(end - start) / plan.swath_m + 0.01).astype(int)
+        legs = np.repeat(np.arange(len(counts)), counts)
+        along = (np.arange(len(legs)) - (np.cumsum(counts) - counts)[legs] + 0.5) / counts[legs]
+        points = start[legs] + along * (end - start)[legs]
+        centres_m = plan.grid.centres_m[cells]
+        nearest = KDTree(np.column_stack([points.real, points.imag])).query(centres_m, min(_NEAREST, len(legs)))[1]
+        self._legs = near = legs[nearest.reshape(len(cells), -1)]
+
+        entry, straight, onward = start - before, end - start, after - end
+        out = (centres_m @ [1, 1j])[:, None] - start[near]
+        back = straight[near] - out
+        old_turns = turn_shares(entry, straight) + turn_shares(straight, onward)
+        turns = turn_shares(entry[near], out) + turn_shares(out, back) + turn_shares(back, onward[near])
+        further_m = np.abs(out) + np.abs(back) - np.abs(straight)[near]
+        self._costs_s = np.maximum(further_m / plan.speed_mps + (turns - old_turns[near]) * travel.stop_s, 0)
+        spare_s = np.array(limits_s) - [tour.seconds for tour in tours]
+        reaches = np.array([tour.travel.reaches[cells] for tour in tours])
+        owners = self._owners[near]
+        self._costs_s[(self._costs_s > spare_s[owners]) | ~reaches[owners, np.arange(len(cells))[:, None]]] = np.inf
+        self.estimates_s: Floats = self._costs_s.min(axis=1)
+
+    def cheapest(self, row: int) -> tuple[float, Tour, int]:
+        """By the exact count and as the tours are now: the cost (infinite if it fits nowhere), a tour and an index."""
+        best = (math.inf, self._tours[0], FIRST)
+        for estimate_s, leg in sorted(set(zip(self._costs_s[row].tolist(), self._legs[row].tolist(), strict=True)))[
+            :_TRIED
+        ]:
+            if estimate_s >= best[0]:
+                break
+            tour = self._tours[self._owners[leg]]
+            index = tour.stops.index(self._ends[leg])
+            cost_s = tour.adding_s(index, int(self._cells[row]))
+            if cost_s < best[0] and tour.seconds + cost_s <= self._limits_s[self._owners[leg]]:
+                best = (cost_s, tour, index)
+        return best
+
+
+def fill(tours: Sequence[Tour], gains: Floats, limits_s: Sequence[float]) -> list[int]:
+    """Adds the cells of most gain for the time that they cost, until none fits. Returns them."""
+    waiting = gains > 0
+    waiting[[cell for tour in tours for cell in tour.cells]] = False
+    least_s = _LEAST_COST * tours[0].travel.cell_s
+    dearer_s = np.zeros(len(gains))  # What a cell has proved to cost, where that was more than its estimate.
+    added: list[int] = []
+    while waiting.any():
+        cells = np.flatnonzero(waiting)
+        # A full tour would hide the legs of the others, so the roomy ones are also asked alone.
+        roomy = [each for each, tour in enumerate(tours) if limits_s[each] - tour.seconds > 4 * tour.travel.cell_s]
+        for asked in filter(None, (list(range(len(tours))), *([each] for each in roomy))):
+            openings = Openings([tours[each] for each in asked], cells, [limits_s[each] for each in asked])
+            benefits = gains[cells] / (np.maximum(openings.estimates_s, dearer_s[cells]) + least_s)
+            if benefits.any():
+                break
+        else:
+            break
+        enough = _GOOD_ENOUGH * benefits.max()
+        for row in np.argsort(-benefits, kind="stable")[: np.count_nonzero(benefits >= enough)].tolist():
+            cell = int(cells[row])
+            cost_s, tour, index = openings.cheapest(row)
+            if gains[cell] >= enough * (cost_s + least_s):
+                tour.add(index, cell)
+                added.append(cell)
+                waiting[cell] = False
+            elif cost_s > openings.estimates_s[row] + 4 * tour.travel.cell_s or row == benefits.argmax():
+                dearer_s[cell] = cost_s
+    return added
