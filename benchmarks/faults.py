@@ -9,7 +9,7 @@ from functools import partial
 import click
 
 from app.sim.faults import GRID, OF_A_LONE_TELLO, POWER_ON, Fault, random_faults, typical_fault
-from app.sim.options import Model
+from app.sim.options import TELLO_MODELS, Model
 from app.sim.scenes.catalogue import BUILT_IN
 from app.sim.unit import random_stream
 from benchmarks.mishaps import DISK_FULL, KILLS, Aftermath, Mishap, fly_with_video, fly_without_video
@@ -68,7 +68,7 @@ def random_mishap(seed: int) -> Mishap:
         faults.append(f"{rng.choice(list(KILLS))}@{rng.uniform(2, 120):.1f}")
     if rng.uniform() < _DISK_FULL_SHARE:
         faults.append(f"{DISK_FULL}@{rng.uniform(2, 120):.1f}")
-    return Mishap(list(BUILT_IN)[seed % len(BUILT_IN)], seed, tuple(faults), Model(rng.choice(list(Model))))
+    return Mishap(list(BUILT_IN)[seed % len(BUILT_IN)], seed, tuple(faults), Model(rng.choice(TELLO_MODELS)))
 
 
 def totals(flown: Sequence[Aftermath], crashes: int) -> list[str]:

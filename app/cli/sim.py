@@ -1,4 +1,4 @@
-"""`meshpilot sim`: a simulated Tello on loopback."""
+"""`meshpilot sim`: simulated drones on loopback."""
 
 import os
 import signal
@@ -17,12 +17,15 @@ from app.errors import BadInput
 from app.formats.atomic import write_atomically
 from app.sim.faults import FAULT_NAMES
 from app.sim.options import DEFAULT_OPTIONS
+from app.sim.outlets import MAVLINK_PORTS, TELLO_PORTS, Ports
 from app.sim.render.top_view import top_view
 from app.sim.scenes.catalogue import SCENE_NAMES, build_scene
-from app.sim.server import Ports, Server
-from app.sim.tello import SimulatedTello
+from app.sim.server import Server
+from app.sim.world import World
+from app.station.simulator import truth_file_of
 
-_PORT = click.IntRange(1, 65535)
+_PORT = click.IntRange(0, 65535)
+_MOST_DRONES = 20
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _LISTS = "\n\n".join(  # Click leaves the lines of a paragraph that starts with \b as they are.
     "\b\n" + textwrap.fill(f"{title}: {', '.join(names)}", 76, break_on_hyphens=False)
@@ -33,12 +36,15 @@ _LISTS = "\n\n".join(  # Click leaves the lines of a paragraph that starts with 
 @click.command(context_settings={"show_default": True}, epilog=_LISTS)
 @click.argument("scene")
 @click.option("--seed", default=0, help="Draws the drone, the target's turn, the clutter and the textures.")
-@click.option("--port", type=click.IntRange(0, 65535), default=Ports.command, help="For commands; 0 takes a free one.")
-@click.option("--state-port", type=_PORT, default=Ports.state, help="The client's port for state.")
-@click.option("--video-port", type=_PORT, default=Ports.video, help="The client's port for video.")
-@click.option("--fps", type=click.IntRange(5, 30), default=DEFAULT_OPTIONS.fps, help="Pictures a second.")
+@click.option("--drones", type=click.IntRange(1, _MOST_DRONES), default=1, help="How many, on pads in a row.")
+@click.option("--port", type=_PORT, help="For commands: 8889, or 14580 for MAVLink. Any port of 0 is a free one.")
+@click.option("--state-port", type=_PORT, help="The client's port for a Tello's state: 8890.")
+@click.option("--video-port", type=_PORT, help="The client's port for video: 11111, or 5600 for MAVLink.")
+@click.option("--rtsp", is_flag=True, help="Serve a MAVLink drone's video by RTSP, in place of sending RTP.")
+@click.option("--fps", type=click.FloatRange(1, 30), default=DEFAULT_OPTIONS.fps, help="Pictures a second.")
 @click.option("--rig", is_flag=True, help="Give it four cameras, two LiDARs and a position fix, in place of its video.")
 @add_sim_arguments
+@click.option("--origin", metavar="LON,LAT[,HEADING[,ALTITUDE]]", help="Where the scene lies on the Earth.")
 @click.option("--flight", type=click.IntRange(0), default=0, help="From 1 on: a full battery, and put back by hand.")
 @click.option("--truth", type=_FILE, help="At exit, write what really happened.")
 @click.option("--until-eof", is_flag=True, help="Exit when standard input closes, as it does when a parent dies.")
@@ -47,9 +53,11 @@ _LISTS = "\n\n".join(  # Click leaves the lines of a paragraph that starts with 
 def command(
     scene: str,
     seed: int,
-    port: int,
-    state_port: int,
-    video_port: int,
+    drones: int,
+    port: int | None,
+    state_port: int | None,
+    video_port: int | None,
+    rtsp: bool,
     flight: int,
     truth: Path | None,
     until_eof: bool,
@@ -57,7 +65,7 @@ def command(
     reach: int,
     **arguments: Any,
 ) -> None:
-    """Run a simulated Tello on loopback, and print its URL when it is ready. Ctrl-C ends it.
+    """Run simulated drones on loopback, and print a URL for each when they are ready. Ctrl-C ends them.
 
     SCENE is one of those below, or a GLB file.
     """
@@ -68,15 +76,21 @@ def command(
         _, jpeg = cv2.imencode(".jpg", top_view(build_scene(scene, seed), reach), [cv2.IMWRITE_JPEG_QUALITY, 85])
         write_atomically(picture, jpeg.tobytes())
         return
-    tello = SimulatedTello(scene, seed, sim_options(arguments, flight))
-    with closing(Server(tello, Ports(port, state_port, video_port))) as server:
+    options = sim_options(arguments, flight, scene)
+    if rtsp and not options.speaks_mavlink:
+        raise BadInput("--rtsp is for a MAVLink drone. Add --model ardupilot or --model px4.")
+    choices = zip((port, state_port, video_port), MAVLINK_PORTS if options.speaks_mavlink else TELLO_PORTS, strict=True)
+    ports = Ports(*(usual if given is None else given for given, usual in choices))
+    world = World(scene, seed, [options] * drones)
+    with closing(Server(world, ports, rtsp)) as server:
         stop = _stop_request(until_eof)
-        click.echo(server.url)
+        click.echo("\n".join(server.urls))
         try:
             server.run(stop)
         finally:
             if truth is not None:
-                tello.truth.save(truth)
+                for index, drone in enumerate(world.drones):
+                    drone.truth.save(truth_file_of(truth, index))
 
 
 def _stop_request(at_eof: bool) -> threading.Event:

@@ -1,4 +1,4 @@
-"""How near a path comes to a scene's triangles."""
+"""How near a path comes to a scene's triangles, or to another path."""
 
 import math
 
@@ -29,6 +29,15 @@ def least_distance_m(path_m: Floats, triangles_m: Floats) -> float:
             on_it_m = closest_point(np.broadcast_to(corners_m, (len(near_m), 3, 3)), near_m)
             least_m = min(least_m, np.linalg.norm(on_it_m - near_m, axis=1).min())
     return float(least_m)
+
+
+def least_gap_m(first_m: Floats, second_m: Floats) -> float:
+    """Between two paths whose points are of the same moments. The one that ends first stays where it is."""
+    moments = np.arange(max(len(first_m), len(second_m)) + 1)
+    apart_m = first_m.take(moments, axis=0, mode="clip") - second_m.take(moments, axis=0, mode="clip")
+    starts_m, steps_m = apart_m[:-1], np.diff(apart_m, axis=0)
+    shares = -np.sum(starts_m * steps_m, axis=1) / np.maximum(np.sum(steps_m**2, axis=1), 1e-12)
+    return float(np.linalg.norm(starts_m + shares.clip(0, 1)[:, None] * steps_m, axis=1).min())
 
 
 def _evenly(path_m: Floats) -> Floats:

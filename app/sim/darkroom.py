@@ -3,6 +3,7 @@
 import multiprocessing
 import signal
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
@@ -20,14 +21,15 @@ _DIED = "The simulator's renderer has stopped. Check the free memory and the Ope
 class Darkroom:
     """Shots wait here while the renderer is busy. One that could not be sent on time is dropped undrawn."""
 
-    def __init__(self, scene: Scene, unit: Unit, options: SimOptions) -> None:
+    def __init__(self, scene: Scene, cameras: Sequence[tuple[Unit, SimOptions]]) -> None:
         spawn = multiprocessing.get_context("spawn")
         self.connection, theirs = spawn.Pipe()
-        self._process = spawn.Process(target=_develop_shots, args=(theirs, scene, unit, options), daemon=True)
+        self._process = spawn.Process(target=_develop_shots, args=(theirs, scene, cameras), daemon=True)
         self._process.start()
         theirs.close()
-        self._lag_s = unit.video_lag_s
-        self._waiting: deque[Shot] = deque()
+        self._lags_s = [unit.video_lag_s for unit, _ in cameras]
+        self._waiting = [deque[Shot]() for _ in cameras]
+        self._turns = deque(self._waiting)  # The drones take turns, so that a starved renderer starves none of them.
         self._in_hand: Shot | None = None
         self._begun_s = self._work_s = 0.0
         if (failure := self._receive()) is not None:
@@ -40,12 +42,17 @@ class Darkroom:
             units = self._receive()
             assert self._in_hand is not None
             finished, self._in_hand, self._work_s = (self._in_hand, units), None, now_s - self._begun_s
-        self._waiting.extend(shots)
+        for shot in shots:
+            self._waiting[shot.drone].append(shot)
         ready_s = now_s + _WORK_MARGIN * self._work_s
-        while len(self._waiting) > 1 and self._waiting[0].time_s + self._lag_s < ready_s:
-            self._waiting.popleft()
-        if self._in_hand is None and self._waiting:
-            self._in_hand, self._begun_s = self._waiting.popleft(), now_s
+        for waiting, lag_s in zip(self._waiting, self._lags_s, strict=True):
+            while len(waiting) > 1 and waiting[0].time_s + lag_s < ready_s:
+                waiting.popleft()
+        if self._in_hand is None and any(self._waiting):
+            self._turns.rotate(-1)
+            while not self._turns[0]:
+                self._turns.rotate(-1)
+            self._in_hand, self._begun_s = self._turns[0].popleft(), now_s
             self.connection.send(self._in_hand)
         return finished
 
@@ -61,21 +68,20 @@ class Darkroom:
             raise MeshpilotError(_DIED) from error
 
 
-def _develop_shots(connection: Connection, scene: Scene, unit: Unit, options: SimOptions) -> None:
+def _develop_shots(connection: Connection, scene: Scene, cameras: Sequence[tuple[Unit, SimOptions]]) -> None:
     """First says None, or why it cannot start. Ends when the simulator does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     import cv2  # Only this process pays for loading OpenCV, FFmpeg and OpenGL.
 
-    from app.sim.streams import open_stream
+    from app.sim.streams import Studio
 
     cv2.setNumThreads(1)
     with suppress(EOFError, ConnectionError):
         try:
-            video = open_stream(scene, unit, options)
+            studio = Studio(scene, cameras)
         except MeshpilotError as error:
             connection.send(str(error))
             return
-        assert video is not None
         connection.send(None)
         while True:
-            connection.send(video.develop(connection.recv()))
+            connection.send(studio.develop(connection.recv()))

@@ -26,13 +26,16 @@ _LASTING = (
 )
 _OF_THE_SITE = "slope", "long-grass"
 _ON_THE_GROUND = "battery-low", "hot-start", "unactivated", "fan"
-_UNTIMED = *_OF_THE_SITE, *_ON_THE_GROUND
-OF_A_LONE_TELLO = *_SPELLS, *_LASTING, *_UNTIMED
+OF_A_LONE_TELLO = *_SPELLS, *_LASTING, *_OF_THE_SITE, *_ON_THE_GROUND
 _OF_THE_RIG = "lidar-off", "lidar-stuck", "fix-stuck"
-FAULT_NAMES = *OF_A_LONE_TELLO, *_OF_THE_RIG, "crossing-drone", "hovering-drone"
+_MAVLINK_SPELLS = "pilot-takeover", "gps-loss", "gps-glitch", "battery-sag", "rates-reset"
+_MAVLINK_SET_UP = "failsafe-off", "no-gimbal", "old-gimbal"
+_OF_MAVLINK = *_MAVLINK_SPELLS, "arming-denied", *_MAVLINK_SET_UP
+_UNTIMED = *_OF_THE_SITE, *_ON_THE_GROUND, *_MAVLINK_SET_UP
+FAULT_NAMES = *OF_A_LONE_TELLO, *_OF_THE_RIG, *_OF_MAVLINK, "crossing-drone", "hovering-drone"
 
 _NUMBER = r"\d+(?:\.\d+)?(?:e-\d+)?"
-_FORM = re.compile(rf"([^@]*)(?:@(boot|{_NUMBER})(?:\+({_NUMBER}))?)?")
+_FORM = re.compile(rf"(?:([1-9]\d{{0,3}}):)?([^@]*)(?:@(boot|{_NUMBER})(?:\+({_NUMBER}))?)?")
 _LONG_OUTAGE_S, _LONG_OUTAGE_SHARE = 20.0, 0.25
 _ENDLESS_SHARE = 0.15
 _STARTS_S, _DURATIONS_S = (8.0, 120.0), (2.0, 20.0)
@@ -43,6 +46,7 @@ class Fault:
     name: str
     start_s: float = POWER_ON  # From lift-off.
     duration_s: float = math.inf
+    drone: int | None = None  # Of a fleet, counted from 1. None is every drone.
 
     def __post_init__(self) -> None:
         if self.name not in FAULT_NAMES:
@@ -55,24 +59,29 @@ class Fault:
     def __str__(self) -> str:
         """As `parse_fault` reads it."""
         length = f"+{_plain(self.duration_s)}" if self.duration_s < 1e6 else ""
+        name = self.name if self.drone is None else f"{self.drone}:{self.name}"
         if self.name in _UNTIMED or (self.start_s == POWER_ON and not length):
-            return self.name
-        return f"{self.name}@{'boot' if self.start_s == POWER_ON else _plain(self.start_s)}{length}"
+            return name
+        return f"{name}@{'boot' if self.start_s == POWER_ON else _plain(self.start_s)}{length}"
 
 
 def parse_fault(text: str) -> Fault:
-    """NAME[@START[+SECONDS]]. START is seconds from lift-off, or `boot`, which is also the default."""
+    """[DRONE:]NAME[@START[+SECONDS]]. START is seconds from lift-off, or `boot`, which is also the default."""
     if not (parts := _FORM.fullmatch(text.strip())):
-        raise BadInput(f"Cannot read the fault {text!r}. Write NAME[@START[+SECONDS]], such as video-stuck@30+5.")
-    name, start, duration = parts.groups()
+        form = "[DRONE:]NAME[@START[+SECONDS]]"
+        raise BadInput(f"Cannot read the fault {text!r}. Write {form}, such as video-stuck@30+5.")
+    drone, name, start, duration = parts.groups()
     if name in _UNTIMED and start is not None:
         raise BadInput(f"The fault {name} takes no times. Write its name alone.")
-    return Fault(name, POWER_ON if start in (None, "boot") else float(start), float(duration or math.inf))
+    if name in _OF_THE_SITE and drone is not None:
+        raise BadInput(f"The fault {name} is the same for all the drones. Write its name alone.")
+    start_s = POWER_ON if start in (None, "boot") else float(start)
+    return Fault(name, start_s, float(duration or math.inf), None if drone is None else int(drone))
 
 
 def typical_fault(name: str) -> Fault:
     """The fault at a time when it bites: a spell in mid-flight, or else all along."""
-    if name not in (*_SPELLS, *_OF_THE_RIG):
+    if name not in (*_SPELLS, *_OF_THE_RIG, *_MAVLINK_SPELLS):
         return Fault(name)
     return Fault(name, 30.0, _LONG_OUTAGE_S if name.endswith("outage") else 10.0)
 

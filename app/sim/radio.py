@@ -37,8 +37,9 @@ class _Parcel(NamedTuple):
 
 
 class Radio:
-    def __init__(self, faults: Schedule, pictures: list[TruePicture]) -> None:
-        self._faults, self._pictures = faults, pictures
+    def __init__(self, faults: Schedule, pictures: list[TruePicture], whole_pictures: bool) -> None:
+        """With `whole_pictures` each is one datagram, as if put together again, and is lost if any piece of it is."""
+        self._faults, self._pictures, self._whole_pictures = faults, pictures, whole_pictures
         self._parcels: list[_Parcel] = []
         self._numbers = itertools.count()
         self._last_due_s = dict.fromkeys(_PARTS, -math.inf)
@@ -110,6 +111,8 @@ class Radio:
         pieces = self._surviving(whole, parcel, shot.stream)
         is_key = whole[0][4] & 0x1F in _KEY_UNITS or isinstance(shot, RigShot)  # A reading needs no earlier one.
         self._is_smeared = pieces != whole or (self._is_smeared and not is_key)
+        if self._whole_pictures:
+            pieces = [b"".join(pieces)] if len(pieces) == len(whole) else []
         if pieces:
             flaws = shot.flaws | Flaw.DAMAGED if self._is_smeared else shot.flaws
             times_s, crc32 = (shot.time_s, parcel.due_s), zlib.crc32(b"".join(whole))

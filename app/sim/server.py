@@ -1,77 +1,56 @@
-"""The simulated Tello on loopback UDP, in real time."""
+"""Simulated drones on loopback UDP, in real time."""
 
 import socket
 import time
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, closing
 from multiprocessing.connection import wait
 from threading import Event
 
-from app.drones.interface import Datagram
-from app.errors import BadInput
 from app.sim.darkroom import Darkroom
+from app.sim.outlets import Outlet, Ports, TelloOutlet, choose_ports
 from app.sim.tello import SimulatedTello
-
-HOST = "127.0.0.1"
-
-
-@dataclass(frozen=True)
-class Ports:
-    command: int = 8889  # The drone's own; 0 takes any free one.
-    state: int = 8890  # The client's, as is the next.
-    video: int = 11111
+from app.sim.world import World
 
 
 class Server:
-    def __init__(self, tello: SimulatedTello, ports: Ports) -> None:
-        self._tello, self._ports = tello, ports
-        self._client = HOST, 0
-        self._socket = _listen(ports.command)
-        self._darkroom = Darkroom(tello.truth.scene, tello.truth.unit, tello.options)
+    def __init__(self, world: World, ports: Ports, rtsp: bool = False) -> None:
+        self._world = world
+        self._outlets: list[Outlet] = []
+        with ExitStack() as opened:
+            for drone, its_ports in zip(world.drones, choose_ports(ports, len(world.drones)), strict=True):
+                if isinstance(drone, SimulatedTello):
+                    outlet: Outlet = TelloOutlet(drone, its_ports)
+                else:
+                    from app.sim.mavlink.outlet import MavlinkOutlet
+
+                    outlet = MavlinkOutlet(drone, its_ports, rtsp)
+                self._outlets.append(opened.enter_context(closing(outlet)))
+            self._darkroom = opened.enter_context(closing(Darkroom(world.scene, world.cameras)))
+            self._opened = opened.pop_all()
 
     @property
-    def url(self) -> str:
-        port = self._socket.getsockname()[1]
-        return f"tello://{HOST}:{port}?state_port={self._ports.state}&video_port={self._ports.video}"
+    def urls(self) -> list[str]:
+        return [outlet.url for outlet in self._outlets]
 
     def run(self, stop: Event) -> None:
-        """Switches the drone on, and serves until told to stop."""
-        tello = self._tello
-        power_on_s = tello.truth.power_on_s = time.monotonic()
+        """Switches the drones on, and serves until told to stop."""
+        world, power_on_s = self._world, time.monotonic()
+        sockets: list[socket.socket] = [outlet.socket for outlet in self._outlets]
+        for drone in world.drones:
+            drone.truth.power_on_s = power_on_s
         while not stop.is_set():
             now_s = time.monotonic() - power_on_s
-            self._hear_commands(now_s)
-            if picture := self._darkroom.exchange(tello.advance(now_s), now_s):
-                tello.transmit(*picture, drawn_s=now_s)
-            for datagram in tello.receive(now_s):
-                self._send(datagram)
-            wait([self._socket, self._darkroom.connection], max(power_on_s + tello.next_event_s - time.monotonic(), 0))
+            for outlet, drone in zip(self._outlets, world.drones, strict=True):
+                outlet.hear(now_s)
+                drone.advance(now_s)
+            shots = [shot for index in range(len(world.drones)) for shot in world.take_shots(index)]
+            if picture := self._darkroom.exchange(shots, now_s):
+                world.drones[picture[0].drone].transmit(*picture, drawn_s=now_s)
+            for outlet, drone in zip(self._outlets, world.drones, strict=True):
+                for datagram in drone.receive(now_s):
+                    outlet.send(datagram)
+            next_s = power_on_s + min(drone.next_event_s for drone in world.drones)
+            wait([*sockets, self._darkroom.connection], max(next_s - time.monotonic(), 0))
 
     def close(self) -> None:
-        self._darkroom.close()
-        self._socket.close()
-
-    def _hear_commands(self, now_s: float) -> None:
-        # Windows reports an earlier datagram that nobody took as a reset here.
-        with suppress(BlockingIOError, ConnectionResetError):
-            while True:
-                data, self._client = self._socket.recvfrom(65536)
-                self._tello.send(data, now_s)
-
-    def _send(self, datagram: Datagram) -> None:
-        host, reply_port = self._client
-        state_port, video_port = self._tello.firmware.host_ports or (self._ports.state, self._ports.video)
-        port = {"reply": reply_port, "state": state_port, "video": video_port}[datagram.channel]
-        with suppress(OSError):  # A full buffer loses the datagram, as the air would.
-            self._socket.sendto(datagram.data, (host, port))
-
-
-def _listen(port: int) -> socket.socket:
-    listener = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-    listener.setblocking(False)
-    try:
-        listener.bind((HOST, port))
-    except OSError as error:
-        listener.close()
-        raise BadInput(f"Cannot listen on UDP port {port} ({error.strerror}). Choose another with --port.") from error
-    return listener
+        self._opened.close()

@@ -11,6 +11,7 @@ from app.geometry.arrays import Floats
 from app.geometry.pose import Pose
 
 KEY_INTERVAL_S = 2.0
+NEAR_DEPTH_M = 3.5
 
 
 class Flaw(Flag):
@@ -53,6 +54,8 @@ class Shot:
     person: Stride | None = None
     frozen_s: float | None = None  # When the view that it repeats was taken.
     others: tuple[OtherDrone, ...] = ()
+    drone: int = 0  # Whose it is, in a fleet.
+    depth_m: float = NEAR_DEPTH_M  # Typical of what it shows: one motion blur serves the whole picture.
 
 
 def velocity_between(before: Pose, after: Pose, interval_s: float) -> Floats:

@@ -4,29 +4,32 @@ from __future__ import annotations
 
 import bisect
 import json
+import math
 import zlib
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.errors import BadInput
 from app.geometry.arrays import Floats
 from app.geometry.camera import Camera
+from app.geometry.geodesy import Origin, Takeoff
 from app.geometry.pose import Pose
 from app.messages import VideoPacket
-from app.sim.clearance import least_distance_m
+from app.sim.clearance import least_distance_m, least_gap_m
 from app.sim.faults import Fault, parse_fault
+from app.sim.options import SimOptions
 from app.sim.scenes.catalogue import build_scene
 from app.sim.scenes.scene import Scene
 from app.sim.shot import Flaw
-from app.sim.unit import Unit
+from app.sim.unit import Unit, drone_seed
+from app.station.simulator import SIMULATED_ORIGIN
 
 _VERSION = 1
-DRONE_RADIUS_M = 0.1
 _PLAIN_FIELDS = (
     "seed",
     "flight",
@@ -38,6 +41,11 @@ _PLAIN_FIELDS = (
     "struck_ground",
     "traffic_gap_m",
     "track",
+    "drone",
+    "mavlink",
+    "pad_yaw_rad",
+    "other_tracks",
+    "fix_errors_m",
 )
 
 
@@ -53,9 +61,15 @@ class TruePicture:
     person_m: tuple[float, float] | None = None  # Where someone walks, in the picture or not.
 
 
+class ModeChange(NamedTuple):
+    time_s: float
+    mode: str  # As the autopilot's manual names it.
+    cause: str  # "command", "pilot", "autopilot", or the failsafe: "station", "set-points", "battery" or "position".
+
+
 @dataclass
 class Truth:
-    """Times count from power-on."""
+    """Times count from power-on. Places are in the scene's frame, which is the mission's if the pad is its origin."""
 
     scene_name: str
     seed: int
@@ -70,6 +84,21 @@ class Truth:
     motors_cut: bool = False  # In the air.
     struck_ground: bool = False  # Flew into it, other than to land.
     traffic_gap_m: float | None = None  # The least from the drone's centre to another's hull. None if none came.
+    drone: int = 0  # Its place in a fleet.
+    mavlink: bool = False
+    origin: Origin = SIMULATED_ORIGIN
+    pad_m: tuple[float, float] = (0.0, 0.0)
+    pad_yaw_rad: float = 0.0
+    other_tracks: list[list[list[float]]] = field(default_factory=list, repr=False)  # Of the rest of its fleet.
+    fix_errors_m: list[list[float]] = field(default_factory=list)  # Each second: time, and its fix less its place.
+    modes: list[ModeChange] = field(default_factory=list)  # Of an autopilot.
+
+    @classmethod
+    def begin(cls, scene_name: str, seed: int, options: SimOptions, drone: int = 0) -> Truth:
+        truth = cls(scene_name, seed, faults=tuple(options.faults), flight=options.flight, rig=options.rig, drone=drone)
+        truth.mavlink, truth.origin = options.speaks_mavlink, options.origin
+        truth.pad_m, truth.pad_yaw_rad = options.pad_m or truth.pad_m, options.pad_yaw_rad
+        return truth
 
     @cached_property
     def scene(self) -> Scene:
@@ -78,7 +107,12 @@ class Truth:
 
     @cached_property
     def unit(self) -> Unit:
-        unit = Unit.draw(self.seed).for_flight(self.seed, self.flight)
+        seed = drone_seed(self.seed, self.drone)
+        unit = Unit.draw(seed).for_flight(seed, self.flight).on_pad(complex(*self.pad_m), self.pad_yaw_rad)
+        if self.mavlink:
+            from app.drones.mavlink import MAVLINK
+
+            return unit.as_copter(seed, MAVLINK.camera)
         return unit.as_rig() if self.rig else unit
 
     @property
@@ -101,10 +135,29 @@ class Truth:
         return self._clearances_m[count]
 
     @property
+    def fleet_gap_m(self) -> float | None:
+        """The least distance so far to the centre of another drone of its fleet. None if it is alone."""
+        return min((least_gap_m(self.path_m, np.array(track)[:, 1:4]) for track in self.other_tracks), default=None)
+
+    @property
     def collided(self) -> bool:
         """Landing on anything counts."""
-        met_another = self.traffic_gap_m is not None and self.traffic_gap_m < DRONE_RADIUS_M
-        return self.struck_ground or met_another or self.clearance_m < DRONE_RADIUS_M
+        radius_m, fleet_gap_m = self.unit.radius_m, self.fleet_gap_m
+        met_another = self.traffic_gap_m is not None and self.traffic_gap_m < radius_m
+        met_its_own = fleet_gap_m is not None and fleet_gap_m < 2 * radius_m
+        return self.struck_ground or met_another or met_its_own or self.clearance_m < radius_m
+
+    @property
+    def gps_error_m(self) -> float:
+        """The RMS level distance between a MAVLink drone's fix and its true place, while it had one."""
+        return math.sqrt(np.mean(np.sum(np.array(self.fix_errors_m)[:, 1:3] ** 2, axis=1)))
+
+    def scene_from(self, claimed: Takeoff) -> Pose:
+        """`scene_from_result`, for a result that claims to lie there on the Earth. With no altitude, z stays."""
+        foot_m, ahead_m = self.origin.to_mission(claimed.to_earth(np.array([[0.0, 0.0], [100.0, 0.0]])))
+        altitude_m = claimed.altitude_m if isinstance(claimed, Origin) else None
+        z_m = 0.0 if altitude_m is None else altitude_m - (self.origin.altitude_m or 0.0)
+        return Pose.from_turn((0.0, 0.0, math.atan2(*(ahead_m - foot_m)[::-1])), (*foot_m, z_m))
 
     def place_at(self, time_s: float) -> tuple[Floats, float]:
         """The drone's position and yaw."""
@@ -130,6 +183,7 @@ class Truth:
     def save(self, path: Path) -> None:
         content = {"version": _VERSION, "scene": self.scene_name, "camera": asdict(self.camera)}
         content |= {name: getattr(self, name) for name in _PLAIN_FIELDS}
+        content |= {"origin": asdict(self.origin), "pad_m": self.pad_m, "modes": self.modes}
         content |= {"faults": list(map(str, self.faults)), "pictures": list(map(_as_plain, self.pictures))}
         unfinished = path.with_name(path.name + ".part")
         unfinished.write_text(json.dumps(content), encoding="utf-8")
@@ -144,6 +198,9 @@ class Truth:
             content["scene"],
             pictures=list(map(_from_plain, content["pictures"])),
             faults=tuple(map(parse_fault, content["faults"])),
+            origin=Origin(**content["origin"]),
+            pad_m=tuple(content["pad_m"]),
+            modes=[ModeChange(*change) for change in content["modes"]],
             **{name: content[name] for name in _PLAIN_FIELDS},
         )
 

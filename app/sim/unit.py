@@ -1,4 +1,4 @@
-"""No two Tellos are alike: a seed draws one, within the spread that public logs and calibrations show."""
+"""No two drones are alike: a seed draws one, within the spread that public logs and calibrations show."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from app.drones import rig_protocol
 from app.geometry.camera import Camera
 
 _PUT_BACK_WITHIN_M, _PUT_BACK_WITHIN_RAD = 0.5, math.radians(15)
+DRONE_RADIUS_M, _COPTER_RADIUS_M = 0.1, 0.3
 
 
 def random_stream(seed: int, purpose: str) -> np.random.Generator:
@@ -29,6 +30,11 @@ def quick_stream(seed: int, purpose: str) -> random.Random:
 def flight_seed(seed: int, flight: int) -> int:
     """For what differs between two flights of one drone in one scene."""
     return int(random_stream(seed, f"flight {flight}").integers(2**63)) if flight else seed
+
+
+def drone_seed(seed: int, index: int) -> int:
+    """For what differs between the drones of a fleet."""
+    return int(random_stream(seed, f"drone {index}").integers(2**63)) if index else seed
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,8 @@ class Unit:
     drift_mps: float
     start_m: complex = 0j  # Where it is put down: x + iy.
     start_yaw_rad: float = 0.0
+    radius_m: float = DRONE_RADIUS_M
+    video_kbps: int = 1200
 
     @classmethod
     def draw(cls, seed: int) -> Unit:
@@ -84,6 +92,28 @@ class Unit:
         front = replace(self, camera=rig_protocol.CAMERA, tilt_down_rad=0.0, video_lag_s=rig_protocol.LAG_S)
         gains = tuple(1 + (gain - 1) / 10 for gain in self.stick_gains)
         return replace(front, stick_gains=gains, stick_lags_s=(0.35, 0.3, 0.25))
+
+    def as_copter(self, seed: int, nominal: Camera) -> Unit:
+        """A larger drone with an autopilot and a better camera. Its tilt is what its gimbal is off by."""
+        between = random_stream(seed, "copter").uniform
+        focal_px = nominal.fx * between(0.975, 1.025)
+        centre_px = nominal.cx + between(-10, 10), nominal.cy + between(-10, 10)
+        lens = between(-0.03, 0.0), between(0.0, 0.02), between(-2e-4, 2e-4), between(-2e-4, 2e-4), 0.0
+        return replace(
+            self,
+            camera=Camera(nominal.width, nominal.height, focal_px, focal_px * between(0.999, 1.001), *centre_px, lens),
+            tilt_down_rad=math.radians(between(-0.7, 0.7)),
+            video_lag_s=between(0.15, 0.4),
+            exposure_s=between(0.001, 0.003),
+            noise_levels=between(1.0, 2.0),
+            stick_lags_s=(0.25, 0.2, 0.15),
+            wobble_m=between(0.02, 0.04),
+            radius_m=_COPTER_RADIUS_M,
+            video_kbps=3000,
+        )
+
+    def on_pad(self, pad_m: complex, yaw_rad: float) -> Unit:
+        return replace(self, start_m=pad_m + self.start_m, start_yaw_rad=yaw_rad + self.start_yaw_rad)
 
     def for_flight(self, seed: int, flight: int) -> Unit:
         """After the first, the drone has been rebooted in someone's hand, and put back about where it stood."""

@@ -1,6 +1,6 @@
 """Starts the simulator as a program, so that the product reaches it only through the drone's own protocol."""
 
-import socket
+import math
 import subprocess
 import sys
 import tempfile
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from app.errors import BadInput, MeshpilotError
+from app.geometry.geodesy import Origin
 from app.messages import Vector3
 from app.station.spawning import APART_ON_WINDOWS
 
@@ -24,21 +25,47 @@ SUGGESTED_GOALS_M: dict[str, tuple[Vector3, ...]] = {
     "open-field": ((16.0, 0.0, 2.0),),
 }
 RIG_SCENES = frozenset({"shelter", "u-buildings", "roofed-u-small", "roofed-u-large", "open-field"})
+SIMULATED_ORIGIN = Origin(9.42, 48.37, heading_deg=90.0, altitude_m=740.0)  # So a scene's x is east and its y north.
+PAD_SPACING_M = 8.0
 _EXIT_WAIT_S = 20.0
+
+
+def default_model(scene: str) -> str:
+    """As `--model` takes it."""
+    return "ardupilot" if scene == "village" else "tt"
+
+
+def pad_in_row_m(index: int, first_m: tuple[float, float] = (0.0, 0.0), yaw_rad: float = 0.0) -> tuple[float, float]:
+    """Where a fleet's drone stands in the scene: each to the left of the one before, and all facing the same way."""
+    left_m = index * PAD_SPACING_M
+    return first_m[0] - left_m * math.sin(yaw_rad), first_m[1] + left_m * math.cos(yaw_rad)
+
+
+def truth_file_of(truth_file: Path, index: int) -> Path:
+    """The first drone's is the file that was named."""
+    return truth_file.with_stem(f"{truth_file.stem}-drone{index + 1}") if index else truth_file
 
 
 @contextmanager
 def running_simulator(
     scene: str, seed: int, truth_file: Path | None = None, options: Sequence[str] = ()
 ) -> Iterator[str]:
-    """Yields the drone's URL. The truth file is complete once the block has ended.
+    """Yields the URL of a lone drone."""
+    with running_fleet(scene, seed, 1, truth_file, options) as urls:
+        yield urls[0]
+
+
+@contextmanager
+def running_fleet(
+    scene: str, seed: int, count: int, truth_file: Path | None = None, options: Sequence[str] = ()
+) -> Iterator[list[str]]:
+    """Yields each drone's URL. The truth files are complete once the block has ended.
 
     The program has its own process group, so that a terminal's Ctrl-C leaves it flying while the pilot lands.
     It ends when its standard input closes, which also happens if this process is killed.
     """
-    state_port, video_port = _free_ports()
     command = [sys.executable, "-m", "app", "sim", f"--seed={seed}", "--port=0", "--until-eof"]
-    command += [f"--state-port={state_port}", f"--video-port={video_port}", *options]
+    command += ["--state-port=0", "--video-port=0", f"--drones={count}", *options]
     command += [] if truth_file is None else [f"--truth={truth_file}"]
     with (
         tempfile.TemporaryFile() as complaints,
@@ -53,22 +80,16 @@ def running_simulator(
     ):
         assert process.stdin is not None and process.stdout is not None
         try:
-            if not (url := process.stdout.readline().decode().strip()):
+            urls = [process.stdout.readline().decode().strip() for _ in range(count)]
+            if not all(urls):
                 raise _failure(process.wait(), complaints)
-            yield url
+            yield urls
         finally:
             process.stdin.close()
             try:
                 process.wait(_EXIT_WAIT_S)
             except subprocess.TimeoutExpired:
                 process.kill()
-
-
-def _free_ports() -> tuple[int, int]:
-    with socket.socket(type=socket.SOCK_DGRAM) as first, socket.socket(type=socket.SOCK_DGRAM) as second:
-        first.bind(("127.0.0.1", 0))
-        second.bind(("127.0.0.1", 0))
-        return first.getsockname()[1], second.getsockname()[1]
 
 
 def _failure(status: int, complaints: IO[bytes]) -> MeshpilotError:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from app.drones.interface import CENTRED, DroneState, Move, Sticks, TakeOff, Turn
 from app.drones.tello_commands import command_for
 from app.sim.faults import Fault
-from app.sim.options import Model, SimOptions
+from app.sim.options import TELLO_MODELS, Model, SimOptions
 from app.sim.stepped import SteppedTello
 from tests.drones.fakes import Bench, ScriptedLink, hovering
 
@@ -241,7 +241,7 @@ def simulated(**options):
     return bench
 
 
-@pytest.mark.parametrize("model", Model)
+@pytest.mark.parametrize("model", TELLO_MODELS)
 def test_left_and_counter_clockwise_are_what_the_drone_truly_does(model):
     bench = simulated(model=model)
     for manoeuvre in (TakeOff(), Move((0, 1, 0.5), 0.5), Turn(math.pi / 2), FORWARD):
@@ -254,7 +254,7 @@ def test_left_and_counter_clockwise_are_what_the_drone_truly_does(model):
     assert turned_rad % math.tau == pytest.approx(math.pi / 2, abs=0.2)
 
 
-@pytest.mark.parametrize("model", Model)
+@pytest.mark.parametrize("model", TELLO_MODELS)
 @pytest.mark.parametrize("after_s", [0.0, 1.0, 9.0])
 def test_land_brings_it_down_from_a_take_off_or_a_move(model, after_s):
     bench = simulated(model=model)

@@ -13,9 +13,9 @@ from app.sim.clearance import least_distance_m
 from app.sim.motion import Glide, arc_through, straight
 from app.sim.options import SimOptions
 from app.sim.shot import velocity_between
-from app.sim.tello import SimulatedTello
 from app.sim.truth import Truth
 from app.sim.unit import Unit
+from app.sim.world import World
 from tests.sim.flying import airborne
 
 points = st.tuples(*[st.integers(-500, 500)] * 3).map(lambda point: np.array(point) / 100)
@@ -146,10 +146,11 @@ def test_stick_gains_differ_for_each_unit_and_axis():
 
 
 def test_a_picture_has_the_drones_pose_and_speed():
-    tello = SimulatedTello("shed", 1, SimOptions(fps=30))
+    tello = World("shed", 1, [SimOptions(fps=30)]).drones[0]
     for now_s, text in ((0, b"command"), (0, b"takeoff"), (7, b"streamon"), (7, b"rc 60 30 20 50")):
         tello.send(text, now_s)
-    before, shot, after = tello.advance(8.0)[-9:-6]
+    tello.advance(8.0)
+    before, shot, after = tello.take_shots()[-9:-6]
     position_m, yaw_rad = tello.truth.place_at(shot.time_s)
     assert shot.mission_from_camera.translation == pytest.approx(position_m, abs=0.04)
     assert camera_yaw_rad(shot.mission_from_camera) == pytest.approx(yaw_rad, abs=0.01)

@@ -84,7 +84,7 @@ def test_it_has_its_own_process_group_and_ends_with_its_parent():
 def test_a_starved_renderer_drops_shots_rather_than_fall_behind():
     unit, pose = Unit.draw(1), level_camera([0, 0, 1], 0)
     shots = [Shot(0, index / 10, pose, np.zeros(6)) for index in range(50)]
-    with closing(Darkroom(build_scene("shed", 1), unit, SimOptions(fps=10))) as darkroom:
+    with closing(Darkroom(build_scene("shed", 1), [(unit, SimOptions(fps=10))])) as darkroom:
         darkroom.exchange(shots[:1], now_s=0.0)
         developed = []
         for second in range(4):  # By this clock each picture takes a second.

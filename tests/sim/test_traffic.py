@@ -7,7 +7,7 @@ from app.sim.faults import parse_fault
 from app.sim.motion import TICK_S
 from app.sim.scenes.catalogue import build_scene
 from app.sim.traffic import OtherDrones
-from app.sim.truth import DRONE_RADIUS_M
+from app.sim.unit import DRONE_RADIUS_M
 
 
 def fly(fault, seed, all_round, place_at, seconds=14):

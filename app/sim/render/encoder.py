@@ -7,19 +7,19 @@ import av
 from av.video.frame import PictureType
 
 from app.geometry.arrays import Image
-from app.geometry.camera import Camera
 from app.sim.shot import KEY_INTERVAL_S
+from app.sim.unit import Unit
 
-_BIT_RATE = 1_200_000
 _START_CODE = b"\x00\x00\x01"
 _SEI = 6
-_X264 = "cabac=1:deblock=0,0:level=4.0:keyint=infinite:scenecut=0:vbv-maxrate=1600:vbv-bufsize=800:ipratio=2.0"
+_X264 = "cabac=1:deblock=0,0:level=4.0:keyint=infinite:scenecut=0:vbv-maxrate={}:vbv-bufsize={}:ipratio=2.0"
 
 
-def configure(codec: av.VideoCodecContext, camera: Camera) -> None:
-    codec.width, codec.height, codec.pix_fmt, codec.bit_rate = camera.width, camera.height, "yuv420p", _BIT_RATE
+def configure(codec: av.VideoCodecContext, unit: Unit) -> None:
+    codec.width, codec.height, codec.pix_fmt = unit.camera.width, unit.camera.height, "yuv420p"
+    codec.bit_rate, x264 = 1000 * unit.video_kbps, _X264.format(4 * unit.video_kbps // 3, 2 * unit.video_kbps // 3)
     codec.thread_count = 1
-    codec.options = {"preset": "ultrafast", "tune": "zerolatency", "forced-idr": "1", "x264-params": _X264}
+    codec.options = {"preset": "ultrafast", "tune": "zerolatency", "forced-idr": "1", "x264-params": x264}
 
 
 class KeyClock:
@@ -37,12 +37,12 @@ class KeyClock:
 
 
 class Encoder:
-    def __init__(self, camera: Camera, fps: float) -> None:
+    def __init__(self, unit: Unit, fps: float) -> None:
         self._codec = av.CodecContext.create("libx264", "w")
         assert isinstance(self._codec, av.VideoCodecContext)
         self._codec.framerate = Fraction(fps).limit_denominator(1001)
         self._codec.time_base = 1 / self._codec.framerate
-        configure(self._codec, camera)
+        configure(self._codec, unit)
         self._clock = KeyClock()
 
     def encode(self, i420: Image, time_s: float) -> list[bytes]:

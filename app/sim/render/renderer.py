@@ -29,6 +29,7 @@ from app.sim.scenes.scene import Scene
 from app.sim.shot import OtherDrone, Stride
 
 _NEAR_M, _FAR_M = 0.04, 1.5 * SKY_RADIUS_M
+_NEAR_PER_HEIGHT = 0.01  # From high up, the depth buffer must still tell paving from the ground just under it.
 _SHADOW_MAP_PX = 1024
 _PICTURE_UNIT, _DETAIL_UNIT, _SHADOW_UNIT = range(3)
 _CASTING_SHADOWS = shaders.TARGET, shaders.TARGET_IN_SHADE
@@ -38,9 +39,9 @@ _Draw = tuple[moderngl.VertexArray, list[moderngl.Texture], bool]  # The last: w
 class Renderer:
     def __init__(self, scene: Scene, camera: Camera, near_m: float = _NEAR_M) -> None:
         self._scene, self._context = scene, open_context()
-        self._near_m, self._clip_from_camera = near_m, projection(camera, near_m)
+        self._near_m = near_m
         self._uploaded: dict[tuple[int, tuple[bool, bool]], moderngl.Texture] = {}  # Batches share pictures.
-        self._pixels = np.empty((camera.height, camera.width, 4), np.uint8)
+        self._frames: dict[tuple[int, int], tuple[moderngl.Framebuffer, Image]] = {}  # By their size.
         batches, person = scene_batches(scene), person_batches(scene)
         used_shaders = {shaders.CLUTTER, *(batch.shader for batch in batches)}
         with self._context:
@@ -51,7 +52,7 @@ class Renderer:
             self._limbs = [(limb, self._prepare(batch)) for limb, batch in person]
             self._bake_shadows([batch for batch in batches if batch.shader in _CASTING_SHADOWS], scene)
             self._crafts = CraftPainter(self._context)
-            self._frame = self._context.simple_framebuffer((camera.width, camera.height))
+        self.change_lens(camera)
         self.draw(Pose.identity())  # Shaders are compiled on first use, which must not hold up a stream.
 
     def draw(
@@ -63,6 +64,8 @@ class Renderer:
         others: Sequence[OtherDrone] = (),
     ) -> Image:
         """Red, green, blue and alpha. The next call overwrites the picture."""
+        near_m = max(self._near_m, _NEAR_PER_HEIGHT * mission_from_camera.translation[2])
+        self._clip_from_camera = projection(self._camera, near_m)
         clip_from_mission = self._clip_from_camera @ mission_from_camera.inverse().matrix
         with self._context:
             self._frame.use()
@@ -90,8 +93,10 @@ class Renderer:
         return (offset / (2 * stored.astype(float) - 1 - gain)).astype(np.float32).reshape(self._pixels.shape[:2])
 
     def change_lens(self, camera: Camera) -> None:
-        """The picture's size must stay the same."""
-        self._clip_from_camera = projection(camera, self._near_m)
+        if (size := (camera.width, camera.height)) not in self._frames:
+            with self._context:
+                self._frames[size] = self._context.simple_framebuffer(size), np.empty((*size[::-1], 4), np.uint8)
+        self._camera, (self._frame, self._pixels) = camera, self._frames[size]
 
     def close(self) -> None:
         self._context.release()

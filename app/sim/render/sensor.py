@@ -16,7 +16,6 @@ from app.sim.unit import Unit, random_stream
 
 _DETAIL = 0.8  # The scene is drawn at this scale and enlarged: a Tello's lens is that soft, and it saves a third.
 _SOFTNESS_PX = 0.55
-_TYPICAL_DEPTH_M = 3.5  # One blur serves the whole picture.
 _LONGEST_BLUR_PX = 15.0
 _CORNER_FALL_OFF = 0.14
 _WANTED_LUMA = 118.0
@@ -31,11 +30,12 @@ _GLARE_STEP_PX = 16
 class Sensor:
     """Works on luma and chroma apart, as the encoder wants them: that is half the pixels of red, green and blue."""
 
-    def __init__(self, scene: Scene, unit: Unit) -> None:
+    def __init__(self, scene: Scene, unit: Unit, shared: Renderer | None = None) -> None:
+        """A renderer that is shared is its owner's to close."""
         self._unit, camera = unit, unit.camera
         self._rng = random_stream(scene.seed, "sensor")
         pinhole = self._pinhole = _covering_pinhole(camera)
-        self._renderer = Renderer(scene, pinhole)
+        self._renderer, self._owns_renderer = shared or Renderer(scene, pinhole), shared is None
         self._luma_maps = _lens_maps(camera, pinhole)
         # OpenCV takes a block's chroma from its first pixel, and H.264 puts it on the block's left edge.
         self._chroma_maps = _lens_maps(_halved(camera), _halved(pinhole))
@@ -48,6 +48,7 @@ class Sensor:
     def capture(self, shot: Shot) -> Image:
         """The picture as I420: the luma plane, then the two chroma planes."""
         light = shot.light * (1 + self._passing_clouds.at(shot.time_s)[0])
+        self._renderer.change_lens(self._pinhole)
         ideal = self._renderer.draw(shot.mission_from_camera, self._gain * light, shot.time_s, shot.person, shot.others)
         if shot.glare:
             self._dazzle(ideal, shot)
@@ -66,7 +67,8 @@ class Sensor:
         return picture
 
     def close(self) -> None:
-        self._renderer.close()
+        if self._owns_renderer:
+            self._renderer.close()
 
     def _dazzle(self, ideal: Image, shot: Shot) -> None:
         """Washes the picture out, and burns it out round the sun."""
@@ -82,7 +84,7 @@ class Sensor:
 
     def _smear_px(self, shot: Shot) -> Floats:
         right, down, _, pitch, yaw, _ = shot.camera_velocity
-        sweep_radps = np.array([yaw + right / _TYPICAL_DEPTH_M, -pitch + down / _TYPICAL_DEPTH_M])
+        sweep_radps = np.array([yaw + right / shot.depth_m, -pitch + down / shot.depth_m])
         return np.clip(sweep_radps * self._unit.exposure_s * self._unit.camera.fx, -_LONGEST_BLUR_PX, _LONGEST_BLUR_PX)
 
     def _meter(self, mean_luma: float, time_s: float) -> None:

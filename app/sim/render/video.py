@@ -13,6 +13,7 @@ from app.geometry.camera import Camera
 from app.geometry.pose import Pose
 from app.sim.options import DEFAULT_OPTIONS
 from app.sim.render.encoder import Encoder, KeyClock, configure
+from app.sim.render.renderer import Renderer
 from app.sim.render.sensor import Sensor
 from app.sim.scenes.catalogue import build_scene
 from app.sim.scenes.scene import Scene
@@ -21,15 +22,15 @@ from app.sim.unit import Unit
 
 
 class VideoStream:
-    def __init__(self, scene: Scene, unit: Unit, fps: float) -> None:
-        self._sensor, self._camera, self._fps = Sensor(scene, unit), unit.camera, fps
-        self._stream, self._encoder = 0, Encoder(unit.camera, fps)
+    def __init__(self, scene: Scene, unit: Unit, fps: float, shared: Renderer | None = None) -> None:
+        self._sensor, self._unit, self._fps = Sensor(scene, unit, shared), unit, fps
+        self._stream, self._encoder = 0, Encoder(unit, fps)
         self._frozen: tuple[float, Image] | None = None
 
     def develop(self, shot: Shot) -> list[bytes]:
         """The picture's NAL units. Each stream starts with a key picture."""
         if shot.stream != self._stream:
-            self._stream, self._encoder = shot.stream, Encoder(self._camera, self._fps)
+            self._stream, self._encoder = shot.stream, Encoder(self._unit, self._fps)
         return self._encoder.encode(self._picture(shot), shot.time_s)
 
     def close(self) -> None:
@@ -48,7 +49,7 @@ def film(scene: str, seed: int, poses: Sequence[Pose], path: Path, fps: float = 
     unit, clock = Unit.draw(seed), KeyClock()
     with closing(Sensor(build_scene(scene, seed), unit)) as sensor, av.open(path, "w") as container:
         track = container.add_stream("libx264", Fraction(fps).limit_denominator(1001))
-        configure(track.codec_context, unit.camera)
+        configure(track.codec_context, unit)
         for index, pose in enumerate(poses):
             velocity = velocity_between(poses[index - 1], pose, 1 / fps) if index else np.zeros(6)
             shot = Shot(0, index / fps, pose, velocity)
