@@ -6,7 +6,7 @@ Every `_s` stamp is on the runner's clock, which all stages share.
 
 from app.messages.base import LatestWins, Message, ScaleSource, Stage, Vector3, vector3
 from app.messages.drone import CommandLogged, FlightEnded, GpsFix, MappingStarted, RigReading, Telemetry, VideoPacket
-from app.messages.fleet import Assignment, Duty, FromDrone, MemberStatus, Snapshot, ToDrone
+from app.messages.fleet import Assignment, Duty, FromDrone, MemberStatus, PointsPassed, Snapshot, ToDrone
 from app.messages.mapper import Caution, Coverage, Grade, MeshChunk, SpaceMap, TargetLock
 from app.messages.networks import NetworkView, Traffic
 from app.messages.operator import (
@@ -64,6 +64,7 @@ __all__ = [
     "OperatorOrder",
     "Order",
     "Phase",
+    "PointsPassed",
     "PoseEstimate",
     "Preview",
     "Proposal",

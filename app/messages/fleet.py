@@ -38,6 +38,15 @@ class Assignment(LatestWins):
     points_m: Floats  # N x 3, or none. The drone keeps to its own layer, whatever their z.
     speed_mps: float
     last: bool = True  # At its end the drone comes home and lands. If not, it waits there a while for another.
+    lift_m: float = 0.0  # So far above its layer. All drones get the same, which keeps the layers apart.
+
+
+@dataclass(frozen=True)
+class PointsPassed(LatestWins):
+    """From the planner of a drone with no GPS, which finds the way along its assignment."""
+
+    revision: int
+    done: int
 
 
 class Duty(StrEnum):
@@ -62,7 +71,7 @@ class MemberStatus(LatestWins):
     yaw_rad: float
     error_m: float  # Horizontal, one standard deviation.
     battery_pct: float | None = None
-    seconds_left: float | None = None  # For level flight, the way home included. Landing and reserve are taken off.
+    seconds_left: float | None = None  # Until it must be down, by its battery and the budget. None until it is placed.
     revision: int = 0  # Of the assignment that it has taken up.
     done: int = 0  # So many of that one's points have been passed.
     dropped_out: str | None = None  # Why it takes no more work. Once set, it stays.

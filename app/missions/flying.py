@@ -108,8 +108,8 @@ class Mission:
             if isinstance(drone, TelloAddress):
                 clock, lock_file = LiveClock(), self.folder.stages_lock
                 unbuilt = builders(partial(TelloLink, drone, clock))
-                desk.expect_flight(until_down.close, partial(cut_motors, drone), next_stage)
-                outcome = run_live(unbuilt, desk, clock, partial(rescue, drone), lock_file=lock_file)
+                desk.expect_flight(until_down.close, {None: partial(cut_motors, drone)}, next_stage)
+                outcome = run_live(unbuilt, desk, clock, lambda _: rescue(drone), lock_file=lock_file)
             else:
                 link = until_down.enter_context(closing(drone))
                 built = {node: build() for node, build in builders(lambda: link).items()}

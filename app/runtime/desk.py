@@ -4,14 +4,25 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from app.errors import MeshpilotError
-from app.messages import Caution, FlightEnded, JobProgress, Message, OperatorInput, OperatorOrder, Order
+from app.messages import (
+    Caution,
+    FlightEnded,
+    FlightStatus,
+    JobProgress,
+    Message,
+    OperatorInput,
+    OperatorOrder,
+    Order,
+    Phase,
+)
 from app.runtime.flight_link import FlightServer
 from app.runtime.outcome import StageFailed
+from app.runtime.routes import opened
 from app.runtime.signals import catching_signals
 
 ADJUSTING = "Adjusting the map"
@@ -22,39 +33,51 @@ class Interrupted(BaseException):
 
 
 class Desk:
-    """While the drone may be flying, a signal lands it. At other times it ends the program."""
+    """While a drone may be flying, a signal lands it. At other times it ends the program."""
 
     def __init__(self, mission_dir: Path, tell: Callable[[Message], None]) -> None:
         self._tell = tell
         self._orders: deque[OperatorInput] = deque()
-        self._cut_motors: Callable[[], None] | None = None
+        self._motor_cuts: dict[int | None, Callable[[], None]] = {}
+        self._on_signal = self._on_key = Order.LAND
         self._server = FlightServer(mission_dir, self._hear)
         self._when_down: Callable[[], None] | None = None
         self._next_stage = ADJUSTING
 
     def expect_flight(
-        self, when_down: Callable[[], None], cut_motors: Callable[[], None] | None = None, next_stage: str = ADJUSTING
+        self,
+        when_down: Callable[[], None],
+        motor_cuts: Mapping[int | None, Callable[[], None]] | None = None,
+        next_stage: str = ADJUSTING,
+        *,
+        is_fleet: bool = False,
     ) -> None:
-        self._when_down, self._cut_motors, self._next_stage = when_down, cut_motors, next_stage
+        """A fleet flies over roofs, so the first signal brings it home, and only another Ctrl-C lands it at once."""
+        self._when_down, self._motor_cuts, self._next_stage = when_down, dict(motor_cuts or {}), next_stage
+        self._on_signal = self._on_key = Order.RETURN if is_fleet else Order.LAND
 
     def take_orders(self) -> list[OperatorInput]:
         return [self._orders.popleft() for _ in range(len(self._orders))]
 
     def show(self, message: Message) -> None:
         self._tell(message)
-        if not isinstance(
-            message, StageFailed | Caution
-        ):  # Watchers learn of these from the pilot's status and the report.
+        drone, said = opened(message)
+        if not isinstance(said, StageFailed | Caution):  # Watchers learn of these from the status and the report.
             self._server.publish(message)
+        if isinstance(said, FlightEnded) or (isinstance(said, FlightStatus) and said.phase is Phase.TAKEN_OVER):
+            self._motor_cuts.pop(drone, None)
         if isinstance(message, FlightEnded) and self._when_down:
             self._when_down()
-            self._when_down = self._cut_motors = None
+            self._when_down, self._motor_cuts = None, {}
             if message.flew:
                 self.show(JobProgress(self._next_stage, 0.0))
 
     def on_signal(self, name: str, reason: str) -> None:
         if self._when_down:
-            self._orders.append(OperatorOrder(Order.LAND, reason))
+            # A terminal that closes may say so twice.
+            is_pressed = name in ("SIGINT", "SIGQUIT", "SIGBREAK")
+            self._orders.append(OperatorOrder(self._on_key if is_pressed else self._on_signal, reason))
+            self._on_key = Order.LAND
         elif name not in ("SIGHUP", "SIGTSTP"):  # The results need no terminal.
             raise Interrupted(reason)
 
@@ -63,8 +86,11 @@ class Desk:
 
     def _hear(self, given: OperatorInput) -> None:
         self._orders.append(given)
-        if isinstance(given, OperatorOrder) and given.order is Order.EMERGENCY and self._cut_motors:
-            threading.Thread(target=self._cut_motors, name="motor cut", daemon=True).start()
+        named, order = opened(given)
+        if isinstance(order, OperatorOrder) and order.order is Order.EMERGENCY:
+            for drone, cut in self._motor_cuts.copy().items():
+                if named in (None, drone):
+                    threading.Thread(target=cut, name="motor cut", daemon=True).start()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The live runner: a spawned process for each stage, and one connection for each pair that talks."""
 
+import itertools
 import multiprocessing
 import os
 from collections.abc import Iterator, Mapping
@@ -9,7 +10,7 @@ from typing import Any
 from app.runtime.channel import Channel
 from app.runtime.clock import LiveClock
 from app.runtime.mailbox import Mailbox
-from app.runtime.routes import ROUTES, Node
+from app.runtime.routes import OPERATOR, Seat, talks_to
 from app.runtime.worker import StageBuilder, work
 
 _SPAWN = multiprocessing.get_context("spawn")
@@ -23,38 +24,37 @@ _THREAD_LIMITS = (
 class StageProcesses:
     """The supervisor's hold on the stages. All that they tell it comes to `inbox`."""
 
-    def __init__(self, builders: Mapping[Node, StageBuilder], clock: LiveClock) -> None:
+    def __init__(self, builders: Mapping[Seat, StageBuilder], clock: LiveClock) -> None:
         self.inbox = Mailbox()
         ends = _connect(list(builders))
-        self.channels = {node: Channel(end, self.inbox.put) for node, end in ends.pop(Node.OPERATOR).items()}
+        self.channels = {seat: Channel(end, self.inbox.put) for seat, end in ends.pop(OPERATOR).items()}
         self._processes = {
-            node: _SPAWN.Process(target=work, args=(node, build, ends[node], clock), name=f"meshpilot {node}")
-            for node, build in builders.items()
+            seat: _SPAWN.Process(target=work, args=(seat, build, ends[seat], clock), name=f"meshpilot {seat.node}")
+            for seat, build in builders.items()
         }
         try:
             with one_thread_each():
                 for process in self._processes.values():
                     process.start()
         finally:
-            for end in (end for node_ends in ends.values() for end in node_ends.values()):
+            for end in (end for seat_ends in ends.values() for end in seat_ends.values()):
                 end.close()  # Or a stage's death would not show at the other ends of its connections.
 
-    def kill(self, node: Node) -> int | None:
+    def kill(self, seat: Seat) -> int | None:
         """Returns its exit status, which is negative for a signal."""
-        process = self._processes[node]
+        process = self._processes[seat]
         process.kill()
         process.join()
         return process.exitcode
 
-    def wait(self, node: Node, timeout_s: float) -> None:
-        if node in self._processes:
-            self._processes[node].join(timeout_s)
+    def wait(self, seat: Seat, timeout_s: float) -> None:
+        self._processes[seat].join(timeout_s)
 
 
-def _connect(nodes: list[Node]) -> dict[Node, dict[Node, Any]]:
-    ends: dict[Node, dict[Node, Any]] = {node: {} for node in (*nodes, Node.OPERATOR)}
-    for one, other in (*ROUTES, *((node, Node.OPERATOR) for node in nodes)):
-        if one in ends and other in ends and other not in ends[one]:
+def _connect(seats: list[Seat]) -> dict[Seat, dict[Seat, Any]]:
+    ends: dict[Seat, dict[Seat, Any]] = {seat: {} for seat in (*seats, OPERATOR)}
+    for one, other in itertools.combinations(ends, 2):
+        if other is OPERATOR or talks_to(one, other) or talks_to(other, one):
             ends[one][other], ends[other][one] = _SPAWN.Pipe()
     return ends
 

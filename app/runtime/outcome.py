@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import errno
 import traceback
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from app.errors import MeshpilotError
 from app.messages import Caution, FlightEnded, MapSaved, Message, OperatorInput, OperatorOrder, Order
-from app.runtime.routes import Node
+from app.runtime.routes import Node, opened
 
 
 class Operator(Protocol):
@@ -46,7 +46,7 @@ class StageFailed(Message):
 
     @property
     def orders(self) -> list[OperatorOrder]:
-        """Whatever else is lost, the drone comes home: even without the record, flying on would add nothing sure."""
+        """For each drone that the stage served: even without only the record, flying on would add nothing sure."""
         if self.node is Node.PILOT or self.is_dispensable:
             return []
         return [OperatorOrder(Order.RETURN, self.line.rstrip("."), automatic=True)]
@@ -54,23 +54,48 @@ class StageFailed(Message):
 
 @dataclass
 class Outcome:
+    """Of one drone's flight. A fleet's own fields are about what its drones share."""
+
     ended: FlightEnded | None = None
     map_saved: MapSaved | None = None
     failures: dict[Node, StageFailed] = field(default_factory=dict)
     cautions: list[str] = field(default_factory=list)
+    members: dict[int, Outcome] = field(default_factory=dict)
+
+    @classmethod
+    def for_drones(cls, drones: Collection[int | None]) -> Outcome:
+        return cls(members={drone: cls() for drone in sorted(each for each in drones if each is not None)})
+
+    def of(self, drone: int | None) -> Outcome:
+        return self if drone is None else self.members[drone]
 
     def note(self, message: Message) -> None:
-        match message:
+        drone, said = opened(message)
+        outcome = self.of(drone)
+        match said:
             case FlightEnded():
-                self.ended = message
+                outcome.ended = said
             case MapSaved():
-                self.map_saved = message
+                outcome.map_saved = said
             case StageFailed():
-                self.failures[message.node] = message
+                outcome.failures[said.node] = said
             case Caution():
-                self.cautions.append(message.line)
+                outcome.cautions.append(said.line)
 
     @property
     def awaits_map(self) -> bool:
         flew = self.ended is not None and self.ended.flew
         return flew and self.map_saved is None and Node.TRACKER not in self.failures
+
+    def fleet_ending(self, now_s: float) -> FlightEnded | None:
+        """The last word on a fleet, if its last drone is down and that has not been said yet."""
+        endings = {drone: member.ended for drone, member in self.members.items() if member.ended}
+        if self.ended or not endings or len(endings) < len(self.members):
+            return None
+        early = [about(drone, ended.reason) for drone, ended in endings.items() if not ended.completed]
+        flew = any(ended.flew for ended in endings.values())
+        return FlightEnded(now_s, flew, not early, " ".join(early) or "Every drone flew its plan and came home.")
+
+
+def about(drone: int | None, line: str) -> str:
+    return line if drone is None else f"Drone {drone}: {line}"

@@ -27,15 +27,12 @@ class Seat(NamedTuple):
     node: Node
     drone: int | None = None
 
-    def __str__(self) -> str:
-        return str(self.node) if self.drone is None else f"{self.node} of drone {self.drone}"
-
 
 OPERATOR = Seat(Node.OPERATOR)
-SHARED = (Node.SPOTTER, Node.COORDINATOR, Node.OPERATOR)
+_SHARED = (Node.SPOTTER, Node.COORDINATOR, Node.OPERATOR)
 
 ROUTES: dict[tuple[Node, Node], tuple[type[m.Message], ...]] = {
-    (Node.PILOT, Node.PILOT): (m.MemberStatus, m.FlightEnded),  # To the others, past all that could die.
+    (Node.PILOT, Node.PILOT): (m.MemberStatus,),  # To the others, past all that could die.
     (Node.PILOT, Node.TRACKER): (m.VideoPacket, m.Telemetry, m.MappingStarted, m.FlightEnded),
     (Node.PILOT, Node.PLANNER): (m.FlightStatus, m.RigReading, m.Assignment),
     (Node.PILOT, Node.CAMERA): (m.VideoPacket, m.Telemetry, m.MemberStatus),
@@ -53,9 +50,9 @@ ROUTES: dict[tuple[Node, Node], tuple[type[m.Message], ...]] = {
     (Node.MAPPER, Node.PLANNER): (m.SpaceMap, m.TargetLock, m.Coverage, m.KeyPoints),
     (Node.MAPPER, Node.RECORDER): (m.KeyPoints,),
     (Node.MAPPER, Node.OPERATOR): (m.MeshChunk, m.TargetLock, m.Coverage, m.Caution, m.KeyPoints, m.NetworkView),
-    (Node.PLANNER, Node.PILOT): (m.Proposal, m.Traffic),
+    (Node.PLANNER, Node.PILOT): (m.Proposal, m.Traffic, m.PointsPassed),
     (Node.PLANNER, Node.RECORDER): (m.FloorPlan,),
-    (Node.PLANNER, Node.OPERATOR): (m.Proposal, m.RouteAhead, m.FloorPlan, m.NetworkView),
+    (Node.PLANNER, Node.OPERATOR): (m.Proposal, m.RouteAhead, m.FloorPlan, m.NetworkView, m.Caution),
     (Node.SENTRY, Node.PILOT): (m.Traffic,),
     (Node.SENTRY, Node.OPERATOR): (m.NetworkView, m.Caution),
     (Node.CAMERA, Node.SPOTTER): (m.Snapshot,),
@@ -90,7 +87,7 @@ def talks_to(sender: Seat, receiver: Seat) -> bool:
     """Of two drones, only the pilots talk."""
     if sender.node is receiver.node is Node.PILOT:
         return sender != receiver
-    is_in_reach = sender.drone == receiver.drone or sender.node in SHARED or receiver.node in SHARED
+    is_in_reach = sender.drone == receiver.drone or sender.node in _SHARED or receiver.node in _SHARED
     return is_in_reach and (sender.node, receiver.node) in ROUTES
 
 
@@ -108,6 +105,10 @@ def deliveries(sender: Seat, message: m.Message, seats: Collection[Seat]) -> lis
 
 def from_drone(drone: int | None, message: m.Message) -> m.Message:
     return message if drone is None else m.FromDrone(drone, message)
+
+
+def to_drone(drone: int | None, message: m.Message) -> m.Message:
+    return message if drone is None else m.ToDrone(drone, message)
 
 
 def opened(message: m.Message) -> tuple[int | None, m.Message]:

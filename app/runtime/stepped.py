@@ -1,72 +1,101 @@
 """The stepped runner: every stage in turn in one process, on a made-up clock, so that a run repeats exactly."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from app.errors import MeshpilotError
 from app.messages import FlightEnded, Message, Stage
 from app.runtime.mailbox import Mailbox
 from app.runtime.outcome import Operator, Outcome, StageFailed
-from app.runtime.routes import Node, receivers
+from app.runtime.routes import OPERATOR, Node, Place, Seat, deliveries, from_drone, seated, to_drone
 
 TICK_S = 0.02
 # How long each stage's words take to arrive: about what its work costs in a live flight.
 _DELAY_TICKS = dict.fromkeys(Node, 1) | {Node.TRACKER: 3, Node.MAPPER: 25, Node.PLANNER: 5, Node.SENTRY: 3}
-_LONGEST_RUN_S = 1800.0  # Several batteries.
+_LONGEST_RUN_S = 4500.0  # More than the longest survey.
+
+# Given its drone, the stage that takes a dead pilot's seat. Its one word is a `FlightEnded` that says how that went.
+Rescuer = Callable[[int | None], Stage]
 
 
-def run_stepped(stages: Mapping[Node, Stage], operator: Operator) -> Outcome:
-    """Runs until the flight has ended and the tracker, if there is one, has saved its map."""
-    return _SteppedRun(stages, operator).run()
+def run_stepped(
+    stages: Mapping[Place, Stage], operator: Operator, rescuer: Rescuer | None = None, start_s: float = 0.0
+) -> Outcome:
+    """Runs until every drone is down and each tracker has saved its map. With no rescuer a pilot's error is raised."""
+    return _SteppedRun(seated(stages), operator, rescuer, start_s).run()
 
 
 class _SteppedRun:
-    def __init__(self, stages: Mapping[Node, Stage], operator: Operator) -> None:
-        self._stages = dict(stages)
-        self._operator = operator
-        self._outcome = Outcome()
+    def __init__(self, stages: dict[Seat, Stage], operator: Operator, rescuer: Rescuer | None, start_s: float) -> None:
+        self._stages, self._operator, self._rescuer, self._start_s = stages, operator, rescuer, start_s
+        self._seats = sorted([*stages, OPERATOR], key=lambda seat: (list(Node).index(seat.node), seat.drone or 0))
+        self._outcome = Outcome.for_drones({seat.drone for seat in stages})
         self._tick = 0
-        self._post: defaultdict[tuple[int, Node], Mailbox] = defaultdict(Mailbox)
+        self._post: defaultdict[tuple[int, Seat], Mailbox] = defaultdict(Mailbox)
+
+    @property
+    def _now_s(self) -> float:
+        return self._start_s + self._tick * TICK_S
 
     def run(self) -> Outcome:
-        while self._outcome.ended is None or (self._outcome.awaits_map and Node.TRACKER in self._stages):
+        while self._outcome.ended is None or any(map(self._is_saving_map, self._stages)):
             if self._tick * TICK_S > _LONGEST_RUN_S:
-                raise MeshpilotError("The stepped flight did not end in 30 minutes of its own time. Check the planner.")
+                raise MeshpilotError("The stepped flight did not end in 75 minutes of its own time. Check the planner.")
             for order in self._operator.take_orders():
-                self._send(Node.OPERATOR, order)
-            for node in Node:
-                self._step(node)
+                self._send(OPERATOR, order)
+            for seat in self._seats:
+                self._step(seat)
             self._tick += 1
         return self._outcome
 
-    def _step(self, node: Node) -> None:
-        mailbox = self._post.pop((self._tick, node), None)
+    def _is_saving_map(self, seat: Seat) -> bool:
+        return seat.node is Node.TRACKER and self._outcome.of(seat.drone).awaits_map
+
+    def _step(self, seat: Seat) -> None:
+        mailbox = self._post.pop((self._tick, seat), None)
         inbox = mailbox.take_all() if mailbox else []
-        if node is Node.OPERATOR:
+        if seat is OPERATOR:
             for message in inbox:
                 self._show(message)
-        elif node in self._stages:
-            for message in self._guarded_step(node, inbox):
-                self._send(node, message)
-                if isinstance(message, FlightEnded):
-                    del self._stages[node]
+            if inbox and (ended := self._outcome.fleet_ending(self._now_s)):
+                self._end_fleet(ended)
+        elif seat in self._stages:
+            for message in self._guarded_step(seat, inbox):
+                self._send(seat, self._last_word(seat, message) if isinstance(message, FlightEnded) else message)
 
-    def _guarded_step(self, node: Node, inbox: list[Message]) -> list[Message]:
+    def _last_word(self, pilot: Seat, ended: FlightEnded) -> FlightEnded:
+        del self._stages[pilot]
+        failure = self._outcome.of(pilot.drone).failures.get(Node.PILOT)
+        return replace(ended, reason=f"{failure.line} {ended.reason}") if failure else ended
+
+    def _end_fleet(self, ended: FlightEnded) -> None:
+        self._show(ended)
+        if (coordinator := Seat(Node.COORDINATOR)) in self._stages:
+            for message in self._guarded_step(coordinator, [ended]):
+                for _, shown in deliveries(coordinator, message, [OPERATOR]):
+                    self._show(shown)
+            self._stages.pop(coordinator, None)
+
+    def _guarded_step(self, seat: Seat, inbox: list[Message]) -> list[Message]:
         try:
-            return self._stages[node].step(inbox, self._tick * TICK_S)
+            return self._stages[seat].step(inbox, self._now_s)
         except Exception as error:
-            if node is Node.PILOT:
+            if seat.node is not Node.PILOT:
+                del self._stages[seat]
+            elif self._rescuer and Node.PILOT not in self._outcome.of(seat.drone).failures:
+                self._stages[seat] = self._rescuer(seat.drone)
+            else:
                 raise
-            failure = StageFailed.from_error(node, error)
-        del self._stages[node]
-        self._show(failure)
+            failure = StageFailed.from_error(seat.node, error)
+        self._show(from_drone(seat.drone, failure))
         for order in failure.orders:
-            self._send(Node.OPERATOR, order)
+            self._send(OPERATOR, to_drone(seat.drone, order))
         return []
 
-    def _send(self, sender: Node, message: Message) -> None:
-        for receiver in receivers(sender, message):
-            self._post[self._tick + _DELAY_TICKS[sender], receiver].put(message)
+    def _send(self, sender: Seat, message: Message) -> None:
+        for receiver, delivered in deliveries(sender, message, self._seats):
+            self._post[self._tick + _DELAY_TICKS[sender.node], receiver].put(delivered)
 
     def _show(self, message: Message) -> None:
         self._outcome.note(message)

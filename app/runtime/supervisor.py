@@ -1,6 +1,7 @@
-"""Watches over a live flight, and sees that the drone comes down whatever dies."""
+"""Watches over a live flight, and sees that every drone comes down whatever dies."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -8,64 +9,76 @@ from pathlib import Path
 from app.messages import FlightEnded, FlightStatus, Message, OperatorOrder, Order, Phase
 from app.runtime.clock import LiveClock
 from app.runtime.live import StageProcesses
-from app.runtime.outcome import Operator, Outcome, StageFailed
-from app.runtime.routes import Node, receivers
+from app.runtime.outcome import Operator, Outcome, StageFailed, about
+from app.runtime.routes import OPERATOR, Node, Place, Seat, deliveries, from_drone, opened, seated, to_drone
 from app.runtime.worker import Built, Finished, Pulse, StageBuilder, Start, build_locked
 
 _TICK_S = 0.005  # An order waits for the next tick.
-_LONGEST_TICK_S = 0.5  # Time for which the supervisor itself was held up does not count against the pilot.
+_LONGEST_TICK_S = 0.5  # Time for which the supervisor itself was held up does not count against a pilot.
 _STATUS_S = 0.05  # For a dead stage to give its exit status. Orders and a rescue wait for it.
 _EXIT_S = 5.0
 _CALLING_OFF = (Order.LAND, Order.RETURN, Order.EMERGENCY)
+_IN_FLIGHT_ONLY = (Node.MAPPER, Node.PLANNER, Node.SENTRY, Node.CAMERA, Node.SPOTTER)
+_LAST_TO_END = (Seat(Node.COORDINATOR), Seat(Node.TRACKER), Seat(Node.RECORDER))
+_LEFT_ALONE = "The drone had been taken over, and was left alone."
+
+Rescue = Callable[[int | None], str]  # Lands that drone without its pilot, and says how it went.
 
 
 @dataclass(frozen=True)
 class Patience:
     pilot_s: float = 3.0  # For a hung pilot. Meanwhile the drone flies on by its last stick.
-    map_s: float = 900.0  # For the tracker's last adjustment.
+    map_s: float = 900.0  # For a tracker's last adjustment.
 
 
 def run_live(
-    builders: Mapping[Node, StageBuilder],
+    builders: Mapping[Place, StageBuilder],
     operator: Operator,
     clock: LiveClock,
-    rescue: Callable[[], str],
+    rescue: Rescue,
     patience: Patience = Patience(),
     lock_file: Path | None = None,
 ) -> Outcome:
-    """Flies, and returns once the map is saved. `rescue` lands the drone without the pilot, and says how it went.
+    """Flies, and returns once the maps are saved. The stage that is the last to end holds `lock_file`."""
+    seats = seated(builders)
+    if lock_file and (last := next(filter(seats.__contains__, _LAST_TO_END), None)):
+        seats[last] = partial(build_locked, seats[last], lock_file)
+    return _Supervisor(seats, operator, clock, rescue, patience).run()
 
-    The stage that is the last to end holds `lock_file`: the tracker, or with none the recorder.
-    """
-    last = Node.TRACKER if Node.TRACKER in builders else Node.RECORDER
-    if lock_file and last in builders:
-        builders = {**builders, last: partial(build_locked, builders[last], lock_file)}
-    return _Supervisor(builders, operator, clock, rescue, patience).run()
+
+@dataclass
+class _Ward:
+    """What is known of one drone's pilot."""
+
+    status: FlightStatus | None = None
+    silent_s: float | None = None  # None until its first pulse.
+    rescue: Future[str] | None = None
+    is_cut: bool = False  # The desk has sent the operator's motor cut to the drone.
 
 
 class _Supervisor:
     def __init__(
         self,
-        builders: Mapping[Node, StageBuilder],
+        builders: dict[Seat, StageBuilder],
         operator: Operator,
         clock: LiveClock,
-        rescue: Callable[[], str],
+        rescue: Rescue,
         patience: Patience,
     ) -> None:
         self._operator, self._clock, self._rescue, self._patience = operator, clock, rescue, patience
         self._stages = StageProcesses(builders, clock)
-        self._running = set(builders)
-        self._unbuilt = set(builders) - {Node.PILOT}
-        self._outcome = Outcome()
+        self._wards = {seat: _Ward() for seat in builders if seat.node is Node.PILOT}
+        self._running, self._unbuilt = set(builders), set(builders) - set(self._wards)
+        self._outcome = Outcome.for_drones({seat.drone for seat in builders})
+        self._objections: list[str] = []
         self._started = False
-        self._status: FlightStatus | None = None
-        self._pilot_silent_s: float | None = None  # None until its first pulse.
 
     def run(self) -> Outcome:
         try:
             self._prepare()
             if self._started:
-                self._fly()
+                with ThreadPoolExecutor(len(self._wards), "rescue") as rescuers:
+                    self._fly(rescuers)
                 self._collect()
         finally:
             self._shut_down()
@@ -73,98 +86,123 @@ class _Supervisor:
 
     def _prepare(self) -> None:
         while self._outcome.ended is None and not self._started:
-            orders = self._tick()
-            objections = [failure.line for failure in self._outcome.failures.values() if not failure.is_dispensable]
-            objections += [f"{order.reason}." for order in orders if order.order in _CALLING_OFF]
-            if objections:
-                self._show(FlightEnded(self._clock(), False, False, f"The drone did not take off. {objections[0]}"))
+            self._tick()
+            if self._objections:
+                reason = f"{'No drone took' if self._outcome.members else 'The drone did not take'} off."
+                self._show(FlightEnded(self._clock(), False, False, f"{reason} {self._objections[0]}"))
             elif not self._unbuilt:
                 self._started = True
-                self._stages.channels[Node.PILOT].send(Start())
+                for pilot in self._wards:
+                    self._stages.channels[pilot].send(Start())
 
-    def _fly(self) -> None:
+    def _fly(self, rescuers: ThreadPoolExecutor) -> None:
         while self._outcome.ended is None:
             before_s = self._clock()
             self._tick()
-            if self._pilot_silent_s is not None:
-                self._pilot_silent_s += min(self._clock() - before_s, _LONGEST_TICK_S)
-                if self._pilot_silent_s > self._patience.pilot_s:
-                    self._fail(StageFailed(Node.PILOT, "it hung"))
-            if Node.PILOT in self._outcome.failures and self._outcome.ended is None:
-                self._land_without_pilot()
+            for pilot in self._wards:
+                if self._outcome.of(pilot.drone).ended is None:
+                    self._watch(pilot, min(self._clock() - before_s, _LONGEST_TICK_S), rescuers)
+            if ended := self._outcome.fleet_ending(self._clock()):
+                self._show(ended)
+                self._send(OPERATOR, ended)
 
-    def _land_without_pilot(self) -> None:
-        self._stages.kill(Node.PILOT)  # It may still hold the drone's ports.
-        flew = self._status is not None and self._status.phase is not Phase.CONNECTING
-        self._show_phase(Phase.LANDING)
-        reason = f"{self._outcome.failures[Node.PILOT].line} {self._rescue()}"
-        orders = [each.order for each in self._operator.take_orders() if isinstance(each, OperatorOrder)]
-        if Order.EMERGENCY in orders:  # The desk has sent it to the drone.
-            reason = f"{self._outcome.failures[Node.PILOT].line} The operator cut the motors."
-        self._show_phase(Phase.LANDED)
-        ended = FlightEnded(self._clock(), flew, False, reason)
-        for node in self._running.intersection(receivers(Node.PILOT, ended)):
-            self._stages.channels[node].send(ended)
-        self._show(ended)
+    def _watch(self, pilot: Seat, tick_s: float, rescuers: ThreadPoolExecutor) -> None:
+        ward, failure = self._wards[pilot], self._outcome.of(pilot.drone).failures.get(Node.PILOT)
+        if failure is None:
+            ward.silent_s = None if ward.silent_s is None else ward.silent_s + tick_s
+            if (ward.silent_s or 0.0) > self._patience.pilot_s:
+                self._fail(pilot, StageFailed(Node.PILOT, "it hung"))
+        elif ward.rescue is None:
+            self._stages.kill(pilot)  # It may still hold the drone's ports.
+            if ward.status and ward.status.phase is Phase.TAKEN_OVER:
+                self._end_for(pilot, f"{failure.line} {_LEFT_ALONE}")
+            else:
+                ward.rescue = rescuers.submit(self._rescue, pilot.drone)
+                self._show_phase(pilot, Phase.LANDING)
+        elif ward.rescue.done():
+            self._show_phase(pilot, Phase.LANDED)
+            how = "The operator cut the motors." if ward.is_cut else ward.rescue.result()
+            self._end_for(pilot, f"{failure.line} {how}")
 
-    def _show_phase(self, phase: Phase) -> None:
-        if self._status:
-            self._show(replace(self._status, stamp_s=self._clock(), phase=phase, detail="The pilot stopped"))
+    def _end_for(self, pilot: Seat, reason: str) -> None:
+        status = self._wards[pilot].status
+        ended = FlightEnded(self._clock(), status is not None and status.phase is not Phase.CONNECTING, False, reason)
+        self._send(pilot, ended)
+        self._show(from_drone(pilot.drone, ended))
+
+    def _show_phase(self, pilot: Seat, phase: Phase) -> None:
+        if status := self._wards[pilot].status:
+            status = replace(status, stamp_s=self._clock(), phase=phase, detail="The pilot stopped")
+            self._show(from_drone(pilot.drone, status))
 
     def _collect(self) -> None:
-        for node in self._running & {Node.MAPPER, Node.PLANNER, Node.SENTRY}:
-            self._running.remove(node)
-            self._stages.kill(node)
+        for seat in [seat for seat in self._running if seat.node in _IN_FLIGHT_ONLY]:
+            self._running.remove(seat)
+            self._stages.kill(seat)
         deadline_s = self._clock() + self._patience.map_s
-        while awaited := self._running & {Node.RECORDER, Node.TRACKER if self._outcome.awaits_map else None}:
+        while awaited := list(filter(self._is_awaited, self._running)):
             self._tick()
             if self._clock() > deadline_s:
-                self._fail(StageFailed(min(awaited), "it hung"))
+                self._fail(awaited[0], StageFailed(awaited[0].node, "it hung"))
+
+    def _is_awaited(self, seat: Seat) -> bool:
+        if seat.node is Node.TRACKER:
+            return self._outcome.of(seat.drone).awaits_map
+        return seat.node in (Node.RECORDER, Node.COORDINATOR)
 
     def _shut_down(self) -> None:
-        """If the supervisor itself failed in flight, the stages outlive it: the pilot lands and the map is saved."""
+        """If the supervisor itself failed in flight, the stages outlive it: the pilots land and the maps are saved."""
         for channel in self._stages.channels.values():
             channel.close(0.0)
         if self._outcome.ended or not self._started:
-            if self._started:
-                self._stages.wait(Node.RECORDER, _EXIT_S)
-            for node in self._stages.channels:
-                self._stages.kill(node)
+            for seat in self._stages.channels:
+                if self._started and seat.node is Node.RECORDER:
+                    self._stages.wait(seat, _EXIT_S)
+                self._stages.kill(seat)
 
-    def _tick(self) -> list[OperatorOrder]:
-        orders = self._operator.take_orders()
-        for order in orders:
-            self._stages.channels[Node.PILOT].send(order)
-        gone = {node for node in self._running if not self._stages.channels[node].is_open}
+    def _tick(self) -> None:
+        for given in self._operator.take_orders():
+            for pilot, order in self._send(OPERATOR, given):
+                self._wards[pilot].is_cut |= isinstance(order, OperatorOrder) and order.order is Order.EMERGENCY
+            if isinstance(given, OperatorOrder) and given.order in _CALLING_OFF:
+                self._objections.append(f"{given.reason}.")
+        gone = [seat for seat, each in self._stages.channels.items() if seat in self._running and not each.is_open]
         for message in self._stages.inbox.take_all(_TICK_S):  # After that check, so that last words are heard first.
             self._hear(message)
-        for node in sorted(gone & self._running):
-            self._stages.wait(node, _STATUS_S)
-            self._fail(StageFailed(node, f"its process ended with status {self._stages.kill(node)}"))
-        return [order for order in orders if isinstance(order, OperatorOrder)]
+        for seat in filter(self._running.__contains__, gone):
+            self._stages.wait(seat, _STATUS_S)
+            self._fail(seat, StageFailed(seat.node, f"its process ended with status {self._stages.kill(seat)}"))
 
     def _hear(self, message: Message) -> None:
-        match message:
+        drone, said = opened(message)
+        match said:
             case Built():
-                self._unbuilt.discard(message.node)
+                self._unbuilt.discard(Seat(said.node, drone))
             case Finished():
-                self._running.discard(message.node)
+                self._running.discard(Seat(said.node, drone))
             case Pulse():
-                self._pilot_silent_s = 0.0
+                self._wards[Seat(Node.PILOT, drone)].silent_s = 0.0
             case StageFailed():
-                self._fail(message)
+                self._fail(Seat(said.node, drone), said)
             case FlightStatus():
-                self._status = message
+                self._wards[Seat(Node.PILOT, drone)].status = said
                 self._show(message)
             case _:
                 self._show(message)
 
-    def _fail(self, failure: StageFailed) -> None:
-        self._running.discard(failure.node)
-        self._unbuilt.discard(failure.node)
-        self._show(failure)
+    def _fail(self, seat: Seat, failure: StageFailed) -> None:
+        self._running.discard(seat)
+        self._unbuilt.discard(seat)
+        self._objections += [] if failure.is_dispensable else [about(seat.drone, failure.line)]
+        self._show(from_drone(seat.drone, failure))
         for order in failure.orders:
-            self._stages.channels[Node.PILOT].send(order)
+            self._send(OPERATOR, to_drone(seat.drone, order))
+
+    def _send(self, sender: Seat, message: Message) -> list[tuple[Seat, Message]]:
+        sent = deliveries(sender, message, self._stages.channels)
+        for seat, delivered in sent:
+            self._stages.channels[seat].send(delivered)
+        return sent
 
     def _show(self, message: Message) -> None:
         self._outcome.note(message)

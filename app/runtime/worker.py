@@ -16,7 +16,7 @@ from app.runtime.channel import Channel
 from app.runtime.clock import LiveClock
 from app.runtime.mailbox import Mailbox
 from app.runtime.outcome import StageFailed
-from app.runtime.routes import Node, receivers
+from app.runtime.routes import OPERATOR, Node, Seat, deliveries, from_drone
 from app.runtime.signals import catching_signals
 
 StageBuilder = Callable[[], Stage]  # Picklable, and it imports what its stage needs only when it is called.
@@ -26,7 +26,9 @@ _PULSE_S = 0.5
 _FLUSH_S = 10.0
 _SWITCH_S = 0.001  # How long one of the pilot's threads may keep Python from the one that hears an order.
 # The pilot and the supervisor stay ahead of all these. Poses steer the drone, so the tracker yields least.
-_NICENESS = {Node.TRACKER: 2, Node.PLANNER: 5, Node.SENTRY: 8, Node.MAPPER: 10}
+_NICENESS = {Node.TRACKER: 2, Node.PLANNER: 5, Node.CAMERA: 5, Node.COORDINATOR: 5, Node.SENTRY: 8}
+_NICENESS |= {Node.MAPPER: 10, Node.SPOTTER: 10}
+_ENDING_WITH_FLIGHT = (Node.RECORDER, Node.COORDINATOR)
 
 _held_locks: list[BaseFileLock] = []
 
@@ -56,22 +58,22 @@ def build_locked(build: StageBuilder, lock_file: Path) -> Stage:
     return build()
 
 
-def work(node: Node, build: StageBuilder, connections: Mapping[Node, Connection], clock: LiveClock) -> None:
+def work(seat: Seat, build: StageBuilder, connections: Mapping[Seat, Connection], clock: LiveClock) -> None:
     if sys.platform != "win32":
         os.setpgid(0, 0)  # What the terminal sends to the supervisor's group, a kill included, must not end a stage.
-    worker = _Worker(node, connections, clock)
+    worker = _Worker(seat, connections, clock)
     with catching_signals(worker.on_signal):
         worker.run(build)
 
 
 class _Worker:
-    def __init__(self, node: Node, connections: Mapping[Node, Connection], clock: LiveClock) -> None:
-        self._node = node
+    def __init__(self, seat: Seat, connections: Mapping[Seat, Connection], clock: LiveClock) -> None:
+        self._seat, self._node = seat, seat.node
         self._clock = clock
         self._inbox = Mailbox()
         self._ordered = threading.Event()
         self._channels = {peer: Channel(connection, self._deliver) for peer, connection in connections.items()}
-        self._supervisor = self._channels[Node.OPERATOR]
+        self._supervisor = self._channels[OPERATOR]
         self._signal_reason: str | None = None
 
     def on_signal(self, _name: str, reason: str) -> None:
@@ -88,9 +90,9 @@ class _Worker:
                 self._fly(build)
             else:
                 self._serve(build())
-            self._supervisor.send(Finished(self._node))
+            self._report(Finished(self._node))
         except Exception as error:
-            self._supervisor.send(StageFailed.from_error(self._node, error))
+            self._report(StageFailed.from_error(self._node, error))
         for channel in self._channels.values():
             channel.close(0.0)
         for channel in self._channels.values():
@@ -106,10 +108,11 @@ class _Worker:
         while True:
             now_s = self._clock()
             if now_s >= pulse_s:
-                self._supervisor.send(Pulse())
+                self._report(Pulse())
                 pulse_s = now_s + _PULSE_S
             if not told_to_land and (reason := self._reason_to_land()):
-                inbox.append(OperatorOrder(Order.LAND, reason))
+                # Under one of a fleet there may be a roof, and nobody is left to choose a better place.
+                inbox.append(OperatorOrder(Order.LAND if self._seat.drone is None else Order.RETURN, reason))
                 told_to_land = True
             if _holds(self._step(pilot, inbox, now_s), FlightEnded):
                 return
@@ -130,24 +133,28 @@ class _Worker:
         return self._signal_reason if self._supervisor.is_open else "The flight's supervisor died"
 
     def _serve(self, stage: Stage) -> None:
-        self._supervisor.send(Built(self._node))
+        self._report(Built(self._node))
         if self._node in _NICENESS:
-            is_rigs_eyes = self._node is Node.PLANNER and Node.MAPPER not in self._channels  # As urgent as poses.
+            has_mapper = Seat(Node.MAPPER, self._seat.drone) in self._channels
+            is_rigs_eyes = self._node is Node.PLANNER and not has_mapper  # As urgent as poses.
             _lower_priority(_NICENESS[Node.TRACKER if is_rigs_eyes else self._node])
+        masters = [channel for peer, channel in self._channels.items() if peer.node in (Node.PILOT, Node.OPERATOR)]
         while True:
-            is_alone = not (self._supervisor.is_open or self._channels[Node.PILOT].is_open)
+            is_alone = not any(channel.is_open for channel in masters)
             inbox = self._inbox.take_all(_TICK_S)
             said = self._step(stage, inbox, self._clock())
-            if is_alone or _holds(said, MapSaved) or (self._node is Node.RECORDER and _holds(inbox, FlightEnded)):
+            if is_alone or _holds(said, MapSaved) or (self._node in _ENDING_WITH_FLIGHT and _holds(inbox, FlightEnded)):
                 return
 
     def _step(self, stage: Stage, inbox: list[Message], now_s: float) -> list[Message]:
         said = stage.step(inbox, now_s)
         for message in said:
-            for receiver in receivers(self._node, message):
-                if receiver in self._channels:
-                    self._channels[receiver].send(message)
+            for receiver, delivered in deliveries(self._seat, message, self._channels):
+                self._channels[receiver].send(delivered)
         return said
+
+    def _report(self, message: Message) -> None:
+        self._supervisor.send(from_drone(self._seat.drone, message))
 
 
 def _holds(messages: list[Message], kind: type[Message]) -> bool:

@@ -100,7 +100,7 @@ def main(folder, url=None, extra=None):
     builders = {node: partial(signed, folder / f"{node}.pid", build) for node, build in builders.items()}
     with closing(FlightConsole(confirmed=True)) as console, open_desk(folder, console.show) as desk:
         desk.expect_flight(lambda: None)
-        print(run_live(builders, desk, clock, partial(rescue, address)).ended.reason, file=sys.stderr)
+        print(run_live(builders, desk, clock, lambda _: rescue(address)).ended.reason, file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ def test_the_cut_reaches_the_drone_with_no_pilot_and_no_other_order_sends_anythi
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as drone, closing(Desk(tmp_path, print)) as desk:
         drone.bind(("127.0.0.1", 0))
         drone.settimeout(60)
-        desk.expect_flight(print, partial(cut_motors, parse_tello_url(f"tello://127.0.0.1:{drone.getsockname()[1]}")))
+        address = parse_tello_url(f"tello://127.0.0.1:{drone.getsockname()[1]}")
+        desk.expect_flight(print, {None: partial(cut_motors, address)})
         given = [StickInput(1.0, forward=1.0), *map(OperatorOrder, Order)]
         with closing(FlightConnection.open(tmp_path)) as link:
             for each in given:

@@ -34,7 +34,7 @@ class Watcher:
 
 
 def live(builders, watcher, **patience):
-    outcome = run_live(builders, watcher, LiveClock(), lambda: "Rescued.", Patience(**patience))
+    outcome = run_live(builders, watcher, LiveClock(), lambda _: "Rescued.", Patience(**patience))
     commands = [child.as_dict(["cmdline"])["cmdline"] or () for child in psutil.Process().children()]  # None: a zombie.
     assert not [command for command in commands if "spawn_main" in " ".join(command)]
     return outcome
