@@ -84,14 +84,20 @@ def read_photos(folder: Path) -> PhotoSet:
 
 def find_photos(source: Path) -> PhotoSet:
     """Reads the header of one photo, or of each in a folder and below. `load` may still find one damaged."""
-    paths, skipped = ([source], {}) if source.is_file() else _list_photos(source)
+    paths, skipped = list_photos(source)
     photos: list[Photo] = []
-    for path, name in zip(paths, _names(source, paths), strict=True):
+    for name, path in paths.items():
         try:
             photos.append(_read_header(path, name))
         except UnusablePhoto as reason:
             skipped[name] = str(reason)
     return PhotoSet(tuple(photos), skipped)
+
+
+def list_photos(source: Path) -> tuple[dict[str, Path], dict[str, str]]:
+    """By name: the files that are called as photos are, and why others were skipped. None is opened."""
+    paths, skipped = ([source], {}) if source.is_file() else _list_folder(source)
+    return dict(zip(_names(source, paths), paths, strict=True)), skipped
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -105,7 +111,7 @@ def _files(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in files if not name.startswith("."))
 
 
-def _list_photos(folder: Path) -> tuple[list[Path], dict[str, str]]:
+def _list_folder(folder: Path) -> tuple[list[Path], dict[str, str]]:
     paths, others = [], []
     for path in _files(folder):
         if path.suffix.lower() in PHOTO_SUFFIXES:

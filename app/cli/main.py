@@ -17,7 +17,7 @@ _COMMANDS = {
     "finish": "Make the results of a flight that stopped before it had.",
     "replay": "Make a flight's results again from its record.",
     "reconstruct": "Make a mesh from a video or a folder of photos.",
-    "detect": "Find drones in photos.",
+    "detect": "Find buildings or drones in pictures.",
     "depth": "Estimate depth from one picture, or score a model that does.",
     "export": "Write a result in another tool's format.",
     "calibrate": "Make a camera.json from pictures of a chessboard.",

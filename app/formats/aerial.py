@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
-from PIL import ImageOps
+from PIL import ExifTags, ImageOps
 
 from app.errors import BadInput
 from app.formats.aerial_photo import Aerial, AerialPhoto
@@ -14,7 +14,7 @@ from app.formats.aerial_raster import AerialRaster
 from app.formats.photo_pixels import DECODING_ERRORS, MAX_MEGAPIXELS, PHOTO_FORMATS, as_rgb
 from app.formats.raster import open_raster
 
-__all__ = ["Aerial", "AerialPhoto", "is_tiff", "open_aerial"]
+__all__ = ["Aerial", "AerialPhoto", "open_aerial"]
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PNG_START, _PNG_DEPTH_AT = b"\x89PNG", 24
 
@@ -33,10 +33,6 @@ def open_aerial(path: Path) -> Iterator[Aerial]:
     yield _photo(path)
 
 
-def is_tiff(path: Path) -> bool:
-    return _start(path).startswith(_TIFF_STARTS)
-
-
 def _start(path: Path) -> bytes:
     if not path.is_file():
         raise BadInput(f"There is no file {path}. Give a photo or a GeoTIFF.")
@@ -51,7 +47,7 @@ def _needs_pillow(path: Path) -> bool:
     """GDAL does not heed a camera's orientation."""
     try:
         with PIL.Image.open(path, formats=["TIFF"]) as stored:
-            return bool(stored.getexif().get(PIL.ExifTags.Base.Orientation, 1) != 1)
+            return bool(stored.getexif().get(ExifTags.Base.Orientation, 1) != 1)
     except (*DECODING_ERRORS, PIL.Image.DecompressionBombError):
         return False
 

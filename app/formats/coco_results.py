@@ -1,5 +1,7 @@
-"""A building as one of COCO's results."""
+"""What the detectors find, as COCO's results."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,12 @@ from app.geometry.buildings import Building
 
 CATEGORY = 1
 _MOST_RLE_PIXELS = 2**31 - 1  # pycocotools counts them in 32 bits.
+
+
+def image_ids(paths: Sequence[Path]) -> list[int]:
+    """COCO's tools take a file that is named by a number to have that id."""
+    numbers = [int(path.stem) for path in paths if path.stem.isdecimal() and len(path.stem) < 16]
+    return numbers if len(set(numbers)) == len(paths) else list(range(1, len(paths) + 1))
 
 
 def building_result(building: Building, size_px: tuple[int, int], image_id: int) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The pixels and the place of a TIFF, whatever its bands, bit depth and projection."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -13,10 +14,11 @@ import rasterio.shutil
 from PIL import Image
 from rasterio._err import CPLE_BaseError
 from rasterio.enums import ColorInterp, Resampling
-from rasterio.errors import RasterioError
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 from rasterio.transform import Affine, from_gcps
 from rasterio.windows import Window
+from scipy import ndimage
 
 from app.errors import BadInput
 from app.geometry.arrays import Floats
@@ -27,6 +29,8 @@ UNPLACED = (
     "This TIFF does not say where on earth it lies. Export it as a GeoTIFF with its coordinate system inside; "
     "a .tfw or .prj file beside it is not read."
 )
+
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)  # `placing` says so, where it matters.
 
 
 @contextmanager
@@ -63,7 +67,10 @@ def _to_earth(crs_wkt: str) -> pyproj.Transformer:
 
 def _read(source: DatasetReader, window: Window | None, shape: tuple[int, int]) -> tuple[Floats, np.ndarray]:
     """One or three bands to show, and where they hold data."""
-    roles = list(source.colorinterp)
+    named = {role.name: role for role in _RGB}  # Satellites' files put blue first, and say so only in words.
+    roles = [
+        named.get(str(name).lower(), role) for name, role in zip(source.descriptions, source.colorinterp, strict=True)
+    ]
     others = [band for band, role in enumerate(roles, 1) if role is not ColorInterp.alpha] or [1]
     bands = (
         [roles.index(role) + 1 for role in _RGB] if set(_RGB) <= set(roles) else others[: 3 if len(others) > 2 else 1]
@@ -73,6 +80,8 @@ def _read(source: DatasetReader, window: Window | None, shape: tuple[int, int]) 
         bands, window=window, out_shape=(len(bands), *shape), out_dtype="float32", resampling=resampling
     )
     is_data = source.read_masks(bands, window=window, out_shape=values.shape).any(axis=0)
+    if source.nodata == 255 and source.dtypes[0] == "uint8" and roles[0] is not ColorInterp.palette:
+        is_data = ndimage.binary_fill_holes(is_data)  # A sunlit roof is as white as the margin.
     if ColorInterp.alpha in roles:  # GDAL heeds it by itself only as the second or the fourth band.
         is_data &= source.read(roles.index(ColorInterp.alpha) + 1, window=window, out_shape=shape) > 0
     return values, is_data & np.isfinite(values).all(axis=0)

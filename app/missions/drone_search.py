@@ -7,10 +7,10 @@ from typing import Any
 
 from app.capture.photos import SEPARATE_VIDEO, Photo, UnusablePhoto, find_photos
 from app.errors import BadInput
+from app.formats.coco_results import CATEGORY, image_ids
 from app.messages import JobProgress
 from app.perception.drones import Box, load_drone_detector
 
-_DRONE_CATEGORY = 1
 _SIDE_PX = 1024
 
 
@@ -31,7 +31,8 @@ def search_photos(
     skipped = {name: reason.replace(SEPARATE_VIDEO, "it is a video") for name, reason in found.skipped.items()}
     if found.photos:
         detector = load_drone_detector(weights, least_score, _SIDE_PX)
-        for done, (photo, image_id) in enumerate(zip(found.photos, _image_ids(found.photos), strict=True)):
+        ids = image_ids([photo.path for photo in found.photos])
+        for done, (photo, image_id) in enumerate(zip(found.photos, ids, strict=True)):
             show(JobProgress("Looking for drones", done / len(found.photos)))
             try:
                 results += [_result(box, photo, image_id) for box in detector.detect([photo.load()])[0]]
@@ -46,19 +47,13 @@ def search_photos(
     return Findings(results, searched, skipped)
 
 
-def _image_ids(photos: tuple[Photo, ...]) -> list[int]:
-    """COCO's tools take a file that is named by a number to have that id."""
-    numbers = [int(stem) for photo in photos if (stem := photo.path.stem).isdecimal() and len(stem) < 16]
-    return numbers if len(set(numbers)) == len(photos) else list(range(1, len(photos) + 1))
-
-
 def _result(box: Box, photo: Photo, image_id: int) -> dict[str, Any]:
     across, down = photo.full_size[0] / photo.width, photo.full_size[1] / photo.height
     bbox = box.x0 * across, box.y0 * down, (box.x1 - box.x0) * across, (box.y1 - box.y0) * down
     return {
         "image_id": image_id,
         "file_name": photo.name,
-        "category_id": _DRONE_CATEGORY,
+        "category_id": CATEGORY,
         "bbox": [round(px, 2) for px in bbox],
         "score": round(box.score, 4),
     }

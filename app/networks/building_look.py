@@ -85,10 +85,10 @@ def look(network: BuildingNet, picture: Image, turns: int) -> tuple[Floats, Floa
 
 @torch.inference_mode()
 def judge_zoom(network: BuildingNet, picture: Image) -> tuple[float, float]:
-    """The log of how much larger its roofs look than those that the network knows, and their area in pixels."""
+    """The log of how much larger its roofs look than those that the network knows, and their share of it."""
     view = _View(network, picture, _TURNS[0])
     roofs = functional.adaptive_avg_pool2d(view.roofs[:, 0] ** 2, view.zooms.shape[1:])
-    return float((roofs * view.zooms).sum() / roofs.sum().clamp(min=1e-6)), float(roofs.mean()) * picture[..., 0].size
+    return float((roofs * view.zooms).sum() / roofs.sum().clamp(min=1e-6)), float(roofs.mean())
 
 
 def _thinned(rows: Tensor) -> Tensor:

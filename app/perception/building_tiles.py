@@ -10,17 +10,26 @@ import shapely
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from app.formats.aerial_photo import Window
+from app.formats.aerial_photo import Aerial, Window
+from app.geometry.arrays import Floats, Image
 from app.geometry.buildings import Building, largest_part
 from app.perception.building_outlines import without_overlaps
 
+_STRIDE_PX = 32
+_LEAST_AGREEMENT = 0.2  # Of two confidences. A stray guess must not swallow a sure building.
 _SAME = 0.6  # Of the smaller of two pieces, as far as both their tiles see it: so much lies in the other.
 
 
-def tile_windows(size_px: tuple[int, int], tile_px: Sequence[float], overlap_share: float) -> list[Window]:
+def tile_windows(size_px: tuple[int, int], tile_px: Floats, overlap_share: float) -> list[Window]:
     """Row by row. All are equally large, and at most `tile_px` wide and high."""
     columns, rows = (_spans(length, most, overlap_share * most) for length, most in zip(size_px, tile_px, strict=True))
     return [(left, top, right, bottom) for (top, bottom), (left, right) in product(rows, columns)]
+
+
+def read_tile(aerial: Aerial, window: Window, zoom: Floats) -> Image:
+    """Stretched a little rather than padded, so that its edges look as they did in training."""
+    strides = np.maximum(np.round(np.subtract(window[2:], window[:2]) * zoom / _STRIDE_PX), 1).astype(int).tolist()
+    return aerial.read(window, (strides[0] * _STRIDE_PX, strides[1] * _STRIDE_PX))
 
 
 def _spans(length: int, most: float, overlap: float) -> list[tuple[int, int]]:
@@ -47,6 +56,8 @@ def joined(windows: Sequence[Window], found: Iterable[Sequence[Building]], edge_
     first, second = shapely.STRtree(outlines).query(outlines, "intersects")
     tiles, frames = np.array(tile_of), shapely.box(*np.transpose(windows))
     may_join = is_cut[first] & is_kept[first] & is_kept[second] & (tiles[first] != tiles[second])
+    confidences = np.array([piece.confidence for piece in pieces])[np.array([first, second])]
+    may_join &= confidences.min(axis=0) >= _LEAST_AGREEMENT * confidences.max(axis=0)
     first, second = first[may_join], second[may_join]
     seen_by_both = np.minimum(
         shapely.area(shapely.intersection(outlines[first], frames[tiles[second]])),

@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import shapely
 
-from app.formats.aerial_photo import Aerial, AerialPhoto, Window
+from app.errors import BadInput
+from app.formats.aerial_photo import Aerial, AerialPhoto
 from app.geometry.arrays import Floats, Image
-from app.geometry.buildings import SURE, Building
+from app.geometry.buildings import COARSEST_M, Building
 from app.perception.building_outlines import simplified, traced, without_overlaps
-from app.perception.building_tiles import joined, tile_windows
+from app.perception.building_scale import judged_metres_per_pixel
+from app.perception.building_tiles import joined, read_tile, tile_windows
 from app.resources import resource_path
 from app.tasks import TaskMap
 
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     from app.networks.building_net import BuildingNet
 
 _TILE_PX, _OVERLAP_SHARE, _EDGE_PX = 768, 0.2, 3
-_STRIDE_PX = 32
+DOUBTFUL = 0.3  # Worth a second look.
 
 
 def shipped_weights() -> Path:
@@ -33,7 +35,7 @@ def shipped_weights() -> Path:
 @dataclass(frozen=True)
 class BuildingDetector:
     network: BuildingNet
-    least_confidence: float = SURE
+    least_confidence: float = DOUBTFUL
     turns: int = 2  # So many ways each tile is turned and looked at, from 1 to 4.
 
     def detect(self, image: Image, metres_per_pixel: float | None) -> list[Building]:
@@ -47,12 +49,17 @@ class BuildingDetector:
         task_map: TaskMap = map,
         progress: Callable[[float], None] = lambda _: None,
     ) -> list[Building]:
-        """Without a pixel size, given or the picture's own, it is judged from how large the roofs look."""
-        metres_per_pixel = metres_per_pixel or aerial.metres_per_pixel or 0.1
+        """Without a pixel size, the picture's own or given, it is judged."""
+        metres_per_pixel = aerial.metres_per_pixel or metres_per_pixel or self.judge_pixel_size(aerial)
+        if metres_per_pixel > COARSEST_M:
+            raise BadInput(
+                f"This picture's pixels are {metres_per_pixel:,.1f} m wide, too coarse to show a building. "
+                f"Give one with pixels of at most {COARSEST_M:g} m."
+            )
         square = np.array([aerial.pixel_aspect**0.5, aerial.pixel_aspect**-0.5])
         zoom = square * metres_per_pixel / self.network.design.metres_per_pixel
         windows = tile_windows(aerial.size_px, _TILE_PX / zoom, _OVERLAP_SHARE)
-        tiles = (_tile(aerial, window, zoom) for window in windows)
+        tiles = (read_tile(aerial, window, zoom) for window in windows)
 
         def found() -> Iterator[list[Building]]:
             results = task_map(partial(_search_tile, self.network, self.turns), tiles)
@@ -67,22 +74,22 @@ class BuildingDetector:
         simple = (Building(simplified(each.outline, picture), each.confidence) for each in squared)
         return [building.moved(lambda at: at / square) for building in simple]
 
+    def judge_pixel_size(self, aerial: Aerial) -> float:
+        """In metres, from how large the roofs look."""
+        from app.networks.building_look import judge_zoom
+
+        return judged_metres_per_pixel(aerial, partial(judge_zoom, self.network), self.network.design.metres_per_pixel)
+
 
 def load_building_detector(
     weights: Path | None = None,
-    least_confidence: float = SURE,
+    least_confidence: float = DOUBTFUL,
     turns: int = BuildingDetector.turns,
     device: str = "cpu",
 ) -> BuildingDetector:
     from app.networks.building_net import read_network  # Brings torch.
 
     return BuildingDetector(read_network(weights or shipped_weights()).to(device), least_confidence, turns)
-
-
-def _tile(aerial: Aerial, window: Window, zoom: Floats) -> Image:
-    """Stretched a little rather than padded, so that its edges look as they did in training."""
-    strides = np.maximum(np.round(np.subtract(window[2:], window[:2]) * zoom / _STRIDE_PX), 1).astype(int).tolist()
-    return aerial.read(window, (strides[0] * _STRIDE_PX, strides[1] * _STRIDE_PX))
 
 
 def _search_tile(network: BuildingNet, turns: int, tile: Image) -> list[Building]:

@@ -1,0 +1,40 @@
+"""The size of a pixel in a photo that does not say it, judged from how large its roofs look to the network."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from app.formats.aerial_photo import Aerial
+from app.geometry.arrays import Image
+from app.geometry.buildings import COARSEST_M, FINEST_M
+from app.perception.building_tiles import read_tile, tile_windows
+
+Judge = Callable[[Image], tuple[float, float]]  # The log of how much too large roofs look, and their share of it.
+_FIRST_GUESSES_M = (0.12, 0.04, 0.36)
+_PROBE_PX, _MOST_PROBES, _ROUNDS = 448, 5, 4
+_LEAST_ROOFS, _SETTLED = 0.002, 0.06
+
+
+def judged_metres_per_pixel(aerial: Aerial, judge: Judge, network_metres_per_pixel: float) -> float:
+    """Looks at the picture as if a guess were true, and corrects the guess until roofs look their usual size."""
+
+    def judged(guess_m: float) -> tuple[float, float]:
+        zoom = np.full(2, guess_m / network_metres_per_pixel)
+        windows = tile_windows(aerial.size_px, _PROBE_PX / zoom, 0)
+        chosen = np.random.default_rng(0).permutation(len(windows))[:_MOST_PROBES]
+        errors, roofs = np.transpose([judge(read_tile(aerial, windows[index], zoom)) for index in chosen])
+        return float(np.average(errors, weights=roofs + 1e-9)), float(roofs.mean())
+
+    for guess_m in _FIRST_GUESSES_M:
+        error, roofs = judged(guess_m)
+        if roofs >= _LEAST_ROOFS:
+            break
+    else:
+        return _FIRST_GUESSES_M[0]
+    for _ in range(_ROUNDS):
+        guess_m = min(max(guess_m * math.exp(-error), FINEST_M), COARSEST_M)
+        if abs(error) < _SETTLED:
+            break
+        error, _ = judged(guess_m)
+    return guess_m
