@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from app.drones.tello_watch import Readings
+from app.drones.readings import Readings
 from app.drones.urls import parse_drone_url
 from app.errors import MeshpilotError
 from app.flight.safety import Limits
@@ -13,7 +13,7 @@ from app.runtime.diagnosis import diagnose
 from app.runtime.findings import Finding, Verdict, fault_from, first_fault, is_settled
 from app.settings import Settings, load_settings
 from app.station import computer
-from app.station.examination import examine
+from app.station.examination import examine, is_autopilot
 
 _WATCH_S = 5.0  # Long enough for a poor link to show.
 _LONGEST_WATCH_S = 30.0
@@ -31,7 +31,10 @@ _NO_DRONE = (
 
 @click.command("doctor")
 @click.option(
-    "--drone", "url", metavar="URL", help="tello://HOST or sim:SCENE. Left out, only this computer is checked."
+    "--drone",
+    "url",
+    metavar="URL",
+    help="tello://HOST, mavlink:CONNECTION or sim:SCENE. Left out, only this computer is checked.",
 )
 @click.option("--data-dir", type=click.Path(path_type=Path), metavar="DIR", help="The station's data folder.")
 def command(url: str | None, data_dir: Path | None) -> None:
@@ -46,7 +49,9 @@ def command(url: str | None, data_dir: Path | None) -> None:
     if url is None:
         click.echo(_NO_DRONE)
     else:
-        findings += _show(f"The drone, {url}", _check_drone(url, Limits(settings.ceiling_m, settings.reserve_pct)))
+        findings += _show(
+            f"The drone, {url.partition('?')[0]}", _check_drone(url, Limits(settings.ceiling_m, settings.reserve_pct))
+        )
     if fault := first_fault(findings):
         raise MeshpilotError(fault.line)
     if not is_settled(findings):
@@ -80,7 +85,7 @@ def _check_opengl() -> Finding:
 def _check_drone(url: str, limits: Limits) -> list[Finding]:
     with closing(examine(url)) as examination:
         for seen, _ in examination:
-            findings = diagnose(seen, limits)
+            findings = diagnose(seen, limits, mavlink=is_autopilot(url))
             if not isinstance(seen, Readings) or seen.watched_s > (
                 _WATCH_S if is_settled(findings) else _LONGEST_WATCH_S
             ):

@@ -28,19 +28,19 @@ RIG_KIND = DroneKind(RIG, RigDriver)
 
 
 def mavlink_kind(camera: Camera | None = None) -> DroneKind:
-    return _outfitted(Outfit(camera))
+    return outfitted_kind(Outfit(camera))
 
 
 def kind_of(address: DroneAddress) -> DroneKind:
     """As far as the URL tells. Raises BadInput for a camera file that cannot be used."""
     if isinstance(address, TelloAddress):
         return DroneKind(TELLO, partial(TelloDriver, ports=address.ports))
-    return _outfitted(Outfit.of(address))
+    return outfitted_kind(Outfit.of(address))
 
 
 def open_link(address: DroneAddress, clock: Callable[[], float]) -> Link:
     return TelloLink(address, clock) if isinstance(address, TelloAddress) else MavlinkLink(address, clock)
 
 
-def _outfitted(outfit: Outfit) -> DroneKind:
+def outfitted_kind(outfit: Outfit) -> DroneKind:
     return DroneKind(outfit.capabilities, partial(MavlinkDriver, outfit=outfit))

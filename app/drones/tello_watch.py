@@ -1,68 +1,27 @@
 """Listens to a Tello on the ground. It knows only the handshake's commands, so it cannot start the motors."""
 
 import math
-from collections import deque
 from dataclasses import dataclass
-from itertools import pairwise
 
-from app.drones.h264 import PictureAssembler, VideoDecoder
+from app.drones.h264 import PictureAssembler
 from app.drones.interface import Link
-from app.drones.light import brightness_pct
 from app.drones.network import is_on_network_of
+from app.drones.readings import SILENT_S, Arrivals, Readings, VideoMeter
 from app.drones.tello_dialogue import Dialogue
 from app.drones.tello_setup import Setup
 from app.drones.tello_state import StateReader
 from app.drones.urls import TelloAddress
-from app.messages import Frame, Telemetry, VideoPacket
+from app.messages import Frame
 
-SILENT_S = 5.0  # Five handshakes have gone unanswered by then.
 _GREET_AGAIN_S = 2.0
-_WINDOW_S, _SHORTEST_WINDOW_S = 8.0, 2.0
 _NETWORK_EVERY_S = 1.0
 
 
-@dataclass(frozen=True)
-class Stream:
-    age_s: float = math.inf
-    rate_hz: float | None = None  # Over the last seconds, as is the next. None until it has run long enough.
-    longest_gap_s: float = 0.0
-
-
-@dataclass(frozen=True)
-class Readings:
+@dataclass(frozen=True, kw_only=True)
+class TelloReadings(Readings):
     address: TelloAddress
     on_network: bool = False
-    watched_s: float = 0.0
-    silent_s: float = math.inf  # Since anything at all was heard.
-    refusal: str | None = None  # Why a drone that is heard did not finish the handshake.
-    idle_s: float | None = None  # Since the handshake. It has stood switched on for at least so long.
-    telemetry: Telemetry | None = None  # The last, however old.
-    lines: Stream = Stream()
-    pictures: Stream = Stream()  # As they arrive.
-    frames: Stream = Stream()  # The pictures that could be decoded.
-    damaged_share: float = 0.0
-    brightness_pct: float | None = None
-
-
-class _Arrivals:
-    def __init__(self) -> None:
-        self._stamps_s: deque[float] = deque()
-        self.first_s, self._last_s = math.inf, -math.inf
-
-    def note(self, stamp_s: float) -> None:
-        self._stamps_s.append(stamp_s)
-        self.first_s, self._last_s = min(self.first_s, stamp_s), stamp_s
-
-    def count_since(self, since_s: float) -> int:
-        return sum(stamp_s >= since_s for stamp_s in self._stamps_s)
-
-    def stream(self, now_s: float) -> Stream:
-        while self._stamps_s and self._stamps_s[0] < now_s - _WINDOW_S:
-            self._stamps_s.popleft()
-        span_s = min(now_s - self.first_s, _WINDOW_S)
-        rate_hz = len(self._stamps_s) / span_s if span_s >= _SHORTEST_WINDOW_S else None
-        gaps_s = (later_s - earlier_s for earlier_s, later_s in pairwise([*self._stamps_s, now_s]))
-        return Stream(now_s - self._last_s, rate_hz, max(gaps_s, default=0.0))
+    has_wrong_ports: bool = False  # Its firmware cannot send to those of its address.
 
 
 class TelloWatch:
@@ -70,11 +29,10 @@ class TelloWatch:
 
     def __init__(self, link: Link, address: TelloAddress, now_s: float) -> None:
         self._link, self._address, self._began_s = link, address, now_s
-        self._state, self._assembler, self._decoder = StateReader(), PictureAssembler(), VideoDecoder()
+        self._state, self._assembler, self._video = StateReader(), PictureAssembler(), VideoMeter()
         self._heard_s = self._network_s = -math.inf
-        self._on_network = False
+        self._on_network = self._has_wrong_ports = False
         self._refusal: str | None = None
-        self._brightness_pct: float | None = None
         self._forget()
         self._greet()
 
@@ -88,7 +46,7 @@ class TelloWatch:
             elif datagram.channel == "video":
                 self._setup.note_video(datagram.stamp_s)
                 for packet in self._assembler.add(datagram.data, datagram.stamp_s):
-                    newest = self._decode(packet) or newest
+                    newest = self._video.decode(packet) or newest
             elif self._state.read(datagram.data, datagram.stamp_s):
                 self._lines.note(datagram.stamp_s)
         if now_s - self._network_s >= _NETWORK_EVERY_S:
@@ -99,22 +57,18 @@ class TelloWatch:
             self._converse(now_s)
         return newest
 
-    def readings(self, now_s: float) -> Readings:
-        since_s = max(self._frames.first_s, now_s - _WINDOW_S)  # None can be decoded before the first key picture.
-        pictures = self._pictures.count_since(since_s)
-        return Readings(
-            self._address,
-            self._on_network,
+    def readings(self, now_s: float) -> TelloReadings:
+        return TelloReadings(
+            address=self._address,
+            on_network=self._on_network,
+            has_wrong_ports=self._has_wrong_ports,
             watched_s=now_s - self._began_s,
             silent_s=now_s - self._heard_s,
             refusal=self._refusal,
             idle_s=None if self._greeted_s is None else now_s - self._greeted_s,
             telemetry=self._state.newest,
             lines=self._lines.stream(now_s),
-            pictures=self._pictures.stream(now_s),
-            frames=self._frames.stream(now_s),
-            damaged_share=1 - self._frames.count_since(since_s) / pictures if pictures else 0.0,
-            brightness_pct=self._brightness_pct,
+            video=self._video.readings(now_s),
         )
 
     def close(self) -> None:
@@ -123,12 +77,13 @@ class TelloWatch:
         self._link.close()
 
     def _forget(self) -> None:
-        self._lines, self._pictures, self._frames = _Arrivals(), _Arrivals(), _Arrivals()
+        self._lines = Arrivals()
+        self._video.forget()
         self._greeted_s: float | None = None
 
     def _greet(self) -> None:
         self._dialogue = Dialogue(self._link)
-        self._setup, self._is_greeting = Setup(self._dialogue), True
+        self._setup, self._is_greeting = Setup(self._dialogue, self._address.ports), True
 
     def _is_aloft(self, now_s: float) -> bool:
         return self._state.airborne and self._state.age_s(now_s) < SILENT_S
@@ -142,15 +97,8 @@ class TelloWatch:
             else:
                 self._greet()
         elif self._setup.connect(now_s, has_telemetry=True):  # Missing telemetry is for the diagnosis to name.
-            self._is_greeting, self._refusal = False, None
+            self._is_greeting, self._refusal, self._has_wrong_ports = False, None, self._setup.has_wrong_ports
             self._greeted_s = now_s if self._greeted_s is None else self._greeted_s
         elif self._setup.failure:
             self._refusal = self._setup.failure if is_heard else None
             self._greet()
-
-    def _decode(self, packet: VideoPacket) -> Frame | None:
-        self._pictures.note(packet.stamp_s)
-        if frame := self._decoder.decode(packet):
-            self._frames.note(packet.stamp_s)
-            self._brightness_pct = brightness_pct(frame.image)
-        return frame

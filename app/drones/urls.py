@@ -8,7 +8,7 @@ from app.drones.mavlink.address import parse_mavlink_url
 from app.errors import BadInput
 
 _FORMS = "Use sim:SCENE, tello://192.168.10.1 for a real Tello, or mavlink:udpin:HOST:PORT for PX4 or ArduPilot."
-_MODELS = "tello", "px4", "ardupilot"
+_MODELS = "tello", "edu", "tt", "px4", "ardupilot"
 _PORT_NAMES = {"state_port", "video_port"}
 
 

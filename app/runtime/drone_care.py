@@ -1,5 +1,6 @@
-"""What is done with a Tello while no pilot has it: lock it, watch it, and land it."""
+"""What is done with a drone while no pilot has it: lock it, watch it, and land it."""
 
+import re
 import socket
 import tempfile
 import time
@@ -10,17 +11,25 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from app.drones.interface import DroneState
+from app.drones.interface import DroneState, Link
+from app.drones.kinds import DroneKind, kind_of, outfitted_kind
+from app.drones.mavlink.link import MavlinkLink
+from app.drones.mavlink.outfit import Outfit
+from app.drones.mavlink.watch import MavlinkReadings, MavlinkWatch
+from app.drones.network import resolve
+from app.drones.sharing import identity
 from app.drones.tello import TelloDriver
-from app.drones.tello_link import TelloLink, resolve
-from app.drones.tello_watch import Readings, TelloWatch
-from app.drones.urls import TelloAddress
+from app.drones.tello_link import TelloLink
+from app.drones.tello_watch import TelloReadings, TelloWatch
+from app.drones.urls import DroneAddress, MavlinkAddress, TelloAddress
 from app.errors import Conflict, MeshpilotError
-from app.messages import Frame
+from app.messages import Frame, GpsFix
 from app.runtime.clock import LiveClock
 from app.runtime.diagnosis import diagnose_link
 from app.runtime.findings import first_fault, is_settled
+from app.runtime.mavlink_care import rescue_mavlink
 
+LOCATE_S = 2.0
 _TICK_S = 0.02
 _HALT = (b"rc 0 0 0 0", b"stop", b"rc 0 0 0 0")  # The sticks twice, since nothing confirms them.
 _COMMAND_GAP_S = 0.1  # A Tello may miss a command that follows another more closely.
@@ -28,9 +37,9 @@ _RESCUE_HANDSHAKE_S = 1.0  # A drone in mid-move may not finish a handshake, and
 
 
 @contextmanager
-def drone_lock(address: TelloAddress) -> Iterator[None]:
+def drone_lock(address: DroneAddress) -> Iterator[None]:
     """One for the whole computer, so that stations with different data folders see each other."""
-    name = f"meshpilot-drone-{resolve(address.host)}-{address.port}.lock"
+    name = re.sub(r"[^\w.]", "-", f"meshpilot-drone-{identity(address)}.lock")
     lock = FileLock(Path(tempfile.gettempdir(), name), blocking=False, mode=0o666)
     try:
         lock.acquire()
@@ -45,28 +54,70 @@ def drone_lock(address: TelloAddress) -> Iterator[None]:
         lock.release()
 
 
-def watch_drone(address: TelloAddress) -> Generator[tuple[Readings, Frame | None], None, None]:
+def watch_drone(address: DroneAddress) -> Generator[tuple[TelloReadings | MavlinkReadings, Frame | None], None, None]:
     """What is known of the drone, and any new picture, many times a second. The caller holds the lock."""
-    clock, address = LiveClock(), replace(address, host=resolve(address.host))
-    with closing(TelloWatch(TelloLink(address, clock), address, clock())) as watch:
+    clock = LiveClock()
+    with closing(_open_watch(address, clock)) as watch:
         while True:
             frame = watch.poll(clock())
             yield watch.readings(clock()), frame
             time.sleep(_TICK_S)
 
 
-def check_answers(address: TelloAddress) -> None:
-    """Building the stages takes a while, so a drone that is not there is found out first. The pilot checks the rest."""
+def check_answers(address: DroneAddress) -> DroneKind:
+    """Building the stages takes a while, so a drone that cannot fly is found out first. The pilot checks the rest.
+
+    Gives its kind as it was found: an autopilot may tell of its lens, or turn out to have no gimbal.
+    """
     with closing(watch_drone(address)) as watched:
         for readings, _ in watched:
-            if is_settled(findings := diagnose_link(readings)):
+            findings = diagnose_link(readings)
+            if is_settled(findings) or (isinstance(readings, MavlinkReadings) and first_fault(findings)):
                 break
     if fault := first_fault(findings):
         raise MeshpilotError(fault.line)
+    return outfitted_kind(readings.outfit) if isinstance(readings, MavlinkReadings) else kind_of(address)
 
 
-def rescue(address: TelloAddress) -> str:
-    """Stops the drone, lands it over a new link, and says in one sentence how that went."""
+def locate(address: DroneAddress) -> GpsFix | None:
+    """Where it stands, if it has a fix. Raises MeshpilotError if it does not answer. The caller holds the lock."""
+    if isinstance(address, TelloAddress):
+        return None
+    with closing(watch_drone(address)) as watched:
+        for readings, _ in watched:
+            findings = [
+                each for each in diagnose_link(readings) if each.name in ("answer", "stance", "telemetry", "gps")
+            ]
+            if is_settled(findings):
+                break
+    if (fault := first_fault(findings)) and fault.name != "gps":
+        raise MeshpilotError(fault.line)
+    return readings.telemetry.fix if readings.telemetry else None
+
+
+def locate_on(link: Link) -> GpsFix | None:
+    """For a stepped MAVLink drone. It takes the link from time 0 to LOCATE_S, and leaves it open."""
+    watch = MavlinkWatch(link, Outfit(), 0.0)
+    for tick in range(round(LOCATE_S / _TICK_S)):
+        watch.poll(tick * _TICK_S)
+    telemetry = watch.readings(LOCATE_S).telemetry
+    return telemetry.fix if telemetry else None
+
+
+def rescue(address: DroneAddress) -> str:
+    """Stops the drone, lands it over a new link, and says in a sentence how that went. A takeover is respected."""
+    return rescue_mavlink(address) if isinstance(address, MavlinkAddress) else _rescue_tello(address)
+
+
+def _open_watch(address: DroneAddress, clock: LiveClock) -> TelloWatch | MavlinkWatch:
+    if isinstance(address, MavlinkAddress):
+        outfit, wants_corrections = Outfit.of(address), address.corrections is not None
+        return MavlinkWatch(MavlinkLink(address, clock), outfit, clock(), wants_corrections=wants_corrections)
+    address = replace(address, host=resolve(address.host))
+    return TelloWatch(TelloLink(address, clock), address, clock())
+
+
+def _rescue_tello(address: TelloAddress) -> str:
     _halt(address)
     clock = LiveClock()
     try:

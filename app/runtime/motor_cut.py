@@ -5,12 +5,15 @@ import time
 from contextlib import suppress
 
 from app.drones.tello_motor_cut import EMERGENCY
-from app.drones.urls import TelloAddress
+from app.drones.urls import DroneAddress, MavlinkAddress
+from app.runtime.mavlink_care import cut_mavlink_motors
 
 _TIMES, _GAP_S = 5, 0.1
 
 
-def cut_motors(address: TelloAddress) -> None:
+def cut_motors(address: DroneAddress) -> None:
+    if isinstance(address, MavlinkAddress):
+        return cut_mavlink_motors(address)
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
         for _ in range(_TIMES):
             with suppress(OSError):

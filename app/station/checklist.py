@@ -1,5 +1,7 @@
 """What only a person can check before a flight. The drone presumes each of these, and cannot see if one is false."""
 
+from typing import Literal
+
 from app.geometry.flight_plan import LOWEST_ROOF_M, TAKEOFF_CIRCLE_M
 from app.geometry.goto_plan import Sensing
 
@@ -16,11 +18,11 @@ CHECKLIST = (
     _NO_PEOPLE,
     _STILL,
 )
-RESUME_CHECKLIST = (
+_BACK_AT_SCAN = (
     "The drone is back on its take-off point, facing the target as it did at first.",
     "Nothing inside the fence has moved since the last flight.",
-    *CHECKLIST,
 )
+RESUME_CHECKLIST = (*_BACK_AT_SCAN, *CHECKLIST)
 GOTO_CHECKLISTS = {
     Sensing.CAMERA: (
         _CLEAR,
@@ -41,3 +43,32 @@ GOTO_CHECKLISTS = {
 }
 _CARRIED_BACK = "The drone has been carried back to its take-off point, and faces as it did at first."
 GOTO_RESUME_CHECKLISTS = {sensing: (_CARRIED_BACK, *items) for sensing, items in GOTO_CHECKLISTS.items()}
+
+_TRANSMITTER = "A pilot holds the drone's remote control, keeps the drone in sight, and is ready to take over."
+_FAILSAFE = "The way that the autopilot's failsafe would take, up to its return height and straight home, is clear."
+_LAWFUL = "The flight is lawful here, and the wind is within what the drone can take."
+_GPS_CHECKLIST = (
+    "Nothing stands within 3 m of the take-off point, on any side, and nothing hangs over it.",
+    "No wires, glass, netting, twigs or level bars are inside the fence: one camera cannot see them.",
+    _NO_PEOPLE,
+    _FAILSAFE,
+    _TRANSMITTER,
+    _LAWFUL,
+)
+_SURVEY_CHECKLIST = (
+    "Each drone stands on its own take-off point, with nothing near it or over it.",
+    "Every tree, mast, cable and roof inside the fence is well below the survey's height, or in a no-fly zone.",
+    "Nobody is beneath the routes who has not agreed to it.",
+)
+_EACH_TRANSMITTER = "Each drone has a pilot who holds its remote control, keeps it in sight, and is ready to take over."
+
+
+def checklist_for(
+    kind: Literal["scan", "goto", "survey"], *, gps: bool, again: bool = False, sensing: Sensing = Sensing.CAMERA
+) -> tuple[str, ...]:
+    """`gps` is for a MAVLink drone, and `again` for a flight that takes up an earlier one."""
+    if kind == "survey":
+        return (*_SURVEY_CHECKLIST, *((_FAILSAFE, _EACH_TRANSMITTER, _LAWFUL) if gps else (_STILL,)))
+    if kind == "scan":
+        return (*_BACK_AT_SCAN * again, *(_GPS_CHECKLIST if gps else CHECKLIST))
+    return (*[_CARRIED_BACK] * again, *((*_GPS_CHECKLIST, _LANDING) if gps else GOTO_CHECKLISTS[sensing]))

@@ -4,18 +4,24 @@ import time
 from collections.abc import Generator
 from contextlib import ExitStack, closing
 
-from app.drones.tello_link import resolve
-from app.drones.tello_watch import Readings
-from app.drones.urls import SimulatedDrone, parse_drone_url, parse_tello_url
+from app.drones.kinds import kind_of
+from app.drones.network import resolve
+from app.drones.readings import Readings
+from app.drones.urls import MavlinkAddress, SimulatedDrone, parse_address, parse_drone_url
 from app.errors import MeshpilotError
 from app.messages import Frame
 from app.runtime.drone_care import drone_lock, watch_drone
 from app.runtime.findings import Finding, fault_from
-from app.station.simulator import running_simulator
+from app.station.simulator import default_model, running_simulator
 
 _RETRY_S = 1.0
-# A flight starts a simulator of its own, so this one need neither be smooth nor overheat while it waits.
-_WAITING_SIMULATOR = "--fps=10", "--fault=fan"
+
+
+def is_autopilot(url: str) -> bool:
+    """Whether the URL names a MAVLink drone, real or simulated."""
+    if isinstance(drone := parse_drone_url(url), SimulatedDrone):
+        return (drone.model or default_model(drone.scene)) in ("px4", "ardupilot")
+    return isinstance(drone, MavlinkAddress)
 
 
 def examine(url: str) -> Generator[tuple[Readings | Finding, Frame | None], None, None]:
@@ -23,8 +29,11 @@ def examine(url: str) -> Generator[tuple[Readings | Finding, Frame | None], None
     drone = parse_drone_url(url)
     with ExitStack() as stack:
         if isinstance(drone, SimulatedDrone):
-            drone = parse_tello_url(stack.enter_context(running_simulator(drone.scene, 0, options=_WAITING_SIMULATOR)))
-        resolve(drone.host)
+            # A flight starts a simulator of its own, so this one need neither be smooth nor overheat while it waits.
+            options = [f"--model={drone.model or default_model(drone.scene)}", "--fps=10"]
+            options += [] if is_autopilot(url) else ["--fault=fan"]
+            drone = parse_address(stack.enter_context(running_simulator(drone.scene, 0, options=options)))
+        resolve(drone.host), kind_of(drone)  # Trying again would mend neither.
         while True:
             try:
                 with drone_lock(drone), closing(watch_drone(drone)) as watched:

@@ -7,13 +7,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from app.drones.readings import SILENT_S, Readings
 from app.drones.urls import SimulatedDrone, parse_drone_url
 from app.errors import Conflict
 from app.flight.safety import Limits
+from app.messages import GpsFix
 from app.runtime.diagnosis import diagnose
 from app.runtime.findings import Finding, Verdict, first_fault
 from app.settings import Settings
 from app.station.computer import check_disk
+from app.station.examination import is_autopilot
 from app.station.ground_link import GroundLink
 from app.station.simulated_scenes import check_scene
 
@@ -26,6 +29,7 @@ class GroundStatus:
     flying: bool
     failure: str | None
     checks: list[Finding]
+    fix: GpsFix | None = None
 
     @property
     def ready(self) -> bool:
@@ -56,9 +60,10 @@ class GroundCheck:
 
     def status(self, plan_minutes: float | None = None) -> GroundStatus:
         link, self._asked_s = self._link, time.monotonic()
-        checks = [*diagnose(link.seen if link else None, self._limits, plan_minutes), check_disk(self._data_dir)]
+        seen, mavlink = (link.seen, is_autopilot(link.drone)) if link else (None, False)
+        checks = [*diagnose(seen, self._limits, plan_minutes, mavlink=mavlink), check_disk(self._data_dir)]
         flying = self._is_handing_over or self._is_flying()  # Else a page would find no link, and ask for one.
-        return GroundStatus(link.drone if link else None, flying, link.failure if link else None, checks)
+        return GroundStatus(link.drone if link else None, flying, link.failure if link else None, checks, _fix(seen))
 
     def picture(self) -> bytes | None:
         link, self._asked_s = self._link, time.monotonic()
@@ -95,6 +100,12 @@ class GroundCheck:
             with self._changing:
                 if self._link is link and time.monotonic() - self._asked_s > UNASKED_S:
                     self.release()
+
+
+def _fix(seen: Readings | Finding | None) -> GpsFix | None:
+    if isinstance(seen, Readings) and seen.telemetry and seen.lines.age_s <= SILENT_S:
+        return seen.telemetry.fix
+    return None
 
 
 def _is_same(url: str, other: str) -> bool:

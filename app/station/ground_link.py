@@ -8,7 +8,7 @@ import threading
 import time
 from contextlib import suppress
 
-from app.drones.tello_watch import Readings
+from app.drones.readings import Readings
 from app.errors import MeshpilotError
 from app.runtime.findings import Finding
 from app.station.spawning import APART_ON_WINDOWS, APP_PARENT

@@ -13,7 +13,7 @@ from contextlib import closing, suppress
 
 from PIL import Image
 
-from app.drones.tello_watch import Readings
+from app.drones.readings import Readings
 from app.errors import MeshpilotError
 from app.messages import Frame
 from app.runtime.findings import Finding

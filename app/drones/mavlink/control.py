@@ -39,9 +39,11 @@ class Control:
     def is_flying(self) -> bool:
         return self._custody is not None
 
-    def adopt(self) -> None:
-        """Takes up a flight that another process began, if the drone is still in the mode that it was left in."""
-        self._custody = Custody(self._autopilot.stack.external)
+    def adopt(self, now_s: float) -> None:
+        """Takes up the flight of a pilot that has died, unless the drone's mode shows that someone else has it."""
+        stack, mode = self._autopilot.stack, self._vehicle.mode
+        self._custody = Custody(stack.landing if mode == stack.landing else stack.external)
+        self.watch_modes([mode], now_s)
 
     def watch_modes(self, heard: list[Mode], now_s: float) -> None:
         """An autopilot may leave its landing mode as it disarms, which is no takeover."""

@@ -7,11 +7,10 @@ from app.drones.interface import Capabilities, DroneState, Failsafe, Link, Manoe
 from app.drones.mavlink.control import Control
 from app.drones.mavlink.failsafes import Unsafe, failsafe_of
 from app.drones.mavlink.outfit import Outfit
-from app.drones.mavlink.preflight import NO_HEARTBEAT, lasting_objection, passing_objection
+from app.drones.mavlink.preflight import FIND_S, NO_HEARTBEAT, lasting_objection, passing_objection
 from app.drones.mavlink.session import Session
 from app.messages import Message
 
-FIND_S = 8.0
 _READY_S = 15.0  # From its first heartbeat.
 _AS_NOMINAL = Outfit()
 
@@ -130,12 +129,8 @@ class MavlinkDriver:
             self._refusal = objection
 
     def _converse(self, now_s: float) -> None:
-        """Our heartbeat stops with the control loop, and also when we cannot hear the drone: its failsafe then acts."""
         session, autopilot = self._session, self._session.autopilot
-        if autopilot and autopilot.vehicle.armed and autopilot.is_lost(now_s):
-            session.knock(now_s)
-        else:
-            session.beat(now_s)
+        session.beat(now_s)
         if autopilot is None or not autopilot.is_mode_known(now_s):
             return
         if self.state is not DroneState.TAKEN_OVER and (self._control or session.is_alone(now_s)):

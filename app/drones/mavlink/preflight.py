@@ -4,6 +4,7 @@ from app.drones.mavlink.autopilot import Autopilot
 from app.drones.mavlink.failsafes import Unsafe, failsafe_of
 from app.drones.mavlink.outfit import Outfit
 
+FIND_S = 8.0  # For a first heartbeat.
 NO_HEARTBEAT = (
     "No autopilot's heartbeat arrives. "
     "Switch the drone on, check the connection in its URL, and let its port in through the firewall."

@@ -69,7 +69,9 @@ class Session:
         return news
 
     def beat(self, now_s: float) -> None:
-        """It keeps the autopilot's failsafe quiet, so only a loop that is in control may call it."""
+        """It keeps the failsafe quiet, so it comes from the control loop, and stops if the drone cannot be heard."""
+        if self.autopilot and self.autopilot.vehicle.armed and self.autopilot.is_lost(now_s):
+            return self.knock(now_s)
         fields = mav.MAV_TYPE_GCS, mav.MAV_AUTOPILOT_INVALID, 0, 0, mav.MAV_STATE_ACTIVE, 3
         self._send_each_second(mav.MAVLink_heartbeat_message(*fields), now_s)
 
