@@ -1,4 +1,4 @@
-"""What pushes a Tello off its place: wind, and a position hold that slips. Level vectors are complex: x + iy."""
+"""What pushes a drone off its place: wind, and a position hold that slips. Level vectors are complex: x + iy."""
 
 import cmath
 import math
@@ -19,12 +19,12 @@ _SLIPS_MPS = {"drift": 0.04, "no-imu": 0.04, "dark": 0.04, "long-grass": 0.01}
 
 
 class Air:
-    def __init__(self, faults: Schedule, seed: int) -> None:
+    def __init__(self, faults: Schedule, seed: int, steady_mps: float = 0.0) -> None:
         self._faults, self._between = faults, quick_stream(seed, "air").uniform
         self._downwind, self._slip_way = (cmath.rect(1, self._between(0, math.tau)) for _ in range(2))
         self._gust_peak_mps, self._gust_start_s, self._gust_length_s, self._next_gust_s = 0j, 0.0, 1.0, 0.0
         self._slips_mps = {name: slip_mps for name, slip_mps in _SLIPS_MPS.items() if faults.includes(name)}
-        self._shoved_m = 0j
+        self._steady_mps, self._shoved_m = steady_mps, 0j
         self.wind_mps = 0j
         self.unseen_mps = 0j  # The part of the push that odometry misses.
 
@@ -32,7 +32,7 @@ class Air:
         """Moves on by one tick."""
         faults = self._faults
         gust_mps = self._gust_mps(faults.now_s) if "gusts" in faults else 0j
-        self.wind_mps = gust_mps + (_BREEZE_MPS * self._downwind if "breeze" in faults else 0j)
+        self.wind_mps = gust_mps + (self._steady_mps + _BREEZE_MPS * ("breeze" in faults)) * self._downwind
         self.unseen_mps = _SLIP_IN_HOLD * self.wind_mps
         if self._slips_mps:
             slips_mps = [slip_mps for name, slip_mps in self._slips_mps.items() if name in faults]

@@ -19,7 +19,6 @@ REST_HEIGHT_M = 0.03
 _TURN_RATE_RADPS = math.radians(57)
 _STICK_RATES = 0.013, 0.013, 0.01, math.radians(0.55)  # For each unit: forward, left, up, anticlockwise.
 _LEAN_LAG_S = 0.12
-_DRAG_PER_S = 0.5
 _MOVE_SCATTER = 0.015  # Of the move's length.
 _TURN_SCATTER_RAD = math.radians(0.5)
 _STRIKE_MPS = 0.1
@@ -36,6 +35,8 @@ class Phase(Enum):
 
 class Airframe:
     """In the mission frame, in metres and radians. Level vectors are complex: x + iy, or forward + i left."""
+
+    _DRAG_PER_S = 0.5
 
     def __init__(self, unit: Unit, scene: Scene, faults: Schedule, seed: int) -> None:
         self._unit, self._scene, self._faults = unit, scene, faults
@@ -185,7 +186,7 @@ class Airframe:
         self.up.wobble(freedom * z_m)
         self.yaw.wobble(freedom * yaw_rad)
         body_from_mission = cmath.rect(1, -self.yaw.place)
-        self.drag_mps2 = _DRAG_PER_S * (self.level.rate - freedom * self.air.wind_mps) * body_from_mission
+        self.drag_mps2 = self._DRAG_PER_S * (self.level.rate - freedom * self.air.wind_mps) * body_from_mission
         push = ((self.level.rate - before_mps) / TICK_S * body_from_mission + self.drag_mps2) / GRAVITY_MPS2
         self.lean_rad += (complex(math.atan(push.real), math.atan(push.imag)) - self.lean_rad) * TICK_S / _LEAN_LAG_S
 

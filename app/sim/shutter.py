@@ -10,7 +10,7 @@ from app.geometry.pose import Pose, wrap_rad
 from app.sim.airframe import Airframe
 from app.sim.motion import TICK_S, Sway, smoothstep
 from app.sim.schedule import Schedule
-from app.sim.shot import Flaw, Shot, Stride
+from app.sim.shot import NEAR_DEPTH_M, Flaw, Shot, Stride
 from app.sim.unit import Unit, random_stream
 
 _LEAN_IN_PICTURE = 0.25  # What electronic stabilisation leaves.
@@ -63,15 +63,23 @@ class Shutter:
 
     def _gaze(self) -> Gaze:
         airframe = self._airframe
-        place_m, yaw_rad, lean_rad = airframe.level.place, airframe.yaw.place, _LEAN_IN_PICTURE * airframe.lean_rad
+        place_m, yaw_rad, (pan_rad, lean_rad) = airframe.level.place, airframe.yaw.place, self._aim_rad()
         return (
             place_m.real + _LENS_AHEAD_M * math.cos(yaw_rad),
             place_m.imag + _LENS_AHEAD_M * math.sin(yaw_rad),
             airframe.up.place,
-            yaw_rad,
-            self._unit.tilt_down_rad + lean_rad.real + airframe.freedom * self._shake_rad[0],
-            lean_rad.imag + airframe.freedom * self._shake_rad[1],
+            yaw_rad + pan_rad,
+            self._unit.tilt_down_rad + lean_rad.real,
+            lean_rad.imag,
         )
+
+    def _aim_rad(self) -> tuple[float, complex]:
+        """How far the camera is turned to the left of the nose, and its tilt + i roll."""
+        airframe = self._airframe
+        return 0.0, _LEAN_IN_PICTURE * airframe.lean_rad + airframe.freedom * complex(*self._shake_rad)
+
+    def _depth_m(self, gaze: Gaze) -> float:
+        return NEAR_DEPTH_M
 
     def _is_skipped(self, time_s: float) -> bool:
         faults = self._faults
@@ -95,8 +103,8 @@ class Shutter:
         pose = Pose(_rotation(yaw_rad, tilt_rad, roll_rad), np.array(position_m))
         velocity = np.array([rates[:3], (0.0, 0.0, rates[3])]) @ pose.rotation
         velocity[1] -= (rates[4], 0.0, rates[5])
-        sun_rad = self._sun_bearing_rad or 0.0
-        return Shot(self.stream, time_s, pose, velocity.ravel(), flaws, light, glare, sun_rad, person)
+        sun_rad, depth_m = self._sun_bearing_rad or 0.0, self._depth_m(after)
+        return Shot(self.stream, time_s, pose, velocity.ravel(), flaws, light, glare, sun_rad, person, depth_m=depth_m)
 
     def _glare(self, yaw_rad: float) -> float:
         """A low sun comes out where the camera faces at that moment, and stays there."""
