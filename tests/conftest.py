@@ -7,6 +7,16 @@ settings.register_profile("quick", max_examples=40, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+SLOW_FOLDERS = ("web", "planning", "station", "missions", "cli", "slam")
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files first, so that no core idles at the end. The whole scan comes last, when mypy has left it both."""
+
+    def turn(item):
+        return item.path.name == "test_whole_scan.py", item.path.parent.name not in SLOW_FOLDERS
+
+    items.sort(key=turn)
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ import pytest
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="./run installs system packages on Linux")
 
 RUN = Path(__file__).resolve().parents[1] / "run"
-TOOLS = ("bash", "cat", "cksum", "dirname", "env", "grep", "mkdir", "readlink", "rm", "sleep", "uname")
+TOOLS = ("bash", "cat", "cksum", "dirname", "env", "grep", "mkdir", "nice", "readlink", "rm", "sleep", "uname")
 
 
 class Machine:
