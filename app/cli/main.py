@@ -20,6 +20,7 @@ _COMMANDS = {
     "detect": "Find buildings or drones in pictures.",
     "depth": "Estimate depth from one picture, or score a model that does.",
     "export": "Write a result in another tool's format.",
+    "routes": "Write a survey's or a scan's routes for other apps to fly.",
     "calibrate": "Make a camera.json from pictures of a chessboard.",
     "marker": "Write a printable marker that gives a model its scale.",
     "sim": "Run a simulated Tello on loopback.",

@@ -15,6 +15,8 @@ MAX_CORNERS = 1500
 _ROUNDING_M = 0.002
 _SIMPLIFIED = 0.15  # Of a margin.
 
+_Sight = tuple[Ints, Floats]  # The corners at which a way from a place may first bend, and how far they are.
+
 
 class Ways:
     """What a place sees is worked out when it is first needed, so there may be thousands of them."""
@@ -38,24 +40,24 @@ class Ways:
         lengths_m = np.abs(self._corners[ends] - self._corners[starts]) + bend_m + 1e-9
         graph = csr_array((lengths_m, (starts, ends)), shape=(count, count))
         self._apart_m, self._previous = dijkstra(graph, directed=False, return_predecessors=True)
-        self._sights: dict[int, tuple[Ints, Floats]] = {}
+        self._sights: dict[int, _Sight] = {}
         self._rooms_m: dict[int, float] = {}
 
     def between_m(self, start: int, end: int) -> Floats:
         """The corners of the way from one of the places to another, with both ends."""
-        bends = []
-        if not self._in_sight(start, end):
-            _, corner, last = self._detour(start, end)
-            bends.append(corner)
-            while bends[-1] != last:
-                bends.append(self._previous[last, bends[-1]])
-        way = np.array([self._places[start], *self._corners[bends], self._places[end]])
-        return np.column_stack([way.real, way.imag])
+        bends = [] if self._in_sight(start, end) else self._bends(self._sight(start), self._sight(end))
+        return _points_m([self._places[start], *bends, self._places[end]])
+
+    def joining_m(self, start_m: Floats, end_m: Floats) -> Floats:
+        """The same for any two points in the area. Nothing is kept."""
+        start, end = np.array([start_m[:2], end_m[:2]]) @ [1, 1j]
+        bends = [] if self._clear(start, end) else self._bends(self._sight_from(start), self._sight_from(end))
+        return _points_m([start, *bends, end])
 
     def length_m(self, start: int, end: int) -> float:
         if self._in_sight(start, end):
             return float(abs(self._places[end] - self._places[start]))
-        return self._detour(start, end)[0]
+        return self._detour(self._sight(start), self._sight(end))[0]
 
     def lengths_m(self, start: int, ends: Ints) -> Floats:
         """From one place to many."""
@@ -107,21 +109,29 @@ class Ways:
             self._rooms_m[place] = shapely.distance(self._walls_m, shapely.points(at.real, at.imag))
         return self._rooms_m[place]
 
-    def _detour(self, start: int, end: int) -> tuple[float, int, int]:
+    def _detour(self, start: _Sight, end: _Sight) -> tuple[float, int, int]:
         """Its length, its first corner and its last."""
-        (firsts, out_m), (lasts, in_m) = self._sight(start), self._sight(end)
+        (firsts, out_m), (lasts, in_m) = start, end
         lengths_m = out_m[:, None] + self._apart_m[firsts[:, None], lasts] + in_m
         first, last = divmod(int(lengths_m.argmin()), len(lasts))
         return float(lengths_m[first, last]) + self._bend_m, firsts[first], lasts[last]
 
-    def _sight(self, place: int) -> tuple[Ints, Floats]:
-        """The corners at which a way from here may first bend, and how far they are."""
+    def _bends(self, start: _Sight, end: _Sight) -> list[complex]:
+        _, first, last = self._detour(start, end)
+        corners = [first]
+        while corners[-1] != last:
+            corners.append(self._previous[last, corners[-1]])
+        return self._corners[corners].tolist()
+
+    def _sight(self, place: int) -> _Sight:
         if place not in self._sights:
-            at = self._places[place]
-            grazed = np.flatnonzero(self._grazed(at))
-            seen = grazed[self._clear(at, self._corners[grazed])]
-            self._sights[place] = seen, np.abs(self._corners[seen] - at)
+            self._sights[place] = self._sight_from(self._places[place])
         return self._sights[place]
+
+    def _sight_from(self, at: np.ndarray) -> _Sight:
+        grazed = np.flatnonzero(self._grazed(at))
+        seen = grazed[self._clear(at, self._corners[grazed])]
+        return seen, np.abs(self._corners[seen] - at)
 
     def _grazed(self, source: np.ndarray) -> Mask:
         """A taut line passes a corner with both of its edges on one side."""
@@ -141,6 +151,10 @@ def shrunk_m(area_m: shapely.Geometry, margin_m: float) -> shapely.Geometry:
     """What lies at least so far inside, with few corners."""
     slack_m = _SIMPLIFIED * margin_m
     return area_m.simplify(slack_m).buffer(-margin_m - slack_m, join_style="mitre", mitre_limit=math.sqrt(2) + 0.01)
+
+
+def _points_m(way: list[complex]) -> Floats:
+    return np.column_stack([np.real(way), np.imag(way)])
 
 
 def _jutting_corners(area_m: shapely.Polygon) -> list[Floats]:

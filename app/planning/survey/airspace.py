@@ -88,7 +88,7 @@ def check_survey(plan: SurveyPlan, members: Sequence[Member]) -> None:
             "Fly lower, or with fewer drones."
         )
     for member in members:
-        _check_home(plan, member)
+        check_home(plan, member.home_m)
     if len(unreachable_cells(plan, members)) == len(plan.grid):
         raise BadInput(
             "No part of the area can be reached: the fence and the no-fly zones bar it, or leave no way to it "
@@ -97,14 +97,14 @@ def check_survey(plan: SurveyPlan, members: Sequence[Member]) -> None:
         )
 
 
-def _check_home(plan: SurveyPlan, member: Member) -> None:
-    home = Point(member.home_m)
+def check_home(plan: SurveyPlan, home_m: tuple[float, float]) -> None:
+    home = Point(home_m)
     if plan.zones_m.intersects(home):
         fault = "in a no-fly zone"
     elif not plan.fence_m.covers(home):
         fault = "outside the fence"
-    elif not Airspace(plan, member.home_m).area_m.dwithin(home, _DRIFT * plan.margin_m + 1e-3):
+    elif not Airspace(plan, home_m).area_m.dwithin(home, _DRIFT * plan.margin_m + 1e-3):
         fault = f"with no room to keep {plan.margin_m:g} m from the fence and the no-fly zones"
     else:
         return
-    raise BadInput(f"A drone would take off {fault}. Move the take-off point, or the line.", place_m=member.home_m)
+    raise BadInput(f"A drone would take off {fault}. Move the take-off point, or the line.", place_m=home_m)

@@ -21,8 +21,7 @@ class Openings:
 
     def __init__(self, tours: Sequence[Tour], cells: Ints, limits_s: Sequence[float]) -> None:
         self._tours, self._cells, self._limits_s = tours, cells, limits_s
-        travel = tours[0].travel
-        plan = travel.plan
+        plan = tours[0].travel.plan
         stops = [tour.travel.places_m[tour.stops] @ [1, 1j] for tour in tours]
         before, start, end, after = np.hstack([[at[:-3], at[1:-2], at[2:-1], at[3:]] for at in stops])
         self._owners = np.repeat(np.arange(len(tours)), [len(at) - 3 for at in stops])
@@ -42,10 +41,11 @@ class Openings:
         old_turns = turn_shares(entry, straight) + turn_shares(straight, onward)
         turns = turn_shares(entry[near], out) + turn_shares(out, back) + turn_shares(back, onward[near])
         further_m = np.abs(out) + np.abs(back) - np.abs(straight)[near]
-        self._costs_s = np.maximum(further_m / plan.speed_mps + (turns - old_turns[near]) * travel.stop_s, 0)
+        owners = self._owners[near]
+        speeds_mps, stops_s = np.array([(tour.travel.speed_mps, tour.travel.stop_s) for tour in tours]).T[:, owners]
+        self._costs_s = np.maximum(further_m / speeds_mps + (turns - old_turns[near]) * stops_s, 0)
         spare_s = np.array(limits_s) - [tour.seconds for tour in tours]
         reaches = np.array([tour.travel.reaches[cells] for tour in tours])
-        owners = self._owners[near]
         self._costs_s[(self._costs_s > spare_s[owners]) | ~reaches[owners, np.arange(len(cells))[:, None]]] = np.inf
         self.estimates_s: Floats = self._costs_s.min(axis=1)
 

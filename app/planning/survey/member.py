@@ -13,3 +13,4 @@ class Member:
     height_m: float  # At which it is to fly.
     seconds_left: float  # Until it must be down. The plan's budget caps it.
     keep_out_m: tuple[shapely.Geometry, ...] = ()  # Barred to this drone alone, at every height, and not widened.
+    speed_mps: float | None = None  # If it is not the plan's.

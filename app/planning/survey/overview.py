@@ -1,7 +1,7 @@
 """The first high pass, which finds the buildings of a bare region."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -25,21 +25,24 @@ def overview_height_m(plan: SurveyPlan, members: Sequence[Member]) -> float:
     return _under_ceiling_m(plan, members, min(max(quickest_m, _LOWEST * plan.height_m), _HIGHEST * plan.height_m))
 
 
-def overview_routes(plan: SurveyPlan, members: Sequence[Member], height_m: float | None = None) -> list[Route]:
+def overview_routes(
+    plan: SurveyPlan, members: Sequence[Member], height_m: float | None = None, done: Collection[int] = ()
+) -> list[Route]:
     """A sweep, with all drones raised by as much as puts the lowest at `height_m`, or as the ceiling allows.
 
-    Each route ends at home, but is meant to be replaced once its cells are seen. Those are cells of `plan.grid`;
-    if time is too short for all, the rest are the `unseen` of `plan_routes`.
+    Each route ends at home, but is meant to be replaced once its cells are seen. Those, and the `done` that an
+    earlier pass has covered, are of `plan.grid`. If time is too short for all, the rest are `unseen`.
     """
     height_m = overview_height_m(plan, members) if height_m is None else _under_ceiling_m(plan, members, height_m)
     high = replace(plan, height_m=height_m, swath_m=plan.swath_m * height_m / plan.height_m)
     raised = [_raised(plan, member, height_m - plan.height_m) for member in members]
     wide_cells = KDTree(high.grid.centres_m).query(plan.grid.centres_m)[1]
+    left = np.isin(np.arange(len(plan.grid)), list(done), invert=True)
     routes = []
-    for route in plan_routes(high, [], raised):
+    for route in plan_routes(high, [], raised, np.setdiff1d(np.arange(len(high.grid)), wide_cells[left]).tolist()):
         at_m = np.full(len(high.grid), np.inf)
         at_m[list(route.cells)] = route.cells_at_m
-        at_m = at_m[wide_cells]
+        at_m = np.where(left, at_m[wide_cells], np.inf)
         cells = np.argsort(at_m, kind="stable")[: np.isfinite(at_m).sum()]
         routes.append(replace(route, cells=tuple(cells.tolist()), cells_at_m=tuple(at_m[cells].tolist())))
     return routes

@@ -11,6 +11,7 @@ from app.geometry.flight_plan import polygons_of
 from app.geometry.survey_grid import CellGrid
 from app.geometry.ways import Ways
 from app.planning.survey.allocation import SubAreas
+from app.planning.survey.timing import stop_seconds
 from app.planning.survey.travel import HOME, START, Travel, bend_m
 
 
@@ -32,6 +33,8 @@ def gather(grid: CellGrid, gains: Floats) -> list[SubArea]:
 
 
 def measure(sub_areas: Sequence[SubArea], gains: Floats, travels: Sequence[Travel]) -> SubAreas:
+    """In seconds at the plan's speed. A drone that is half as fast has half as many."""
+    paces = np.array([travel.speed_mps / travel.plan.speed_mps for travel in travels])
     plan, centres = travels[0].plan, [sub_area.centre for sub_area in sub_areas]
     places_m = np.zeros((len(centres), 2))
     start_s, home_s = np.full((2, len(travels), len(centres)), np.inf)
@@ -46,13 +49,13 @@ def measure(sub_areas: Sequence[SubArea], gains: Floats, travels: Sequence[Trave
     transit_s = np.full((len(centres), len(centres)), np.inf)
     for part_m in polygons_of(plan.flyable_m):
         inside = np.flatnonzero(shapely.dwithin(part_m, shapely.points(places_m), 1e-6))
-        lengths_m = Ways(part_m, places_m[inside], bend_m(plan)).all_lengths_m()
-        transit_s[np.ix_(inside, inside)] = lengths_m / plan.speed_mps + travels[0].stop_s
+        lengths_m = Ways(part_m, places_m[inside], bend_m(plan, plan.speed_mps)).all_lengths_m()
+        transit_s[np.ix_(inside, inside)] = lengths_m / plan.speed_mps + stop_seconds(plan, plan.speed_mps)
     return SubAreas(
         density=np.array([gains[sub_area.cells].sum() for sub_area in sub_areas]),
-        cover_s=np.array([len(sub_area.cells) * travels[0].cell_s for sub_area in sub_areas]),
+        cover_s=np.array([len(sub_area.cells) * plan.swath_m / plan.speed_mps for sub_area in sub_areas]),
         transit_s=transit_s,
-        start_s=start_s,
-        home_s=home_s,
-        limits_s=np.array([travel.limit_s for travel in travels]),
+        start_s=start_s * paces[:, None],
+        home_s=home_s * paces[:, None],
+        limits_s=np.array([travel.limit_s for travel in travels]) * paces,
     )

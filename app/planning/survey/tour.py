@@ -118,6 +118,6 @@ class Tour:
         entry, leaving, at = self.stops[first - 2 : first + 2], self.stops[last - 1 : last + 3], self.travel.at
         old_s = self._link_s(*entry) + self._link_s(*leaving)
         straight_m = abs(at[entry[1]] - at[leaving[1]]) + abs(at[entry[2]] - at[leaving[2]])
-        if straight_m >= old_s * self.travel.plan.speed_mps:  # Spares the search for a way round the zones.
+        if straight_m >= old_s * self.travel.speed_mps:  # Spares the search for a way round the zones.
             return 0.0
         return self._link_s(*entry[:2], *leaving[1::-1]) + self._link_s(*entry[:1:-1], *leaving[2:]) - old_s

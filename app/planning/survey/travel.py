@@ -19,17 +19,18 @@ _AT_HEIGHT_M = 1.0  # A drone so near its height does not stop to reach it.
 _STRAIGHT = 1e-6
 
 
-def bend_m(plan: SurveyPlan) -> float:
+def bend_m(plan: SurveyPlan, speed_mps: float) -> float:
     """The corner of a zone, as so much more of the way. Few are right angles."""
-    return 0.8 * stop_seconds(plan) * plan.speed_mps
+    return 0.8 * stop_seconds(plan, speed_mps) * speed_mps
 
 
 class Travel:
     def __init__(self, plan: SurveyPlan, member: Member) -> None:
         self.plan, self.member = plan, member
         self.limit_s = min(member.seconds_left, plan.budget_s)
-        self.stop_s = stop_seconds(plan)
-        self.cell_s = plan.swath_m / plan.speed_mps
+        self.speed_mps = member.speed_mps or plan.speed_mps
+        self.stop_s = stop_seconds(plan, self.speed_mps)
+        self.cell_s = plan.swath_m / self.speed_mps
 
         airspace = Airspace(plan, member.home_m, member.keep_out_m)
         x_m, y_m, z_m = member.position_m
@@ -37,24 +38,26 @@ class Travel:
         z_m = member.height_m if abs(z_m - member.height_m) < _AT_HEIGHT_M and not self._on_ground else z_m
         self._out_m = np.vstack([(x_m, y_m, z_m), self._at_height_m(airspace.way_in_m((x_m, y_m)))])
         self._in_m = np.vstack([self._at_height_m(airspace.way_in_m(member.home_m)[::-1]), (*member.home_m, 0)])
-        self.fixed_s = route_seconds(plan, self._out_m) + route_seconds(plan, self._in_m) + self.stop_s
+        self.fixed_s = self.stop_s + sum(
+            route_seconds(plan, end_m, self.speed_mps) for end_m in (self._out_m, self._in_m)
+        )
 
         stations_m, self.reaches = airspace.stations()
         self.places_m = np.vstack([stations_m, self._out_m[-1, :2], self._in_m[0, :2]])
         self.at: list[complex] = (self.places_m @ [1, 1j]).tolist()
         area_m = plan.allowed_m if airspace.area_m.is_empty else airspace.area_m
-        self._ways = Ways(area_m, self.places_m, bend_m(plan))
+        self._ways = Ways(area_m, self.places_m, bend_m(plan, self.speed_mps))
         self._legs_s: dict[tuple[int, int], float] = {}
 
     def leg_s(self, start: int, end: int) -> float:
         """With the true detour round whatever lies between."""
         key = (start, end) if start < end else (end, start)
         if (seconds := self._legs_s.get(key)) is None:
-            seconds = self._legs_s[key] = self._ways.length_m(*key) / self.plan.speed_mps
+            seconds = self._legs_s[key] = self._ways.length_m(*key) / self.speed_mps
         return seconds
 
     def legs_s(self, start: int, ends: Ints) -> Floats:
-        return self._ways.lengths_m(start, ends) / self.plan.speed_mps
+        return self._ways.lengths_m(start, ends) / self.speed_mps
 
     def turn_s(self, before: int, at: int, after: int) -> float:
         """`timing.turn_shares` for one turn, as if the legs were straight."""
@@ -71,7 +74,7 @@ class Travel:
         cells_at_m = lengths_along_m(points_m)[ends[:-1]]
         points_m = points_m[np.append(True, np.linalg.norm(np.diff(points_m, axis=0), axis=1) > 1e-6)]
         points_m = points_m[_corners(points_m)]
-        seconds = route_seconds(self.plan, points_m)
+        seconds = route_seconds(self.plan, points_m, self.speed_mps)
         return Route(self.member.drone, points_m, seconds, tuple(cells), tuple(cells_at_m.tolist()))
 
     def _at_height_m(self, places_m: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""Routes for other apps, which fly by GPS alone and see nothing."""
