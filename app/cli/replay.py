@@ -7,9 +7,12 @@ import click
 
 from app.cli.back_end_options import add_back_end_options
 from app.cli.last_line import last_line
+from app.cli.new_file import write_new
 from app.cli.progress import progress_bars
+from app.errors import BadInput
 from app.missions.back_ends import BackEnds
 from app.missions.replay import replay
+from app.missions.tlog_replay import TRACK_FILE, replay_tlog
 
 _PATH = click.Path(path_type=Path)
 
@@ -27,8 +30,22 @@ def command(
 ) -> None:
     """Make a flight's results again from its record, with no drone. DIR is its folder, or its record/.
 
-    A Go to's mesh is always of live quality.
+    A Go to's mesh is always of live quality. Given a MAVLink FILE.tlog, it prints a summary of the flight, and
+    writes its track into --out.
     """
+    if folder.suffix.lower() == ".tlog" and not folder.is_dir():
+        return _replay_log(folder, out)
     with progress_bars() as progress:
         report, root = replay(folder, out, quality, closed, progress, back_ends)
     click.echo(last_line(report, root))
+
+
+def _replay_log(log: Path, out: Path | None) -> None:
+    if out and (out / TRACK_FILE).exists():
+        raise BadInput(f"{out} already holds a track. Choose another --out.")
+    flight = replay_tlog(log)
+    for title, line in flight.summary().items():
+        click.echo(f"{title:<8} {line}")
+    if out:
+        write_new(out / TRACK_FILE, flight.geojson())
+    click.echo(f"The track is in {out / TRACK_FILE}." if out else "For the track as GeoJSON, add --out DIR.")

@@ -16,7 +16,7 @@ from app.geometry.pose import wrap_rad
 _VELOCITY_AND_YAW_RATE = 1479  # A set bit means "ignore".
 _EVERY_S = 0.1
 _STICKS_LAST_S = 0.5
-_GAIN_PER_S, _TURN_GAIN_PER_S = 0.8, 1.5  # Low enough for half a second of lag in the drone and the radio.
+_GAIN_PER_S, _TURN_GAIN_PER_S = 0.8, 2.0  # Low enough for half a second of lag in the drone and the radio.
 _BRAKING_MPS2 = 1.0
 _HOLD_MPS, _CLIMB_MPS, _SINK_MPS = 0.5, 2.5, 1.5
 _TURN_RADPS, _TOP_TURN_RADPS = math.radians(57), math.radians(90)

@@ -2,6 +2,8 @@
 
 import math
 
+from pymavlink.dialects.v20 import common as mav
+
 from app.drones.mavlink.autopilot import Autopilot
 from app.drones.mavlink.commands import Exchange
 from app.drones.mavlink.custody import Custody
@@ -9,11 +11,12 @@ from app.drones.mavlink.guidance import Guidance
 from app.drones.mavlink.stacks import DISARM, FLIGHT_COMMANDS, FORCED_DISARM, PX4
 
 _AGAIN_S = 1.0
+_JUST_HEARD_S = 0.3  # A change of mode goes only just after a heartbeat has shown that nobody has taken over.
 _ARMING_S = 2.0  # A drone that was asked to arm may still do so within this.
 _SETTLED_S = 3.0  # On the ground, after which it is asked to disarm.
 _UNHEARD_S = 20.0
 _REFUSED_S = 20.0
-_LONGEST_S, _SLOWEST_MPS = 60.0, 0.3
+_LONGEST_S, _SLOWEST_MPS = 180.0, 0.3
 _CUT_AGAIN_S, _LONGEST_CUT_S = 0.2, 10.0
 _UNHEARD = "The link is lost, so the landing is left to the autopilot's failsafe. Watch the drone, and take over."
 _UNSEEN = "The drone did not show that its motors stopped. Keep clear of it, and check that it is down."
@@ -31,7 +34,6 @@ class Landing:
         self._since_s = now_s
         self._exchange: Exchange | None = None
         self.failure: str | None = None
-        autopilot.commands.withdraw(*FLIGHT_COMMANDS)
         guidance.halt()
 
     def insist(self, now_s: float) -> bool:
@@ -40,6 +42,7 @@ class Landing:
         if not vehicle.armed and vehicle.beat_s >= self._arming_s + _ARMING_S:
             return True
         if not autopilot.is_mode_known(now_s):
+            autopilot.commands.withdraw(*FLIGHT_COMMANDS)
             self.failure = _UNHEARD if now_s - vehicle.beat_s > _UNHEARD_S else None
             self._obeyed_s = now_s
             return self.failure is not None
@@ -52,9 +55,15 @@ class Landing:
         if now_s - self._obeyed_s > _REFUSED_S or now_s > self._deadline_s:
             said = autopilot.complaints(self._since_s)
             self.failure = f"The drone did not land when told to{said}. Land it with its remote control."
-        elif vehicle.armed and now_s >= self._due_s:
-            self._ask(now_s)
+        elif now_s >= self._due_s and not self._is_in_progress(now_s):
+            autopilot.commands.withdraw(*FLIGHT_COMMANDS)
+            if vehicle.armed and now_s - vehicle.beat_s <= _JUST_HEARD_S:
+                self._ask(now_s)
         return self.failure is not None
+
+    def _is_in_progress(self, now_s: float) -> bool:
+        exchange = self._exchange
+        return exchange is not None and exchange.result == mav.MAV_RESULT_IN_PROGRESS and now_s < exchange.due_s
 
     def _ask(self, now_s: float) -> None:
         autopilot, vehicle, stack = self._autopilot, self._autopilot.vehicle, self._autopilot.stack
@@ -73,7 +82,6 @@ class MotorCut:
     def __init__(self, autopilot: Autopilot, now_s: float) -> None:
         self._autopilot, self._since_s, self._due_s = autopilot, now_s, -math.inf
         self.failure: str | None = None
-        autopilot.commands.withdraw(*FLIGHT_COMMANDS)
 
     def insist(self, now_s: float) -> bool:
         vehicle = self._autopilot.vehicle

@@ -19,7 +19,7 @@ class Rescue:
         """How it went, in a sentence, once it is over. With `cut` it stops the motors in place of landing."""
         session = self._session
         session.receive(now_s)
-        if session.autopilot is None or (session.wrong_vehicle and self._control is None):
+        if session.autopilot is None or not (self._control or session.is_alone(now_s)):
             session.knock(now_s)
             return f"{UNREACHED}." if now_s - self._began_s > FIND_S else None
         if self._control is None:
