@@ -14,6 +14,7 @@ from app.drones import rig_protocol
 from app.geometry.camera import Camera
 
 _PUT_BACK_WITHIN_M, _PUT_BACK_WITHIN_RAD = 0.5, math.radians(15)
+_FULL_RATE_FROM_FPS = 5
 DRONE_RADIUS_M, _COPTER_RADIUS_M = 0.1, 0.3
 
 
@@ -109,8 +110,12 @@ class Unit:
             stick_lags_s=(0.25, 0.2, 0.15),
             wobble_m=between(0.02, 0.04),
             radius_m=_COPTER_RADIUS_M,
-            video_kbps=3000,
+            video_kbps=2400,
         )
+
+    def kbps_at(self, fps: float) -> int:
+        """Fewer pictures do not grow without end: each must fit a socket's buffer."""
+        return round(self.video_kbps * min(fps / _FULL_RATE_FROM_FPS, 1))
 
     def on_pad(self, pad_m: complex, yaw_rad: float) -> Unit:
         return replace(self, start_m=pad_m + self.start_m, start_yaw_rad=yaw_rad + self.start_yaw_rad)

@@ -19,7 +19,7 @@ from app.sim.unit import Unit
 _UP = np.array([0.0, 0.0, 1.0])
 _OPEN_SKY_M = 100.0
 _SEEN_WITHIN_M = 150.0  # Farther off, another drone is under four pixels wide.
-_TELLO_DESIGN, _COPTER_DESIGN = 2_000_000, 2_000_001  # As `multicopter` takes them: of about the right size.
+_TELLO_DESIGN, _COPTER_DESIGN = 2_000_005, 2_000_000  # As `multicopter` takes them: of about the right size.
 
 
 class World:

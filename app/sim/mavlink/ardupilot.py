@@ -10,6 +10,7 @@ from app.sim.mavlink.wire import Command, Message, mav
 _FRAMES = mav.MAV_FRAME_LOCAL_NED, mav.MAV_FRAME_LOCAL_OFFSET_NED, mav.MAV_FRAME_BODY_NED, mav.MAV_FRAME_BODY_OFFSET_NED
 _STATION_ACTIONS = {0: None, 5: Duty.LAND}  # Any other returns.
 _BATTERY_ACTIONS = {0: None, 1: Duty.LAND}
+_CONTINUE_WITH_PILOT = 16
 _DISARMS_AFTER_LANDING_S = 0.5
 _HIGHEST_TAKE_OFF_M = 10_000.0
 
@@ -78,7 +79,8 @@ class ArduPilot(Autopilot):
             self._goal = Goal(goal.place_m, goal.height_m, heading_rad=goal.heading_rad, faces_course=goal.faces_course)
         is_silent = 0 <= self._station_s < now_s - parameters["FS_GCS_TIMEOUT"]  # Dormant until one is heard.
         action = _STATION_ACTIONS.get(int(parameters["FS_GCS_ENABLE"]), Duty.RETURN)
-        self._failsafe("station", is_silent, action, "GCS Failsafe")
+        is_excused = self.mode.duty is Duty.PILOT and int(parameters["FS_OPTIONS"]) & _CONTINUE_WITH_PILOT
+        self._failsafe("station", is_silent, None if is_excused else action, "GCS Failsafe")
         left_mah = BATTERY_MAH * self.battery.shown_pct / 100
         for level, word in (("LOW", "low"), ("CRT", "critical")):
             action = _BATTERY_ACTIONS.get(int(parameters[f"BATT_FS_{level}_ACT"]), Duty.RETURN)

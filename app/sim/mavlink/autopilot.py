@@ -215,6 +215,5 @@ class Autopilot(ABC):
             return
         self._wire.tell(text)
         duty = duty if self.has_position else Duty.LAND
-        is_going_down = self.mode.duty in (Duty.LAND, Duty.RETURN) or self._pilot_s is not None
-        if duty is Duty.LAND or not is_going_down:
+        if duty is Duty.LAND or self.mode.duty not in (Duty.LAND, Duty.RETURN):
             self._enter(self._mode_for(duty), cause)

@@ -111,10 +111,10 @@ class SimulatedCopter(Aircraft):
             self._wire.acknowledge(command, mav.MAV_RESULT_UNSUPPORTED, target)
 
     def _video_information(self) -> Message:
-        unit, (kind, uri) = self.truth.unit, self.video_address
+        unit, fps, (kind, uri) = self.truth.unit, self.options.fps, self.video_address
         camera, running = unit.camera, mav.VIDEO_STREAM_STATUS_FLAGS_RUNNING
         view_deg = round(2 * math.degrees(math.atan(camera.width / 2 / camera.fx)))
-        picture = self.options.fps, camera.width, camera.height, 1000 * unit.video_kbps, 0, view_deg
+        picture = fps, camera.width, camera.height, 1000 * unit.kbps_at(fps), 0, view_deg
         return mav.MAVLink_video_stream_information_message(1, 1, kind, running, *picture, b"main", uri.encode())
 
 

@@ -41,7 +41,7 @@ class Px4(Autopilot):
             self._goal = goal
 
     def _own_parameters(self) -> Parameters:
-        failsafe = {"NAV_DLL_ACT": 0} if self._faults.includes("failsafe-off") else {}
+        failsafe = {"NAV_DLL_ACT": 0, "COM_OBL_RC_ACT": 0} if self._faults.includes("failsafe-off") else {}
         return Parameters({**PX4_PARAMETERS, **failsafe}, self._wire, bytewise=True)
 
     def _mode_at_boot(self) -> Mode:

@@ -57,12 +57,12 @@ ARDUPILOT_MODES = (
 PX4_LIMITS = Limits(level_mps=12.0, up_mps=3.0, down_mps=1.5, level_mps2=4.0, cruise_mps=5.0, landing_mps=0.7)
 ARDUPILOT_LIMITS = Limits(level_mps=10.0, up_mps=2.5, down_mps=1.5, level_mps2=2.5, cruise_mps=10.0, landing_mps=0.5)
 
-# A whole number is an integer parameter. The failsafes for the station and the battery are on, as a careful owner's.
+# A whole number is an integer parameter. The failsafes are set as a careful owner's are, not as the factory's.
 PX4_PARAMETERS: dict[str, float] = {
     "NAV_DLL_ACT": 2,
     "COM_DL_LOSS_T": 10,
     "COM_OF_LOSS_T": 1.0,
-    "COM_OBL_RC_ACT": 0,
+    "COM_OBL_RC_ACT": 5,
     "COM_DISARM_PRFLT": 10.0,
     "COM_DISARM_LAND": 2.0,
     "COM_LOW_BAT_ACT": 3,
@@ -75,6 +75,7 @@ BATTERY_MAH = 5000
 ARDUPILOT_PARAMETERS: dict[str, float] = {
     "FS_GCS_ENABLE": 1,
     "FS_GCS_TIMEOUT": 5.0,
+    "FS_OPTIONS": 16,
     "GUID_TIMEOUT": 3.0,
     "DISARM_DELAY": 10,
     "BATT_CAPACITY": BATTERY_MAH,

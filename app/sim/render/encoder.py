@@ -15,9 +15,10 @@ _SEI = 6
 _X264 = "cabac=1:deblock=0,0:level=4.0:keyint=infinite:scenecut=0:vbv-maxrate={}:vbv-bufsize={}:ipratio=2.0"
 
 
-def configure(codec: av.VideoCodecContext, unit: Unit) -> None:
+def configure(codec: av.VideoCodecContext, unit: Unit, fps: float) -> None:
+    kbps = unit.kbps_at(fps)
     codec.width, codec.height, codec.pix_fmt = unit.camera.width, unit.camera.height, "yuv420p"
-    codec.bit_rate, x264 = 1000 * unit.video_kbps, _X264.format(4 * unit.video_kbps // 3, 2 * unit.video_kbps // 3)
+    codec.bit_rate, x264 = 1000 * kbps, _X264.format(4 * kbps // 3, 2 * kbps // 3)
     codec.thread_count = 1
     codec.options = {"preset": "ultrafast", "tune": "zerolatency", "forced-idr": "1", "x264-params": x264}
 
@@ -42,7 +43,7 @@ class Encoder:
         assert isinstance(self._codec, av.VideoCodecContext)
         self._codec.framerate = Fraction(fps).limit_denominator(1001)
         self._codec.time_base = 1 / self._codec.framerate
-        configure(self._codec, unit)
+        configure(self._codec, unit, fps)
         self._clock = KeyClock()
 
     def encode(self, i420: Image, time_s: float) -> list[bytes]:

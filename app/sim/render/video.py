@@ -49,7 +49,7 @@ def film(scene: str, seed: int, poses: Sequence[Pose], path: Path, fps: float = 
     unit, clock = Unit.draw(seed), KeyClock()
     with closing(Sensor(build_scene(scene, seed), unit)) as sensor, av.open(path, "w") as container:
         track = container.add_stream("libx264", Fraction(fps).limit_denominator(1001))
-        configure(track.codec_context, unit)
+        configure(track.codec_context, unit, fps)
         for index, pose in enumerate(poses):
             velocity = velocity_between(poses[index - 1], pose, 1 / fps) if index else np.zeros(6)
             shot = Shot(0, index / fps, pose, velocity)
