@@ -14,6 +14,7 @@ _COMMANDS = {
     "doctor": "Check this computer and a drone, and say what to mend.",
     "scan": "Fly round a target and make its mesh.",
     "goto": "Fly to a point through an unknown place, and land there.",
+    "survey": "Find an area's buildings, with several drones.",
     "finish": "Make the results of a flight that stopped before it had.",
     "replay": "Make a flight's results again from its record.",
     "reconstruct": "Make a mesh from a video or a folder of photos.",

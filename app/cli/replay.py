@@ -12,6 +12,7 @@ from app.cli.progress import progress_bars
 from app.errors import BadInput
 from app.missions.back_ends import BackEnds
 from app.missions.replay import replay
+from app.missions.survey.history import replay_survey, survey_of
 from app.missions.tlog_replay import TRACK_FILE, replay_tlog
 
 _PATH = click.Path(path_type=Path)
@@ -24,19 +25,28 @@ _PATH = click.Path(path_type=Path)
     "--quality", type=click.Choice(["live", "final"]), default="final", show_default=True, help="Of the mesh."
 )
 @click.option("--closed", is_flag=True, help="Fill what was not seen, and mark it, so that the mesh is watertight.")
+@click.option("--building-weights", type=_PATH, metavar="FILE", help="For a survey: another building detector.")
 @add_back_end_options
 def command(
-    folder: Path, out: Path | None, quality: Literal["live", "final"], closed: bool, back_ends: BackEnds
+    folder: Path,
+    out: Path | None,
+    quality: Literal["live", "final"],
+    closed: bool,
+    building_weights: Path | None,
+    back_ends: BackEnds,
 ) -> None:
     """Make a flight's results again from its record, with no drone. DIR is its folder, or its record/.
 
-    A Go to's mesh is always of live quality. Given a MAVLink FILE.tlog, it prints a summary of the flight, and
-    writes its track into --out.
+    A Go to's mesh is always of live quality. A survey's video is searched for buildings again.
+    Given a MAVLink FILE.tlog, it prints a summary of the flight, and writes its track into --out.
     """
     if folder.suffix.lower() == ".tlog" and not folder.is_dir():
         return _replay_log(folder, out)
     with progress_bars() as progress:
-        report, root = replay(folder, out, quality, closed, progress, back_ends)
+        if survey := survey_of(folder):
+            report, root = replay_survey(survey, out, building_weights, progress)
+        else:
+            report, root = replay(folder, out, quality, closed, progress, back_ends)
     click.echo(last_line(report, root))
 
 

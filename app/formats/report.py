@@ -9,7 +9,7 @@ from typing import Literal
 
 from app.formats.atomic import write_atomically
 from app.formats.report_page import render_page
-from app.formats.report_plan import JourneyPicture, Pictures
+from app.formats.report_plan import ReportPictures
 from app.formats.versioned import read_versioned
 from app.geometry.geodesy import Origin
 from app.geometry.goto_plan import Sensing
@@ -61,6 +61,31 @@ class Trip:
 
 
 @dataclass(frozen=True)
+class DroneTally:
+    drone: int
+    flight: int  # From 1, or 0 for a route that is only planned.
+    height_m: float
+    seconds: float
+    length_m: float  # Over the ground.
+    trouble: str | None = None  # Why it dropped out.
+
+
+@dataclass(frozen=True)
+class SurveyTally:
+    """What a survey found, and how far it got."""
+
+    is_flown: bool  # Or else only planned.
+    area_m2: float = 0.0
+    budget_s: float = 0.0
+    buildings: int = 0
+    sure: int = 0  # Of those, the ones with a confidence of 0.6 or more.
+    cells: int = 0
+    cells_wanted: int = 0  # Worth a close look.
+    cells_left: int = 0  # Of those, the ones that have had none, or that no planned route reaches.
+    drones: tuple[DroneTally, ...] = ()
+
+
+@dataclass(frozen=True)
 class Report:
     status: Status
     frames: int = 0
@@ -84,6 +109,7 @@ class Report:
     filming: Filming = Filming()
     seconds: dict[str, float] = field(default_factory=dict)  # By stage, in the run that ended the job.
     goto: Trip | None = None
+    survey: SurveyTally | None = None
 
     def __post_init__(self) -> None:
         if self.scale_source is None:
@@ -93,7 +119,7 @@ class Report:
     def units(self) -> str:
         return "metres" if self.scale_source else "arbitrary units (no scale)"
 
-    def save(self, out_dir: Path, pictures: Pictures | JourneyPicture | None = None) -> None:
+    def save(self, out_dir: Path, pictures: ReportPictures | None = None) -> None:
         """report.json comes last, because its presence says that the job has ended."""
         # A warning may quote a file name that is not valid Unicode.
         write_atomically(out_dir / REPORT_PAGE, render_page(self, pictures).encode(errors="replace"))

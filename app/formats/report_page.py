@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Literal
 
 import jinja2
 
-from app.formats.report_plan import JourneyPicture, Pictures
+from app.formats.report_plan import ReportPictures
 from app.geometry.goto_plan import ARRIVED_M, Sensing
 
 if TYPE_CHECKING:
-    from app.formats.report import Report, Trip
+    from app.formats.report import Report, SurveyTally, Trip
 
 Light = Literal["good", "check", "poor"]
 
@@ -46,18 +46,21 @@ class Check:
     remedy: str  # Shown unless the light is good.
 
 
-def render_page(report: Report, pictures: Pictures | JourneyPicture | None = None) -> str:
+def render_page(report: Report, pictures: ReportPictures | None = None) -> str:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("app.formats", ""), autoescape=True, undefined=jinja2.StrictUndefined
     )
     pages.filters["jpeg_url"] = lambda jpeg: f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
-    page = pages.get_template("goto_report.html" if report.goto else "report.html")
+    kind = "survey_" if report.survey else "goto_" if report.goto else ""
+    page = pages.get_template(f"{kind}report.html")
     return page.render(report=report, checks=checks(report), pictures=pictures)
 
 
 def checks(report: Report) -> list[Check]:
     if report.status == "failed":
         return []
+    if report.survey:
+        return _survey(report.survey)
     if report.goto:
         tracked = report.goto.sensing is Sensing.CAMERA and report.frames > 0
         return [_arrival(report.goto), *([_frames_placed(report, _KEEP_TRACK), _scale(report)] if tracked else [])]
@@ -77,6 +80,22 @@ def _arrival(trip: Trip) -> Check:
         f"within {ARRIVED_M:g} m",
         "Mend the cause, carry the drone back, and fly again.",
     )
+
+
+def _survey(tally: SurveyTally) -> list[Check]:
+    done, troubled = tally.cells_wanted - tally.cells_left, sum(bool(each.trouble) for each in tally.drones)
+    cells = Check(
+        "Cells seen closely" if tally.is_flown else "Cells on a route",
+        _light(not tally.cells_left, done >= tally.cells_left),
+        f"{done:,} of the {tally.cells_wanted:,} that want a look",
+        "all",
+        "Fit charged batteries, and run the same command." if tally.is_flown else "Give more minutes, or more drones.",
+    )
+    dropped = f"{troubled} of {len(tally.drones)} dropped out"
+    drones = Check(
+        "Drones", _light(not troubled, True), dropped, "none", "Mend the cause before that drone flies again."
+    )
+    return [cells, drones] if tally.is_flown else [cells]
 
 
 def _frames_placed(report: Report, remedy: str = _MOVE_SLOWLY) -> Check:

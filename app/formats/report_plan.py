@@ -80,6 +80,22 @@ class JourneyPicture:
     marks: tuple[tuple[str, str], ...]  # Each a kind of place, and "x y".
 
 
+@dataclass(frozen=True, eq=False)
+class SurveyMap:
+    plan: Plan
+    from_above: bytes  # A JPEG of the ground, as far as any picture shows it.
+    area: str  # This and the next two are SVG paths over it.
+    fence: str
+    zones: str
+    buildings: tuple[tuple[str, str, float], ...]  # Each a path, "x y", and a confidence.
+    routes: tuple[tuple[int, str, str], ...]  # Each a drone, a path, and its pad's "x y".
+    cells: tuple[tuple[str, str, float, str], ...]  # Each a path, "x y", its highest confidence, and its state.
+    cell_px: float
+
+
+ReportPictures = Pictures | JourneyPicture | SurveyMap
+
+
 def svg_path(lines: Iterable[Floats]) -> str:
     """Each line is N x 2 pixels."""
     return "".join("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in line) for line in lines)

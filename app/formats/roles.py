@@ -30,6 +30,7 @@ class Area:
     rings: list[Floats]  # Longitudes and latitudes: the outline, then the holes.
     role: Role | None  # None if the user has to choose.
     name: str | None
+    is_plain: bool = False  # It was drawn as a polygon, and nothing about it hints at a zone or a fence.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,19 +44,22 @@ class Region:
     areas: list[Area] = field(default_factory=list)
     takeoff: Marker | None = None
     warnings: list[str] = field(default_factory=list)
+    takeoffs: list[Marker] = field(default_factory=list)  # Of a fleet, in the file's order. The first is `takeoff`.
 
     def to_geojson(self) -> dict[str, Any]:
         features = [
             _feature("Polygon", [_closed(ring) for ring in area.rings], role=area.role, name=area.name)
             for area in self.areas
         ]
-        if takeoff := self.takeoff:
+        for takeoff in self.takeoffs or filter(None, [self.takeoff]):
             place = takeoff.lon_lat_deg.tolist()
             features.append(_feature("Point", place, role=Role.TAKEOFF, heading=takeoff.heading_deg))
         return {"type": "FeatureCollection", "features": features}
 
 
-def region_from(drawing: Drawing, *, presume_target: bool = True) -> Region:
+def region_from(
+    drawing: Drawing, *, presume_target: bool = True, needs_takeoff: bool = True, several_takeoffs: bool = False
+) -> Region:
     region, markers = Region(), []
     remarks: dict[str, list[str]] = {_WIDENED: [], _HOLES: [], _LEFT_OUT: []}
     shapes = [_as_area(shape) for shape in drawing.shapes]
@@ -73,7 +77,8 @@ def region_from(drawing: Drawing, *, presume_target: bool = True) -> Region:
                 region.areas += [Area([outline], role, name), *(Area([hole], Role.NO_FLY, None) for hole in holes)]
                 remarks[_HOLES].append(called)
             else:
-                region.areas.append(Area(shape.rings, None if role is Role.TAKEOFF else role, name))
+                is_plain = role is None and not _hints(shape, drawing)
+                region.areas.append(Area(shape.rings, None if role is Role.TAKEOFF else role, name, is_plain))
         elif (
             role is Role.NO_FLY or (role is None and _may_be_zone(shape)) or (role, shape.kind) == (Role.FENCE, "line")
         ):
@@ -83,9 +88,15 @@ def region_from(drawing: Drawing, *, presume_target: bool = True) -> Region:
             remarks[_WIDENED].append(called)
         elif shape.rings or name:
             remarks[_LEFT_OUT].append(called)
-    region.takeoff = _only(markers)
+    region.takeoffs = markers if several_takeoffs else []
+    region.takeoff = _only(markers[:1] if several_takeoffs else markers)
     is_lone = len(region.areas) == len(polygons) == 1
-    if presume_target and is_lone and region.takeoff and _can_only_be_target(polygons[0], drawing):
+    if (
+        presume_target
+        and is_lone
+        and (region.takeoff or not needs_takeoff)
+        and _can_only_be_target(polygons[0], drawing)
+    ):
         region.areas[0] = replace(region.areas[0], role=region.areas[0].role or Role.TARGET)
     listed = [f"{remark}: {_listed(names)}." for remark, names in remarks.items() if names]
     region.warnings = [*drawing.warnings[:5], *listed]
@@ -119,15 +130,23 @@ def _role(shape: Shape, titled: set[Role | None]) -> Role | None:
 
 
 def _may_be_zone(shape: Shape) -> bool:
-    texts = [text for key, value in shape.properties.items() if value for text in (key, value)]
-    return _given(shape, "role") is not None or any(map(hints_at_zone, [*texts, *shape.folders]))
+    return _given(shape, "role") is not None or any(map(hints_at_zone, _texts(shape)))
+
+
+def _texts(shape: Shape) -> list[object]:
+    return [*(text for key, value in shape.properties.items() if value for text in (key, value)), *shape.folders]
+
+
+def _hints(shape: Shape, drawing: Drawing) -> bool:
+    """Whether anything about it, or the file's name, suggests a zone or a fence."""
+    named = [*map(shape.properties.get, (*_NAMES, *_KINDS)), *shape.folders, *drawing.titles]
+    is_fence = any(role_named(text) is Role.FENCE for text in named)
+    return is_fence or any(map(hints_at_zone, [*_texts(shape), *drawing.titles]))
 
 
 def _can_only_be_target(shape: Shape, drawing: Drawing) -> bool:
     """Of the one polygon in a whole plan. A `role` that is there and empty is a choice not yet made."""
-    named = [*map(shape.properties.get, (*_NAMES, *_KINDS)), *shape.folders, *drawing.titles]
-    in_doubt = "role" in shape.properties or any(role_named(text) is Role.FENCE for text in named)
-    return not (in_doubt or _may_be_zone(shape) or any(map(hints_at_zone, drawing.titles)))
+    return "role" not in shape.properties and not _hints(shape, drawing)
 
 
 def _marker(shape: Shape, role: Role | None) -> Marker | None:

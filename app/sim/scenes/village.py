@@ -112,7 +112,7 @@ class _Village:
         """As near the middle as there is room, and mostly square to the nearest street."""
         house = any_house(self.rng, self.country.longest_m, self.country.gaudiness)
         for attempt in range(_TRIES):
-            spot_m = centre_m + self.rng.normal(0, 7.0 + 0.25 * attempt, 2)
+            spot_m = centre_m + self.rng.normal(0, 7.0 + 0.008 * attempt**2, 2)
             (x_m, y_m), (street_x_m, street_y_m) = shapely.shortest_line(Point(spot_m), streets_m).coords
             turn_rad = math.atan2(street_y_m - y_m, street_x_m - x_m) + self.rng.integers(4) * math.pi / 2
             turn_rad += self.rng.normal(0, 0.15)

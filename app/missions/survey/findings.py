@@ -1,0 +1,38 @@
+"""All that a survey knows of its area: made from the buildings known at first, and from every look since."""
+
+from collections.abc import Iterable
+
+from app.formats.survey_folder import SurveyFolder
+from app.formats.survey_looks import Look
+from app.messages.survey import Spotted
+from app.missions.survey.atlas import Atlas
+from app.missions.survey.cover import Cover
+
+
+class Findings:
+    def __init__(self, folder: SurveyFolder, looks: Iterable[Look] | None = None) -> None:
+        """From the folder's own looks, unless others are given."""
+        self.folder, self.setup = folder, folder.setup()
+        self.plan, self.frame = self.setup.plan, self.setup.frame
+        known_m = [building.moved(self.frame.to_mission) for building in folder.known_deg() or ()]
+        self._atlas, self._cover = Atlas(self.plan.area_m, known_m), Cover(self.plan)
+        self._passed = frozenset(cell for log in folder.logs() for cell in log.passed)
+        self.looks = 0
+        for look in folder.looks() if looks is None else looks:
+            self.add(look)
+
+    def is_new(self, look: Look) -> bool:
+        return self._cover.is_new(look)
+
+    def add(self, look: Look) -> None:
+        self._atlas.add(look)
+        self._cover.add(look)
+        self.looks += 1
+
+    def publish(self) -> Spotted:
+        """Writes buildings.geojson, and says what is known."""
+        found_m = self._atlas.buildings
+        self.folder.publish(found_m, self.frame)
+        glanced = frozenset(range(len(self.plan.grid))) if self.setup.scope.is_mapped else self._cover.glanced
+        buildings_m = tuple(self.folder.corrected(found_m, self.frame))
+        return Spotted(buildings_m, glanced | self._passed, self._cover.seen | self._passed)

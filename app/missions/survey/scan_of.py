@@ -1,0 +1,45 @@
+"""The region that scans one building of a survey."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from shapely import Polygon
+
+from app.errors import BadInput
+from app.formats.role_names import Role
+from app.formats.roles import Area, Marker, Region
+from app.formats.survey_folder import SurveyFolder
+from app.geometry.buildings import Building
+from app.geometry.geodesy import Takeoff
+
+_ROUND_M = 0.5
+_SIMPLER_M = 0.2
+
+
+def scan_region(
+    building_deg: Building, takeoff: Takeoff, fence_m: Polygon | None = None, no_fly_m: Sequence[Polygon] = ()
+) -> dict[str, Any]:
+    """GeoJSON. The fence and the zones are in the frame of this take-off, as a survey's plan has them."""
+    roof_m = building_deg.moved(takeoff.to_mission).outline
+    target_m = Polygon(roof_m.buffer(_ROUND_M, join_style="bevel").exterior).simplify(_SIMPLER_M)
+    shapes_m = [(target_m, Role.TARGET), (fence_m, Role.FENCE), *((zone_m, Role.NO_FLY) for zone_m in no_fly_m)]
+    areas = [
+        Area([takeoff.to_earth(shapely.get_coordinates(ring)) for ring in shapely.get_rings(shape_m)], role, None)
+        for shape_m, role in shapes_m
+        if shape_m is not None
+    ]
+    pad = Marker(np.array([takeoff.longitude_deg, takeoff.latitude_deg]), takeoff.heading_deg)
+    return Region(areas, pad).to_geojson()
+
+
+def scan_region_in(root: Path, number: int) -> dict[str, Any]:
+    """Of the survey in this folder, from its own take-off point. Buildings count from 1, as its report has them."""
+    folder = SurveyFolder(root)
+    setup, buildings_deg = folder.setup(), folder.buildings_deg()
+    if not 1 <= number <= len(buildings_deg):
+        mend = f"Give a number from 1 to {len(buildings_deg)}." if buildings_deg else "It found none to scan."
+        raise BadInput(f"The survey in {root} has no building {number}. {mend}")
+    return scan_region(buildings_deg[number - 1], setup.frame, setup.plan.drawn_fence_m, setup.plan.no_fly_m)
