@@ -89,6 +89,8 @@ def _route(feature: Any, takeoff: Takeoff) -> Route:
 
 def _plan(survey: Any) -> SurveyPlan:
     numbers: dict[str, Any] = {name: float(survey[name]) for name in _NUMBERS}
+    if min(numbers["speed_mps"], numbers["swath_m"]) <= 0:
+        raise ValueError(numbers)
     return SurveyPlan(
         area_m=_shape(survey["area_m"]),
         gain=Gain(survey["gain"]),

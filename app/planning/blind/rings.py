@@ -15,7 +15,8 @@ from app.geometry.scan_plan import REGION_ERROR_M, ScanPlan
 from app.geometry.survey_plan import GPS_MARGIN_M, HIGHEST_SURVEY_M, SurveyPlan
 from app.geometry.ways import Ways
 from app.planning.blind.outing import LOWEST_M, PHOTO_GAP_S, Outing, track_m
-from app.planning.survey.airspace import Airspace, check_home
+from app.planning.survey.airspace import Airspace
+from app.planning.survey.checks import check_home
 
 NEAREST_M = GPS_MARGIN_M + REGION_ERROR_M
 LOWEST_ON_REQUEST_M = 3.0  # A barometer drifts by a metre or two.
@@ -23,6 +24,7 @@ LOWEST_ON_REQUEST_M = 3.0  # A barometer drifts by a metre or two.
 _PRESUMED_HEIGHT_M = 8.0  # A house of two storeys.
 _OVER_TARGET_M, _HIGH_ENOUGH_M = 5.0, 15.0  # Its neighbours may be as tall as the target, up to a point.
 _UNDER_CEILING_M = 1.0
+_DETOUR_ROOM_M = 10.0  # Outside the ring, if no fence is drawn.
 _SIDES = 24
 _PHOTOS_A_LAP = 36
 _LOOK_DOWN = math.tan(math.radians(40))
@@ -43,7 +45,8 @@ def scan_outing(plan: ScanPlan, lowest_m: float | None = None, ceiling_m: float 
     heights_m = _heights_m(tall_m, standoff_m, lowest_m, _ceiling_m(plan) if ceiling_m is None else ceiling_m)
 
     ring_m = _ring_m(target_m, standoff_m)
-    bounds = SurveyPlan(Polygon(ring_m), math.inf, drawn_fence_m=plan.drawn_fence_m, no_fly_m=plan.no_fly_m)
+    room_m = Polygon(ring_m).buffer(_DETOUR_ROOM_M, join_style="mitre")
+    bounds = SurveyPlan(room_m, math.inf, drawn_fence_m=plan.drawn_fence_m, no_fly_m=plan.no_fly_m)
     check_home(bounds, (0.0, 0.0))
     keep_out_m = (Polygon(ring_m).buffer(-0.05, join_style="mitre"),)
     open_m = Airspace(bounds, (0.0, 0.0), keep_out_m).area_m
@@ -101,7 +104,7 @@ def _ring_m(target_m: shapely.Geometry, standoff_m: float) -> Floats:
         reaches_m + 1j * (np.roll(reaches_m, -1) - reaches_m * math.cos(step_rad)) / math.sin(step_rad)
     )
     ring_m = shapely.LinearRing(np.column_stack([corners.real, corners.imag]))
-    return shapely.get_coordinates(ring_m.segmentize(2 * ring_m.length / _SIDES))[:-1]
+    return shapely.get_coordinates(ring_m.segmentize(1.75 * ring_m.length / _SIDES))[:-1]
 
 
 def _lap_m(open_m: Polygon, corners_m: Floats, longest_detour_m: float) -> Floats:

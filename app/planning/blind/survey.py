@@ -9,7 +9,8 @@ from app.errors import BadInput
 from app.formats.routes import Waypoint
 from app.geometry.survey_plan import GPS_MARGIN_M, HIGHEST_SURVEY_M, Route, SurveyPlan
 from app.planning.blind.outing import LOWEST_M, PHOTO_GAP_S, Outing
-from app.planning.survey.airspace import Airspace, check_home, way_between
+from app.planning.survey.airspace import Airspace, way_between
+from app.planning.survey.checks import check_home
 
 _PHOTO_SPACING = 0.2  # Of the swath, which is about a picture's length: four fifths of each photo are in the next.
 _FASTEST_MPS = 15.0

@@ -1,21 +1,18 @@
 """Where each drone may fly, and from where it can look at each cell."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 import shapely
 from shapely import Point, Polygon
 
-from app.errors import BadInput
 from app.geometry.arrays import Floats, Mask
 from app.geometry.flight_plan import polygons_of
-from app.geometry.survey_plan import HIGHEST_SURVEY_M, MAX_BUDGET_S, MAX_DRONES, SurveyPlan
+from app.geometry.survey_plan import SurveyPlan
 from app.geometry.ways import Ways
 from app.planning.survey.member import Member
 
 _OFF_CENTRE = 0.4  # Of a cell's side. From further off, its middle is at the edge of the picture.
-_DRIFT = 2.5  # In margins: as far as a point that is allowed may lie from the flyable space, at a corner.
 
 Place = Sequence[float] | Floats
 
@@ -71,40 +68,3 @@ def unreachable_cells(plan: SurveyPlan, members: Sequence[Member]) -> list[int]:
     for member in members:
         reached |= Airspace(plan, member.home_m, member.keep_out_m).stations()[1]
     return np.flatnonzero(~reached).tolist()
-
-
-def check_survey(plan: SurveyPlan, members: Sequence[Member]) -> None:
-    """Before take-off. Raises BadInput, with `place_m` where a place is at fault."""
-    if not 1 <= len(members) <= MAX_DRONES:
-        raise BadInput(f"A survey takes 1 to {MAX_DRONES} drones, not {len(members)}.")
-    if not 0 < plan.budget_s <= MAX_BUDGET_S:
-        raise BadInput(f"A survey lasts more than 0 and at most {MAX_BUDGET_S / 60:.0f} minutes: one battery's flight.")
-    if not all(0 < each < math.inf for each in (plan.height_m, plan.speed_mps, plan.swath_m, plan.area_m.area)):
-        raise BadInput("A survey's area, height, speed and swath must each be more than 0.")
-    highest_m, ceiling_m = max(member.height_m for member in members), min(plan.ceiling_m, HIGHEST_SURVEY_M)
-    if highest_m > ceiling_m:
-        raise BadInput(
-            f"The highest drone would fly at {highest_m:g} m, and the ceiling is {ceiling_m:g} m. "
-            "Fly lower, or with fewer drones."
-        )
-    for member in members:
-        check_home(plan, member.home_m)
-    if len(unreachable_cells(plan, members)) == len(plan.grid):
-        raise BadInput(
-            "No part of the area can be reached: the fence and the no-fly zones bar it, or leave no way to it "
-            f"that is wider than {2.5 * plan.margin_m:g} m. Move them back, or take off nearer to it.",
-            place_m=plan.aim_m.coords[0],
-        )
-
-
-def check_home(plan: SurveyPlan, home_m: tuple[float, float]) -> None:
-    home = Point(home_m)
-    if plan.zones_m.intersects(home):
-        fault = "in a no-fly zone"
-    elif not plan.fence_m.covers(home):
-        fault = "outside the fence"
-    elif not Airspace(plan, home_m).area_m.dwithin(home, _DRIFT * plan.margin_m + 1e-3):
-        fault = f"with no room to keep {plan.margin_m:g} m from the fence and the no-fly zones"
-    else:
-        return
-    raise BadInput(f"A drone would take off {fault}. Move the take-off point, or the line.", place_m=home_m)

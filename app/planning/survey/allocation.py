@@ -12,7 +12,7 @@ from app.geometry.arrays import Floats, Mask
 _NEIGHBOURS = 9  # With which a sub-area may swap.
 _RESTARTS = 30
 _SHAKEN = 4  # Sub-areas that change hands at random before a restart.
-_EFFORT, _EFFORT_EACH = 25_000, 200  # In sub-areas put in order. Not in seconds, so that a plan repeats exactly.
+_EFFORT, _EFFORT_EACH = 25_000, 80  # In sub-areas put in order. Not in seconds, so that a plan repeats exactly.
 
 Shares = list[frozenset[int]]  # The sub-areas of each drone.
 

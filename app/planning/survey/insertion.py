@@ -6,13 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from app.geometry.arrays import Floats, Ints
+from app.geometry.arrays import Floats, Ints, Mask
 from app.planning.survey.timing import turn_shares
 from app.planning.survey.tour import FIRST, Tour
 
 _NEAREST = 8  # Points along the tours, whose legs are tried for a cell.
 _TRIED = 3  # Of those legs, by the exact count.
 _GOOD_ENOUGH = 0.6  # Of the best benefit. All such cells go in before the costs are estimated again.
+_ROUNDS = 25  # At least this part of the waiting cells is tried in a round, however many they are.
+_ROOMY = 4  # In a cell's times.
 _LEAST_COST = 0.2  # Of a cell's time, so that among cells which lie on the way the richest comes first.
 
 
@@ -69,28 +71,33 @@ def fill(tours: Sequence[Tour], gains: Floats, limits_s: Sequence[float]) -> lis
     """Adds the cells of most gain for the time that they cost, until none fits. Returns them."""
     waiting = gains > 0
     waiting[[cell for tour in tours for cell in tour.cells]] = False
-    least_s = _LEAST_COST * tours[0].travel.cell_s
+    added = _fill(tours, gains, limits_s, waiting)
+    # Full tours hide the legs of the others, so those with time to spare are asked again alone.
+    for tour, limit_s in zip(tours, limits_s, strict=True):
+        if len(tours) > 1 and limit_s - tour.seconds > _ROOMY * tour.travel.cell_s:
+            added += _fill([tour], gains, [limit_s], waiting)
+    return added
+
+
+def _fill(tours: Sequence[Tour], gains: Floats, limits_s: Sequence[float], waiting: Mask) -> list[int]:
+    cell_s = tours[0].travel.cell_s
+    least_s = _LEAST_COST * cell_s
     dearer_s = np.zeros(len(gains))  # What a cell has proved to cost, where that was more than its estimate.
     added: list[int] = []
-    while waiting.any():
-        cells = np.flatnonzero(waiting)
-        # A full tour would hide the legs of the others, so the roomy ones are also asked alone.
-        roomy = [each for each, tour in enumerate(tours) if limits_s[each] - tour.seconds > 4 * tour.travel.cell_s]
-        for asked in filter(None, (list(range(len(tours))), *([each] for each in roomy))):
-            openings = Openings([tours[each] for each in asked], cells, [limits_s[each] for each in asked])
-            benefits = gains[cells] / (np.maximum(openings.estimates_s, dearer_s[cells]) + least_s)
-            if benefits.any():
-                break
-        else:
+    while len(cells := np.flatnonzero(waiting)):
+        openings = Openings(tours, cells, limits_s)
+        benefits = gains[cells] / (np.maximum(openings.estimates_s, dearer_s[cells]) + least_s)
+        ranked = np.argsort(-benefits, kind="stable")[: np.count_nonzero(benefits)]
+        if not len(ranked):
             break
-        enough = _GOOD_ENOUGH * benefits.max()
-        for row in np.argsort(-benefits, kind="stable")[: np.count_nonzero(benefits >= enough)].tolist():
+        enough = min(_GOOD_ENOUGH * benefits[ranked[0]], benefits[ranked[: 1 + len(cells) // _ROUNDS][-1]]) * (1 - 1e-6)
+        for row in ranked[benefits[ranked] >= enough].tolist():
             cell = int(cells[row])
             cost_s, tour, index = openings.cheapest(row)
             if gains[cell] >= enough * (cost_s + least_s):
                 tour.add(index, cell)
                 added.append(cell)
                 waiting[cell] = False
-            elif cost_s > openings.estimates_s[row] + 4 * tour.travel.cell_s or row == benefits.argmax():
+            elif cost_s > openings.estimates_s[row] + _ROOMY * cell_s or row == ranked[0]:
                 dearer_s[cell] = cost_s
     return added

@@ -26,7 +26,11 @@ def overview_height_m(plan: SurveyPlan, members: Sequence[Member]) -> float:
 
 
 def overview_routes(
-    plan: SurveyPlan, members: Sequence[Member], height_m: float | None = None, done: Collection[int] = ()
+    plan: SurveyPlan,
+    members: Sequence[Member],
+    height_m: float | None = None,
+    done: Collection[int] = (),
+    time_share: float = TIME_SHARE,
 ) -> list[Route]:
     """A sweep, with all drones raised by as much as puts the lowest at `height_m`, or as the ceiling allows.
 
@@ -35,7 +39,7 @@ def overview_routes(
     """
     height_m = overview_height_m(plan, members) if height_m is None else _under_ceiling_m(plan, members, height_m)
     high = replace(plan, height_m=height_m, swath_m=plan.swath_m * height_m / plan.height_m)
-    raised = [_raised(plan, member, height_m - plan.height_m) for member in members]
+    raised = [_raised(plan, member, height_m - plan.height_m, time_share) for member in members]
     wide_cells = KDTree(high.grid.centres_m).query(plan.grid.centres_m)[1]
     left = np.isin(np.arange(len(plan.grid)), list(done), invert=True)
     routes = []
@@ -53,10 +57,10 @@ def _under_ceiling_m(plan: SurveyPlan, members: Sequence[Member], height_m: floa
     return max(min(height_m, plan.height_m + room_m), plan.height_m)
 
 
-def _raised(plan: SurveyPlan, member: Member, rise_m: float) -> Member:
+def _raised(plan: SurveyPlan, member: Member, rise_m: float, time_share: float) -> Member:
     """The descent from its usual height is not the overview's to pay for."""
     seconds = min(member.seconds_left, plan.budget_s)
     landing_s = member.height_m / plan.agility.descent_mps + plan.agility.ground_s
     return replace(
-        member, height_m=member.height_m + rise_m, seconds_left=min(TIME_SHARE * seconds + landing_s, seconds)
+        member, height_m=member.height_m + rise_m, seconds_left=min(time_share * seconds + landing_s, seconds)
     )

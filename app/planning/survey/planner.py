@@ -25,20 +25,22 @@ def plan_routes(
     done: Collection[int] = (),
     unseen: Collection[int] = (),
 ) -> list[Route]:
-    """A route for each member, in their order. With no building in the area, they sweep it.
+    """A route for each member, in their order. With no building within reach, they sweep it.
 
     The buildings are in metres. `done` are the cells that need no further look, and `unseen` those that the first
     look did not cover. A member with nothing to do gets its way home, or stays on the ground.
     """
     travels = [Travel(plan, member) for member in members]
     left = np.any([np.zeros(len(plan.grid), bool), *(travel.reaches for travel in travels)], axis=0)
-    left[list(done)] = False
     gains = density.with_unseen(density.cell_gains(plan, buildings), unseen)
-    worth = (density.with_neighbours(plan, gains) if gains.any() else np.ones(len(gains))) * left
+    worth = density.with_neighbours(plan, gains) * left
+    is_bare = not worth.any()
+    left[list(done)] = False
+    worth = np.where(is_bare, 1.0, worth) * left
     if not worth.any():
         return [travel.route([]) for travel in travels]
 
-    tours = paper_tours(travels, gains * left) if gains.any() else swept_tours(travels, np.flatnonzero(left))
+    tours = swept_tours(travels, np.flatnonzero(left)) if is_bare else paper_tours(travels, gains * left)
     tours = tightened(tours, worth)
     use_waiting_time(tours, left.astype(float))
     return [tour.richest_first(worth).route(worth) for tour in tours]

@@ -10,7 +10,7 @@ from app.geometry.arrays import Floats
 from app.planning.survey.insertion import Openings, fill
 from app.planning.survey.tour import FIRST, Tour
 
-_REBUILDS, _EFFORT = 40, 12_000  # At most so many, and so many over the number of cells with gain.
+_REBUILDS, _EFFORT = 40, 6_000_000  # At most so many, and so many over the square of the number of cells with gain.
 _MOST_TORN = 12  # Cells, in one rebuild.
 _OVERFILL = 1.06
 _EVEN = 0.97  # The shortest time over the longest.
@@ -23,7 +23,7 @@ def tightened(tours: list[Tour], gains: Floats) -> list[Tour]:
     _refill(tours, gains)
     _balance(tours)
     chance = random.Random(0)
-    for _ in range(min(_REBUILDS, _EFFORT // np.count_nonzero(gains))):
+    for _ in range(min(_REBUILDS, _EFFORT // np.count_nonzero(gains) ** 2)):
         tours = max(tours, _rebuilt(tours, gains, chance), key=lambda each: _merit(each, gains))
     _balance(tours)
     _refill(tours, gains)
@@ -41,9 +41,10 @@ def use_waiting_time(tours: Sequence[Tour], gains: Floats) -> None:
 
 
 def _merit(tours: Sequence[Tour], gains: Floats) -> tuple[float, float]:
-    """Gain first. The squares then favour short and even times."""
+    """Gain first. Then the longest time, and a little the others."""
     gain = sum(float(gains[tour.cells].sum()) for tour in tours)
-    return round(gain, 6), -sum(tour.seconds**2 for tour in tours)
+    seconds = [tour.seconds for tour in tours]
+    return round(gain, 6), -max(seconds) - sum(seconds) / len(seconds)
 
 
 def _refill(tours: Sequence[Tour], gains: Floats) -> None:
@@ -99,13 +100,15 @@ def _hand_over(giver: Tour, taker: Tour) -> bool:
     if not np.isfinite(openings.estimates_s).any():
         return False
     losses_s = openings.estimates_s - [giver.saving_s(FIRST + each) for each in range(len(cells))]
-    bearable_s = losses_s.min() + giver.travel.cell_s + giver.travel.stop_s
-    moved = []
-    for row in np.argsort(losses_s, kind="stable")[: np.count_nonzero(losses_s <= bearable_s)].tolist():
+    bearable_s, moved = math.inf, []
+    for row in np.argsort(losses_s, kind="stable").tolist():
+        if losses_s[row] >= bearable_s:
+            break
         cell = int(cells[row])
         (cost_s, _, index), given = openings.cheapest(row), giver.stops.index(cell)
         saving_s = giver.saving_s(given)
-        if saving_s > 1e-3 and taker.seconds + cost_s < giver.seconds - 1e-3 and cost_s - saving_s <= bearable_s:
+        if saving_s > 1e-3 and taker.seconds + cost_s < giver.seconds - 1e-3 and cost_s - saving_s < bearable_s:
+            bearable_s = min(bearable_s, cost_s - saving_s + giver.travel.cell_s + giver.travel.stop_s)
             giver.remove(given)
             taker.add(index, cell)
             moved += [cell, *giver.stops[given - 1 : given + 1]]
