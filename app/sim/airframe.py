@@ -15,7 +15,6 @@ from app.sim.schedule import Schedule
 from app.sim.unit import Unit, random_stream
 
 GRAVITY_MPS2 = 9.81
-REST_HEIGHT_M = 0.03
 _TURN_RATE_RADPS = math.radians(57)
 _STICK_RATES = 0.013, 0.013, 0.01, math.radians(0.55)  # For each unit: forward, left, up, anticlockwise.
 _LEAN_LAG_S = 0.12
@@ -37,6 +36,7 @@ class Airframe:
     """In the mission frame, in metres and radians. Level vectors are complex: x + iy, or forward + i left."""
 
     _DRAG_PER_S = 0.5
+    _REST_HEIGHT_M = 0.03
 
     def __init__(self, unit: Unit, scene: Scene, faults: Schedule, seed: int) -> None:
         self._unit, self._scene, self._faults = unit, scene, faults
@@ -50,7 +50,7 @@ class Airframe:
         self._perch_m = 0.0  # How far above the ground the thing is that it stands on, or comes down on.
         self.air = Air(faults, seed)
         self.level: Axis[complex] = Axis(unit.start_m, unit.stick_lags_s[0])
-        self.up: Axis[float] = Axis(self._ground_m() + REST_HEIGHT_M, unit.stick_lags_s[1])
+        self.up: Axis[float] = Axis(self._ground_m() + self._REST_HEIGHT_M, unit.stick_lags_s[1])
         self.yaw: Axis[float] = Axis(unit.start_yaw_rad, unit.stick_lags_s[2])
         self.time_s = 0.0
         self.phase = Phase.GROUNDED
@@ -69,12 +69,12 @@ class Airframe:
         return self._glide is not None
 
     def take_off(self) -> None:
-        climb = straight(z_m=self._unit.hover_height_m - REST_HEIGHT_M)
+        climb = straight(z_m=self._unit.hover_height_m - self._REST_HEIGHT_M)
         self._start(Phase.TAKING_OFF, Glide(climb, cruise_s=1.8, ramp_s=1.2, wait_s=1.5, settle_s=1.5))
 
     def land(self) -> None:
         """Takes 3.5 s from the take-off height, and longer from higher up."""
-        drop_m = max(self.up.held - self._find_floor_m() - REST_HEIGHT_M, 0.01)
+        drop_m = max(self.up.held - self._find_floor_m() - self._REST_HEIGHT_M, 0.01)
         self._start(Phase.LANDING, Glide(straight(z_m=-drop_m), drop_m / 0.5, ramp_s=1.0, wait_s=0.2, settle_s=0.75))
 
     def move(self, route: Route, length_m: float, speed_mps: float) -> None:
@@ -105,14 +105,14 @@ class Airframe:
 
     def cut_motors(self) -> None:
         if self.motors_on:
-            self.was_dropped |= self.up.held - self._find_floor_m() > 2 * REST_HEIGHT_M
+            self.was_dropped |= self.up.held - self._find_floor_m() > 2 * self._REST_HEIGHT_M
             self._start(Phase.FALLING, None)
 
     def tick(self) -> None:
         self.time_s += TICK_S
         if self.phase is Phase.GROUNDED:
             return
-        lowest_m = self._ground_m() + self._perch_m + REST_HEIGHT_M
+        lowest_m = self._ground_m() + self._perch_m + self._REST_HEIGHT_M
         self.freedom = smoothstep((self.up.held - lowest_m) / 0.5)
         if self.phase is Phase.FALLING:
             self._fall()

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from app.cli.sim import command
 from app.cli.sim_arguments import sim_argv, sim_options
 from app.errors import BadInput
+from app.geometry.geodesy import Origin
 from app.sim.faults import (
     FAULT_NAMES,
     GRID,
@@ -60,7 +61,8 @@ def test_random_faults_repeat_and_cover_every_kind_that_lets_it_fly():
 
 
 def test_the_command_line_carries_every_option():
-    options = SimOptions(Model.EDU, 12, 37.5, tuple(map(typical_fault, FAULT_NAMES)), flight=2, rig=True)
+    faults = *map(typical_fault, FAULT_NAMES), Fault("deaf", 3, drone=2)
+    options = SimOptions(Model.EDU, 12, 37.5, faults, 2, True, False, Origin(-1.5, 2, 3, 4), (-5, 6), math.pi / 2)
     args = command.make_context("sim", [*sim_argv(options), "shed"]).params
     assert sim_options(args, args["flight"]) == options
     assert sim_options(command.make_context("sim", ["shed"]).params) == SimOptions()
@@ -69,5 +71,5 @@ def test_the_command_line_carries_every_option():
 
 
 def test_the_manual_explains_every_fault():
-    manual = (Path(__file__).parents[2] / "docs" / "simulator.md").read_text(encoding="utf-8")
+    manual = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("simulator*.md"))
     assert [name for name in FAULT_NAMES if name not in GRID and f"`{name}`" not in manual] == []

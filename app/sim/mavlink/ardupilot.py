@@ -58,7 +58,7 @@ class ArduPilot(Autopilot):
             return self.REFUSED
         self._climb_to_m, self._lift_s = self.home[1] + command.params[7], self.frame.time_s + SPOOL_UP_S
         self._goal, self._disarm_s = Goal(height_m=self._climb_to_m), max(self._disarm_s, self._lift_s + 1)
-        return int(ACCEPTED)
+        return ACCEPTED
 
     def _wants_to_lift(self) -> bool:
         return self._climb_to_m is not None and self.frame.time_s >= self._lift_s

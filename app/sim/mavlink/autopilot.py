@@ -58,7 +58,7 @@ class Autopilot(ABC):
         is_landing = self.mode.duty is Duty.LAND or (self._return is not None and self._return.is_over_home)
         aloft = mav.MAV_LANDED_STATE_IN_AIR if self._climb_to_m is None else mav.MAV_LANDED_STATE_TAKEOFF
         aloft = mav.MAV_LANDED_STATE_LANDING if is_landing else aloft
-        return int(aloft if self.frame.is_flying else mav.MAV_LANDED_STATE_ON_GROUND)
+        return aloft if self.frame.is_flying else mav.MAV_LANDED_STATE_ON_GROUND
 
     def obey(self, command: Command) -> int:
         """Gives the result."""
@@ -73,7 +73,7 @@ class Autopilot(ABC):
                 return self._ask_for(self._mode_for(Duty.LAND))
             case mav.MAV_CMD_NAV_RETURN_TO_LAUNCH:
                 return self._ask_for(self._mode_for(Duty.RETURN))
-        return int(mav.MAV_RESULT_UNSUPPORTED)
+        return mav.MAV_RESULT_UNSUPPORTED
 
     def ask_for_mode(self, base_mode: int, number: int) -> int:
         mode = next((mode for mode in self.MODES if mode.number == number), None)
@@ -162,7 +162,7 @@ class Autopilot(ABC):
             self._wire.tell(f"Mode change to {mode.name} failed: {cause}")
             return self.REFUSED
         self._enter(mode, "command")
-        return int(ACCEPTED)
+        return ACCEPTED
 
     def _enter(self, mode: Mode, cause: str) -> None:
         self.in_failsafe = cause not in ("command", "pilot", "autopilot")
@@ -173,14 +173,14 @@ class Autopilot(ABC):
 
     def _arm(self) -> int:
         if self.is_armed:
-            return int(ACCEPTED)
+            return ACCEPTED
         if cause := self._why_not_arm():
             self._wire.tell(f"{self.NOT_ARMING}: {cause}")
             return self.REFUSED
         self.is_armed, self._armed_s = True, self.frame.time_s
         self._disarm_s = self._armed_s + self._disarm_delay_s(landed=False)
         self._wire.tell("Arming motors", mav.MAV_SEVERITY_INFO)
-        return int(ACCEPTED)
+        return ACCEPTED
 
     def _ask_to_disarm(self, is_forced: bool) -> int:
         if self.frame.is_flying and not is_forced:
@@ -188,7 +188,7 @@ class Autopilot(ABC):
             return self.REFUSED
         if self.is_armed:
             self._disarm()
-        return int(ACCEPTED)
+        return ACCEPTED
 
     def _disarm(self) -> None:
         self.frame.cut_motors()

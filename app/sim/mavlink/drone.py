@@ -120,5 +120,5 @@ class SimulatedCopter(Aircraft):
 
 def _asks_for_video(command: Command) -> bool:
     if command.number == mav.MAV_CMD_REQUEST_MESSAGE:
-        return bool(command.params[1] == mav.MAVLINK_MSG_ID_VIDEO_STREAM_INFORMATION)
-    return bool(command.number == mav.MAV_CMD_REQUEST_VIDEO_STREAM_INFORMATION)
+        return command.params[1] == mav.MAVLINK_MSG_ID_VIDEO_STREAM_INFORMATION
+    return command.number == mav.MAV_CMD_REQUEST_VIDEO_STREAM_INFORMATION

@@ -5,7 +5,6 @@ import math
 
 import numpy as np
 
-from app.geometry.geodesy import Origin
 from app.sim.airframe import Airframe
 from app.sim.misreadings import Misreadings
 from app.sim.motion import TICK_S, Sway
@@ -27,7 +26,7 @@ _STATED_M, _RTK_STATED_M = 1.5, 0.02
 class Estimator:
     def __init__(self, airframe: Airframe, options: SimOptions, faults: Schedule, scene_seed: int, seed: int) -> None:
         self._airframe, self._faults, self._misreadings = airframe, faults, Misreadings(faults)
-        self._earth: Origin = options.origin
+        self._earth = options.origin
         self._turn = cmath.rect(1, math.radians(options.origin.heading_deg))
         sky, rng = random_stream(flight_seed(scene_seed, options.flight), "sky"), random_stream(seed, "estimator")
         bias_x_m, bias_y_m, self._altitude_bias_m = sky.normal(0, _RTK_BIAS_M if options.rtk else _BIAS_M).tolist()

@@ -14,6 +14,7 @@ _GENTLE_MPS = 1.2  # Meeting the ground any faster is a crash.
 
 class CopterFrame(Airframe):
     _DRAG_PER_S = 0.25
+    _REST_HEIGHT_M = 0.08
 
     def __init__(self, unit: Unit, scene: Scene, faults: Schedule, seed: int) -> None:
         super().__init__(unit, scene, faults, seed)

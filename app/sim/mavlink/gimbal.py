@@ -44,7 +44,7 @@ class Gimbal:
                 self._hand_over(params[1], params[2], command.sender)
             case mav.MAV_CMD_DO_GIMBAL_MANAGER_PITCHYAW if self.has_manager:
                 if command.sender != self.master:
-                    return int(mav.MAV_RESULT_DENIED)
+                    return mav.MAV_RESULT_DENIED
                 flags = int(params[5]) if math.isfinite(params[5]) else 0
                 self._aim(params[1], params[2], bool(flags & mav.GIMBAL_MANAGER_FLAGS_YAW_LOCK))
             case mav.MAV_CMD_DO_MOUNT_CONTROL if self.is_fitted:
@@ -53,8 +53,8 @@ class Gimbal:
             case mav.MAV_CMD_DO_MOUNT_CONFIGURE if self.is_fitted:
                 pass
             case _:
-                return int(mav.MAV_RESULT_UNSUPPORTED)
-        return int(mav.MAV_RESULT_ACCEPTED)
+                return mav.MAV_RESULT_UNSUPPORTED
+        return mav.MAV_RESULT_ACCEPTED
 
     def tick(self) -> None:
         if self.is_locked or self.pan_rad != self._wanted_pan_rad or self.down_rad != self._wanted_down_rad:

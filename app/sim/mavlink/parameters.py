@@ -35,7 +35,7 @@ class Parameters:
             self._wire.say(mav.MAVLink_param_value_message(name.encode(), value, self._type(name), *place))
 
     def _type(self, name: str) -> int:
-        return int(mav.MAV_PARAM_TYPE_INT32 if name in self._integers else mav.MAV_PARAM_TYPE_REAL32)
+        return mav.MAV_PARAM_TYPE_INT32 if name in self._integers else mav.MAV_PARAM_TYPE_REAL32
 
     def _set(self, name: str, value: float, stated_type: int) -> None:
         if not math.isfinite(value) or (self._bytewise and stated_type != self._type(name)):

@@ -81,8 +81,7 @@ class _Viewer(StreamRequestHandler):
                 self.connection.sendall(data)
 
     def _answer(self, method: str, asked: Message) -> None:
-        number = re.match(r"\d*", asked.get("CSeq", "").strip())
-        headers, body = {"CSeq": number and number[0], "Session": "1"}, ""
+        headers, body = {"CSeq": re.sub("[^0-9]", "", asked.get("CSeq", "")), "Session": "1"}, ""
         if method == "OPTIONS":
             headers["Public"] = ", ".join(_METHODS)
         elif method == "DESCRIBE":

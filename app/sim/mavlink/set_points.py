@@ -22,7 +22,8 @@ def read_set_point(
     if mask & _FORCE or frame not in ((*_ABOVE_SEA, *_ABOVE_HOME) if is_global else local_frames):
         return None
     turn = cmath.rect(1, estimator.heading_rad) if frame in _BODY_FRAMES else 1
-    place_m = height_m = None
+    place_m: complex | None = None
+    height_m: float | None = None
     if is_global and not mask & _POSITION and math.isfinite(message.alt):
         place_m = estimator.from_earth(message.lat_int / 1e7, message.lon_int / 1e7)
         height_m = message.alt + (home_height_m if frame in _ABOVE_HOME else -estimator.origin_altitude_m)

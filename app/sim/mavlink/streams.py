@@ -36,12 +36,12 @@ class Streams:
     def obey(self, command: Command) -> int:
         _, wanted, interval_us, *_ = command.params
         if wanted not in self._reports:
-            return int(mav.MAV_RESULT_DENIED)
+            return mav.MAV_RESULT_DENIED
         if command.number == mav.MAV_CMD_REQUEST_MESSAGE:
-            return int(mav.MAV_RESULT_ACCEPTED if self.send(int(wanted)) else mav.MAV_RESULT_FAILED)
+            return mav.MAV_RESULT_ACCEPTED if self.send(int(wanted)) else mav.MAV_RESULT_FAILED
         interval_s = self._unasked_s.get(int(wanted), -1.0) if interval_us == 0 else interval_us / 1e6
         self._set_interval(int(wanted), max(interval_s, TICK_S) if interval_s > 0 else math.inf)
-        return int(mav.MAV_RESULT_ACCEPTED)
+        return mav.MAV_RESULT_ACCEPTED
 
     def tick(self, now_s: float) -> None:
         if now_s < self._next_s:
