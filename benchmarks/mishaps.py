@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from app.drones.kinds import TELLO_KIND
 from app.errors import BadInput, MeshpilotError
 from app.formats.record import Recorded, read_record
 from app.formats.record_summary import summarise
@@ -14,6 +15,7 @@ from app.geometry.scan_plan import ScanPlan
 from app.messages import FlightEnded, FlightStatus, Message, OperatorOrder, Order, Phase
 from app.missions.back_ends import DEFAULTS
 from app.missions.flight_stages import NextFlight
+from app.missions.reach import Reached
 from app.missions.scan_history import catch_up
 from app.missions.scan_job import ScanJob
 from app.missions.scan_stages import scan_builders
@@ -114,7 +116,7 @@ def fly_with_video(mishap: Mishap, return_after_s: float) -> Aftermath:
         map_dir, record_dir, replayed_dir = (Path(scratch) / name for name in ("map", "record", "replayed"))
         map_dir.mkdir()
         job = ScanJob(f"sim:{mishap.scene}", plan, seed=mishap.seed, stepped=True)
-        builders = scan_builders(job, NextFlight(map_dir, record_dir, 0, False, {}), lambda: tello)
+        builders = scan_builders(job, NextFlight(map_dir, record_dir, 0, False, {}), Reached(TELLO_KIND, lambda: tello))
         stages = {node: build() for node, build in builders.items()}
         timed = Stepper(tello, truth, stages, TICK_S, order_return, faults.kill, faults.disk_full_s).run()
         said = [message for _, message in timed]

@@ -7,10 +7,12 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from app.drones.kinds import TELLO_KIND
 from app.flight.safety import ANOTHER_DRONE
 from app.geometry.scan_plan import ScanPlan
 from app.messages import FlightStatus, Message, OperatorInput, OperatorOrder, Order, Phase
 from app.missions.flight_stages import NextFlight
+from app.missions.reach import Reached
 from app.missions.scan_job import ScanJob
 from app.missions.scan_stages import scan_builders
 from app.runtime.routes import Node
@@ -41,7 +43,8 @@ def meet(scene: str, seed: int, fault: str, seconds: float) -> str:
     options, onlooker = SimOptions(faults=(parse_fault(fault),)), _Onlooker(seconds)
     with TemporaryDirectory() as folder, closing(SteppedTello(scene, seed, options=options)) as tello:
         job = ScanJob(f"sim:{scene}", ScanPlan(drawn_region_m(tello.truth.scene)), seed=seed, stepped=True)
-        builders = scan_builders(job, NextFlight(Path(folder, "map"), Path(folder, "record"), 0), lambda: tello)
+        flight = NextFlight(Path(folder, "map"), Path(folder, "record"), 0)
+        builders = scan_builders(job, flight, Reached(TELLO_KIND, lambda: tello))
         run_stepped({node: build() for node, build in builders.items() if node is not Node.RECORDER}, onlooker)
     flying = [status for status in onlooker.statuses if status.phase not in (Phase.LANDING, Phase.LANDED)]
     holds = [list(spell) for held, spell in groupby(flying, lambda status: status.detail == ANOTHER_DRONE) if held]

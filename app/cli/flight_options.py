@@ -1,26 +1,31 @@
-"""The options of every command that flies, and the drone that they name."""
+"""The options of every command that flies, and the drones that they name."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from app.cli.sim_arguments import add_sim_arguments, sim_argv, sim_options
-from app.drones.interface import Link
-from app.drones.tello_link import resolve
-from app.drones.urls import SimulatedDrone, TelloAddress, parse_drone_url, parse_tello_url
+from app.cli.sim_arguments import SIM_ARGUMENTS, add_sim_arguments, sim_argv, sim_options
+from app.drones.network import resolve
+from app.drones.sharing import with_own_ports
+from app.drones.urls import DroneAddress, SimulatedDrone, TelloAddress, parse_address, parse_drone_url
 from app.errors import BadInput
-from app.sim.options import SimOptions
+from app.geometry.geodesy import Origin
+from app.sim.options import Model, SimOptions
+from app.station.simulator import running_fleet, truth_file_of
+
+if TYPE_CHECKING:
+    from app.drones.kinds import DroneKind
+    from app.missions.reach import Opened
 
 _FILE = click.Path(path_type=Path, readable=False)
-_OPTIONS = (
-    click.option("--drone", "url", required=True, metavar="URL", help="sim:SCENE, or tello://192.168.10.1."),
+_URLS = "sim:SCENE, tello://192.168.10.1 or mavlink:CONNECTION."
+_SHARED = (
     click.option("--yes", is_flag=True, help="Confirm the pre-flight checklist."),
-    click.option("--detector-weights", type=_FILE, metavar="FILE", help="A drone detector in place of our own."),
     click.option(
         "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="Varies a simulated drone and its scene."
     ),
@@ -28,59 +33,150 @@ _OPTIONS = (
     add_sim_arguments,
     click.option("--truth", type=_FILE, hidden=True),
 )
+_OF_ONE = (
+    click.option("--drone", "url", required=True, metavar="URL", help=_URLS),
+    click.option("--detector-weights", type=_FILE, metavar="FILE", help="A drone detector in place of our own."),
+)
+_OF_FLEET = (click.option("--drone", "urls", multiple=True, metavar="URL", help=f"Once for each drone: {_URLS}"),)
 
 
 @dataclass(frozen=True)
 class ChosenDrone:
     url: str
-    named: TelloAddress | SimulatedDrone
+    named: DroneAddress | SimulatedDrone
     seed: int  # This and the rest are a simulated one's.
     stepped: bool
     options: SimOptions
     truth: Path | None
 
-    def check(self) -> None:
-        if isinstance(self.named, SimulatedDrone):
-            from app.sim.scenes.catalogue import build_scene
+    @property
+    def kind(self) -> "DroneKind":
+        from app.drones.kinds import RIG_KIND, TELLO_KIND, kind_of, mavlink_kind
 
-            build_scene(self.named.scene, seed=0)
-        else:
-            resolve(self.named.host)
+        if self.options.rig:
+            return RIG_KIND
+        if isinstance(self.named, SimulatedDrone):
+            return mavlink_kind() if self.options.speaks_mavlink else TELLO_KIND
+        return kind_of(self.named)
+
+    def check(self) -> None:
+        ChosenFleet((self,)).check()
 
     @contextmanager
-    def open(self, earlier_flights: int) -> Iterator[TelloAddress | Link]:
-        options, truth = replace(self.options, flight=earlier_flights), self.truth
+    def open(self, earlier_flights: int) -> Iterator["Opened"]:
+        with ChosenFleet((self,)).open(earlier_flights) as (opened,):
+            yield opened
+
+
+@dataclass(frozen=True)
+class ChosenFleet:
+    """All are real, or all are in one simulated scene."""
+
+    drones: tuple[ChosenDrone, ...]
+    origin: Origin | None = None  # Where that scene lies, if not in its usual place.
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return tuple(drone.url for drone in self.drones)
+
+    @property
+    def kinds(self) -> tuple["DroneKind", ...]:
+        return tuple(drone.kind for drone in self.drones)
+
+    @property
+    def seed(self) -> int:
+        return self.drones[0].seed if self.drones else 0
+
+    @property
+    def stepped(self) -> bool:
+        return any(drone.stepped for drone in self.drones)
+
+    def check(self) -> None:
+        if scene := self._scene():
+            from app.sim.scenes.catalogue import build_scene
+
+            build_scene(scene, seed=0)
+        for address in self._addresses():
+            if isinstance(address, TelloAddress):
+                resolve(address.host)
+
+    @contextmanager
+    def open(self, earlier_flights: int) -> Iterator[Sequence["Opened"]]:
+        truth, scene = self.drones[0].truth, self._scene()
         if truth and earlier_flights:
             truth = truth.with_stem(f"{truth.stem}-{earlier_flights + 1}")
-        if isinstance(self.named, TelloAddress):
-            yield self.named
+        fleet = [
+            replace(drone.options, flight=earlier_flights, origin=self.origin or drone.options.origin)
+            for drone in self.drones
+        ]
+        if scene is None:
+            yield self._addresses()
         elif self.stepped:
-            from app.sim.stepped import SteppedTello
+            from app.sim.stepped import stepped_fleet
 
-            tello = SteppedTello(self.named.scene, self.seed, options=options)
-            yield tello
-            if truth:
-                tello.truth.save(truth)
+            links = stepped_fleet(scene, self.seed, fleet)
+            yield links
+            for index, link in enumerate(links):
+                if truth:
+                    link.truth.save(truth_file_of(truth, index))
         else:
-            from app.station.simulator import running_simulator
+            with running_fleet(scene, self.seed, len(fleet), truth, sim_argv(fleet[0])) as urls:
+                yield [parse_address(url) for url in urls]
 
-            with running_simulator(self.named.scene, self.seed, truth, sim_argv(options)) as url:
-                yield parse_tello_url(url)
+    def _addresses(self) -> list[DroneAddress]:
+        return with_own_ports([drone.named for drone in self.drones if not isinstance(drone.named, SimulatedDrone)])
+
+    def _scene(self) -> str | None:
+        scenes = {each.named.scene if isinstance(each.named, SimulatedDrone) else None for each in self.drones}
+        if len(scenes) > 1:
+            raise BadInput("A fleet flies in one place. Give only real drones, or the same sim:SCENE for each.")
+        if not self.stepped and len({drone.options.model for drone in self.drones}) > 1:
+            raise BadInput("Simulated drones of several models fly together only with --stepped. Add that.")
+        return next(iter(scenes), None)
 
 
 def add_flight_options(command: Callable[..., None]) -> Callable[..., None]:
     """The command gets `drone`, `detector_weights` and `yes`."""
 
     @wraps(command)
-    def with_drone(url: str, seed: int | None, stepped: bool, truth: Path | None, **others: Any) -> None:
-        named, simulated = parse_drone_url(url), {name: others.pop(name) for name in ("fault", "battery", "model")}
-        if isinstance(named, TelloAddress) and any([stepped, seed is not None, truth, *simulated.values()]):
+    def with_drone(url: str, **others: Any) -> None:
+        (drone,) = _chosen([url], others)
+        command(drone=drone, **others)
+
+    return _with_options(with_drone, (*_OF_ONE, *_SHARED))
+
+
+def add_fleet_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command gets `fleet`, which may be empty, and `yes`."""
+
+    @wraps(command)
+    def with_fleet(urls: Sequence[str], **others: Any) -> None:
+        fleet = ChosenFleet(_chosen(urls, others))
+        command(fleet=fleet, **others)
+
+    return _with_options(with_fleet, (*_OF_FLEET, *_SHARED))
+
+
+def _with_options(command: Callable[..., None], options: Sequence[Callable[..., Any]]) -> Callable[..., None]:
+    for option in reversed(options):
+        option(command)
+    return command
+
+
+def _chosen(urls: Sequence[str], given: dict[str, Any]) -> tuple[ChosenDrone, ...]:
+    """Takes the simulator's options out of `given`."""
+    seed, stepped, truth = given.pop("seed"), given.pop("stepped"), given.pop("truth")
+    simulated, drones = {name: given.pop(name) for name in SIM_ARGUMENTS}, []
+    for url in urls:
+        if isinstance(named := parse_drone_url(url), SimulatedDrone):
+            model = Model.TT if named.model == "tello" else named.model or simulated["model"]
+            options = sim_options(simulated | {"model": model}, scene=named.scene)
+        elif any([stepped, seed is not None, truth, *simulated.values()]):
             raise BadInput(
-                "--seed, --stepped, --fault, --battery and --model are for simulated drones. "
+                "--seed, --stepped, --fault, --battery, --model, --rtk and --pad are for simulated drones. "
                 "Leave them out, or use --drone sim:SCENE."
             )
-        command(drone=ChosenDrone(url, named, seed or 0, stepped, sim_options(simulated), truth), **others)
-
-    for option in reversed(_OPTIONS):
-        option(with_drone)
-    return with_drone
+        else:
+            options = SimOptions()
+        drones.append(ChosenDrone(url, named, seed or 0, stepped, options, truth))
+    return tuple(drones)

@@ -7,11 +7,17 @@ from app.drones.interface import Drone, DroneState, TakeOff
 from app.drones.light import MORE_LIGHT, TOO_DARK, LightMeter
 from app.flight.battery import Battery
 from app.flight.event_handler import StepMode
+from app.flight.ferry import Ferry
+from app.flight.fleet.gps_member import GpsMember
+from app.flight.fleet.membership import Membership
+from app.flight.fleet.survey_sortie import SurveySortie
+from app.flight.gps_reckoning import unfit_for
 from app.flight.orders import Orders
 from app.flight.rig_sortie import RigSortie
 from app.flight.safety import Action, Limits
 from app.flight.sortie import Sortie
 from app.flight.vitals import Vitals
+from app.geometry.flight_plan import FlightPlan
 from app.geometry.goto_plan import GotoPlan
 from app.geometry.scan_plan import ScanPlan
 from app.messages import (
@@ -35,34 +41,40 @@ _STREAMS_WAIT_S = 15.0
 _OLD_MAP_WAIT_S = 150.0  # A Tello that stands idle for four minutes overheats.
 _CUT = "The operator cut the motors"
 _COMING_DOWN = (Phase.LANDING, Phase.MOTORS_CUT)
+_OVER = (*_COMING_DOWN, Phase.TAKEN_OVER, Phase.LANDED)
 _NO_OLD_MAP = "The old map took too long to load. Close other programs, let the drone cool, and start again"
+_DOWN_FOR_S, _UNHEARD_S = 3.0, 60.0  # When a drone that was taken over is no longer followed.
+
+AnySortie = Sortie | RigSortie | SurveySortie | Ferry
 
 
 class Pilot:
     def __init__(
         self,
         drone: Drone,
-        plan: ScanPlan | GotoPlan,
+        plan: FlightPlan,
         steps: StepMode = StepMode.SMOOTH,
         resumed: bool = False,
         manual: bool = False,
+        member: Membership | None = None,
     ) -> None:
         """A `manual` mission makes its opening climb, and then waits for the sticks."""
         self._drone = drone
-        self._plan = plan
+        self._plan, self._member = plan, member
         self._steps = steps
         self._resumed, self._manual = resumed, manual
         self._old_map: dict[type[Message], Message] = {}  # What the mapper said before take-off.
-        self._limits = Limits(plan.ceiling_m, plan.reserve_pct)
+        self._limits = Limits.of(plan)
         self._vitals = Vitals(self._limits)
-        self._orders, self._light = Orders(), LightMeter()
+        self._given = self._orders = Orders()  # The operator's, and those with what a fleet adds.
+        self._light = LightMeter()
         self._phase = Phase.CONNECTING
         self._detail = ""
-        self._waiting_since_s = math.inf
+        self._waiting_since_s = self._aloft_s = math.inf
         self._takeoff: Telemetry | None = None
-        self._sortie: Sortie | RigSortie | None = None
+        self._sortie: AnySortie | None = None
         self._landing_at_m: Vector3 | None = None
-        self._flew = self._completed = False
+        self._is_fit = self._flew = self._completed = False
         self._status: FlightStatus | None = None
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
@@ -74,16 +86,21 @@ class Pilot:
         said = self._drone.poll(now_s)
         for message in (*said, *inbox):
             self._note(message)
+        if self._member:
+            said += self._member.catch_up((*said, *inbox), self._drone.failsafe, now_s)
+        self._orders = self._member.amend(self._given, now_s) if self._member else self._given
         if self._sortie is not None:
             self._sortie.catch_up((*said, *inbox), now_s)
 
-        if self._phase is Phase.CONNECTING:
+        if self._drone.state is DroneState.TAKEN_OVER and self._phase is not Phase.MOTORS_CUT:
+            self._follow_takeover(now_s)
+        elif self._phase is Phase.CONNECTING:
             self._check_and_take_off(now_s)
         elif self._phase is Phase.TAKING_OFF:
             self._watch_takeoff(now_s)
         elif self._phase in _COMING_DOWN:
             self._watch_landing()
-        elif self._orders.land:  # Ahead of all that takes time.
+        elif self._orders.land and not isinstance(self._sortie, SurveySortie):  # Which first looks who is below.
             self._land(self._orders.land, now_s)
         elif self._sortie is not None:
             said += self._fly(self._sortie, now_s)
@@ -92,7 +109,7 @@ class Pilot:
     def _note(self, message: Message) -> None:
         self._vitals.note(message)
         if isinstance(message, OperatorOrder) and (message.order is not Order.MANUAL or self._is_steerable):
-            self._orders = self._orders.after(message)
+            self._given = self._given.after(message)
         if isinstance(message, Telemetry) and message.airborne and self._takeoff is not None:
             self._flew = True
         if self._phase is Phase.CONNECTING and isinstance(message, VideoPacket | RigReading):
@@ -102,7 +119,7 @@ class Pilot:
 
     @property
     def _is_steerable(self) -> bool:
-        return self._sortie is not None and self._sortie.steerable and self._phase not in (*_COMING_DOWN, Phase.LANDED)
+        return self._sortie is not None and self._sortie.steerable and self._phase not in _OVER and not self._member
 
     def _enter(self, phase: Phase, detail: str = "") -> None:
         self._phase, self._detail = phase, detail
@@ -111,13 +128,16 @@ class Pilot:
         if self._vitals.airborne and self._drone.state is DroneState.READY:
             self._land("The drone was already in the air. Start again with it on the ground", now_s)
         elif cancelled := self._orders.land or self._orders.go_home:
+            self._completed = self._member is not None and self._member.is_complete(cancelled)
             self._enter(Phase.LANDED, f"The flight was called off before take-off. {cancelled}")
         elif self._drone.state is DroneState.UNREACHABLE:
-            self._enter(Phase.LANDED, self._drone.failure or "The drone does not answer. Join its Wi-Fi")
+            self._enter(Phase.LANDED, self._drone.failure or "The drone does not answer. Check its link")
         elif self._drone.state is not DroneState.READY:
             return
-        elif unfit := self._vitals.unfit():
+        elif unfit := self._vitals.unfit() or unfit_for(self._plan, self._vitals.telemetry):
             self._enter(Phase.LANDED, unfit)
+        elif self._is_fit and self._orders.hold:
+            self._detail = "Held on the ground" if self._given.hold else self._orders.hold
         elif missing := self._vitals.missing_stream(now_s):
             self._wait("Waiting for telemetry and video", _STREAMS_WAIT_S, missing, now_s)
         elif self._light.too_dark:
@@ -125,9 +145,9 @@ class Pilot:
         elif self._resumed and SpaceMap not in self._old_map:
             self._wait("Loading the old map", _OLD_MAP_WAIT_S, _NO_OLD_MAP, now_s)
         elif self._orders.hold:
-            self._detail = "Held on the ground"
+            self._is_fit = True
         else:
-            self._takeoff = self._vitals.telemetry
+            self._takeoff = self._takeoff or self._vitals.telemetry
             self._drone.begin(TakeOff(), now_s)
             self._enter(Phase.TAKING_OFF)
 
@@ -152,15 +172,16 @@ class Pilot:
         else:
             self._land(self._drone.failure or "The drone did not take off. Check its propellers and battery", now_s)
 
-    def _begin_sortie(self, takeoff: Telemetry, now_s: float) -> Sortie | RigSortie:
+    def _begin_sortie(self, takeoff: Telemetry, now_s: float) -> AnySortie:
         drone, plan = self._drone, self._plan
+        if isinstance(self._member, GpsMember):
+            return SurveySortie(drone, self._member, self._vitals, now_s)
         if isinstance(plan, GotoPlan) and drone.capabilities.cameras > 1:
             return RigSortie(drone, plan, self._vitals, now_s)
-        return Sortie(
-            drone, plan, self._steps, self._vitals, takeoff, now_s, resumed=self._resumed, manual=self._manual
-        )
+        kind = Ferry if isinstance(plan, ScanPlan) and plan.is_ferried else Sortie
+        return kind(drone, plan, self._steps, self._vitals, takeoff, now_s, resumed=self._resumed, manual=self._manual)
 
-    def _fly(self, sortie: Sortie | RigSortie, now_s: float) -> list[Message]:
+    def _fly(self, sortie: AnySortie, now_s: float) -> list[Message]:
         said = sortie.fly(self._orders, now_s)
         if sortie.decision.action is Action.LAND:
             self._land(sortie.decision.reason, now_s)
@@ -174,12 +195,27 @@ class Pilot:
 
     def _come_down(self, phase: Phase, reason: str) -> None:
         self._landing_at_m = self._position_m(self._sortie) if self._sortie else None
-        self._completed = phase is Phase.LANDING and self._sortie is not None and self._sortie.is_complete(reason)
+        judge = self._member or self._sortie
+        self._completed = phase is Phase.LANDING and judge is not None and judge.is_complete(reason)
         self._enter(phase, reason)
 
     def _watch_landing(self) -> None:
-        if self._drone.state is not DroneState.LANDING:
+        if self._drone.state is DroneState.LANDING:
+            return
+        if self._member and self._drone.failure is None and self._member.flies_again(self._detail):
+            self._sortie = self._landing_at_m = None
+            self._enter(Phase.CONNECTING)
+        else:
             self._enter(Phase.LANDED, f"{self._detail.rstrip('.')}. {self._drone.failure or ''}".strip())
+
+    def _follow_takeover(self, now_s: float) -> None:
+        """It only listens. Land ends that, unless other drones need to know where this one is."""
+        if self._phase is not Phase.TAKEN_OVER or self._vitals.airborne:
+            self._aloft_s, self._landing_at_m, self._completed = now_s, None, False
+        is_dismissed = self._given.land and (self._member is None or self._member.is_alone(now_s))
+        is_gone = now_s - self._aloft_s > _DOWN_FOR_S or self._vitals.telemetry_age_s(now_s) > _UNHEARD_S
+        is_over = self._phase is Phase.TAKEN_OVER and (is_dismissed or is_gone)
+        self._enter(Phase.LANDED if is_over else Phase.TAKEN_OVER, self._drone.failure or "The drone was taken over")
 
     def _report(self, now_s: float) -> list[Message]:
         last, sortie = self._status, self._sortie
@@ -188,7 +224,7 @@ class Pilot:
             return []
         vitals = self._vitals
         on_ground_pct = vitals.battery_pct if vitals.telemetry else None
-        flying = self._phase not in (*_COMING_DOWN, Phase.LANDED)
+        flying = self._phase not in _OVER
         self._status = FlightStatus(
             stamp_s=now_s,
             phase=self._phase,
@@ -205,14 +241,17 @@ class Pilot:
             goal=sortie.goal if sortie and flying else None,
             moving=sortie is not None and flying and sortie.moving,
             steerable=self._is_steerable,
-            blocked=isinstance(sortie, Sortie) and self._phase is Phase.MANUAL and sortie.manual.blocked,
+            blocked=isinstance(sortie, Sortie | Ferry) and self._phase is Phase.MANUAL and sortie.blocked,
         )
+        said: list[Message] = [self._status]
+        if self._member:
+            said.append(self._member.report(self._status, is_fit=self._is_fit))
         if self._phase is not Phase.LANDED:
-            return [self._status]
+            return said
         completed = self._completed and self._drone.failure is None
-        return [self._status, FlightEnded(now_s, self._flew, completed, self._detail.rstrip(".") + ".")]
+        return [*said, FlightEnded(now_s, self._flew, completed, self._detail.rstrip(".") + ".")]
 
-    def _position_m(self, sortie: Sortie | RigSortie) -> Vector3:
+    def _position_m(self, sortie: AnySortie) -> Vector3:
         """The navigator knows nothing of a landing, so there the range stands in for it."""
         if self._landing_at_m is None:
             return vector3(sortie.navigator.position_m)
@@ -220,7 +259,7 @@ class Pilot:
         return x_m, y_m, min(z_m, max(self._vitals.heights_m[1], 0.0)) if self._vitals.airborne else 0.0
 
 
-def _battery(sortie: Sortie | RigSortie) -> Battery:
+def _battery(sortie: AnySortie) -> Battery:
     return sortie.checkup.battery if isinstance(sortie, Sortie) else sortie.battery
 
 

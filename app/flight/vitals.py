@@ -72,9 +72,9 @@ class Vitals:
 
     def missing_stream(self, now_s: float) -> str | None:
         if self.telemetry_age_s(now_s) > self._limits.stale_s / 2:
-            return "The drone answers but sends no telemetry. Let its UDP state port (8890) through the firewall"
+            return "The drone answers but sends no telemetry. Let its UDP port (a Tello's is 8890) through the firewall"
         if self.video_age_s(now_s) > self._limits.stale_s / 2 or now_s - self._video_since_s < _STEADY_VIDEO_S:
-            return "The drone sends no steady video. Let its UDP video port (11111) through the firewall, or restart it"
+            return "The drone sends no steady video. Restart it, or open its port (a Tello's is 11111) in the firewall"
         return None
 
     def unfit(self) -> str | None:

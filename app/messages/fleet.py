@@ -71,7 +71,7 @@ class MemberStatus(LatestWins):
     yaw_rad: float
     error_m: float  # Horizontal, one standard deviation.
     battery_pct: float | None = None
-    seconds_left: float | None = None  # Until it must be down, by its battery and the budget. None until it is placed.
+    seconds_left: float | None = None  # Until it must be down, by its battery and the budget. None until it is ready.
     revision: int = 0  # Of the assignment that it has taken up.
     done: int = 0  # So many of that one's points have been passed.
     dropped_out: str | None = None  # Why it takes no more work. Once set, it stays.

@@ -1,18 +1,17 @@
-"""The one way in which a mission of any kind is flown: from claiming its folder until the drone is down."""
+"""The one way in which a mission of any kind is flown: from claiming its folder until its drones are down."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
 from wakepy import keep
 
-from app.drones.interface import Link
-from app.drones.tello_link import TelloLink
-from app.drones.urls import TelloAddress, parse_drone_url
+from app.drones.kinds import TELLO_KIND, DroneKind
+from app.drones.urls import SimulatedDrone, parse_drone_url
 from app.errors import MeshpilotError
+from app.flight.fleet.berths import MOST_DRONES
 from app.formats.journey import JOURNEY_FILE
 from app.formats.mission_folder import SCAN_BYTES, MissionFolder, claim
 from app.formats.record import LOG_FILE, RIG_FILE, VIDEO_FILE, flight_dir
@@ -20,26 +19,24 @@ from app.formats.record_summary import Summary, summarise
 from app.formats.report import REPORT_FILE, REPORT_PAGE, Trip
 from app.messages import Message
 from app.missions.flight_stages import NextFlight
+from app.missions.reach import Opened, Reach, Reached, member_dir
 from app.missions.scan_history import check_disk, report_status
 from app.missions.scan_results import failure
 from app.missions.stage_clock import StageClock
-from app.runtime.clock import LiveClock
 from app.runtime.desk import ADJUSTING, Desk, open_desk
-from app.runtime.drone_care import check_answers, drone_lock, rescue
-from app.runtime.motor_cut import cut_motors
-from app.runtime.routes import Node
-from app.runtime.stepped import run_stepped
-from app.runtime.supervisor import run_live
+from app.runtime.outcome import Outcome, about
+from app.runtime.routes import Node, Seat, seated
 from app.runtime.worker import StageBuilder
 
 FAULTS_FILE = "faults.log"
 WITHOUT_FLYING = "For the results without another flight, run: meshpilot replay"
 _SPARE_FILE, _SPARE_BYTES = ".spare", 2**20
 
-Builders = Callable[[Callable[[], Link]], Mapping[Node, StageBuilder]]  # Given what opens the drone's link.
-# Given how many flights came before, it gives a Tello's address to fly live, or a link in memory to fly stepped.
-# It is left once the drone is down.
-DroneOpener = Callable[[int], AbstractContextManager[TelloAddress | Link]]
+Builders = Callable[[Reached], Mapping[Node, StageBuilder]]
+FleetBuilders = Callable[[Sequence[Reached]], Mapping[Seat, StageBuilder]]
+# Each is given how many flights came before, and is left once the last drone is down.
+DroneOpener = Callable[[int], AbstractContextManager[Opened]]
+FleetOpener = Callable[[int], AbstractContextManager[Sequence[Opened]]]
 
 
 class Console(Protocol):
@@ -58,11 +55,11 @@ class Mission:
     is_kept_awake: bool
     unflown: Trip | None  # A Go to's part of the report, should the drone stay on the ground.
 
-    def confirm(self, drone_url: str, *, again: bool) -> None:
+    def confirm(self, *drone_urls: str, again: bool) -> None:
         """Raises unless the user confirms the checklist."""
         self.console.confirm_checklist(resumed=again)
         self.console.say("Getting ready. The first flight after installing takes a minute or two longer to start.")
-        if not self.is_kept_awake and isinstance(parse_drone_url(drone_url), TelloAddress):
+        if not self.is_kept_awake and not isinstance(parse_drone_url(drone_urls[0]), SimulatedDrone):
             self.console.say(
                 "Warning: this computer cannot be kept awake. Turn off its sleep, or it may drop the drone."
             )
@@ -75,7 +72,8 @@ class Mission:
     def clear_for_flight(self, number: int) -> Path:
         """Clears away a try that stayed on the ground, and gives the folder for this flight's record."""
         root, record_dir = self.folder.root, flight_dir(self.folder.record_dir, number)
-        stale = [record_dir / name for name in (LOG_FILE, VIDEO_FILE, RIG_FILE, JOURNEY_FILE)]
+        folders = [record_dir, *(member_dir(record_dir, drone) for drone in range(1, MOST_DRONES + 1))]
+        stale = [folder / name for folder in folders for name in (LOG_FILE, VIDEO_FILE, RIG_FILE, JOURNEY_FILE)]
         if report_status(root) in (None, "failed"):
             stale += [root / REPORT_FILE, root / REPORT_PAGE]
         for path in stale:
@@ -86,12 +84,57 @@ class Mission:
         self,
         flight: NextFlight,
         builders: Builders,
-        open_drone: Callable[[], AbstractContextManager[TelloAddress | Link]],
+        open_drone: Callable[[], AbstractContextManager[Opened]],
         desk: Desk,
         stages: StageClock,
         next_stage: str = ADJUSTING,
+        kind: DroneKind = TELLO_KIND,
     ) -> tuple[Summary, list[str]]:
         """Returns the flight and what failed in it. Raises if the drone stayed on the ground."""
+
+        def reach(until_down: ExitStack) -> Reach:
+            return Reach({None: (until_down.enter_context(open_drone()), kind)}, until_down)
+
+        outcome = self._run(reach, lambda drones: seated(builders(drones[0])), desk, stages, next_stage)
+        flown, troubles = self._sum_up(outcome, flight.record_dir), self._troubles(outcome)
+        if not flown.ended.flew:
+            raise failure(self.folder.root, [flown.ended.reason, *troubles], flown.pictures, self.unflown)
+        return flown, troubles
+
+    def fly_fleet(
+        self,
+        flight: NextFlight,
+        builders: FleetBuilders,
+        open_drones: Callable[[], AbstractContextManager[Sequence[Opened]]],
+        desk: Desk,
+        stages: StageClock,
+        next_stage: str = ADJUSTING,
+        *,
+        kinds: Sequence[DroneKind],
+    ) -> tuple[list[Summary], list[str]]:
+        """Returns each drone's flight, and what failed. Raises if all stayed on the ground."""
+
+        def reach(until_down: ExitStack) -> Reach:
+            drones = zip(until_down.enter_context(open_drones()), kinds, strict=True)
+            return Reach(dict(enumerate(drones, start=1)), until_down)
+
+        outcome = self._run(reach, builders, desk, stages, next_stage)
+        troubles = self._troubles(outcome)
+        troubles += [about(drone, line) for drone, each in outcome.members.items() for line in self._troubles(each)]
+        assert outcome.ended is not None
+        if not outcome.ended.flew:
+            raise failure(self.folder.root, [outcome.ended.reason, *troubles], 0, self.unflown)
+        flown = [self._sum_up(each, member_dir(flight.record_dir, drone)) for drone, each in outcome.members.items()]
+        return flown, troubles
+
+    def _run(
+        self,
+        reach: Callable[[ExitStack], Reach],
+        builders: FleetBuilders,
+        desk: Desk,
+        stages: StageClock,
+        next_stage: str,
+    ) -> Outcome:
         root = self.folder.root
         stages.begin("Flying")
         with ExitStack() as until_saved, ExitStack() as until_down:
@@ -99,40 +142,35 @@ class Mission:
             try:
                 check_disk(root, SCAN_BYTES, "a flight")
                 until_saved.enter_context(_spare_room(root))
-                drone = until_down.enter_context(open_drone())
-                if isinstance(drone, TelloAddress):
-                    until_down.enter_context(drone_lock(drone))
-                    check_answers(drone)
+                reached = reach(until_down)
             except MeshpilotError as error:
                 raise failure(root, [str(error)], 0, self.unflown) from error
-            if isinstance(drone, TelloAddress):
-                clock, lock_file = LiveClock(), self.folder.stages_lock
-                unbuilt = builders(partial(TelloLink, drone, clock))
-                desk.expect_flight(until_down.close, {None: partial(cut_motors, drone)}, next_stage)
-                outcome = run_live(unbuilt, desk, clock, lambda _: rescue(drone), lock_file=lock_file)
-            else:
-                link = until_down.enter_context(closing(drone))
-                built = {node: build() for node, build in builders(lambda: link).items()}
-                desk.expect_flight(until_down.close, next_stage=next_stage)
-                outcome = run_stepped(built, desk)
-        ended = outcome.ended
-        assert ended is not None
+            return reached.run(builders(list(reached.drones.values())), desk, next_stage, self.folder.stages_lock)
+
+    def _sum_up(self, outcome: Outcome, record_dir: Path) -> Summary:
+        assert outcome.ended is not None
+        return replace(summarise(record_dir), ended=outcome.ended)
+
+    def _troubles(self, outcome: Outcome) -> list[str]:
+        """Those that the reason for its end does not name."""
         for failed in outcome.failures.values():
             if failed.trace:
-                keep_trace(root, failed.line, failed.trace)
-        flown = replace(summarise(flight.record_dir), ended=ended)
-        troubles = [each.line for each in outcome.failures.values() if each.line.rstrip(".") not in ended.reason]
-        if not ended.flew:
-            raise failure(root, [ended.reason, *troubles], flown.pictures, self.unflown)
-        return flown, [*troubles, *outcome.cautions]
+                keep_trace(self.folder.root, failed.line, failed.trace)
+        told = outcome.ended.reason if outcome.ended else ""
+        untold = [each.line for each in outcome.failures.values() if each.line.rstrip(".") not in told]
+        return [*untold, *outcome.cautions]
 
 
 @contextmanager
 def open_mission(
-    out_dir: Path, identity: Mapping[str, Any], console: Console, unflown: Trip | None = None
+    out_dir: Path,
+    identity: Mapping[str, Any],
+    console: Console,
+    unflown: Trip | None = None,
+    inputs: Collection[str] = (),
 ) -> Iterator[Mission]:
-    """Claims the folder, and keeps the computer awake."""
-    with claim(out_dir, identity) as folder, keep.running(on_fail="pass") as wakefulness:
+    """Claims the folder, which may already hold the `inputs`, and keeps the computer awake."""
+    with claim(out_dir, identity, inputs) as folder, keep.running(on_fail="pass") as wakefulness:
         yield Mission(folder, console, bool(wakefulness.active), unflown)
 
 

@@ -9,17 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from app.errors import MeshpilotError
-from app.messages import (
-    Caution,
-    FlightEnded,
-    FlightStatus,
-    JobProgress,
-    Message,
-    OperatorInput,
-    OperatorOrder,
-    Order,
-    Phase,
-)
+from app.messages import Caution, FlightEnded, JobProgress, Message, OperatorInput, OperatorOrder, Order
 from app.runtime.flight_link import FlightServer
 from app.runtime.outcome import StageFailed
 from app.runtime.routes import opened
@@ -64,7 +54,7 @@ class Desk:
         drone, said = opened(message)
         if not isinstance(said, StageFailed | Caution):  # Watchers learn of these from the status and the report.
             self._server.publish(message)
-        if isinstance(said, FlightEnded) or (isinstance(said, FlightStatus) and said.phase is Phase.TAKEN_OVER):
+        if isinstance(said, FlightEnded):
             self._motor_cuts.pop(drone, None)
         if isinstance(message, FlightEnded) and self._when_down:
             self._when_down()

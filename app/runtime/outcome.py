@@ -9,8 +9,20 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from app.errors import MeshpilotError
-from app.messages import Caution, FlightEnded, MapSaved, Message, OperatorInput, OperatorOrder, Order
+from app.messages import (
+    Caution,
+    FlightEnded,
+    FlightStatus,
+    MapSaved,
+    Message,
+    OperatorInput,
+    OperatorOrder,
+    Order,
+    Phase,
+)
 from app.runtime.routes import Node, opened
+
+LEFT_ALONE = "The drone had been taken over, and was left alone."
 
 
 class Operator(Protocol):
@@ -57,6 +69,7 @@ class Outcome:
     """Of one drone's flight. A fleet's own fields are about what its drones share."""
 
     ended: FlightEnded | None = None
+    status: FlightStatus | None = None
     map_saved: MapSaved | None = None
     failures: dict[Node, StageFailed] = field(default_factory=dict)
     cautions: list[str] = field(default_factory=list)
@@ -75,6 +88,8 @@ class Outcome:
         match said:
             case FlightEnded():
                 outcome.ended = said
+            case FlightStatus():
+                outcome.status = said
             case MapSaved():
                 outcome.map_saved = said
             case StageFailed():
@@ -87,6 +102,14 @@ class Outcome:
         flew = self.ended is not None and self.ended.flew
         return flew and self.map_saved is None and Node.TRACKER not in self.failures
 
+    @property
+    def is_taken_over(self) -> bool:
+        return self.status is not None and self.status.phase is Phase.TAKEN_OVER
+
+    def ending_without_pilot(self, how: str, now_s: float) -> FlightEnded:
+        flew = self.status is not None and (self.status.phase is not Phase.CONNECTING or self.status.airborne_s > 0)
+        return FlightEnded(now_s, flew, False, f"{self.failures[Node.PILOT].line} {how}")
+
     def fleet_ending(self, now_s: float) -> FlightEnded | None:
         """The last word on a fleet, if its last drone is down and that has not been said yet."""
         endings = {drone: member.ended for drone, member in self.members.items() if member.ended}
@@ -94,7 +117,7 @@ class Outcome:
             return None
         early = [about(drone, ended.reason) for drone, ended in endings.items() if not ended.completed]
         flew = any(ended.flew for ended in endings.values())
-        return FlightEnded(now_s, flew, not early, " ".join(early) or "Every drone flew its plan and came home.")
+        return FlightEnded(now_s, flew, not early, " ".join(early) or "Every drone did what was asked of it.")
 
 
 def about(drone: int | None, line: str) -> str:

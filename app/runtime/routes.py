@@ -33,12 +33,12 @@ _SHARED = (Node.SPOTTER, Node.COORDINATOR, Node.OPERATOR)
 
 ROUTES: dict[tuple[Node, Node], tuple[type[m.Message], ...]] = {
     (Node.PILOT, Node.PILOT): (m.MemberStatus,),  # To the others, past all that could die.
-    (Node.PILOT, Node.TRACKER): (m.VideoPacket, m.Telemetry, m.MappingStarted, m.FlightEnded),
+    (Node.PILOT, Node.TRACKER): (m.VideoPacket, m.Telemetry, m.MappingStarted, m.MappingEnded, m.FlightEnded),
     (Node.PILOT, Node.PLANNER): (m.FlightStatus, m.RigReading, m.Assignment),
-    (Node.PILOT, Node.CAMERA): (m.VideoPacket, m.Telemetry, m.MemberStatus),
+    (Node.PILOT, Node.CAMERA): (m.VideoPacket, m.Telemetry),
     (Node.PILOT, Node.RECORDER): (
         *(m.VideoPacket, m.RigReading, m.Telemetry, m.CommandLogged),
-        *(m.FlightStatus, m.MappingStarted, m.FlightEnded),
+        *(m.FlightStatus, m.MappingStarted, m.MappingEnded, m.FlightEnded),
     ),
     (Node.PILOT, Node.COORDINATOR): (m.MemberStatus, m.FlightEnded),
     (Node.PILOT, Node.OPERATOR): (m.FlightStatus, m.MemberStatus, m.CommandLogged, m.Caution, m.FlightEnded),

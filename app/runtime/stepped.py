@@ -1,13 +1,13 @@
 """The stepped runner: every stage in turn in one process, on a made-up clock, so that a run repeats exactly."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 from app.errors import MeshpilotError
 from app.messages import FlightEnded, Message, Stage
 from app.runtime.mailbox import Mailbox
-from app.runtime.outcome import Operator, Outcome, StageFailed
+from app.runtime.outcome import LEFT_ALONE, Operator, Outcome, StageFailed
 from app.runtime.routes import OPERATOR, Node, Place, Seat, deliveries, from_drone, seated, to_drone
 
 TICK_S = 0.02
@@ -15,8 +15,8 @@ TICK_S = 0.02
 _DELAY_TICKS = dict.fromkeys(Node, 1) | {Node.TRACKER: 3, Node.MAPPER: 25, Node.PLANNER: 5, Node.SENTRY: 3}
 _LONGEST_RUN_S = 4500.0  # More than the longest survey.
 
-# Given its drone, the stage that takes a dead pilot's seat. Its one word is a `FlightEnded` that says how that went.
-Rescuer = Callable[[int | None], Stage]
+Landing = Callable[[float], str | None]  # Called at each tick, until it says how it went.
+Rescuer = Callable[[int | None, float], Landing]  # Begins, at that time, to land that drone without its pilot.
 
 
 def run_stepped(
@@ -24,6 +24,18 @@ def run_stepped(
 ) -> Outcome:
     """Runs until every drone is down and each tracker has saved its map. With no rescuer a pilot's error is raised."""
     return _SteppedRun(seated(stages), operator, rescuer, start_s).run()
+
+
+@dataclass(frozen=True)
+class _Rescue:
+    """It takes a dead pilot's seat."""
+
+    landing: Landing
+    outcome: Outcome
+
+    def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
+        how = self.landing(now_s)
+        return [self.outcome.ending_without_pilot(how, now_s)] if how else []
 
 
 class _SteppedRun:
@@ -62,12 +74,9 @@ class _SteppedRun:
                 self._end_fleet(ended)
         elif seat in self._stages:
             for message in self._guarded_step(seat, inbox):
-                self._send(seat, self._last_word(seat, message) if isinstance(message, FlightEnded) else message)
-
-    def _last_word(self, pilot: Seat, ended: FlightEnded) -> FlightEnded:
-        del self._stages[pilot]
-        failure = self._outcome.of(pilot.drone).failures.get(Node.PILOT)
-        return replace(ended, reason=f"{failure.line} {ended.reason}") if failure else ended
+                self._send(seat, message)
+                if isinstance(message, FlightEnded):
+                    del self._stages[seat]
 
     def _end_fleet(self, ended: FlightEnded) -> None:
         self._show(ended)
@@ -83,8 +92,9 @@ class _SteppedRun:
         except Exception as error:
             if seat.node is not Node.PILOT:
                 del self._stages[seat]
-            elif self._rescuer and Node.PILOT not in self._outcome.of(seat.drone).failures:
-                self._stages[seat] = self._rescuer(seat.drone)
+            elif self._rescuer and Node.PILOT not in (outcome := self._outcome.of(seat.drone)).failures:
+                landing = (lambda _: LEFT_ALONE) if outcome.is_taken_over else self._rescuer(seat.drone, self._now_s)
+                self._stages[seat] = _Rescue(landing, outcome)
             else:
                 raise
             failure = StageFailed.from_error(seat.node, error)

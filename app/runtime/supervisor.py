@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from app.messages import FlightEnded, FlightStatus, Message, OperatorOrder, Order, Phase
+from app.messages import FlightEnded, Message, OperatorOrder, Order, Phase
 from app.runtime.clock import LiveClock
 from app.runtime.live import StageProcesses
-from app.runtime.outcome import Operator, Outcome, StageFailed, about
+from app.runtime.outcome import LEFT_ALONE, Operator, Outcome, StageFailed, about
 from app.runtime.routes import OPERATOR, Node, Place, Seat, deliveries, from_drone, opened, seated, to_drone
 from app.runtime.worker import Built, Finished, Pulse, StageBuilder, Start, build_locked
 
@@ -20,7 +20,6 @@ _EXIT_S = 5.0
 _CALLING_OFF = (Order.LAND, Order.RETURN, Order.EMERGENCY)
 _IN_FLIGHT_ONLY = (Node.MAPPER, Node.PLANNER, Node.SENTRY, Node.CAMERA, Node.SPOTTER)
 _LAST_TO_END = (Seat(Node.COORDINATOR), Seat(Node.TRACKER), Seat(Node.RECORDER))
-_LEFT_ALONE = "The drone had been taken over, and was left alone."
 
 Rescue = Callable[[int | None], str]  # Lands that drone without its pilot, and says how it went.
 
@@ -50,7 +49,6 @@ def run_live(
 class _Ward:
     """What is known of one drone's pilot."""
 
-    status: FlightStatus | None = None
     silent_s: float | None = None  # None until its first pulse.
     rescue: Future[str] | None = None
     is_cut: bool = False  # The desk has sent the operator's motor cut to the drone.
@@ -107,31 +105,29 @@ class _Supervisor:
                 self._send(OPERATOR, ended)
 
     def _watch(self, pilot: Seat, tick_s: float, rescuers: ThreadPoolExecutor) -> None:
-        ward, failure = self._wards[pilot], self._outcome.of(pilot.drone).failures.get(Node.PILOT)
-        if failure is None:
+        ward, outcome = self._wards[pilot], self._outcome.of(pilot.drone)
+        if Node.PILOT not in outcome.failures:
             ward.silent_s = None if ward.silent_s is None else ward.silent_s + tick_s
             if (ward.silent_s or 0.0) > self._patience.pilot_s:
                 self._fail(pilot, StageFailed(Node.PILOT, "it hung"))
         elif ward.rescue is None:
             self._stages.kill(pilot)  # It may still hold the drone's ports.
-            if ward.status and ward.status.phase is Phase.TAKEN_OVER:
-                self._end_for(pilot, f"{failure.line} {_LEFT_ALONE}")
+            if outcome.is_taken_over:
+                self._end_for(pilot, LEFT_ALONE)
             else:
                 ward.rescue = rescuers.submit(self._rescue, pilot.drone)
                 self._show_phase(pilot, Phase.LANDING)
         elif ward.rescue.done():
             self._show_phase(pilot, Phase.LANDED)
-            how = "The operator cut the motors." if ward.is_cut else ward.rescue.result()
-            self._end_for(pilot, f"{failure.line} {how}")
+            self._end_for(pilot, "The operator cut the motors." if ward.is_cut else ward.rescue.result())
 
-    def _end_for(self, pilot: Seat, reason: str) -> None:
-        status = self._wards[pilot].status
-        ended = FlightEnded(self._clock(), status is not None and status.phase is not Phase.CONNECTING, False, reason)
+    def _end_for(self, pilot: Seat, how: str) -> None:
+        ended = self._outcome.of(pilot.drone).ending_without_pilot(how, self._clock())
         self._send(pilot, ended)
         self._show(from_drone(pilot.drone, ended))
 
     def _show_phase(self, pilot: Seat, phase: Phase) -> None:
-        if status := self._wards[pilot].status:
+        if status := self._outcome.of(pilot.drone).status:
             status = replace(status, stamp_s=self._clock(), phase=phase, detail="The pilot stopped")
             self._show(from_drone(pilot.drone, status))
 
@@ -184,9 +180,6 @@ class _Supervisor:
                 self._wards[Seat(Node.PILOT, drone)].silent_s = 0.0
             case StageFailed():
                 self._fail(Seat(said.node, drone), said)
-            case FlightStatus():
-                self._wards[Seat(Node.PILOT, drone)].status = said
-                self._show(message)
             case _:
                 self._show(message)
 

@@ -5,6 +5,7 @@ import math
 import re
 import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,6 @@ from app.missions import scan
 from app.missions.scan_stages import scan_builders
 from app.runtime.routes import Node
 from app.sim import stepped
-from app.sim.unrendered import UnrenderedTello
 from benchmarks.measures import fit_poses, read_triangles
 from benchmarks.no_video.mapper import StandInMapper
 from benchmarks.no_video.stereo import StandInStereo
@@ -95,16 +95,16 @@ class Observer:
 def test_the_planner_steers_a_scan(run, folder, monkeypatch):
     truths = []
 
-    def without_video(job, flight, open_link):
-        truths.append(truth := open_link().truth)
-        real, tracker = scan_builders(job, flight, open_link), StandInTracker(truth)
+    def without_video(job, flight, drone):
+        truths.append(truth := drone.open_link().truth)
+        real, tracker = scan_builders(job, flight, drone), StandInTracker(truth)
         return real | {
             Node.PILOT: lambda: Observer(real[Node.PILOT](), truth),
             Node.TRACKER: lambda: tracker,
             Node.MAPPER: lambda: StandInMapper(job.plan, tracker, StandInStereo(truth.scene, truth.camera), ()),
         }
 
-    monkeypatch.setattr(stepped, "SteppedTello", UnrenderedTello)
+    monkeypatch.setattr(stepped, "stepped_fleet", partial(stepped.stepped_fleet, video=False))
     monkeypatch.setattr(scan, "scan_builders", without_video)
     monkeypatch.setattr("app.runtime.outcome.Outcome.awaits_map", False)
     monkeypatch.setattr(scan, "_finish", lambda *_: Report("partial"))

@@ -11,6 +11,7 @@ from shapely import Point, Polygon
 
 from app.errors import BadInput
 from app.geometry.flight_plan import polygons_of
+from app.geometry.goto_plan import WIDEST_DETOUR_M
 from app.geometry.survey_plan import SurveyPlan
 
 MOST_DRONES = 10
@@ -22,7 +23,7 @@ LOW_HEIGHT_M, LOW_SPEED_MPS = 1.8, 0.3  # Of a drone with no GPS. The speed allo
 
 _NEAREST_PADS_M = 5.0  # By GPS, which may make pads that are far enough apart seem nearer.
 _PAD_ERROR_M, _ERROR_PER_M = 0.17, 0.09  # Placed by hand, at worst half a metre and 15 degrees off.
-_REACH_M = 25.0  # With no GPS, the map and the Wi-Fi go no further.
+_REACH_M = WIDEST_DETOUR_M  # With no GPS it flies as in a Go to, whose map is no wider.
 _COLUMN_M, _COLUMN_SHARE = 12.0, 0.45
 _INSIDE_M = 1.5  # Routes keep so far inside a territory, as its planner keeps clear of every edge.
 

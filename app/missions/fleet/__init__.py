@@ -1,0 +1,1 @@
+"""The stages that each drone of a fleet has, besides its pilot."""
