@@ -30,7 +30,7 @@ class Settings(BaseSettings):
     tile_attribution: str = ""  # The credit that the tiles' provider asks for, as plain text.
 
     ceiling_m: float = Field(default=6.0, ge=1.5, le=30.0)  # A Tello holds its position well up to 6 m.
-    gps_ceiling_m: float = Field(default=30.0, ge=1.5, le=30.0)  # For a scan or a Go to by a drone with GPS.
+    gps_ceiling_m: float = Field(default=30.0, ge=1.5, le=120.0)  # For a scan or a Go to by a drone with GPS.
     reserve_pct: float = Field(default=25.0, ge=15.0, le=90.0)  # To be left when the drone lands.
 
     device: Literal["auto", "cpu", "cuda"] = "auto"  # For stereo and the networks. "auto" takes a GPU that works.

@@ -7,29 +7,31 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import TextIO
+from typing import Protocol, TextIO
 
 import click
 
 from app.cli.progress import Bars
 from app.errors import BadInput, MeshpilotError
-from app.geometry.goto_plan import Sensing
-from app.messages import Caution, Coverage, FlightStatus, JobProgress, Message, Phase, Proposal, Vector3
+from app.geometry.goto_plan import GotoPlan, Sensing
+from app.messages import Caution, Coverage, FlightStatus, JobProgress, Message, Phase, Proposal
 from app.runtime.outcome import StageFailed
-from app.station.checklist import CHECKLIST, GOTO_CHECKLISTS, GOTO_RESUME_CHECKLISTS, RESUME_CHECKLIST
+from app.station.checklist import checklist_for
 
 _REMINDER_S = 10.0
 _UNDER_WAY = (Phase.SCANNING, Phase.TRAVELLING)
+_TELLO_SCAN = partial(checklist_for, "scan", gps=False)
+
+
+class Checklist(Protocol):
+    def __call__(self, *, again: bool) -> Sequence[str]: ...
 
 
 class FlightConsole:
     """A thread does the writing, so that a paused or closed terminal cannot hold up the flight."""
 
-    _checklist: Sequence[str] = CHECKLIST
-    _checklist_again: Sequence[str] = RESUME_CHECKLIST
-
-    def __init__(self, confirmed: bool) -> None:
-        self._confirmed = confirmed
+    def __init__(self, confirmed: bool, checklist: Checklist = _TELLO_SCAN) -> None:
+        self._confirmed, self._checklist = confirmed, checklist
         self._writer = ThreadPoolExecutor(max_workers=1)
         self._shown: object = None
         self._bars = Bars()
@@ -38,7 +40,7 @@ class FlightConsole:
 
     def confirm_checklist(self, resumed: bool) -> None:
         self.say("Before take-off, as --yes confirms:" if self._confirmed else "Before take-off:")
-        for item in self._checklist_again if resumed else self._checklist:
+        for item in self._checklist(again=resumed):
             self.say(f"  - {item}")
         if self._confirmed:
             return
@@ -87,11 +89,9 @@ class FlightConsole:
 
 
 class GotoConsole(FlightConsole):
-    def __init__(self, confirmed: bool, goal_m: Vector3, sensing: Sensing) -> None:
-        super().__init__(confirmed)
-        self._goal_m = goal_m
-        self._checklist = GOTO_CHECKLISTS[sensing]
-        self._checklist_again = GOTO_RESUME_CHECKLISTS[sensing]
+    def __init__(self, confirmed: bool, plan: GotoPlan, sensing: Sensing) -> None:
+        super().__init__(confirmed, partial(checklist_for, "goto", gps=plan.aircraft.gps, sensing=sensing))
+        self._goal_m = plan.goal_m
 
     def _headway(self, status: FlightStatus) -> str:
         place_m = status.position_m or (0.0, 0.0, 0.0)

@@ -1,7 +1,8 @@
 """`meshpilot goto`."""
 
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,14 +12,18 @@ from app.cli.flight_console import GotoConsole
 from app.cli.flight_options import ChosenDrone, add_flight_options
 from app.cli.goal_text import parse_goal, with_goal_joined
 from app.cli.last_line import last_line
+from app.cli.placing import place
 from app.cli.scene_hints import own_goals, scene_hints
 from app.errors import BadInput
 from app.formats.bounds import Bounds
-from app.formats.regions import read_bounds
+from app.formats.drawings import read_drawing
+from app.formats.plan_file import PlanSettings, settings_from
+from app.formats.regions import bounds_with_settings, faults_in_file
 from app.geometry.goto_plan import DEFAULT_DETOUR_M, WIDEST_DETOUR_M, GotoPlan, Sensing
 from app.messages import Vector3
-from app.missions.goto import goto
-from app.missions.goto_check import NARROWEST_DETOUR_M, check_goto
+from app.missions.aircraft import default_ceiling_m
+from app.missions.goto import arrived_journey, goto
+from app.missions.goto_check import NARROWEST_DETOUR_M, check_goto, check_sensing
 from app.missions.goto_job import GotoJob
 from app.planning.grid import Search
 from app.settings import load_settings
@@ -38,7 +43,7 @@ class _GotoCommand(click.Command):
 @click.option(
     "--sensing",
     type=click.Choice([sensing.value for sensing in Sensing], case_sensitive=False),
-    help="A Tello's one camera, or the simulator's rig of four cameras and two LiDARs. [default: camera]",
+    help="The drone's one camera, or the simulator's rig of four cameras and two LiDARs. [default: camera]",
 )
 @click.option(
     "--search",
@@ -52,7 +57,7 @@ class _GotoCommand(click.Command):
     help=f"How far it may stray from the straight line, {NARROWEST_DETOUR_M:g} to {WIDEST_DETOUR_M:g}, "
     f"if no fence is drawn. [default: {DEFAULT_DETOUR_M:g}]",
 )
-@click.option("--ceiling", type=float, metavar="M", help="Above take-off, 1.5 to 30. [default: the setting, 6]")
+@click.option("--ceiling", type=float, metavar="M", help="Above take-off. [default: the setting, 6; with GPS 30]")
 @click.option("--region", type=_PATH, metavar="FILE", help="Take-off, fence and no-fly zones: GeoJSON, KML or a plan.")
 @click.option("--depth-weights", type=_PATH, metavar="FILE", help="A sparse-to-dense network in place of our own.")
 @click.option("--obstacle-weights", type=_PATH, metavar="FILE", help="A rig's obstacle network in place of our own.")
@@ -75,31 +80,40 @@ def command(
 
     If it does not arrive, carry the drone back to its take-off point, and run the same command to fly again.
     """
-    bounds = Bounds() if region is None else read_bounds(region)
-    plan = _plan(bounds, _goal_m(to, bounds, drone), detour, ceiling)
-    senses = Sensing(sensing or bounds.settings.sensing or Sensing.CAMERA)
+    in_file, arrived = partial(faults_in_file, region) if region else nullcontext, arrived_journey(out)
+    with in_file():
+        drawing = None if region is None else read_drawing(region)
+        stored = (drawing and settings_from(drawing.stored)) or PlanSettings()
+    goal_m, senses = _goal_m(to, stored, drone), Sensing(sensing or stored.sensing or Sensing.CAMERA)
+    check_sensing(drone.url, senses)
+    if senses is Sensing.RIG:
+        drone = replace(drone, options=replace(drone.options, rig=True))
+    placing = place(drone, drawing, arrived and (arrived.aircraft, arrived.gps))
+    drone, aircraft = placing.drone, placing.aircraft
+    with in_file():
+        bounds = bounds_with_settings(drawing, aircraft, placing.located) if drawing else Bounds(aircraft=aircraft)
+    plan = _plan(bounds, goal_m if to else placing.as_drawn_m(goal_m), detour, ceiling)
+    digest = placing.digest and f"{placing.digest} {goal_m}"
     check_goto(plan, senses, drone.options.battery_pct)
     takeoff = bounds.takeoff if bounds.takeoff.on_earth else None
     way = _search(search or (bounds.settings.search if senses is Sensing.CAMERA else None) or Search.ASTAR)
     weights = depth_weights, detector_weights, obstacle_weights
-    job = GotoJob(drone.url, plan, senses, way, drone.seed, drone.stepped, takeoff, *weights)
-    if senses is Sensing.RIG:
-        drone = replace(drone, options=replace(drone.options, rig=True))
+    job = GotoJob(drone.url, plan, senses, way, drone.seed, drone.stepped, takeoff, *weights, digest, drone.kind)
     drone.check()
-    with closing(GotoConsole(yes, plan.goal_m, senses)) as console:
+    with closing(GotoConsole(yes, plan, senses)) as console:
         warnings = (f"Warning: {warning}" for warning in bounds.warnings)
         for line in (*bounds.notes, *warnings, *scene_hints(drone.named, plan.goal_m, senses)):
             console.say(line)
         console.say(last_line(goto(job, out, drone.open, console), out))
 
 
-def _goal_m(typed: str | None, bounds: Bounds, drone: ChosenDrone) -> Vector3:
+def _goal_m(typed: str | None, stored: PlanSettings, drone: ChosenDrone) -> Vector3:
     if typed is not None:
         return parse_goal(typed)
-    if bounds.settings.goal_m is None:
+    if stored.goal_m is None:
         mend = "Give --to X,Y,Z in metres ahead, to the left and up, like 8,-2,1.2."
         raise BadInput(f"A Go to needs a goal. {own_goals(drone.named) or mend}")
-    x_m, y_m, z_m = bounds.settings.goal_m
+    x_m, y_m, z_m = stored.goal_m
     return x_m, y_m, z_m
 
 
@@ -107,7 +121,7 @@ def _plan(bounds: Bounds, goal_m: Vector3, detour_m: float | None, ceiling_m: fl
     """An option comes before the plan file's setting, and that before the default."""
     stored, settings = bounds.settings, load_settings()
     detour_m = _first(detour_m, stored.detour_m, default=DEFAULT_DETOUR_M)
-    ceiling_m = _first(ceiling_m, stored.ceiling_m, default=settings.ceiling_m)
+    ceiling_m = _first(ceiling_m, stored.ceiling_m, default=default_ceiling_m(bounds.aircraft))
     return bounds.goto_plan(goal_m, detour_m, ceiling_m, settings.reserve_pct)
 
 

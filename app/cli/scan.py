@@ -1,6 +1,7 @@
 """`meshpilot scan`."""
 
-from contextlib import closing
+from contextlib import closing, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -10,17 +11,23 @@ from app.cli.back_end_options import add_back_end_options
 from app.cli.flight_console import FlightConsole
 from app.cli.flight_options import ChosenDrone, add_flight_options
 from app.cli.last_line import last_line
+from app.cli.placing import Placing, place
 from app.errors import BadInput
 from app.flight.event_handler import StepMode
-from app.formats.regions import Site, circle_region, faults_in_file, faults_on_map, read_site
+from app.formats.drawing import Drawing
+from app.formats.drawings import read_drawing
+from app.formats.geojson_drawing import from_geojson
+from app.formats.regions import Site, circle_region, faults_in_file, faults_on_map, site_with_settings
 from app.geometry.geodesy import NOWHERE
 from app.geometry.scan_plan import DEFAULT_STANDOFF_M, ScanPlan
+from app.missions.aircraft import default_ceiling_m
 from app.missions.back_ends import BackEnds
 from app.missions.plan_check import check_plan, chosen_standoff_m
-from app.missions.scan import scan
+from app.missions.scan import flown_site, scan
 from app.missions.scan_job import ScanJob
 from app.planning.patterns import Pattern
 from app.settings import load_settings
+from app.station.checklist import checklist_for
 
 _PATH = click.Path(path_type=Path)
 
@@ -28,13 +35,18 @@ _PATH = click.Path(path_type=Path)
 @click.command("scan")
 @click.option("--region", type=_PATH, metavar="FILE", help="GeoJSON, KML or KMZ, or a downloaded plan.")
 @click.option("--target", metavar="X,Y,RADIUS", help="A circle in metres: X ahead of the drone, Y to its left.")
+@click.option("--survey", type=_PATH, metavar="DIR", help="A survey's folder, with --building.")
+@click.option("--building", type=int, metavar="K", help="The number of a building in that survey's report.")
 @click.option("--out", required=True, type=_PATH, metavar="DIR", help="A new folder, or this same job's to finish.")
 @click.option("--height", type=float, metavar="M", help="The target's rough height. Left out, it is found in flight.")
 @click.option(
-    "--standoff", type=float, metavar="M", help=f"From the target, 1.5 to 6. [default: {DEFAULT_STANDOFF_M:g}]"
+    "--standoff",
+    type=float,
+    metavar="M",
+    help=f"From the target, up to 6. [default: {DEFAULT_STANDOFF_M:g}; with GPS 5]",
 )
 @click.option("--detail", type=float, metavar="MM", help="Millimetres a pixel, in place of --standoff.")
-@click.option("--ceiling", type=float, metavar="M", help="Above take-off, 1.5 to 30. [default: the setting, 6]")
+@click.option("--ceiling", type=float, metavar="M", help="Above take-off. [default: the setting, 6; with GPS 30]")
 @click.option(
     "--manual", is_flag=True, help="After the opening climb, wait for the operator's sticks from the station."
 )
@@ -63,6 +75,8 @@ _PATH = click.Path(path_type=Path)
 def command(
     region: Path | None,
     target: str | None,
+    survey: Path | None,
+    building: int | None,
     out: Path,
     height: float | None,
     standoff: float | None,
@@ -84,39 +98,56 @@ def command(
 
     If the scan ends early, fit a charged battery, put the drone back, and run the same command to fly on.
     """
-    site = _site(region, target)
-    plan = _plan(site, standoff, detail, height, ceiling)
-    if region is not None:
-        with faults_in_file(region), faults_on_map(site.takeoff):
-            check_plan(plan)
+    if [region, target, survey].count(None) != 2 or (survey is None) != (building is None):
+        raise BadInput(
+            "A scan needs exactly one region. "
+            "Give either --region FILE or --target X,Y,RADIUS, or --survey DIR with --building K."
+        )
+    in_file, flown = partial(faults_in_file, region) if region else nullcontext, flown_site(out)
+    with in_file():
+        drawing = _drawing(region, survey, building)
+    placing = place(drone, drawing, flown and (flown.plan.aircraft, flown.plan.gps))
+    with in_file():
+        site = _site(drawing, target, placing)
+    plan, drone = _plan(site, standoff, detail, height, ceiling), placing.drone
+    with in_file(), faults_on_map(site.takeoff):
+        check_plan(plan)
     takeoff = site.takeoff if site.takeoff.on_earth else None
     flying = StepMode(steps), planner, planner_weights, drone.seed, drone.stepped
-    job = ScanJob(
-        drone.url, plan, *flying, quality, closed, takeoff, Pattern(pattern), manual, back_ends, detector_weights
-    )
+    making = back_ends, detector_weights, placing.digest, drone.kind
+    job = ScanJob(drone.url, plan, *flying, quality, closed, takeoff, Pattern(pattern), manual, *making)
     drone.check()
-    with closing(FlightConsole(confirmed=yes)) as console:
+    ferry_m = float(plan.ferry_way_m[0, 2]) if plan.is_ferried else None
+    checklist = partial(checklist_for, "scan", gps=plan.aircraft.gps, ferry_height_m=ferry_m)
+    with closing(FlightConsole(yes, checklist)) as console:
         for line in (*site.notes, *(f"Warning: {warning}" for warning in site.warnings)):
             console.say(line)
         report = scan(job, out, drone.open, console)
         console.say(last_line(report, out))
 
 
-def _site(file: Path | None, target: str | None) -> Site:
-    if file is not None and target is None:
-        return read_site(file)
-    if file is None and target is not None:
-        return Site(NOWHERE, circle_region(target))
-    raise BadInput("A scan needs exactly one region. Give either --region FILE or --target X,Y,RADIUS.")
+def _drawing(file: Path | None, survey: Path | None, building: int | None) -> Drawing | None:
+    if survey is None or building is None:
+        return None if file is None else read_drawing(file)
+    from app.missions.survey.scan_of import scan_region_in
+
+    return from_geojson(scan_region_in(survey, building))
+
+
+def _site(drawing: Drawing | None, target: str | None, placing: Placing) -> Site:
+    if drawing is None:
+        return Site(NOWHERE, circle_region(target or "", placing.aircraft), aircraft=placing.aircraft)
+    return site_with_settings(drawing, placing.aircraft, placing.located)
 
 
 def _plan(
     site: Site, standoff_m: float | None, detail_mm: float | None, height_m: float | None, ceiling_m: float | None
 ) -> ScanPlan:
     """An option comes before the plan file's setting, and that before the default."""
-    stored, settings = site.settings, load_settings()
+    stored, aircraft = site.settings, site.aircraft
     if standoff_m is None and detail_mm is None:
         standoff_m, detail_mm = stored.standoff_m, stored.detail_mm
     height_m = stored.height_m if height_m is None else height_m
-    ceiling_m = next(each_m for each_m in (ceiling_m, stored.ceiling_m, settings.ceiling_m) if each_m is not None)
-    return site.plan(chosen_standoff_m(standoff_m, detail_mm), height_m, ceiling_m, settings.reserve_pct)
+    ceiling_m = next(each for each in (ceiling_m, stored.ceiling_m, default_ceiling_m(aircraft)) if each is not None)
+    standoff_m = chosen_standoff_m(standoff_m, detail_mm, aircraft)
+    return site.plan(standoff_m, height_m, ceiling_m, load_settings().reserve_pct)

@@ -9,6 +9,7 @@ from app.depth.plain import guess_plain
 from app.depth.sky import Sky, find_sky, is_open_air, rises_of
 from app.geometry.arrays import Floats, Image, Mask
 from app.geometry.flight_plan import LOWEST_ROOF_M
+from app.geometry.pose import camera_tilt_down_rad
 from app.mapping.views import DepthMap, View
 
 SKY_M = 9.0  # Further off, a pole is too thin to darken a pixel of sky.
@@ -24,6 +25,7 @@ _HORIZON_RISES = (-0.12, 0.06)
 _BAR_LEVELS = 20
 _PLAIN_SHARE = 0.75  # Of the depth of a plain patch's frame. It may bulge, like a tank.
 _PLANE_TOLERANCE = 0.03
+_STEEP_RAD = np.radians(25)  # Seen from further above, a wall comes nearer on its way up the picture.
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy")
 
@@ -36,7 +38,8 @@ def clear_range(
     near_m, far_m = bracket.near, bracket.far
     rises = rises_of(view)
     clear_m = without_specks(np.minimum(near_m, _MAX_M))
-    _carry_up_ground(clear_m, far_m, np.asarray(cv2.blur(view.image, (3, 1)), np.uint8), rises)
+    if camera_tilt_down_rad(view.mission_from_camera) < _STEEP_RAD:
+        _carry_up_ground(clear_m, far_m, np.asarray(cv2.blur(view.image, (3, 1)), np.uint8), rises)
     sky = find_sky(view, clear_m, before)
     clear_m = np.where(sky.mask, np.maximum(clear_m, np.float32(SKY_M / _DEPTH_SHARE)), clear_m)
     clear_m = np.maximum(clear_m, _before_plain_walls(DepthMap(view, measured_m)))

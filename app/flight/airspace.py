@@ -41,7 +41,7 @@ class Doubt:
 
 class Airspace:
     def __init__(self, plan: FlightPlan) -> None:
-        self.ceiling_m = plan.ceiling_m
+        self.ceiling_m, self._bulk_m = plan.ceiling_m, plan.aircraft.bulk_m
         self._plan, self._bounds = plan, Bounds(plan)
         self._target_m: shapely.Geometry = shapely.Polygon()
         self._felt: list[tuple[float, shapely.Geometry]] = []
@@ -59,7 +59,7 @@ class Airspace:
         if drawn not in self._rooms and self._space is not None:
             plan, felt_m = self._plan, [area_m for _, area_m in self._felt]
             bounds_m = (plan.fence_m, *plan.keep_out_m) if drawn else (plan.mapped_m.buffer(_ESCAPE_M),)
-            self._rooms[drawn] = Room(self._space, *bounds_m, self._target_m, *felt_m)
+            self._rooms[drawn] = Room(self._space, *bounds_m, self._target_m, *felt_m, bulk_m=plan.aircraft.bulk_m)
         return self._rooms.get(drawn)
 
     @property
@@ -104,6 +104,10 @@ class Airspace:
     def inside_zone_m(self, position_m: Floats) -> float:
         return max(-float(self._bounds.zone_gaps_m(position_m[None])[0]), 0.0)
 
+    def is_over_drawn_line(self, position_m: Floats) -> bool:
+        fence_m, place_m = self._plan.drawn_fence_m, shapely.Point(position_m[:2])
+        return bool(self._plan.zones_m.contains(place_m) or (fence_m is not None and not fence_m.contains(place_m)))
+
     def over_target(self, position_m: Floats, doubt_m: float = 0.0) -> bool:
         return bool(shapely.dwithin(self._target_m, shapely.Point(position_m[:2]), doubt_m))
 
@@ -112,6 +116,11 @@ class Airspace:
 
     def is_tight(self, position_m: Floats) -> bool:
         return self.room is not None and bool(self.room.free_m(position_m[None])[0] < CLEARANCE_M)
+
+    def has_open_sky(self, position_m: Floats) -> bool:
+        """Whether the drone may climb from here to any height."""
+        top_m = np.append(position_m[:2], self.ceiling_m)
+        return self.room is not None and bool(self.room.free_m(top_m[None])[0] >= self.clearance_m)
 
     def nears_something(self, start_m: Floats, end_m: Floats) -> bool:
         """Whether a motion that is already under way must be stopped."""
@@ -149,7 +158,7 @@ class Airspace:
             if (unblocked_m >= self.clearance_m).all() and doubt.start_m > LEAST_CLEARANCE_M / 2:
                 return _TOO_UNSURE
             first = int(clear.argmin())
-            if self._bounds.near_drawn(line_m[first], unblocked_m[first] + _SHUT_IN_M):
+            if self._bounds.near_drawn(line_m[first], unblocked_m[first] + self._bulk_m + _SHUT_IN_M):
                 return self._bounds.refusal(line_m[first])
             return "Something stands in the way of the next move"
         clear = _is_clear(room.free_m(line_m), np.maximum(self.clearance_m, LEAST_FREE_M + doubts_m), along_m)

@@ -31,7 +31,9 @@ def barrier(plan: FlightPlan, airspace: Airspace, start_m: Floats, end_m: Floats
         return None
     if room_m[0] == 0 and airspace.objection(start_m, end_m, doubt) is None:  # Out of a drawn line's margin.
         return None
-    return f"Stopped by {_nearest(plan, airspace, line_m[room_m.argmin()], float(room_m.min()) + _CELL_M)}"
+    return (
+        f"Stopped by {_nearest(plan, airspace, line_m[room_m.argmin()], float(room_m.min()) + room.bulk_m + _CELL_M)}"
+    )
 
 
 def _nearest(plan: FlightPlan, airspace: Airspace, place_m: Floats, reach_m: float) -> str:

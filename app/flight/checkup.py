@@ -46,10 +46,10 @@ class Checkup:
     def sticks_fit(self, now_s: float) -> bool:
         """The sticks need all three witnesses: fresh, and of one mind."""
         navigator, vitals = self._navigator, self._vitals
-        fresh = max(vitals.telemetry_age_s(now_s), vitals.video_age_s(now_s)) <= _FRESH_S and self._is_seeing()
+        fresh = max(vitals.telemetry_age_s(now_s), vitals.video_age_s(now_s)) <= _FRESH_S and self.is_seeing()
         return fresh and navigator.telemetry_believed and now_s - navigator.disobeyed_s > _DISOBEYED_S
 
-    def _is_seeing(self) -> bool:
+    def is_seeing(self) -> bool:
         age_s = self._navigator.pose_age_s
         return age_s is not None and age_s <= _FRESH_POSE_S and self._navigator.camera_believed
 
@@ -57,7 +57,7 @@ class Checkup:
         vitals, navigator, airspace = self._vitals, self._navigator, self._airspace
         position_m, drift_mps = navigator.position_m, navigator.drift_mps
         over_ground_m = float(position_m[2]) - airspace.ground_m(position_m)
-        seen_aloft = self._is_seeing() and over_ground_m > _ALOFT_M
+        seen_aloft = self.is_seeing() and over_ground_m > _ALOFT_M
         if seen_aloft and not vitals.airborne:
             navigator.doubt_telemetry()
         if navigator.telemetry_believed:
@@ -66,7 +66,8 @@ class Checkup:
             math.hypot(*navigator.drift_under_way_mps), self._wind_mps + _LULL_MPS_PER_S * _SURVEY_EVERY_S
         )
         height_m = float(position_m[2])
-        if not self._is_seeing() and navigator.telemetry_believed:
+        has_gps = vitals.telemetry is not None and vitals.telemetry.fix is not None  # Then the navigator knows best.
+        if not self.is_seeing() and navigator.telemetry_believed and not has_gps:
             height_m = statistics.median([height_m, *vitals.heights_m])
         return Health(
             0.0,

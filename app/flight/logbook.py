@@ -18,9 +18,11 @@ from app.messages import Telemetry
 LEVEL_LAG_S, CLIMB_LAG_S, TURN_LAG_S = 1.0, 0.5, 0.3  # How slowly a Tello takes up its sticks.
 BRAKING_LAG_S = 0.4  # A command ends the sticks' speed sooner than centring them does.
 _LAGS_S = np.array([[LEVEL_LAG_S], [LEVEL_LAG_S], [CLIMB_LAG_S]])
+_MEASURED_LAG_S = 0.05
 _ODOMETRY_SHARE, _LEAST_REPORTED = 0.75, 0.55  # Of the true distance.
 _TELEMETRY_GAP_S, _STUCK_S = 0.5, 1.5
 _UNFLOWN_M = 0.15
+_RESTING_MPS, _MEASURED_RESTING_MPS = 0.1, 0.2
 _WILD_RAD, _FASTEST_TURN_RADPS = math.radians(20), math.radians(70)
 _HEADING, _ORDERED_TURN, _REPORTED_TURN, _ORDERED_WAY, _REPORTED_WAY, _UNDER_WAY, _SLIP = range(12, 19)
 
@@ -74,7 +76,9 @@ class _Leg:
 
 
 class Logbook:
-    def __init__(self, heading_rad: float, telemetry: Telemetry, now_s: float) -> None:
+    def __init__(self, heading_rad: float, telemetry: Telemetry, now_s: float, *, measured: bool = False) -> None:
+        """An autopilot with GPS has `measured` what its commands did, which is better than any model of that."""
+        self._measured = measured
         self._totals = np.zeros(_SLIP + 1)
         self._totals[_HEADING] = heading_rad
         self._times_s, self._rows = [now_s], [self._totals.copy()]
@@ -126,7 +130,7 @@ class Logbook:
     def end(self, *, whole: bool, seen_s: float = math.inf) -> bool:
         """False if the drone calls a move done that it cannot have flown. `seen_s` is the time of the last pose."""
         too_soon, leg, self._leg = math.hypot(*self.to_go_m) > _UNFLOWN_M, self._leg, None
-        if leg is None:
+        if leg is None or self._measured:
             return True
         length_m = math.hypot(*leg.offset_m)
         reported_m = (self.latest - self.at(leg.moving_s[0] - RAMP_S)).ways_m[1]
@@ -145,8 +149,11 @@ class Logbook:
             return
         ordered_m = self._totals[_ORDERED_WAY]
         self._held = self._asked if linked else self._held
-        stick_m = self._fly_sticks(step_s, braking)
-        if leg := self._leg:
+        velocity_mps = self._velocity_mps(now_s)
+        stick_m = self._fly_sticks(step_s, braking, velocity_mps)
+        if (leg := self._leg) and velocity_mps is not None:
+            self._follow_leg(leg, step_s * turned(velocity_mps, self._totals[_HEADING] + self.yaw_offset_rad))
+        elif leg and not self._measured:
             start_s, end_s = leg.moving_s
             self._fly_leg(leg, min(max((now_s - start_s) / (end_s - start_s), 0.0), 1.0))
         self._totals[_UNDER_WAY] += step_s * (leg is not None or any(self._held[:2]))
@@ -155,7 +162,7 @@ class Logbook:
             self._totals[_SLIP] += 0.1 * stick_m
         if now_s - self._telemetry.stamp_s > _TELEMETRY_GAP_S:
             self._totals[_REPORTED_WAY] += _ODOMETRY_SHARE * (self._totals[_ORDERED_WAY] - ordered_m)
-        if (leg and leg.done < 1) or stick_m > 0.1 * step_s:
+        if (leg and leg.done < 1) or stick_m > (_MEASURED_RESTING_MPS if self._measured else _RESTING_MPS) * step_s:
             self.rested_s = now_s
         self._times_s.append(now_s)
         self._rows.append(self._totals.copy())
@@ -171,6 +178,7 @@ class Logbook:
         surprise_rad = wrap_rad(telemetry.yaw_rad - last.yaw_rad - self._unreported_rad)
         possible = abs(surprise_rad) <= _WILD_RAD + _FASTEST_TURN_RADPS * gap_s
         self._totals[_REPORTED_TURN] += surprise_rad
+        self._totals[_ORDERED_TURN] += surprise_rad * self._measured
         self._totals[_REPORTED_WAY] += speed_mps * min(gap_s, _TELEMETRY_GAP_S)
         if believed and possible:
             self._totals[_HEADING] += surprise_rad
@@ -182,15 +190,24 @@ class Logbook:
         self._unreported_rad = self._stick_turn_rad = self._unheard_m = 0.0
         return possible
 
-    def _fly_sticks(self, step_s: float, braking: bool) -> float:
+    def _velocity_mps(self, now_s: float) -> Floats | None:
+        """Forward, left and up, if it was measured just now."""
+        last = self._telemetry
+        is_known = self._measured and now_s - last.stamp_s <= _TELEMETRY_GAP_S
+        return turned(last.velocity_mps, -last.yaw_rad) if is_known else None
+
+    def _fly_sticks(self, step_s: float, braking: bool, velocity_mps: Floats | None) -> float:
         forward, left, up, turn = self._held
+        lags_s = BRAKING_LAG_S if braking else _LAGS_S
+        if velocity_mps is not None:
+            (forward, left, up), lags_s = (velocity_mps * (self._leg is None)).tolist(), _MEASURED_LAG_S
         self.turn_radps += (turn - self.turn_radps) * -math.expm1(-step_s / TURN_LAG_S)
         self._stick_turn_rad += self.turn_radps * step_s
         self._turn(self.turn_gain.value * self.turn_radps * step_s)
         yaw_rad = self._totals[_HEADING] + self.yaw_offset_rad
         cos, sin = math.cos(yaw_rad), math.sin(yaw_rad)
         wanted_mps = np.array([[cos * forward, sin * forward, 0.0], [-sin * left, cos * left, 0.0], [0.0, 0.0, up]])
-        self.rates_mps += (wanted_mps - self.rates_mps) * -np.expm1(-step_s / (BRAKING_LAG_S if braking else _LAGS_S))
+        self.rates_mps += (wanted_mps - self.rates_mps) * -np.expm1(-step_s / lags_s)
         self._totals[:9] += self.rates_mps.ravel() * step_s
         way_m = math.hypot(*self.rates_mps.sum(axis=0)) * step_s
         self._totals[_ORDERED_WAY] += way_m
@@ -201,6 +218,11 @@ class Logbook:
         self._totals[9:12] += share * leg.offset_m
         self._totals[_ORDERED_WAY] += share * math.hypot(*leg.offset_m)
         self._turn(share * leg.turn_rad)
+
+    def _follow_leg(self, leg: _Leg, flown_m: Floats) -> None:
+        leg.offset_m = leg.offset_m - flown_m  # So it is all still to go.
+        self._totals[9:12] += flown_m
+        self._totals[_ORDERED_WAY] += math.hypot(*flown_m)
 
     def _turn(self, angle_rad: float) -> None:
         self._totals[_HEADING : _REPORTED_TURN + 1] += angle_rad

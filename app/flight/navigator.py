@@ -23,10 +23,18 @@ _HOVER_M = (0.6, 1.2)
 
 
 class Navigator:
-    def __init__(self, takeoff: Telemetry, hovering: Telemetry, now_s: float, *, resumed: bool) -> None:
-        self.logbook = Logbook(wrap_rad(hovering.yaw_rad - takeoff.yaw_rad), hovering, now_s)
-        height_m = min(max(hovering.range_down_m or 0.8, _HOVER_M[0]), _HOVER_M[1])
-        self.fit = MotionFit.first(now_s, self.logbook.latest, np.array([0.0, 0.0, height_m]))
+    def __init__(
+        self, takeoff: Telemetry, hovering: Telemetry, now_s: float, *, resumed: bool, start_m: Floats | None = None
+    ) -> None:
+        """It hovers over the take-off point, or at `start_m` if GPS has brought it elsewhere."""
+        has_gps = hovering.fix is not None
+        self.logbook = Logbook(wrap_rad(hovering.yaw_rad - takeoff.yaw_rad), hovering, now_s, measured=has_gps)
+        if start_m is None:
+            height_m = hovering.range_down_m or (hovering.height_m if has_gps else 0.8)
+            start_m = np.array([0.0, 0.0, height_m if has_gps else min(max(height_m, _HOVER_M[0]), _HOVER_M[1])])
+        self.fit = MotionFit.first(now_s, self.logbook.latest, start_m)
+        self._start_m = start_m * (1, 1, 0)
+        self._by_gps_m: Floats | None = None
         self._resumed = resumed
         self._now_s = now_s
         self._present: MotionFit | None = None
@@ -36,7 +44,7 @@ class Navigator:
         self.weather = Weather(self.fit)
         self._telemetry_caught_s = -math.inf
         self.position_m: Floats = self.fit.state[PLACE]
-        self.home_m: Floats = np.zeros(2)
+        self.home_m: Floats = start_m[:2]
         self.pose_s: float | None = None  # When the picture of the last believed pose arrived.
         self.tracked = Waypoint(vector3(self.position_m), 0.0)  # That pose.
         self._milestone = self.tracked_earlier = self.tracked  # That is one or two milestones back.
@@ -106,6 +114,12 @@ class Navigator:
         if not self.logbook.hear(telemetry, believed=self.telemetry_believed):
             self.doubt_telemetry()
 
+    def go_by_gps(self, position_m: Floats | None) -> None:
+        """With no hope of a pose, this is surer than dead reckoning. None ends it."""
+        if position_m is not None or self._by_gps_m is not None:
+            self._by_gps_m = position_m
+            self._reckon()
+
     def doubt_telemetry(self) -> None:
         self._telemetry_caught_s = self._now_s
         self.telemetry_doubted_since_s = min(self.telemetry_doubted_since_s, self._now_s)
@@ -139,7 +153,7 @@ class Navigator:
         expected = self.fit.carried(glimpse.time_s, self.logbook.at(glimpse.time_s), self.weather.roughness)
         misses = expected.misses(glimpse.position_m, glimpse.yaw_rad, rates)
         if self._resumed and not self.located:
-            self.home_m = (glimpse.position_m - turned(expected.state[PLACE], misses[3]))[:2]
+            self.home_m = (glimpse.position_m - turned(expected.state[PLACE] - self._start_m, misses[3]))[:2]
         if new_map and self.camera_believed:
             self._start_from(expected.placed(misses), glimpse)
             return True
@@ -181,3 +195,5 @@ class Navigator:
         self.logbook.yaw_offset_rad = float(fit.state[YAW_OFFSET])
         flown_m = fit.flown_m(self.logbook.latest - fit.entry, self._now_s - fit.time_s)
         self.position_m = fit.state[PLACE] + flown_m - fit.state[STICK_LAG] * self.stick_velocity_mps
+        if self._by_gps_m is not None:
+            self.position_m = self._by_gps_m

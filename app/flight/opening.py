@@ -6,12 +6,12 @@ from app.drones.interface import CENTRED
 from app.flight.event_handler import turned
 from app.flight.helm import Helm
 from app.flight.navigator import Navigator
-from app.geometry.flight_plan import TAKEOFF_CIRCLE_M, FlightPlan
+from app.geometry.flight_plan import FlightPlan
 from app.geometry.pose import wrap_rad
 from app.mapping.room import FLOOR_M
-from app.messages import MappingStarted, Message, Waypoint
+from app.messages import MappingStarted, Message, Waypoint, vector3
 
-_CLIMB_M = 1.1
+_CLIMB_M, _GPS_CLIMB_M = 1.1, 1.5  # A barometer is a rougher ruler than a range finder.
 _SPEED_MPS = 0.55
 _UNDER_CEILING_M = 0.3
 _AFTER_TURN_S = 0.9  # For the late video to show its end.
@@ -36,8 +36,11 @@ class Opening:
     ) -> None:
         self._helm, self._navigator = helm, navigator
         self._takeoff_yaw_rad, self._resumed = takeoff_yaw_rad, resumed
-        self._yaw_rad = plan.opening_yaw_rad
-        self._top_m = min(float(navigator.position_m[2]) + _CLIMB_M, plan.ceiling_m - _UNDER_CEILING_M)
+        self._plan, self._yaw_rad = plan, plan.opening_yaw_rad
+        if plan.is_ferried:
+            self._yaw_rad = math.atan2(plan.aim_m.y - navigator.home_m[1], plan.aim_m.x - navigator.home_m[0])
+        climb_m = _GPS_CLIMB_M if plan.aircraft.gps else _CLIMB_M
+        self._top_m = min(float(navigator.position_m[2]) + climb_m, plan.ceiling_m - _UNDER_CEILING_M)
         self._turns_left = self._climbs_left = 3
         self._mapping_s: float | None = None
         self._sweep = _SEARCH if resumed else _SWEEP
@@ -53,7 +56,9 @@ class Opening:
     def misplaced(self) -> str | None:
         """Only the first flight's take-off circle is known to be clear."""
         off_m = math.hypot(*self._navigator.home_m)
-        return f"The drone took off {off_m:.1f} m from the old place. {_PUT_BACK}" if off_m > TAKEOFF_CIRCLE_M else None
+        if self._plan.is_ferried or off_m <= self._plan.aircraft.takeoff_circle_m:
+            return None
+        return f"The drone took off {off_m:.1f} m from the old place. {_PUT_BACK}"
 
     def advance(self, now_s: float) -> list[Message]:
         self._helm.steer(CENTRED, now_s)
@@ -81,7 +86,8 @@ class Opening:
             self._helm.fly_to(Waypoint((x, y, z), self._yaw_rad))
             return []
         self._mapping_s = now_s
-        return [MappingStarted(now_s, self._takeoff_yaw_rad)]
+        place_m = vector3(self._navigator.position_m) if self._plan.is_ferried else None
+        return [MappingStarted(now_s, self._takeoff_yaw_rad, place_m, is_by_gps=self._plan.gps is not None)]
 
     def _climb(self, mapping_s: float) -> None:
         """Again if a hold or a refusal cut it short."""

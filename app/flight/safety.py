@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-_NO_LINK = "The link to the drone was lost. Keep the laptop nearer the drone, and away from other Wi-Fi"
+from app.geometry.aircraft import PALM_SIZED
+from app.geometry.flight_plan import FlightPlan
+
+_NO_LINK = "The link to the drone was lost. Keep the laptop nearer the drone, and away from other radios"
 ANOTHER_DRONE = "Another drone is near. The flight goes on when it has gone, or on Resume"
 _SCAN_PCT = 15.0  # Above the reserve: less would not pay for a take-off and a few steps.
 
@@ -24,7 +27,7 @@ class Limits:
     reserve_pct: float  # To be left on landing.
     land_pct: float = 12.0
     empty_pct: float = 10.0  # A Tello lands by itself at about this.
-    drain_pct_per_s: float = 0.25  # Logged flights with video use up to 15 % a minute.
+    drain_pct_per_s: float = PALM_SIZED.drain_pct_per_s
     hot_c: float = 90.0
     stale_s: float = 1.5  # Telemetry and video.
     stream_lost_s: float = 12.0  # One of them.
@@ -44,6 +47,10 @@ class Limits:
     scale_error: float = 0.3
     ceiling_slack_m: float = 0.3
     runaway_m: float = 1.5  # This far past the fence, a zone's edge or the ceiling, the drone is not under control.
+
+    @classmethod
+    def of(cls, plan: FlightPlan) -> "Limits":
+        return cls(plan.ceiling_m, plan.reserve_pct, drain_pct_per_s=plan.aircraft.drain_pct_per_s)
 
     @property
     def takeoff_pct(self) -> float:
@@ -121,7 +128,7 @@ def _reasons_to_land_anywhere(health: Health, limits: Limits) -> Iterator[str]:
     if min(health.telemetry_age_s, health.video_age_s) > limits.link_lost_s:
         yield _NO_LINK
     if health.landing_by_itself:
-        yield f"The drone landed by itself with {health.battery_pct:.0f} % of battery. Check its battery and its Wi-Fi"
+        yield f"The drone landed by itself with {health.battery_pct:.0f} % of battery. Check its battery and its link"
     if health.battery_pct <= limits.empty_pct:
         yield f"The battery is down to {health.battery_pct:.0f} %. Fit a charged one"
 
@@ -175,7 +182,7 @@ def _senses_lost(health: Health, limits: Limits) -> Iterator[str]:
     if health.telemetry_age_s > limits.stream_lost_s:
         yield "Telemetry stopped. Keep the laptop nearer the drone"
     if health.video_age_s > limits.stream_lost_s:
-        yield "Video stopped. Keep the laptop nearer the drone, and away from other Wi-Fi"
+        yield "Video stopped. Keep the laptop nearer the drone, and away from other radios"
     if health.camera_faults >= limits.camera_faults or (health.camera_faults and is_blind(health, limits)):
         yield "The camera does not show the moves that the drone makes. Restart the drone, and check its video"
     if is_blind(health, limits):

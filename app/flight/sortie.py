@@ -7,10 +7,12 @@ from dataclasses import replace
 from app.drones.interface import Drone, DroneState
 from app.flight.airspace import Airspace
 from app.flight.arrival import AT_THE_GOAL, SETTLED_M, Arrival
+from app.flight.camera_aim import CameraAim
 from app.flight.checkup import Checkup
 from app.flight.closing_in import ClosingIn
 from app.flight.event_handler import StepMode, turned
 from app.flight.follower import Follower
+from app.flight.gps_reckoning import OVER_A_LINE, GpsReckoner, mission_yaw_rad
 from app.flight.helm import Helm
 from app.flight.lead import COMPLETE, Lead
 from app.flight.manual import Manual
@@ -22,6 +24,7 @@ from app.flight.traffic import TrafficWatch
 from app.flight.trail import Trail
 from app.flight.vitals import Vitals
 from app.flight.way_home import WayHome
+from app.geometry.arrays import Floats
 from app.geometry.flight_plan import FlightPlan
 from app.geometry.goto_plan import GotoPlan
 from app.messages import (
@@ -58,11 +61,21 @@ class Sortie:
         *,
         resumed: bool,
         manual: bool,
+        start_m: Floats | None = None,
+        ferry_s: float = 0.0,
     ) -> None:
+        """A ferried drone hovers at `start_m`, and needs `ferry_s` to get back from there."""
         self._drone, self._steps, self._vitals = drone, steps, vitals
-        self._limits = Limits(plan.ceiling_m, plan.reserve_pct)
+        self._limits = Limits.of(plan)
         self._airspace, self._trail = Airspace(plan), Trail()
-        self.navigator = Navigator(takeoff, vitals.telemetry or takeoff, now_s, resumed=resumed)
+        self._gps, self._aim, self._ferry_s = (
+            GpsReckoner(plan, takeoff),
+            CameraAim(drone, plan.aircraft, now_s),
+            ferry_s,
+        )
+        self._is_placed_by_gps = plan.gps is not None
+        hovering, takeoff = vitals.telemetry or takeoff, replace(takeoff, yaw_rad=mission_yaw_rad(plan, takeoff))
+        self.navigator = Navigator(takeoff, hovering, now_s, resumed=resumed, start_m=start_m)
         self.helm = Helm(drone, self.navigator, self._airspace)
         self._follower = Follower(self.helm, self.navigator, self._airspace, self._trail, drone.capabilities)
         self._opening = Opening(plan, self.helm, self.navigator, takeoff.yaw_rad, resumed=resumed)
@@ -91,10 +104,20 @@ class Sortie:
         return landing_reason == AT_THE_GOAL or (self._way_home.arrived and self.decision.return_reason == COMPLETE)
 
     @property
+    def can_leave(self) -> bool:
+        """It is homeward, and could climb straight out from where it is."""
+        is_open = self.decision.action is Action.RETURN and self.checkup.is_seeing() and not self.helm.busy
+        return self._way_home.arrived or (is_open and self._airspace.has_open_sky(self.helm.start_m))
+
+    @property
     def steerable(self) -> bool:
         """Without a pose and a map, nothing could keep the drone inside the fence."""
         is_mapped = self._opening.climbed and self.navigator.located and self._airspace.room is not None
         return is_mapped and self.decision.return_reason is None
+
+    @property
+    def blocked(self) -> bool:
+        return self.manual.blocked
 
     @property
     def phase(self) -> Phase:
@@ -108,11 +131,15 @@ class Sortie:
 
     @property
     def goal(self) -> Waypoint | None:
-        return self._follower.goal if self.navigator.located else None
+        if not self.navigator.located:
+            return None
+        telemetry = self._vitals.telemetry
+        return replace(self._follower.goal, tilt_down_rad=telemetry.gimbal_down_rad if telemetry else None)
 
     @property
     def moving(self) -> bool:
-        return self.helm.goal is not None or self._follower.cruising or self.manual.under_way
+        on_sticks = self._follower.cruising or self.manual.under_way or self._way_home.is_by_gps
+        return self.helm.goal is not None or on_sticks
 
     def detail(self, now_s: float) -> str:
         if self._steered:
@@ -128,6 +155,7 @@ class Sortie:
         match message:
             case Telemetry():
                 self.navigator.hear(message)
+                self._gps.hear(message)
             case PoseEstimate():
                 before_m = self.navigator.position_m.copy()
                 self.navigator.see(message)
@@ -138,6 +166,7 @@ class Sortie:
                 self._airspace.keep_out_of(message)
             case Proposal():
                 self.lead.hear(message, now_s)
+                self._aim.hear(message)
             case Traffic():
                 self._traffic.hear(message, now_s)
             case OperatorOrder(order=Order.RESUME) if self.decision.reason == ANOTHER_DRONE:
@@ -151,7 +180,8 @@ class Sortie:
         health = self._health(orders, now_s)
         previous, self.decision = self.decision, decide(self.decision, health, self._limits)
         self._traffic.count(now_s, holding=self.decision.reason == ANOTHER_DRONE)
-        action = self.decision.action
+        action, blind = self.decision.action, is_blind(health, self._limits)
+        self.navigator.go_by_gps(self._gps.in_map_m(now_s) if blind else None)
         if action is Action.LAND:
             return []
         if (action, self.decision.reason) != (previous.action, previous.reason):
@@ -170,7 +200,7 @@ class Sortie:
         elif action is Action.HOLD:
             self._hold(orders, now_s)
         elif action is Action.RETURN or self._on_plan or self._may_follow_plan(now_s):
-            self._travel(action, is_blind(health, self._limits), now_s)
+            self._travel(action, blind, now_s)
         else:
             said = self._open(now_s)
         self.helm.work(now_s)
@@ -180,6 +210,10 @@ class Sortie:
         navigator, ahead = self.navigator, self._drone.range_ahead
         if navigator.located:
             self._trail.visit(navigator.position_m, navigator.yaw_rad)
+        if is_seeing := self.checkup.is_seeing():
+            self._gps.tie(navigator.position_m, now_s)
+        on_plan = self.phase is Phase.SCANNING
+        self._aim.work(float(navigator.position_m[2]), now_s, on_plan=on_plan, tracking=is_seeing)
         self._airspace.forget(now_s)
         if ahead and ahead.stamp_s > self._felt_s:
             self._felt_s = ahead.stamp_s
@@ -240,7 +274,9 @@ class Sortie:
 
     def _travel(self, action: Action, blind: bool, now_s: float) -> None:
         objection = self._unfit_to_move(now_s, blind=blind)
-        if objection is None and action is Action.RETURN:
+        if objection is None and action is Action.RETURN and blind and self._gps.in_map_m(now_s) is not None:
+            self._way_home.fly_by_gps(self._gps.error_m, now_s)
+        elif objection is None and action is Action.RETURN:
             mode = StepMode.SMOOTH if self._steps is StepMode.SMOOTH else StepMode.GO
             objection = self._way_home.fly(now_s, mode, sticks_fit=self.checkup.sticks_fit(now_s), blind=blind)
         elif objection is None:
@@ -255,11 +291,16 @@ class Sortie:
                 self._follower.escape(now_s)
             self._hover(now_s)
 
+    def _trespass_by_gps(self, now_s: float) -> str | None:
+        """The map may have turned or drifted away from the lines that were drawn on the Earth."""
+        by_gps_m = self._gps.by_gps_m(now_s) if self._is_placed_by_gps else None
+        return OVER_A_LINE if by_gps_m is not None and self._airspace.is_over_drawn_line(by_gps_m) else None
+
     def _health(self, orders: Orders, now_s: float) -> Health:
         homeward = self.decision.return_reason is not None
         arrived = self.decision.return_reason if self._way_home.arrived else self._arrival and self._arrival.reached
         by_itself = self._opening.climbed and not (orders.manual or self._is_manual_mission)
-        health, way_home_s = self.checkup.health(now_s), self._way_home.duration_s(now_s)
+        health, way_home_s = self.checkup.health(now_s), self._way_home.duration_s(now_s) + self._ferry_s
         at_home_pct, stranded = health.battery_pct - way_home_s * self._limits.drain_pct_per_s, None
         if self._arrival and self.lead.ended and not homeward and at_home_pct <= self._limits.land_pct:
             stranded = f"{self.lead.ended}. The battery would not last the way home, so the drone landed there"
@@ -274,6 +315,6 @@ class Sortie:
             traffic_near=by_itself and self._traffic.is_near(now_s),
             held_for_traffic_s=self._traffic.held_s,
             asked_to_hold=orders.hold,
-            asked_to_return=orders.go_home or self.lead.ended,
+            asked_to_return=orders.go_home or self.lead.ended or self._trespass_by_gps(now_s),
             asked_to_land=orders.land or arrived or stranded or self._opening.misplaced,
         )

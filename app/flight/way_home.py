@@ -4,12 +4,14 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+import shapely
 
 from app.flight.airspace import CLEARANCE_M, LEAST_CLEARANCE_M, Airspace
 from app.flight.closing_in import ClosingIn
 from app.flight.course import SPACING_M, Course
 from app.flight.event_handler import StepMode
 from app.flight.follower import Follower
+from app.flight.gps_flight import GpsFlight
 from app.flight.helm import Helm
 from app.flight.navigator import Navigator
 from app.flight.trail import Trail
@@ -18,7 +20,7 @@ from app.geometry.paths import lengths_along_m, resampled
 from app.geometry.pose import wrap_rad
 from app.geometry.turns import limited_rad
 from app.mapping.grid_search import scipy_dijkstra
-from app.mapping.room import Room
+from app.mapping.room import HEADROOM_M, Room
 from app.messages import Waypoint, vector3
 
 _CLEARANCES_M = (1.1, CLEARANCE_M + 0.1)
@@ -31,6 +33,7 @@ _NEAR_M, _HOME_M = 0.9, 0.2
 _RECKONED_M, _RECKONED_DOUBT_M = 2.0, 0.6
 _GATE_M = 2.5
 _ASKEW_RAD = math.radians(60)
+_BY_GPS_MPS, _OVER_THINGS_M, _GPS_SIGMAS, _GPS_LANDING_M = 1.2, 2.0, 3.0, 2.0
 
 
 class WayHome:
@@ -42,10 +45,15 @@ class WayHome:
         self._planned_s = self._measured_s = -math.inf
         self._length_m = 0.0
         self._closing_in = ClosingIn(helm, follower, navigator, trail, _HOME_M)
+        self._by_gps: GpsFlight | None = None
 
     @property
     def arrived(self) -> bool:
-        return self._closing_in.ended
+        return self._closing_in.ended or (self._by_gps is not None and self._by_gps.arrived)
+
+    @property
+    def is_by_gps(self) -> bool:
+        return self._by_gps is not None
 
     @property
     def length_m(self) -> float:
@@ -54,7 +62,9 @@ class WayHome:
 
     def duration_s(self, now_s: float) -> float:
         """From here to the ground."""
-        if self._course is not None:
+        if self._by_gps is not None:
+            self._length_m = self._by_gps.left_m(self._navigator.position_m)
+        elif self._course is not None:
             self._length_m = self._course.left_m
         elif now_s - self._measured_s >= _MEASURE_EVERY_S and self._navigator.located:
             self._measured_s = now_s
@@ -67,10 +77,35 @@ class WayHome:
         return near and self._navigator.doubt_m < _RECKONED_DOUBT_M
 
     def forget(self) -> None:
-        self._course, self._untried = None, iter(())
+        self._course, self._untried, self._by_gps = None, iter(()), None
+
+    def fly_by_gps(self, error_m: float, now_s: float) -> None:
+        """With tracking lost for good. It takes the roomiest way, above all that the error could carry it into."""
+        if self._by_gps is None:
+            self._helm.halt(now_s)
+            self._follower.give_way()
+            self._by_gps = GpsFlight(self._high_way_m(error_m), _BY_GPS_MPS)
+        if not self._helm.busy:
+            self._helm.steer(self._by_gps.sticks(self._navigator.position_m, self._navigator.yaw_rad), now_s)
+
+    def _high_way_m(self, error_m: float) -> Floats:
+        start_m, home_m, room = self._navigator.position_m, self._navigator.home_m, self._airspace.room
+        line_m = shapely.LineString([start_m[:2], *next(self._ways_m(blind=True))[:, :2], home_m]).simplify(SPACING_M)
+        corners_m, z_m = shapely.get_coordinates(line_m), float(start_m[2])
+        if room is not None:
+            reach_m = _GPS_SIGMAS * error_m + CLEARANCE_M + room.bulk_m
+            near = shapely.contains_xy(line_m.buffer(reach_m), room.centres_m[..., 0], room.centres_m[..., 1])
+            over_m = room.space.occupied_to_m[near].max(initial=-np.inf) + _OVER_THINGS_M
+            open_to_m = room.free_to_m(resampled(corners_m, SPACING_M)).min() - HEADROOM_M
+            z_m = max(z_m, float(min(over_m, open_to_m, self._airspace.ceiling_m - HEADROOM_M)))
+        low_m = np.append(home_m, min(z_m, self._airspace.ground_m(home_m) + _GPS_LANDING_M))
+        return np.vstack([start_m, np.column_stack([corners_m, np.full(len(corners_m), z_m)]), low_m])
 
     def fly(self, now_s: float, mode: StepMode, *, sticks_fit: bool, blind: bool) -> str | None:
         """Says why not, if the drone cannot go on."""
+        if self._by_gps is not None:  # The tracker has found itself again, or the fix is gone.
+            self.forget()
+            self._helm.halt(now_s)
         end_m = self._end_m()
         offset_m = end_m - self._helm.start_m
         if math.hypot(*offset_m[:2]) < _NEAR_M and (offset_m[2] > -_NEAR_M or self._airspace.room is None):

@@ -14,7 +14,8 @@ import shapely
 from app.formats.bounds import rings_of
 from app.formats.record import Recorder
 from app.formats.versioned import read_versioned, write_versioned
-from app.geometry.geodesy import Takeoff
+from app.geometry.aircraft import PALM_SIZED, Aircraft
+from app.geometry.geodesy import Origin, Takeoff
 from app.geometry.goto_plan import GotoPlan, Sensing
 from app.messages import Cell, FlightEnded, FlightStatus, FloorPlan, KeyPoint, KeyPoints, Message, Phase, Vector3
 
@@ -60,11 +61,22 @@ class Journey:
     flown_s: float = 0.0
     key_points: tuple[KeyPoint, ...] = ()
     floor_plan: StoredFloorPlan | None = None
+    aircraft: Aircraft = PALM_SIZED
+    gps: Origin | None = None  # The take-off point, if the drone's receiver placed the region.
 
     @classmethod
     def planned(cls, plan: GotoPlan, sensing: Sensing, search: str | None, takeoff: Takeoff | None) -> Journey:
         zones_m = [rings_of(zone_m) for zone_m in plan.no_fly_m]
-        return cls(plan.goal_m, sensing, search, rings_of(plan.fence_m)[0], zones_m, takeoff)
+        return cls(
+            plan.goal_m,
+            sensing,
+            search,
+            rings_of(plan.fence_m)[0],
+            zones_m,
+            takeoff,
+            aircraft=plan.aircraft,
+            gps=plan.gps,
+        )
 
     @property
     def flown_m(self) -> float:

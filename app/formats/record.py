@@ -11,7 +11,16 @@ from typing import Any, BinaryIO
 from pydantic import TypeAdapter
 
 from app.errors import BadInput, MeshpilotError
-from app.messages import CommandLogged, FlightEnded, MappingStarted, Message, RigReading, Telemetry, VideoPacket
+from app.messages import (
+    CommandLogged,
+    FlightEnded,
+    MappingEnded,
+    MappingStarted,
+    Message,
+    RigReading,
+    Telemetry,
+    VideoPacket,
+)
 
 VIDEO_FILE = "video.h264"
 RIG_FILE = "rig.mjpeg"  # In place of the video, a rig's pictures one after another.
@@ -20,12 +29,13 @@ _VERSION = 1
 _SYNC_S = 2.0
 _LATER_FLIGHT, _NUMBER_DIGITS = "flight-", 3
 
-Recorded = VideoPacket | RigReading | Telemetry | CommandLogged | MappingStarted | FlightEnded
+Recorded = VideoPacket | RigReading | Telemetry | CommandLogged | MappingStarted | MappingEnded | FlightEnded
 _KINDS: dict[type, str] = {
     RigReading: "rig",
     Telemetry: "telemetry",
     CommandLogged: "command",
     MappingStarted: "mapping_started",
+    MappingEnded: "mapping_ended",
     FlightEnded: "flight_ended",
 }
 _READERS: dict[str, TypeAdapter[Recorded]] = {kind: TypeAdapter(type_) for type_, kind in _KINDS.items()}

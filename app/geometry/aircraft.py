@@ -20,6 +20,7 @@ class Aircraft:
     default_standoff_m: float
     drain_pct_per_s: float
     range_m: float  # From take-off to the furthest place that a plan may name.
+    highest_ceiling_m: float
 
     @property
     def half_width_rad(self) -> float:
@@ -57,6 +58,7 @@ PALM_SIZED = Aircraft(
     default_standoff_m=3.0,
     drain_pct_per_s=0.25,  # Logged Tellos with video use up to 15 % a minute.
     range_m=100.0,  # All that a Tello's Wi-Fi can reach.
+    highest_ceiling_m=30.0,  # A Tello flies no higher.
 )
 
 
@@ -73,4 +75,5 @@ def with_gps(camera: Camera, tilt_down_rad: float, *, gimbal: bool) -> Aircraft:
         default_standoff_m=5.0,
         drain_pct_per_s=100 / (15 * 60),
         range_m=300.0,
+        highest_ceiling_m=120.0,
     )

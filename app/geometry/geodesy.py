@@ -50,3 +50,4 @@ class Origin(Takeoff):
     """The place on the Earth of a model's (0, 0, 0). Its heading is 90 when the axes are east, north and up."""
 
     altitude_m: float | None = None  # As the GPS gave it, which is usually above sea level.
+    error_m: float | None = None  # Level, one standard deviation. Stated only where a flight's own GPS placed it.

@@ -5,14 +5,17 @@ from enum import StrEnum
 
 from shapely import LineString, Point, Polygon
 
+from app.geometry.aircraft import PALM_SIZED, Aircraft
 from app.geometry.flight_plan import TAKEOFF_M, FlightPlan, nearest_part
+from app.geometry.geodesy import Origin
 
 ARRIVED_M = 0.5
 DEFAULT_DETOUR_M, WIDEST_DETOUR_M = 8.0, 20.0  # A wider map would slow the pilot.
+_OVER_GOAL_M = 5.0
 
 
 class Sensing(StrEnum):
-    CAMERA = "camera"  # A Tello's one.
+    CAMERA = "camera"
     RIG = "rig"  # Four cameras and two LiDARs.
 
 
@@ -26,6 +29,8 @@ class GotoPlan(FlightPlan):
     reserve_pct: float = 25.0
     drawn_fence_m: Polygon | None = None
     no_fly_m: tuple[Polygon, ...] = ()
+    aircraft: Aircraft = PALM_SIZED
+    gps: Origin | None = None
 
     def _fence_m(self) -> Polygon:
         line_m = LineString([TAKEOFF_M, self.aim_m])
@@ -36,6 +41,10 @@ class GotoPlan(FlightPlan):
     @property
     def aim_m(self) -> Point:
         return Point(self.goal_m[:2])
+
+    @property
+    def top_m(self) -> float:
+        return min(self.ceiling_m, self.goal_m[2] + _OVER_GOAL_M) if self.aircraft.gps else self.ceiling_m
 
     @property
     def opening_yaw_rad(self) -> float:

@@ -91,6 +91,10 @@ def camera_yaw_rad(mission_from_camera: Pose) -> float:
     return math.atan2(right[0], -right[1])
 
 
+def camera_tilt_down_rad(mission_from_camera: Pose) -> float:
+    return math.asin(max(-1.0, min(1.0, -float(mission_from_camera.rotation[2, 2]))))
+
+
 def level_camera(position_m: Floats, yaw_rad: float, tilt_down_rad: float = 0.0) -> Pose:
     """`mission_from_camera` for a camera with no roll."""
     right = np.array([math.sin(yaw_rad), -math.cos(yaw_rad), 0.0])

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from app.geometry.arrays import Floats, Ints, Mask
-from app.geometry.pose import camera_yaw_rad
+from app.geometry.pose import camera_tilt_down_rad, camera_yaw_rad
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.blanks import ENOUGH_LOOKS, Blanks
 from app.mapping.evidence import Evidence
@@ -61,9 +61,10 @@ class Inspector:
     def __init__(self, plan: ScanPlan) -> None:
         self._plan = plan
         low_m, high_m = np.reshape(plan.region_m.buffer(SURROUNDINGS_M).bounds, (2, 2))
-        fall_m = 0.5 + _STEEPEST_GROUND * math.hypot(*np.abs(plan.region_m.bounds).reshape(2, 2).max(axis=0))
+        corners_m = np.reshape(plan.region_m.bounds, (2, 2)) - plan.base_m.coords[0]
+        fall_m = 0.5 + _STEEPEST_GROUND * math.hypot(*np.abs(corners_m).max(axis=0))
         low_m = np.append(low_m, -fall_m)
-        sides_m = np.append(high_m, max(plan.ceiling_m, plan.height_m or 0) + _OVER_CEILING_M) - low_m
+        sides_m = np.append(high_m, max(plan.top_m, plan.height_m or 0) + _OVER_CEILING_M) - low_m
         self.cell_m = max(_CELL_M, float(np.cbrt(sides_m.prod() / _MOST_VOXELS)))
         across, along, layers = np.ceil(sides_m / self.cell_m).astype(int).tolist()
         self._evidence = Evidence(low_m, (across, along, layers), self.cell_m, plan.standoff_m)
@@ -74,11 +75,12 @@ class Inspector:
         self._views: list[tuple[float, ...]] = []
 
     def add(self, sight: Sight) -> None:
-        if not np.isfinite(sight.mission_from_camera.matrix).all():
+        pose = sight.mission_from_camera
+        if not np.isfinite(pose.matrix).all():
             return
         self._evidence.add(sight)
         self._blanks.add(sight)
-        self._views.append((*sight.mission_from_camera.translation, camera_yaw_rad(sight.mission_from_camera)))
+        self._views.append((*pose.translation, camera_yaw_rad(pose), camera_tilt_down_rad(pose)))
 
     def report(self, space: Space, stamp_s: float, correction: int) -> list[Message]:
         """The lock and the coverage, or nothing while no target is found."""

@@ -17,13 +17,17 @@ _ESCAPE_M = 1.6  # From too near something, a way may stay that near for so far.
 _COMFORT_M = 0.7  # Beyond the clearance. A way keeps this much more where it costs little.
 _UNKNOWN_COST = 1.4
 _SQUEEZE_M = 0.35
+_WITHIN_BULK = 0.1  # Of a distance that the bulk uses up, so that the way out can still be told.
 
 
 class Room:
     """Positions are N x 3. Distances are level, to the nearest column that is no good up to the drone's headroom."""
 
-    def __init__(self, space: SpaceMap, fence_m: shapely.Polygon, *keep_out_m: shapely.Geometry) -> None:
-        self.space = space
+    def __init__(
+        self, space: SpaceMap, fence_m: shapely.Polygon, *keep_out_m: shapely.Geometry, bulk_m: float = 0.0
+    ) -> None:
+        """Distances are less by the drone's `bulk_m`, so that one set of clearances serves every drone."""
+        self.space, self.bulk_m = space, bulk_m
         shape = space.free_to_m.shape
         self.centres_m = space.origin_m + space.cell_m * (np.moveaxis(np.indices(shape), 0, -1) + 0.5)
         self._barred = ~self._covered_by(fence_m.buffer(_FENCE_GIVE_M))
@@ -52,6 +56,9 @@ class Room:
 
     def ground_m(self, positions_m: Floats) -> Floats:
         return self.space.ground_m[self._columns(positions_m)]
+
+    def free_to_m(self, positions_m: Floats) -> Floats:
+        return self.space.free_to_m[self._columns(positions_m)]
 
     def unknown(self, height_m: float) -> Mask:
         """The columns that might be free at this height, and are not known to be."""
@@ -116,7 +123,8 @@ class Room:
         if (level, hopeful) not in self._fields:
             is_open = (~self._closed(level, hopeful)).astype(np.uint8)
             cells = cv2.distanceTransform(is_open, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-            self._fields[level, hopeful] = np.maximum(cells - 0.5, 0) * self.space.cell_m
+            gaps_m = np.maximum(cells - 0.5, 0) * self.space.cell_m
+            self._fields[level, hopeful] = np.maximum(gaps_m - self.bulk_m, _WITHIN_BULK * gaps_m)
         return self._fields[level, hopeful]
 
     def _closed(self, level: int, hopeful: bool) -> Mask:

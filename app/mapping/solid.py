@@ -62,7 +62,7 @@ def presume_solid(
     top_m, top_seen = _top_m(measured, free, z_m, measured_top_m)
     if not top_seen:
         base_m = float(np.median(ground_m))
-        guess_m = min(top_m + _HIDDEN_HEIGHT_SHARE * (top_m - base_m), plan.ceiling_m)
+        guess_m = min(top_m + _HIDDEN_HEIGHT_SHARE * (top_m - base_m), plan.top_m)
         guess_m = base_m + plan.height_m if plan.height_m else guess_m
         top_m = max(guess_m, top_m + _LEAST_HIDDEN_M)
 

@@ -37,20 +37,25 @@ class Space:
     def __init__(self, plan: FlightPlan) -> None:
         self.cell_m = _CELL_M
         bounds_m = np.reshape(plan.mapped_m.buffer(BEYOND_FENCE_M).bounds, (2, 2))
-        drop_m = min(_MAX_FALL * float(np.abs(bounds_m).max()), _MAX_DROP_M)
+        self._base_m = np.append(plan.base_m.coords[0], 0.0)
+        drop_m = min(_MAX_FALL * float(np.abs(bounds_m - self._base_m[:2]).max()), _MAX_DROP_M)
         self.origin_m: Floats = np.floor(np.append(bounds_m[0], -drop_m) / _CELL_M) * _CELL_M
-        cells = (np.append(bounds_m[1], plan.ceiling_m + _OVER_CEILING_M) - self.origin_m) / _CELL_M
+        cells = (np.append(bounds_m[1], plan.top_m + _OVER_CEILING_M) - self.origin_m) / _CELL_M
         multiples = np.array([BLOCK_CELLS, BLOCK_CELLS, 1])
         shape = tuple((np.ceil(cells / multiples).astype(int) * multiples).tolist())
         self._evidence, self._heights_m = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
         self._reader = ColumnReader(plan, self.origin_m, _CELL_M, shape[:2])
         self._hints_from_m = _HINTS_FROM_M if isinstance(plan, GotoPlan) else REACH_M
         self._ground_m: Floats | None = None
+        self._awaits_start = plan.is_ferried
 
     def add(self, sight: Sight) -> None:
         camera, pose = sight.camera, sight.mission_from_camera
         if not np.isfinite(pose.matrix).all():
             return
+        if self._awaits_start:
+            self._reader.presume_clear_round(pose.translation[:2])
+            self._awaits_start = False
         eye_m, rotation = pose.translation - self.origin_m, np.array(pose.rotation, float, order="C")
         lens = np.array([camera.fx, camera.fy, camera.cx, camera.cy], float)
         depth_m = np.array(sight.depth_m, np.float32, order="C")
@@ -80,7 +85,7 @@ class Space:
     def ground_m(self) -> Floats:
         """The z of the ground in each column, measured or carried over from nearby."""
         if self._ground_m is None:
-            self._ground_m = find_ground_m(self._evidence, self._heights_m, self.origin_m, _CELL_M)
+            self._ground_m = find_ground_m(self._evidence, self._heights_m, self.origin_m - self._base_m, _CELL_M)
         return self._ground_m
 
     def columns(self, stamp_s: float, correction: int) -> SpaceMap:

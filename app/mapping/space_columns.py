@@ -8,7 +8,7 @@ import shapely
 from numba import njit
 
 from app.geometry.arrays import Floats, Ints, Mask
-from app.geometry.flight_plan import LOWEST_ROOF_M, TAKEOFF_CIRCLE_M, FlightPlan
+from app.geometry.flight_plan import LOWEST_ROOF_M, FlightPlan
 from app.geometry.scan_plan import REGION_ERROR_M, ScanPlan
 from app.mapping.room import FLOOR_M
 from app.mapping.space_evidence import SPECK
@@ -33,14 +33,19 @@ _compiled = njit(cache=True, nogil=True, error_model="numpy")
 class ColumnReader:
     def __init__(self, plan: FlightPlan, origin_m: Floats, cell_m: float, shape: tuple[int, ...]) -> None:
         self._bottom_m, self._cell_m = float(origin_m[2]), cell_m
-        x_m, y_m = origin_m[:2, None, None] + cell_m * (np.indices(shape) + 0.5)
-        past_circle_m = np.hypot(x_m, y_m) - TAKEOFF_CIRCLE_M
-        self._in_circle = past_circle_m <= 0
-        self._floor_m = np.interp(past_circle_m, (0, _RIM_WIDTH_M), (_RIM_FLOOR_M, FLOOR_M))
+        x_m, y_m = self._columns_m = origin_m[:2, None, None] + cell_m * (np.indices(shape) + 0.5)
+        self._circle_m = plan.aircraft.takeoff_circle_m
+        self.presume_clear_round(np.zeros(2))
         region_m = plan.region_m if isinstance(plan, ScanPlan) else shapely.Polygon()
         self._in_region = shapely.contains_xy(region_m.buffer(_TOUCHING_M), x_m, y_m)
         self._near_region = shapely.contains_xy(region_m.buffer(REGION_ERROR_M), x_m, y_m)
         self._may_be_indoors = plan.may_be_indoors
+
+    def presume_clear_round(self, place_m: Floats) -> None:
+        """The place of the opening climb. The user has confirmed that it is clear, or it was seen so from above."""
+        past_circle_m = np.linalg.norm(self._columns_m - place_m[:, None, None], axis=0) - self._circle_m
+        self._in_circle = past_circle_m <= 0
+        self._floor_m = np.interp(past_circle_m, (0, _RIM_WIDTH_M), (_RIM_FLOOR_M, FLOOR_M))
 
     def read(self, evidence: Floats, heights_m: Floats, ground_m: Floats) -> tuple[Floats, Floats, Floats]:
         """`free_to_m`, `occupied_from_m` and `occupied_to_m`, as in a `SpaceMap`."""

@@ -5,7 +5,16 @@ Every `_s` stamp is on the runner's clock, which all stages share.
 """
 
 from app.messages.base import LatestWins, Message, ScaleSource, Stage, Vector3, vector3
-from app.messages.drone import CommandLogged, FlightEnded, GpsFix, MappingStarted, RigReading, Telemetry, VideoPacket
+from app.messages.drone import (
+    CommandLogged,
+    FlightEnded,
+    GpsFix,
+    MappingEnded,
+    MappingStarted,
+    RigReading,
+    Telemetry,
+    VideoPacket,
+)
 from app.messages.fleet import Assignment, Duty, FromDrone, MemberStatus, PointsPassed, Snapshot, ToDrone
 from app.messages.mapper import Caution, Coverage, Grade, MeshChunk, SpaceMap, TargetLock
 from app.messages.networks import NetworkView, Traffic
@@ -55,6 +64,7 @@ __all__ = [
     "LatestWins",
     "MapSaved",
     "MapUpdate",
+    "MappingEnded",
     "MappingStarted",
     "MemberStatus",
     "MeshChunk",

@@ -69,6 +69,17 @@ class MappingStarted(Message):
 
     stamp_s: float
     takeoff_yaw_rad: float  # The telemetry yaw that is the mission's x axis.
+    place_m: Vector3 | None = None  # If GPS has brought it elsewhere: where it hovers, and how high over that ground.
+    is_by_gps: bool = (
+        False  # The plan was placed by GPS, so the x axis is that true bearing, whatever the compass says.
+    )
+
+
+@dataclass(frozen=True)
+class MappingEnded(Message):
+    """The drone leaves the mapped place by GPS. What it films from here on is no part of the map."""
+
+    stamp_s: float
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ class Coverage(LatestWins):
     grades: Ints  # A `Grade` each.
     share: float  # Of the whole surface, what the model would hold if the flight ended now.
     top_seen: bool  # Free space was seen above the target, so its height is known.
-    views: Floats  # M x 4: position and yaw of each depth map so far, earlier flights included.
+    views: Floats  # M x 5: position, yaw and downward tilt of each depth map so far, earlier flights included.
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from app.messages.base import LatestWins, Vector3
 class Waypoint:
     position_m: Vector3
     yaw_rad: float
+    tilt_down_rad: float | None = None  # Of the camera. None where there is no gimbal.
 
 
 @dataclass(frozen=True)

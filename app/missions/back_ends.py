@@ -120,17 +120,17 @@ def _build_tracker(choice: Choice, map_dir: Path, camera: Camera) -> VideoTracke
     return DroidTracker(map_dir, camera, choice.weights, device=best_device())
 
 
-def drone_camera(tracker: Choice, *, is_real: bool = False) -> Camera:
+def drone_camera(tracker: Choice, nominal: Camera = TELLO.camera, *, is_real: bool = False) -> Camera:
     """Ours refines the nominal lens in flight. Any other takes it as given, and drifts if it is wrong."""
     path = load_settings().drone_camera
     if tracker.name != KLT and path:
-        return fit_camera(read_camera(path), TELLO.camera.width, TELLO.camera.height)
+        return fit_camera(read_camera(path), nominal.width, nominal.height)
     if tracker.name != KLT and is_real:
         raise BadInput(
             f"The tracker {tracker.name} would drift without this drone's own lens. Make its camera.json with "
             "`meshpilot calibrate`, and set MESHPILOT_DRONE_CAMERA to that file."
         )
-    return TELLO.camera
+    return nominal
 
 
 def check_builds(back_ends: BackEnds, camera: Camera | None = None) -> None:

@@ -39,7 +39,9 @@ def _misplaced(plan: ScanPlan, outline_m: shapely.Polygon) -> Iterator[str]:
 def _cut(plan: ScanPlan, coverage: ModelCoverage) -> Iterator[str]:
     outline_m, skin = coverage.target.outline, coverage.target.skin
     ring_m = resampled(shapely.get_coordinates(outline_m.convex_hull.buffer(plan.standoff_m)), SPACING_M)
-    barred = shapely.dwithin(shapely.union_all(plan.keep_out_m), shapely.points(ring_m), CLEARANCE_M)
+    barred = shapely.dwithin(
+        shapely.union_all(plan.keep_out_m), shapely.points(ring_m), CLEARANCE_M + plan.aircraft.bulk_m
+    )
     if plan.drawn_fence_m is not None:
         barred |= ~shapely.contains_xy(plan.drawn_fence_m, *ring_m.T)
     if not barred.any():

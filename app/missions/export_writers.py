@@ -127,6 +127,7 @@ def _las(result: Result, folder: Path, _: Share) -> Exported:
     if origin is None:
         return Exported("cloud.las", "z up; local coordinates, because the model has no place on the Earth")
     placed = "placed by hand" if result.report.origin_source == "hand" else "placed by GPS"
+    placed += "" if origin.error_m is None else f" to about {origin.error_m:.2g} m"
     heights = "heights above the origin" if origin.altitude_m is None else "GPS altitudes"
     grid = grid_of(origin)
     return Exported("cloud.las", f"{grid.name} (EPSG:{grid.to_epsg()}), {placed}; {heights}")

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from app.drones.mavlink import MAVLINK
 from app.drones.tello import TELLO
+from app.geometry.aircraft import PALM_SIZED, Aircraft
 from app.messages import Caution, Message, Stage
 from app.missions.back_ends import BackEnds, Choice, drone_camera, tracker_builder
 from app.missions.map_maker import note_maker
@@ -25,11 +27,14 @@ class NextFlight:
     site: dict[str, Any] = field(default_factory=dict)  # A scan's, for the record's header.
 
 
-def build_tracker(map_dir: Path, tracker: Choice, first_picture: int = 0, *, travelling: bool = False) -> Stage:
+def build_tracker(
+    map_dir: Path, tracker: Choice, first_picture: int = 0, aircraft: Aircraft = PALM_SIZED, *, travelling: bool = False
+) -> Stage:
     from app.slam.flight_tracker import FlightTracker
 
     note_maker(map_dir, tracker)
-    capabilities = replace(TELLO, camera=drone_camera(tracker))
+    camera, nominal = drone_camera(tracker, aircraft.camera), MAVLINK if aircraft.gps else TELLO
+    capabilities = replace(nominal, camera=camera, camera_tilt_down_rad=aircraft.tilt_down_rad)
     return FlightTracker(map_dir, capabilities, first_picture, tracker_builder(tracker), travelling=travelling)
 
 
@@ -50,7 +55,7 @@ class CautioningMapper:
         return [*news, *map(Caution, lines)]
 
 
-def build_sentry(weights: Path | None) -> Stage:
+def build_sentry(weights: Path | None, aircraft: Aircraft = PALM_SIZED) -> Stage:
     from app.missions.sentry import Sentry
 
-    return Sentry(weights)
+    return Sentry(weights, aircraft.camera)

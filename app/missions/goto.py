@@ -2,10 +2,12 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from app.drones.kinds import RIG_KIND
 from app.errors import BadInput
 from app.formats.journey import Journey
 from app.formats.record_summary import Summary
@@ -42,11 +44,19 @@ def goto(job: GotoJob, out_dir: Path, open_drone: DroneOpener, console: Console)
                 flight = _next_flight(mission, flights)
                 builders, drone = partial(goto_builders, job, flight), partial(open_drone, len(flights))
                 next_stage = ADJUSTING if job.sensing is Sensing.CAMERA else WRITING
-                flown, troubles = mission.fly(flight, builders, drone, desk, stages, next_stage)
+                kind = job.kind if job.sensing is Sensing.CAMERA else RIG_KIND
+                flown, troubles = mission.fly(flight, builders, drone, desk, stages, next_stage, kind)
                 flights.append(flown)
             journey = replace(Journey.load(flights[-1].folder) or planned, takeoff=job.takeoff)
             report = write_goto_results(folder, journey, flights, troubles, stages, DEFAULTS)
     return require_arrival(report, folder.root, _FLY_AGAIN)
+
+
+def arrived_journey(out_dir: Path) -> Journey | None:
+    """That of the Go to which has arrived in this folder, if one has. Any other starts afresh."""
+    with suppress(OSError):  # Claiming the folder names what is wrong with it.
+        return Journey.load(out_dir) if is_flown(out_dir) else None
+    return None
 
 
 def _take_up_arrival(mission: Mission, flights: list[Summary]) -> None:

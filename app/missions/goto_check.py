@@ -11,9 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from app.drones.urls import TelloAddress, parse_drone_url
+from app.drones.urls import SimulatedDrone, TelloAddress, parse_drone_url
 from app.errors import BadInput
-from app.flight.safety import Limits
 from app.formats.regions import MAX_RANGE_M
 from app.geometry.arrays import Floats
 from app.geometry.flight_plan import TAKEOFF_M, nearest_part
@@ -55,12 +54,12 @@ class GotoEstimate:
     @property
     def battery_pct(self) -> float:
         """What the flight uses."""
-        return 60 * self.minutes * Limits.drain_pct_per_s
+        return 60 * self.minutes * self.plan.aircraft.drain_pct_per_s
 
     @property
     def reach_m(self) -> float:
         """How long a way the charge lasts for, above its reserve."""
-        lasts_s = (self.charge_pct - self.plan.reserve_pct) / Limits.drain_pct_per_s
+        lasts_s = (self.charge_pct - self.plan.reserve_pct) / self.plan.aircraft.drain_pct_per_s
         return max(0.0, (lasts_s - _UP_AND_DOWN_S[self.sensing]) * _SPEED_MPS[self.sensing])
 
     @property
@@ -74,7 +73,9 @@ class GotoEstimate:
         straying_m = plan.detour_m if plan.drawn_fence_m is None else WIDEST_DETOUR_M
         inside = "" if plan.drawn_fence_m is None else "inside your fence, "
         notes = [f"It stays {inside}within {straying_m:g} m of the straight line, and below {plan.ceiling_m:g} m."]
-        if plan.keep_out_m:
+        if plan.keep_out_m and plan.gps:
+            notes.append(f"It keeps {plan.gps_margin_m:.1f} m further from the fence and the zones, for its GPS error.")
+        elif plan.keep_out_m:
             notes.append(
                 "The fence and the zones are measured from the take-off point. "
                 "Put the drone exactly there, facing as drawn."
@@ -90,9 +91,10 @@ class GotoEstimate:
                 f"The drone keeps the charge to come home, so it turns back after about {self.turn_back_m:.0f} m. "
                 f"{outlook}."
             )
-        if self.sensing is Sensing.CAMERA and math.hypot(*self.plan.goal_m) > _SURE_RANGE_M:
+        is_tello = self.sensing is Sensing.CAMERA and not self.plan.aircraft.gps
+        if is_tello and math.hypot(*self.plan.goal_m) > _SURE_RANGE_M:
             warnings.append(f"Beyond {_SURE_RANGE_M:g} m a Tello's video often breaks up. Follow it with the laptop.")
-        if self.sensing is Sensing.CAMERA and self.plan.goal_m[2] > RELIABLE_HEIGHT_M:
+        if is_tello and self.plan.goal_m[2] > RELIABLE_HEIGHT_M:
             warnings.append(f"A Tello may drift above {RELIABLE_HEIGHT_M:g} m.")
         return warnings
 
@@ -131,7 +133,8 @@ def check_goto(plan: GotoPlan, sensing: Sensing, battery_pct: float | None = Non
 def estimate_goto(plan: GotoPlan, sensing: Sensing, battery_pct: float | None = None) -> GotoEstimate:
     """Raises BadInput if the fence and the zones leave no way."""
     open_m = plan.fence_m.difference(shapely.union_all([shapely.Polygon(), *plan.keep_out_m]))
-    open_m = open_m.simplify(_SIMPLIFIED_M).buffer(-CLEARANCE_M, quad_segs=3).simplify(_SIMPLIFIED_M)
+    open_m = open_m.simplify(_SIMPLIFIED_M).buffer(-CLEARANCE_M - plan.aircraft.bulk_m, quad_segs=3)
+    open_m = open_m.simplify(_SIMPLIFIED_M)
     reached_m = nearest_part(open_m)
     if not (reached_m.intersects(plan.aim_m) and reached_m.intersects(TAKEOFF_M)):
         raise _bad_goal(plan, _why_no_way(plan, open_m))
@@ -142,9 +145,10 @@ def estimate_goto(plan: GotoPlan, sensing: Sensing, battery_pct: float | None = 
 def check_sensing(url: str, sensing: Sensing) -> None:
     """A rig is only ever simulated, though it may have been started apart, on this computer."""
     drone = parse_drone_url(url)
-    if sensing is Sensing.RIG and isinstance(drone, TelloAddress) and not _is_this_computer(drone.host):
+    is_here = isinstance(drone, SimulatedDrone) or (isinstance(drone, TelloAddress) and _is_this_computer(drone.host))
+    if sensing is Sensing.RIG and not is_here:
         raise BadInput(
-            "A real Tello has one camera, and the rig of four exists only in the simulator. "
+            "A real Tello has one camera, as has a MAVLink drone. The rig of four exists only in the simulator. "
             "Fly with the sensing 'camera', or with a drone such as sim:shelter."
         )
 
@@ -165,7 +169,7 @@ def _check_numbers(plan: GotoPlan) -> None:
         )
     if (range_m := math.hypot(*plan.goal_m[:2])) > MAX_RANGE_M:
         raise BadInput(
-            f"The goal is {min(range_m, 1e9):,.0f} m away, beyond one battery and the Wi-Fi's reach of "
+            f"The goal is {min(range_m, 1e9):,.0f} m away, and one battery reaches no further than "
             f"{MAX_RANGE_M:.0f} m. Choose a nearer one, in metres from the take-off point."
         )
     z_m, highest_m = plan.goal_m[2], round(plan.ceiling_m - UNDER_CEILING_M, 3)

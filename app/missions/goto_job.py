@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from app.drones.kinds import TELLO_KIND, DroneKind
 from app.errors import BadInput
 from app.formats.journey import Journey
 from app.geometry.geodesy import Takeoff
@@ -26,6 +27,8 @@ class GotoJob:
     depth_weights: Path | None = None
     detector_weights: Path | None = None
     obstacle_weights: Path | None = None
+    region_digest: str | None = None  # Of a region that GPS placed, and of the goal in it.
+    kind: DroneKind = TELLO_KIND  # Unless it is a rig.
 
     def __post_init__(self) -> None:
         check_sensing(self.drone, self.sensing)
@@ -47,8 +50,8 @@ class GotoJob:
         return {
             "kind": "goto",
             "drone": self.drone,
-            "goal_m": self.plan.goal_m,
-            **bounds_identity(self.plan),
+            "goal_m": None if self.region_digest else self.plan.goal_m,
+            **bounds_identity(self.plan, self.region_digest),
             "detour_m": self.plan.detour_m,
             "sensing": self.sensing,
             "search": self.search,

@@ -91,8 +91,9 @@ def _describe(journey: Journey, flights: Sequence[Summary], troubles: Sequence[s
         "complete" if last.ended.completed else "partial",
         frames=last.pictures,
         warnings=(*([] if last.ended.completed else [last.ended.reason]), *troubles, *lost, *earlier),
-        origin=Origin(takeoff.longitude_deg, takeoff.latitude_deg, takeoff.heading_deg) if takeoff else None,
-        origin_source="hand" if takeoff else None,
+        origin=journey.gps
+        or (Origin(takeoff.longitude_deg, takeoff.latitude_deg, takeoff.heading_deg) if takeoff else None),
+        origin_source="gps" if journey.gps else "hand" if takeoff else None,
         goto=Trip(journey.goal_m, journey.sensing, journey.search, last.ended.completed, landed_m, miss_m, *flown),
     )
 
@@ -150,6 +151,8 @@ def _with_map(report: Report, sparse: SparseMap, folder: MissionFolder) -> Repor
         warnings=(*report.warnings, *sparse.warnings),
         keyframes=len(sparse.keyframes),
         reprojection_px=sparse.reprojection_px,
+        origin=sparse.origin or report.origin,
+        origin_source="gps" if sparse.origin else report.origin_source,
         tracker=read_maker(folder.map_dir).method,
     )
 

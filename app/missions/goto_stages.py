@@ -1,32 +1,32 @@
 """Builds a Go to's stages. Each import waits for its builder, so that a process loads only its own libraries."""
 
-from collections.abc import Callable
 from functools import partial
 
-from app.drones.interface import Link
-from app.drones.tello import TelloDriver
 from app.formats.journey import JourneyRecorder
 from app.geometry.goto_plan import Sensing
 from app.messages import Stage
 from app.missions.back_ends import DEFAULTS
 from app.missions.flight_stages import CautioningMapper, NextFlight, build_sentry, build_tracker
 from app.missions.goto_job import GotoJob
+from app.missions.reach import Reached
 from app.runtime.routes import Node
 from app.runtime.worker import StageBuilder
 
 
-def goto_builders(job: GotoJob, flight: NextFlight, open_link: Callable[[], Link]) -> dict[Node, StageBuilder]:
+def goto_builders(job: GotoJob, flight: NextFlight, drone: Reached) -> dict[Node, StageBuilder]:
     always: dict[Node, StageBuilder] = {
         Node.RECORDER: partial(JourneyRecorder, flight.record_dir, flight.first_picture, job.journey),
-        Node.PILOT: partial(_build_pilot, job, open_link),
+        Node.PILOT: partial(_build_pilot, job, drone),
     }
     if job.sensing is Sensing.RIG:
         return {Node.PLANNER: partial(_build_navigator, job), **always}
     return {
-        Node.TRACKER: partial(build_tracker, flight.map_dir, DEFAULTS.tracker, flight.first_picture, travelling=True),
+        Node.TRACKER: partial(
+            build_tracker, flight.map_dir, DEFAULTS.tracker, flight.first_picture, job.plan.aircraft, travelling=True
+        ),
         Node.MAPPER: partial(_build_mapper, job),
         Node.PLANNER: partial(_build_planner, job),
-        Node.SENTRY: partial(build_sentry, job.detector_weights),
+        Node.SENTRY: partial(build_sentry, job.detector_weights, job.plan.aircraft),
         **always,
     }
 
@@ -49,11 +49,7 @@ def _build_navigator(job: GotoJob) -> Stage:
     return RigNavigator(job.plan, job.detector_weights, job.obstacle_weights)
 
 
-def _build_pilot(job: GotoJob, open_link: Callable[[], Link]) -> Stage:
+def _build_pilot(job: GotoJob, drone: Reached) -> Stage:
     from app.flight.pilot import Pilot
 
-    if job.sensing is Sensing.CAMERA:
-        return Pilot(TelloDriver(open_link()), job.plan)
-    from app.drones.rig import RigDriver
-
-    return Pilot(RigDriver(open_link()), job.plan)
+    return Pilot(drone.open_driver(), job.plan)

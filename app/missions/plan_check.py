@@ -3,46 +3,66 @@
 import shapely
 
 from app.errors import BadInput
+from app.geometry.aircraft import PALM_SIZED, Aircraft
 from app.geometry.flight_plan import HIGHEST_M, TAKEOFF_M
-from app.geometry.scan_plan import DEFAULT_STANDOFF_M, FURTHEST_STANDOFF_M, NEAREST_STANDOFF_M, ScanPlan
+from app.geometry.scan_plan import FURTHEST_STANDOFF_M, LOWEST_FERRY_CEILING_M, ScanPlan
 from app.missions.bounds_check import check_ceiling, check_takeoff
 from app.missions.estimate import Estimate, estimate
-from app.planning.rings import detail_at_mm, standoff_for_m
 
-FINEST_MM, COARSEST_MM = (round(detail_at_mm(each_m), 1) for each_m in (NEAREST_STANDOFF_M, FURTHEST_STANDOFF_M))
 _TAKEOFF_CLEARANCE_M = 1.5
 _LEAST_INSIDE = 0.5  # Of the region. It is drawn generously, and the target may stand against the fence.
 
 
-def chosen_standoff_m(standoff_m: float | None, detail_mm: float | None) -> float:
+def detail_range_mm(aircraft: Aircraft = PALM_SIZED) -> list[float]:
+    """The finest and the coarsest."""
+    return [round(aircraft.detail_at_mm(each_m), 1) for each_m in (aircraft.nearest_standoff_m, FURTHEST_STANDOFF_M)]
+
+
+def chosen_standoff_m(standoff_m: float | None, detail_mm: float | None, aircraft: Aircraft = PALM_SIZED) -> float:
     if detail_mm is None:
-        return DEFAULT_STANDOFF_M if standoff_m is None else standoff_m
+        return aircraft.default_standoff_m if standoff_m is None else standoff_m
     if standoff_m is not None:
         raise BadInput("The detail sets the stand-off. Give only one of the two.")
-    if not FINEST_MM <= detail_mm <= COARSEST_MM:
-        raise BadInput(f"A detail of {detail_mm:g} mm a pixel cannot be flown. Give {FINEST_MM} to {COARSEST_MM} mm.")
-    return max(round(standoff_for_m(detail_mm), 3), NEAREST_STANDOFF_M)
+    finest_mm, coarsest_mm = detail_range_mm(aircraft)
+    if not finest_mm <= detail_mm <= coarsest_mm:
+        raise BadInput(f"A detail of {detail_mm:g} mm a pixel cannot be flown. Give {finest_mm} to {coarsest_mm} mm.")
+    return min(max(round(aircraft.standoff_for_m(detail_mm), 3), aircraft.nearest_standoff_m), FURTHEST_STANDOFF_M)
 
 
 def check_plan(plan: ScanPlan) -> Estimate:
     _check_numbers(plan)
-    if (gap_m := plan.region_m.convex_hull.distance(TAKEOFF_M)) < _TAKEOFF_CLEARANCE_M:
+    if (gap_m := plan.region_m.convex_hull.distance(TAKEOFF_M)) < _TAKEOFF_CLEARANCE_M + plan.aircraft.bulk_m:
         raise BadInput(
             f"The take-off point is {gap_m:.1f} m from the region. "
-            f"Take off at least {_TAKEOFF_CLEARANCE_M:g} m outside it, facing the target.",
+            f"Take off at least {_TAKEOFF_CLEARANCE_M + plan.aircraft.bulk_m:g} m outside it, facing the target.",
             place_m=(0, 0),
         )
     check_takeoff(plan)
     if plan.drawn_fence_m is not None:
         _check_fence(plan.drawn_fence_m, plan.region_m)
+    _check_way(plan)
     return estimate(plan)
 
 
-def _check_numbers(plan: ScanPlan) -> None:
-    if not NEAREST_STANDOFF_M <= plan.standoff_m <= FURTHEST_STANDOFF_M:
+def _check_way(plan: ScanPlan) -> None:
+    if plan.is_ferried and not plan.skyway_m.intersects(plan.base_m):
         raise BadInput(
-            f"A stand-off of {plan.standoff_m:g} m cannot be flown. "
-            f"Give {NEAREST_STANDOFF_M:g} to {FURTHEST_STANDOFF_M:g} m."
+            "The fence and the no-fly zones leave no way to the target that is wide enough for the GPS error. "
+            "Widen the way, or take off on the target's side.",
+            place_m=plan.base_m.coords[0],
+        )
+    if plan.is_far and plan.to_ring_m > PALM_SIZED.range_m:
+        raise BadInput(
+            f"The target is {plan.to_ring_m:.0f} m away, too far to find a way low down. "
+            f"Take off nearer to it, or fly with a gimbal and a ceiling of {LOWEST_FERRY_CEILING_M:g} m or more.",
+            place_m=plan.aim_m.coords[0],
+        )
+
+
+def _check_numbers(plan: ScanPlan) -> None:
+    if not (nearest_m := plan.aircraft.nearest_standoff_m) <= plan.standoff_m <= FURTHEST_STANDOFF_M:
+        raise BadInput(
+            f"A stand-off of {plan.standoff_m:g} m cannot be flown. Give {nearest_m:g} to {FURTHEST_STANDOFF_M:g} m."
         )
     if plan.height_m is not None and not 0 < plan.height_m <= HIGHEST_M:
         raise BadInput(

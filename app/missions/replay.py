@@ -7,7 +7,7 @@ from typing import Literal
 from app.errors import BadInput, MeshpilotError
 from app.formats.journey import JOURNEY_FILE, Journey
 from app.formats.mission_folder import JOB_FILE, RECORD_DIR, MissionFolder, claim, reopen
-from app.formats.record import LOG_FILE, VIDEO_FILE, flight_dirs, read_scan
+from app.formats.record import LOG_FILE, VIDEO_FILE, flight_dirs
 from app.formats.report import Report
 from app.messages import JobProgress
 from app.missions.back_ends import DEFAULTS, BackEnds, check_builds
@@ -42,7 +42,7 @@ def replay(
         if journey := Journey.load(flights[-1].folder):
             report = write_goto_results(folder, journey, flights, [], stages, back_ends, track_again=True)
             return require_arrival(report, folder.root), folder.root
-        site = next(filter(None, (Site.from_json(read_scan(each.folder)) for each in reversed(flights))), None)
+        site = Site.of(flights)
         warnings = [ended.reason] * (not ended.completed) + [_NO_SITE] * (site is None)
         cuts = [
             f"{each.folder / VIDEO_FILE} lacks {each.lost_pictures} of its pictures. Copy the record again."

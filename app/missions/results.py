@@ -94,7 +94,7 @@ def _describe(
         points=len(model.points),
         scale_doubt=sparse.scale_doubt,
         origin=sparse.origin,
-        origin_source=None if sparse.origin is None else "hand" if plan else "gps",
+        origin_source=None if sparse.origin is None else "hand" if plan and sparse.origin.error_m is None else "gps",
         depth=model.depth,
     )
     return with_mesh(report, model.mesh, model.filled)

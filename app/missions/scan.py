@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from app.drones.urls import TelloAddress, parse_drone_url
+from app.drones.urls import SimulatedDrone, parse_drone_url
 from app.errors import BadInput, MeshpilotError
-from app.formats.mission_folder import MissionFolder
+from app.formats.mission_folder import RECORD_DIR, MissionFolder
 from app.formats.record_summary import Summary
 from app.formats.report import Report
 from app.missions.back_ends import KLT, check_builds, drone_camera
@@ -35,7 +35,8 @@ def scan(job: ScanJob, out_dir: Path, open_drone: DroneOpener, console: Console)
     if job.stepped or _needs_no_flight(out_dir):
         check_builds(job.back_ends)
     else:
-        drone_camera(job.back_ends.tracker, is_real=isinstance(parse_drone_url(job.drone), TelloAddress))
+        is_real = not isinstance(parse_drone_url(job.drone), SimulatedDrone)
+        drone_camera(job.back_ends.tracker, job.plan.aircraft.camera, is_real=is_real)
         try_out(job.back_ends, console.say)
     try_networks(job.detector_weights)
     with open_mission(out_dir, identity, console) as mission:
@@ -56,8 +57,15 @@ def scan(job: ScanJob, out_dir: Path, open_drone: DroneOpener, console: Console)
         with mission.at_desk() as (desk, stages):
             flight = _next_flight(job, mission, flights)
             builders, drone = partial(scan_builders, job, flight), partial(open_drone, len(flights))
-            ended, troubles = mission.fly(flight, builders, drone, desk, stages)
+            ended, troubles = mission.fly(flight, builders, drone, desk, stages, kind=job.kind)
             return _finish(job, folder, [*flights, ended], [*troubles, *warnings], stages)
+
+
+def flown_site(out_dir: Path) -> Site | None:
+    """That of the scan which has flown into this folder, if one has."""
+    with suppress(OSError):  # Claiming the folder names what is wrong with it.
+        return Site.of(past_flights(out_dir / RECORD_DIR))
+    return None
 
 
 def _needs_no_flight(out_dir: Path) -> bool:

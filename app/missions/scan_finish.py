@@ -6,7 +6,6 @@ from pathlib import Path
 from app.errors import BadInput, MeshpilotError
 from app.formats.journey import Journey
 from app.formats.mission_folder import JOB_FILE, reopen
-from app.formats.record import read_scan
 from app.formats.report import Report
 from app.messages import Message
 from app.missions.back_ends import DEFAULTS, BackEnds, check_builds
@@ -32,7 +31,7 @@ def finish_scan(out_dir: Path, show: Callable[[Message], None], back_ends: BackE
         desk.show(ended)
         if journey := Journey.load(flights[-1].folder):
             return require_arrival(write_goto_results(folder, journey, flights, [], stages, back_ends), out_dir)
-        site = next(filter(None, (Site.from_json(read_scan(each.folder)) for each in reversed(flights))), None)
+        site = Site.of(flights)
         warnings = [] if ended.completed else [ended.reason]
         try:
             if mapped < len(flights):

@@ -10,7 +10,8 @@ from app.formats.mission_folder import JOB_FILE, MAP_DIR, RECORD_DIR
 from app.formats.record import flight_dir, flight_dirs, read_record
 from app.formats.record_summary import Summary, summarise, was_completed
 from app.formats.report import Report
-from app.messages import JobProgress
+from app.messages import JobProgress, Stage
+from app.missions.aircraft import recorded_aircraft
 from app.missions.back_ends import Choice
 from app.missions.flight_stages import build_tracker
 from app.missions.map_maker import is_made_by
@@ -77,7 +78,7 @@ def catch_up(
                 raise MeshpilotError(failure.line)
             # One flight that cannot be tracked must not cost the others.
             warnings.append(f"Flight {number} is left out of the model. {failure.line}")
-            replay_into_tracker([], build_tracker(map_dir, tracker), flight.ended, lambda _: None)
+            replay_into_tracker([], _tracker_for(map_dir, flight, tracker), flight.ended, lambda _: None)
     return warnings
 
 
@@ -111,13 +112,17 @@ def check_disk(folder: Path, needed_bytes: float, purpose: str) -> None:
         )
 
 
+def _tracker_for(map_dir: Path, flight: Summary, tracker: Choice) -> Stage:
+    travelling = (flight.folder / JOURNEY_FILE).exists()
+    return build_tracker(map_dir, tracker, aircraft=recorded_aircraft(flight.folder), travelling=travelling)
+
+
 def _track(
     map_dir: Path, flight: Summary, tracker: Choice, stage: str, progress: Callable[[JobProgress], None]
 ) -> StageFailed | None:
     progress(JobProgress(stage, 0.0))
     try:
-        travelling = (flight.folder / JOURNEY_FILE).exists()
-        messages, built = read_record(flight.folder), build_tracker(map_dir, tracker, travelling=travelling)
+        messages, built = read_record(flight.folder), _tracker_for(map_dir, flight, tracker)
         replay_into_tracker(messages, built, flight.ended, lambda share: progress(JobProgress(stage, share)))
     except (OSError, MemoryError):  # The computer's fault, so another try may succeed.
         raise

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from app.drones.kinds import TELLO_KIND, DroneKind
 from app.errors import BadInput
 from app.flight.event_handler import StepMode
 from app.geometry.geodesy import Takeoff
@@ -31,6 +32,8 @@ class ScanJob:
     manual: bool = False  # The operator has the sticks. It is no part of the identity: a scan may go on either way.
     back_ends: BackEnds = DEFAULTS
     detector_weights: Path | None = None
+    region_digest: str | None = None  # Of a region that GPS placed.
+    kind: DroneKind = TELLO_KIND
 
     def __post_init__(self) -> None:
         check_plan(self.plan)
@@ -53,7 +56,7 @@ class ScanJob:
             "kind": "scan",
             "drone": self.drone,
             "region_m": corners_m(self.plan.region_m.exterior),
-            **bounds_identity(self.plan),
+            **bounds_identity(self.plan, self.region_digest),
             "standoff_m": self.plan.standoff_m,
             "height_m": self.plan.height_m,
             "pattern": self.pattern,

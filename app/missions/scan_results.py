@@ -14,8 +14,10 @@ from shapely import Polygon
 from app.errors import MeshpilotError
 from app.formats.bounds import rings_of
 from app.formats.mission_folder import MissionFolder
+from app.formats.record import read_scan
 from app.formats.record_summary import Summary
 from app.formats.report import REPORT_PAGE, Method, Report, Trip
+from app.geometry.aircraft import Aircraft
 from app.geometry.geodesy import Origin, Takeoff
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.sparse_map import SparseMap
@@ -41,6 +43,8 @@ class Site:
             "region_m": rings_of(self.plan.region_m)[0],
             "drawn_fence_m": self.plan.drawn_fence_m and rings_of(self.plan.drawn_fence_m)[0],
             "no_fly_m": [rings_of(zone_m) for zone_m in self.plan.no_fly_m],
+            "aircraft": asdict(self.plan.aircraft),
+            "gps": self.plan.gps and asdict(self.plan.gps),
         }
         takeoff, planner = self.takeoff and asdict(self.takeoff), self.planner and asdict(self.planner)
         return {"plan": plan, "takeoff": takeoff, "planner": planner}
@@ -53,11 +57,18 @@ class Site:
                 "region_m": Polygon(plan["region_m"]),
                 "drawn_fence_m": Polygon(plan["drawn_fence_m"]) if plan.get("drawn_fence_m") else None,
                 "no_fly_m": tuple(Polygon(outline, holes) for outline, *holes in plan.get("no_fly_m", ())),
+                "aircraft": TypeAdapter(Aircraft).validate_python(plan["aircraft"]),
+                "gps": plan["gps"] and Origin(**plan["gps"]),
             }
             planner = TypeAdapter(Method).validate_python(stored["planner"]) if stored.get("planner") else None
             return cls(ScanPlan(**plan | shapes), stored["takeoff"] and Takeoff(**stored["takeoff"]), planner)
         except (KeyError, TypeError, ValueError):
             return None
+
+    @classmethod
+    def of(cls, flights: Sequence[Summary]) -> Site | None:
+        """As the last record that names it has it."""
+        return next(filter(None, (cls.from_json(read_scan(each.folder)) for each in reversed(flights))), None)
 
 
 def make_results(
@@ -80,7 +91,7 @@ def make_results(
 
     sparse = SparseMap.load(folder.map_dir)
     in_metres = sparse.scale_source is not None  # If not, the map is in no mission frame, and the region means nothing.
-    if in_metres and site and (takeoff := site.takeoff):
+    if in_metres and sparse.origin is None and site and (takeoff := site.takeoff):
         sparse = replace(sparse, origin=Origin(takeoff.longitude_deg, takeoff.latitude_deg, takeoff.heading_deg))
     earlier = [f"Flight {number} ended early. {each.ended.reason}" for number, each in enumerate(flights[:-1], start=1)]
     last = flights[-1]

@@ -1,25 +1,25 @@
 """Builds a scan's stages. Each import waits for its builder, so that a process loads only its own stage's libraries."""
 
-from collections.abc import Callable
 from functools import partial
 
-from app.drones.interface import Link
-from app.drones.tello import TelloDriver
 from app.messages import Stage
 from app.missions.flight_stages import CautioningMapper, NextFlight, build_sentry, build_tracker
+from app.missions.reach import Reached
 from app.missions.scan_job import ScanJob
 from app.runtime.routes import Node
 from app.runtime.worker import StageBuilder
 
 
-def scan_builders(job: ScanJob, flight: NextFlight, open_link: Callable[[], Link]) -> dict[Node, StageBuilder]:
+def scan_builders(job: ScanJob, flight: NextFlight, drone: Reached) -> dict[Node, StageBuilder]:
     return {
-        Node.TRACKER: partial(build_tracker, flight.map_dir, job.back_ends.tracker, flight.first_picture),
+        Node.TRACKER: partial(
+            build_tracker, flight.map_dir, job.back_ends.tracker, flight.first_picture, job.plan.aircraft
+        ),
         Node.MAPPER: partial(_build_mapper, job),
         Node.PLANNER: partial(_build_planner, job),
-        Node.SENTRY: partial(build_sentry, job.detector_weights),
+        Node.SENTRY: partial(build_sentry, job.detector_weights, job.plan.aircraft),
         Node.RECORDER: partial(_build_recorder, flight),
-        Node.PILOT: partial(_build_pilot, job, open_link, flight.resumed),
+        Node.PILOT: partial(_build_pilot, job, drone, flight.resumed),
     }
 
 
@@ -42,7 +42,7 @@ def _build_recorder(flight: NextFlight) -> Stage:
     return Recorder(flight.record_dir, flight.first_picture, flight.site)
 
 
-def _build_pilot(job: ScanJob, open_link: Callable[[], Link], resumed: bool) -> Stage:
+def _build_pilot(job: ScanJob, drone: Reached, resumed: bool) -> Stage:
     from app.flight.pilot import Pilot
 
-    return Pilot(TelloDriver(open_link()), job.plan, job.steps, resumed, manual=job.manual)
+    return Pilot(drone.open_driver(), job.plan, job.steps, resumed, manual=job.manual)

@@ -1,4 +1,4 @@
-"""Watches a Tello's video for other drones, and tells the pilot when one is near."""
+"""Watches the video for other drones, and tells the pilot when one is near."""
 
 import math
 from collections import deque
@@ -8,8 +8,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from app.drones.tello import TELLO
+from app.drones.mavlink.outfit import for_picture
+from app.geometry.aircraft import PALM_SIZED
 from app.geometry.arrays import Image
+from app.geometry.camera import Camera
 from app.geometry.pose import Pose
 from app.messages import Caution, Message, NetworkView, PoseEstimate, Preview, Traffic
 from app.perception.drones import Box, load_drone_detector
@@ -28,7 +30,8 @@ _FIXED = (
 
 
 class Sentry:
-    def __init__(self, weights: Path | None = None) -> None:
+    def __init__(self, weights: Path | None = None, camera: Camera = PALM_SIZED.camera) -> None:
+        self._camera = camera
         self._detector, self._sightings = load_drone_detector(weights, side_px=_SIDE_PX), Sightings()
         self._poses: deque[PoseEstimate] = deque(maxlen=_POSES_KEPT)
         self._looked_s = -math.inf
@@ -43,7 +46,7 @@ class Sentry:
         self._looked_s = preview.stamp_s
         picture = np.asarray(cv2.imdecode(np.frombuffer(preview.jpeg, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
         boxes = self._detector.detect([picture])[0]
-        camera, pose = TELLO.camera.resized(picture.shape[1], picture.shape[0]), self._pose_at(preview.stamp_s)
+        camera, pose = for_picture(self._camera, picture.shape[1], picture.shape[0]), self._pose_at(preview.stamp_s)
         verdict = self._sightings.judge([Sighting.of(box, camera, pose, preview.stamp_s) for box in boxes])
         shown = _outlined(picture, boxes, _RED if verdict.near else _AMBER) if boxes else preview.jpeg
         said = [

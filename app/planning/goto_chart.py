@@ -44,7 +44,7 @@ class Chart:
         key_points: Sequence[KeyPoint],
     ) -> None:
         """No way leads through the unknown space at `given_up_m`, which looks have failed to show."""
-        self.room, self._search, self._top_m = room, search, plan.ceiling_m - _UNDER_CEILING_M
+        self.room, self._search, self._top_m = room, search, plan.top_m - _UNDER_CEILING_M
         space, self.centres_m = room.space, room.centres_m
         ground_m = cv2.erode(space.ground_m, np.ones((3, 3), np.uint8))  # The foot of a wall raises it.
         self._ground_m = _LEVEL_M * np.ceil((ground_m - _SUNK_M) / _LEVEL_M)
@@ -53,7 +53,7 @@ class Chart:
         doubted = self._in_openings(key_points) | self._floating(from_m)
         from_m[doubted], self._occupied[doubted] = np.inf, False
         level = replace(space, ground_m=np.zeros_like(from_m), free_to_m=free_to_m, occupied_from_m=from_m)
-        self._level = Room(level, plan.fence_m, *plan.keep_out_m)
+        self._level = Room(level, plan.fence_m, *plan.keep_out_m, bulk_m=room.bulk_m)
         unflown = np.ones(from_m.shape, np.uint8)
         unflown[self.columns(flown_m)] = 0
         self._level.rough = cv2.distanceTransform(unflown, cv2.DIST_L2, 3) * space.cell_m > _SHARP_WITHIN_M
@@ -73,7 +73,9 @@ class Chart:
 
     def is_near_something(self, place_m: Floats, reach_m: float) -> bool:
         """Something that was measured, as against the fence or what was given up."""
-        return bool((np.linalg.norm(self.centres_m[self._occupied] - place_m, axis=1) < reach_m).any())
+        return bool(
+            (np.linalg.norm(self.centres_m[self._occupied] - place_m, axis=1) < reach_m + self.room.bulk_m).any()
+        )
 
     def way_m(self, start_m: Floats, end_m: Floats, *, hopeful: bool) -> Floats | None:
         """A spacing apart. A random search may miss a way, so A* has the last word."""

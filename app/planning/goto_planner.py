@@ -56,7 +56,7 @@ class GotoPlanner:
         if last.done or last.problem:
             return replace(last, filmed_s=filmed_s, expires_s=now_s + _VALID_S, step=status.step)
         blank = Proposal(filmed_s, now_s + _VALID_S, (), last.progress, step=status.step)
-        room = Room(space, plan.fence_m, *plan.keep_out_m)
+        room = Room(space, plan.fence_m, *plan.keep_out_m, bulk_m=plan.aircraft.bulk_m)
         try:
             return self._way.onward(blank, room, status, np.array(plan.goal_m, float), now_s)
         except NoWayOn as error:

@@ -51,8 +51,10 @@ class Vantage:
 def unseen_on(chart: Chart, key_points: Sequence[KeyPoint], way_m: Floats, free: int) -> Unseen | None:
     """What ends the free part of a way."""
     stretch_m = way_m[free : free + round(_STRETCH_M / SPACING_M)]
-    columns_m = chart.unknown_m[np.linalg.norm(chart.unknown_m - way_m[free - 1], axis=1) < _STRETCH_M + 1]
-    near = np.abs((columns_m @ [1, 1j])[:, None] - stretch_m @ [1, 1j]) < ROOMY_M
+    columns_m = chart.unknown_m[
+        np.linalg.norm(chart.unknown_m - way_m[free - 1], axis=1) < _STRETCH_M + 1 + chart.room.bulk_m
+    ]
+    near = np.abs((columns_m @ [1, 1j])[:, None] - stretch_m @ [1, 1j]) < ROOMY_M + chart.room.bulk_m
     wanted = near.any(axis=1)
     if not wanted.any():
         return None

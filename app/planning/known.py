@@ -1,5 +1,6 @@
 """What the planner knows at one moment: the room to fly in, and the target as far as it has been seen."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import cv2
@@ -18,6 +19,8 @@ CLEARANCE_M = 1.0  # More than the pilot's, so that it has no cause to refuse.
 LOWEST_M = 1.1  # Over the ground.
 
 _CELL_M = 0.2
+_MORE_ABOVE_M = 0.5  # Presumed over a top that has not been seen,
+_MORE_WITH_GIMBAL = 0.4  # or this share of what has, as a ring that is too high costs a gimbal little.
 _REGION_SPACING_M = 0.03  # So close that the 30 nearest points lie together, as on a wall.
 _NEARBY_M = 2.5  # Surface this much further than the nearest has little say in the heading.
 
@@ -25,11 +28,21 @@ _NEARBY_M = 2.5  # Surface this much further than the nearest has little say in 
 class Known:
     """Until something is found in the region, the region stands for the target."""
 
-    def __init__(self, plan: ScanPlan, space: SpaceMap, lock: TargetLock | None, coverage: Coverage | None) -> None:
-        self.plan = plan
+    def __init__(
+        self,
+        plan: ScanPlan,
+        space: SpaceMap,
+        lock: TargetLock | None,
+        coverage: Coverage | None,
+        gimbal_answers: bool = True,
+    ) -> None:
+        self.plan, self.aircraft = plan, plan.aircraft
+        if plan.aircraft.gps and not (plan.aircraft.gimbal and gimbal_answers):  # It may be mounted at any tilt.
+            tilts_rad = coverage.views[:, 4] if coverage else [plan.aircraft.tilt_down_rad]
+            self.aircraft = replace(plan.aircraft, gimbal=False, tilt_down_rad=float(np.median(tilts_rad)))
         self.coverage = coverage if coverage is not None and len(coverage.points_m) >= NEIGHBOURS else None
         keep_out_m = [] if lock is None else [shapely.Polygon(lock.outline_m)]
-        self.room = Room(space, plan.fence_m, *plan.keep_out_m, *keep_out_m)
+        self.room = Room(space, plan.fence_m, *plan.keep_out_m, *keep_out_m, bulk_m=plan.aircraft.bulk_m)
         if self.coverage is None:
             self.outline_m = shapely.get_coordinates(plan.region_m.exterior.segmentize(_REGION_SPACING_M))
         else:
@@ -57,13 +70,23 @@ class Known:
         """The z of the target's top, as far as it has been seen."""
         return self.foot_m if self.coverage is None else float(np.quantile(self.coverage.points_m[:, 2], 0.995))
 
+    @cached_property
+    def height_m(self) -> float:
+        """The target's, with a guess at what has not been seen of it."""
+        seen_m = self.top_m - self.foot_m
+        if self.coverage is not None and self.coverage.top_seen:
+            return seen_m
+        if self.plan.height_m is None and self.aircraft.gimbal:
+            return seen_m + max(_MORE_ABOVE_M, _MORE_WITH_GIMBAL * seen_m)
+        return max(seen_m + _MORE_ABOVE_M, self.plan.height_m or 0.0)
+
     @property
     def views(self) -> Floats:
-        return np.empty((0, 4)) if self.coverage is None else self.coverage.views
+        return np.empty((0, 5)) if self.coverage is None else self.coverage.views
 
     def flyable_heights_m(self, places_m: Floats, heights_m: Floats | float) -> Floats:
-        lowest_m = self.room.ground_m(places_m) + LOWEST_M
-        return np.minimum(np.maximum(heights_m, lowest_m), self.plan.ceiling_m - UNDER_CEILING_M)
+        lowest_m = self.room.ground_m(places_m) + LOWEST_M + self.aircraft.bulk_m
+        return np.minimum(np.maximum(heights_m, lowest_m), self.plan.top_m - UNDER_CEILING_M)
 
     def bearings_rad(self, positions_m: Floats) -> Floats:
         """Towards the nearby surface as a whole. The nearest point alone jumps about, and may be a thin drawbar."""

@@ -8,7 +8,8 @@ from app.geometry.arrays import Floats
 from app.geometry.pose import wrap_rad
 from app.geometry.turns import limited_rad
 from app.messages import Waypoint
-from app.planning.framing import IN_VIEW_RAD
+from app.planning.aim import tilt_for_look_rad
+from app.planning.framing import in_view_rad
 from app.planning.known import CLEARANCE_M, LOWEST_M, Known
 
 _SAME_SPOT_M = 0.7
@@ -61,9 +62,9 @@ class Looks:
         x_m, y_m, z_m = _backed_off_m(known, np.array(start.position_m), spot_m).tolist()
         bearing_rad = math.atan2(spot_m[1] - y_m, spot_m[0] - x_m)
         yaw_rad = limited_rad(start.yaw_rad, bearing_rad)
-        self._offered_facing = abs(wrap_rad(bearing_rad - yaw_rad)) < IN_VIEW_RAD
+        self._offered_facing = abs(wrap_rad(bearing_rad - yaw_rad)) < in_view_rad(known)
         z_m = _other_height_m(known, np.array([x_m, y_m, z_m]), path_z_m, self._offered_facing)
-        return Waypoint((x_m, y_m, z_m), yaw_rad)
+        return Waypoint((x_m, y_m, z_m), yaw_rad, tilt_for_look_rad(known, np.array([x_m, y_m, z_m]), unseen_m))
 
 
 def _one_picture_m(unseen_m: Floats, start: Waypoint) -> Floats:
@@ -77,7 +78,10 @@ def _backed_off_m(known: Known, at_m: Floats, spot_m: Floats) -> Floats:
     """Away from the spot until it fits in the picture, as far as there is room."""
     away_m = np.append(at_m[:2] - spot_m, 0.0)
     distance_m = float(np.linalg.norm(away_m)) + 1e-6
-    line_m = at_m + np.arange(0, max(_VIEWING_M - distance_m, 0.01), 0.1)[:, None] * away_m / distance_m
+    line_m = (
+        at_m
+        + np.arange(0, max(_VIEWING_M + 2 * known.room.bulk_m - distance_m, 0.01), 0.1)[:, None] * away_m / distance_m
+    )
     rooms_m = known.room.free_m(line_m)
     return line_m[np.logical_and.accumulate(rooms_m >= min(rooms_m[0], CLEARANCE_M))][-1]
 

@@ -12,8 +12,8 @@ import numpy as np
 from app.geometry.arrays import Floats, Ints
 from app.geometry.paths import resampled
 from app.messages import Coverage, Grade
+from app.planning.aim import tilts_rad
 from app.planning.known import CLEARANCE_M, LOWEST_M, Known
-from app.planning.rings import SEES_BELOW
 from app.planning.visibility import Patches, Sightlines
 
 # A model with holes is worth more flying than one that is nearly whole. Gains are shares of the whole surface.
@@ -26,6 +26,8 @@ _WAY_HOME_WEIGHT = 0.5  # Only the last pass pays for its way home.
 _SPACING_M = 0.5
 _LENGTHS = (4, 8, 14, 22, 34, 50, 80)  # In samples.
 _NEAREST_M = CLEARANCE_M + 0.55
+_ABOUT_EDGE_M = np.array([-0.5, 0.1, 0.8])  # From where a roof's near edge leaves a fixed camera's picture.
+_OVER_ROOF = np.array([0.3, 0.7, 1.2])  # Heights for a gimbal, in distances from the target.
 _ASIDES_RAD = np.radians((0, -35, 35))
 _WORTH = {Grade.UNSEEN: 1.0, Grade.WEAK: 0.5, Grade.GOOD: 0.0}
 _PATCHES = 200
@@ -43,13 +45,13 @@ class Pass:
 
 class NextViews:
     def __init__(self) -> None:
-        self._flown = np.empty((0, 4))  # The mapper's list of views is some seconds old.
+        self._flown = np.empty((0, 5))  # The mapper's list of views is some seconds old.
         self._banned_m = np.empty((0, 3))
 
     def flown(self, known: Known, points_m: Floats, aside_rad: float) -> None:
         points_m = resampled(points_m, _SPACING_M)
         yaws_rad = known.bearings_rad(points_m) + aside_rad
-        self._flown = np.vstack([self._flown, np.column_stack([points_m, yaws_rad])])
+        self._flown = np.vstack([self._flown, np.column_stack([points_m, yaws_rad, tilts_rad(known, points_m)])])
 
     def failed(self, points_m: Floats) -> None:
         self._banned_m = np.vstack([self._banned_m, points_m])
@@ -60,7 +62,7 @@ class NextViews:
             return False
         patches, gains = self._wanted(known, known.coverage)
         rest_m = resampled(rest_m, _SPACING_M)
-        sightlines = Sightlines(known.room.space, patches, rest_m, known.plan.standoff_m)
+        sightlines = _sightlines(known, patches, rest_m, tilts_rad(known, rest_m))
         seen = np.cumsum(sightlines.quality(known.bearings_rad(rest_m) + aside_rad), axis=0)
         gained = np.minimum(seen / _VIEWS_TO_MEASURE, 1) @ gains
         return bool(
@@ -80,8 +82,9 @@ class NextViews:
         there_s = known.room.ways_m(at_m, ends_m, CLEARANCE_M) / _SPEED_MPS
         there_s = np.hypot(there_s, (ends_m[:, 2] - at_m[2]) / _CLIMB_MPS) + _CHANGE_S
         there_s += _LOOK_S * (known.room.free_m(ends_m) < CLEARANCE_M)
-        home_m = known.room.ways_m(np.array([0.0, 0.0, at_m[2]]), ends_m, CLEARANCE_M)
-        home_m = np.where(np.isfinite(home_m), home_m, np.linalg.norm(ends_m[:, :2], axis=1))
+        base_m = np.array(known.plan.base_m.coords[0])
+        home_m = known.room.ways_m(np.append(base_m, at_m[2]), ends_m, CLEARANCE_M)
+        home_m = np.where(np.isfinite(home_m), home_m, np.linalg.norm(ends_m[:, :2] - base_m, axis=1))
         back_s = _WAY_HOME_WEIGHT * (home_m - home_m[0]) / _SPEED_MPS
         passes = (
             found
@@ -99,7 +102,7 @@ class NextViews:
         chosen, counts = np.unique(drawn, return_counts=True)
         patches = Patches(coverage.points_m[chosen], coverage.normals[chosen])
         views = np.vstack([coverage.views, self._flown])
-        tries = Sightlines(known.room.space, patches, views[:, :3], known.plan.standoff_m).quality(views[:, 3])
+        tries = _sightlines(known, patches, views[:, :3], views[:, 4]).quality(views[:, 3])
         return patches, counts * shares[-1] / _PATCHES * np.exp(-(tries**2).sum(axis=0) / _PATIENCE_VIEWS)
 
     def _passes(
@@ -109,7 +112,7 @@ class NextViews:
         usable = (known.room.unblocked_m(contour_m) >= CLEARANCE_M) & np.isfinite(there_s)
         usable &= np.linalg.norm(contour_m[:, None] - self._banned_m, axis=-1).min(axis=1, initial=np.inf) > _BANNED_M
         count = len(contour_m)
-        sightlines = Sightlines(known.room.space, patches, contour_m, known.plan.standoff_m)
+        sightlines = _sightlines(known, patches, contour_m, tilts_rad(known, contour_m))
         bearings_rad = known.bearings_rad(contour_m)
         unusable = _running(1.0 - usable)
         for aside_rad in _ASIDES_RAD:
@@ -127,18 +130,23 @@ class NextViews:
                 yield Pass(points_m[::-1] if backwards else points_m, float(aside_rad), float(rates.max()))
 
 
+def _sightlines(known: Known, patches: Patches, positions_m: Floats, tilts_down_rad: Floats) -> Sightlines:
+    return Sightlines(known.room.space, patches, positions_m, tilts_down_rad, known.plan.standoff_m, known.aircraft)
+
+
 def _least_gain_per_s(coverage: Coverage) -> float:
     return float(np.interp(coverage.share, _COVERAGES, _LEAST_GAINS_PER_S))
 
 
 def _contours_m(known: Known) -> Iterator[Floats]:
     """Low for undersides, level with the top, and as high as still shows the near edge of the roof, or the far."""
-    standoff_m = max(known.plan.standoff_m, _NEAREST_M)
-    for distance_m in np.linspace(_NEAREST_M, standoff_m, 1 + min(math.ceil(standoff_m - _NEAREST_M), 2)):
+    aircraft = known.aircraft
+    nearest_m, rise_m = _NEAREST_M + 2 * aircraft.bulk_m, 1.0 + aircraft.bulk_m
+    standoff_m = max(known.plan.standoff_m, nearest_m)
+    for distance_m in np.linspace(nearest_m, standoff_m, 1 + min(math.ceil(standoff_m - nearest_m), 2)):
         places_m = known.contour_m(distance_m, _SPACING_M)
-        over_edge_m = known.top_m + SEES_BELOW * distance_m
-        heights_m = [*np.arange(known.foot_m + LOWEST_M, known.top_m + 0.8, 1.0), over_edge_m - 0.5]
-        heights_m += [over_edge_m + 0.1, over_edge_m + 0.8]
+        over_m = _OVER_ROOF * distance_m if aircraft.gimbal else aircraft.sees_below * distance_m + _ABOUT_EDGE_M
+        heights_m = [*np.arange(known.foot_m + LOWEST_M, known.top_m + 0.8, rise_m), *(known.top_m + over_m)]
         flyable_m = known.flyable_heights_m(known.pivot_m, np.array(heights_m))
         for height_m in np.unique(np.round(flyable_m, 1)):
             yield np.column_stack([places_m, known.flyable_heights_m(places_m, height_m)])

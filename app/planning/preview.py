@@ -9,7 +9,7 @@ from app.errors import BadInput
 from app.geometry.arrays import Floats, Ints, Mask
 from app.geometry.flight_plan import nearest_part
 from app.geometry.paths import lengths_along_m, resampled
-from app.geometry.scan_plan import NEAREST_STANDOFF_M, ScanPlan
+from app.geometry.scan_plan import ScanPlan
 from app.geometry.ways import Ways
 from app.planning.course import SPACING_M
 from app.planning.known import CLEARANCE_M
@@ -38,9 +38,11 @@ class Preview:
 
 def preview(plan: ScanPlan, heights_m: list[float]) -> Preview:
     """Raises BadInput, with `place_m`, if too little of the ring can be reached."""
-    open_m = plan.fence_m.difference(shapely.union_all([plan.region_m, *plan.keep_out_m]))
-    open_m = open_m.simplify(_SIMPLIFIED_M).buffer(-CLEARANCE_M, quad_segs=3).simplify(_SIMPLIFIED_M)
-    reached_m = nearest_part(open_m)
+    flown_m = plan.fence_m.intersection(plan.mapped_m) if plan.is_ferried else plan.fence_m
+    open_m = flown_m.difference(shapely.union_all([plan.region_m, *plan.keep_out_m]))
+    open_m = open_m.simplify(_SIMPLIFIED_M).buffer(-CLEARANCE_M - plan.aircraft.bulk_m, quad_segs=3)
+    open_m = open_m.simplify(_SIMPLIFIED_M)
+    reached_m, base_m = nearest_part(open_m, plan.base_m), np.array(plan.base_m.coords[0])
     ring_m = resampled(shapely.get_coordinates(plan.ring_m()), SPACING_M)[:-1]
     arcs = _arcs(shapely.contains_xy(reached_m, *ring_m.T))
     share = sum(map(len, arcs)) / len(ring_m)
@@ -49,9 +51,9 @@ def preview(plan: ScanPlan, heights_m: list[float]) -> Preview:
         raise _refusal(ring_m, open_m, reached_m, fitting_m)
 
     flyable = np.concatenate(arcs)
-    entry_m = ring_m[flyable[np.linalg.norm(ring_m[flyable], axis=1).argmin()]]
-    # The places: take-off, the entry, then the start and the end of each arc.
-    places_m = np.vstack([(0, 0), entry_m, *(ring_m[arc[[0, -1]]] for arc in arcs)])
+    entry_m = ring_m[flyable[np.linalg.norm(ring_m[flyable] - base_m, axis=1).argmin()]]
+    # The places: where the map begins, the entry, then the start and the end of each arc.
+    places_m = np.vstack([entry_m if plan.is_ferried else base_m, entry_m, *(ring_m[arc[[0, -1]]] for arc in arcs)])
     ways = Ways(reached_m, places_m)
     onward = [*range(1, len(arcs)), 0]
     links_m = [ways.between_m(3 + 2 * this, 2 + 2 * following) for this, following in enumerate(onward)]
@@ -63,10 +65,11 @@ def preview(plan: ScanPlan, heights_m: list[float]) -> Preview:
     lap_m = np.vstack(pieces_m if goes_round else pieces_m[:-1])
     laps_m = _laps_m(lap_m, _index(lap_m, entry_m), len(heights_m), goes_round)
     home_m = ways.between_m(_index(places_m, laps_m[-1][-1]), 0)
+    ferry_m = np.vstack([(0, 0, 0), plan.ferry_way_m])
     return Preview(
-        out_m=np.vstack([(0, 0, 0), _at_height_m(ways.between_m(0, 1), heights_m[0])]),
+        out_m=np.vstack([ferry_m, _at_height_m(ways.between_m(0, 1), heights_m[0])]),
         laps_m=np.vstack([_at_height_m(*each) for each in zip(laps_m, heights_m, strict=True)]),
-        home_m=np.vstack([_at_height_m(home_m, heights_m[-1]), (0, 0, 0)]),
+        home_m=np.vstack([_at_height_m(home_m, heights_m[-1]), ferry_m[::-1]]),
         cuts_m=[] if share == 1 else cuts_m,
         ring_share=share,
         goes_round=goes_round,
@@ -113,7 +116,7 @@ def _mean_distance_m(lap_m: Floats, plan: ScanPlan) -> float:
 
 
 def _fitting_standoff_m(plan: ScanPlan, reached_m: shapely.Polygon) -> float | None:
-    smaller_m = np.arange(NEAREST_STANDOFF_M, plan.standoff_m, 0.5)[::-1].tolist()
+    smaller_m = np.arange(plan.aircraft.nearest_standoff_m, plan.standoff_m, 0.5)[::-1].tolist()
     return next((each_m for each_m in smaller_m if reached_m.contains(plan.ring_m(each_m).exterior)), None)
 
 

@@ -10,6 +10,7 @@ from app.geometry.arrays import Floats
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.grid_search import warm_up
 from app.messages import Coverage, FlightStatus, Message, Phase, Proposal, SpaceMap, TargetLock, Waypoint, vector3
+from app.planning.aim import tilts_along_rad
 from app.planning.approach import APPROACH_SHARE, Approach
 from app.planning.course import Course, Leg, NoWayOn
 from app.planning.framing import headings_rad, unseen_on_m
@@ -64,7 +65,8 @@ class ScanPlanner:
         if status.step != last.step and last.waypoints and not last.smooth:
             self._looks.begun()
         if self._known is None:
-            self._known = Known(self._plan, self._space, self._lock, self._coverage)
+            gimbal_answers = status.goal.tilt_down_rad is not None
+            self._known = Known(self._plan, self._space, self._lock, self._coverage, gimbal_answers)
             self._looks.tell(self._known)
         blank = Proposal(
             status.stamp_s - (status.pose_age_s or 0.0), now_s + _VALID_S, (), last.progress, step=status.step
@@ -132,7 +134,7 @@ class ScanPlanner:
             yaws_rad = headings_rad(known, way, course.aside_rad, start.yaw_rad).tolist()
             return replace(
                 blank,
-                waypoints=tuple(map(Waypoint, map(vector3, way.flyable_m), yaws_rad)),
+                waypoints=tuple(map(Waypoint, map(vector3, way.flyable_m), yaws_rad, tilts_along_rad(known, way))),
                 smooth=True,
                 doing=course.doing,
                 lapping=course.lapping,

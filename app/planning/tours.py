@@ -15,19 +15,18 @@ from app.planning.patterns import Pattern
 from app.planning.policy import GeometricPolicy, Policy
 from app.planning.revisit import Revisit
 from app.planning.ring import Ring
-from app.planning.rings import SEES_ABOVE, SEES_BELOW, ring_heights_m
+from app.planning.rings import ring_heights_m
 from app.planning.track import Track
 
 _RINGS_SHARE = 0.75  # Of the progress shown.
 _PASSES_EXPECTED = 3
 _SHORTEST_ARC = 0.05
 _RING_GAP_M = 0.6
-_MORE_ABOVE_M = 0.5  # Presumed over a top that has not been seen.
+_GIMBAL_RING_GAP = 0.45  # In stand-offs. Tilting the camera does for less.
 _BLOCKED = "An obstacle, the fence or a no-fly zone blocks the way. Leave more room, or use a smaller stand-off"
 
 _SURVEY_OVERLAP = 0.6
 _SURVEY_LOWEST_M = 1.5
-_PICTURE_WIDTH = 1.04  # For each metre of distance.
 _SHAPE_SPACING_M = 0.03
 
 
@@ -74,7 +73,10 @@ class Rings:
             if self._views_follow:
                 return None
             raise NoWayOn(_BLOCKED)
-        left_m = [height_m for height_m in self._heights_m(known) if height_m > self._height_m + _RING_GAP_M]
+        gap_m = (
+            _GIMBAL_RING_GAP * known.plan.standoff_m if known.aircraft.gimbal and self._views_follow else _RING_GAP_M
+        )
+        left_m = [height_m for height_m in self._heights_m(known) if height_m > self._height_m + gap_m]
         if not left_m:
             return None
         self._height_m, self._expected = left_m[0], len(self._rings) + len(left_m)
@@ -121,7 +123,8 @@ class Boustrophedon:
         self._begun = True
         standoff_m = known.plan.standoff_m
         rim_m = shapely.orient_polygons(shapely.oriented_envelope(_hull_m(known)).buffer(standoff_m)).exterior
-        columns = math.ceil(rim_m.length / ((1 - _SURVEY_OVERLAP) * _PICTURE_WIDTH * standoff_m))
+        picture_m = 2 * math.tan(known.aircraft.half_width_rad) * standoff_m
+        columns = math.ceil(rim_m.length / ((1 - _SURVEY_OVERLAP) * picture_m))
         along_m = (rim_m.project(shapely.Point(at_m[:2])) + np.arange(columns) * rim_m.length / columns) % rim_m.length
         places_m = np.repeat(shapely.get_coordinates(shapely.line_interpolate_point(rim_m, along_m)), 2, axis=0)
         low_m, *_, high_m = _layers_m(known) * 2
@@ -133,23 +136,14 @@ class Boustrophedon:
         return leg_progress
 
 
-def _height_m(known: Known) -> float:
-    seen_m = known.top_m - known.foot_m
-    if known.coverage is not None and known.coverage.top_seen:
-        return seen_m
-    return max(seen_m + _MORE_ABOVE_M, known.plan.height_m or 0.0)
-
-
 def _needed_rings_m(known: Known) -> list[float]:
-    return ring_heights_m(_height_m(known), known.plan.standoff_m, known.plan.ceiling_m - known.foot_m)
+    return ring_heights_m(known.height_m, known.plan.standoff_m, known.plan.top_m - known.foot_m, known.aircraft)
 
 
 def _layers_m(known: Known) -> list[float]:
     """Evenly overlapping pictures from the foot to one layer over the top, as a structure scan has them."""
-    rise_m = (1 - _SURVEY_OVERLAP) * (SEES_BELOW + SEES_ABOVE) * known.plan.standoff_m
-    heights_m = known.foot_m + np.arange(
-        _SURVEY_LOWEST_M, max(_height_m(known), _SURVEY_LOWEST_M) + 1.5 * rise_m, rise_m
-    )
+    rise_m = (1 - _SURVEY_OVERLAP) * (known.aircraft.sees_below + known.aircraft.sees_above) * known.plan.standoff_m
+    heights_m = known.foot_m + np.arange(_SURVEY_LOWEST_M, max(known.height_m, _SURVEY_LOWEST_M) + 1.5 * rise_m, rise_m)
     return (np.unique(known.flyable_heights_m(known.pivot_m, heights_m)) - known.foot_m).tolist()
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.geometry.aircraft import Aircraft
 from app.geometry.arrays import Floats, Mask
 from app.messages import SpaceMap
-from app.planning.rings import SEES_ABOVE, SEES_BELOW
 
-_SEES_ASIDE = math.tan(math.radians(23))  # Stereo loses the picture's edges.
+_LOST_ASIDE_RAD = math.radians(4.55)  # Stereo loses the picture's edges.
+_STEEPEST_RAD = math.radians(85)
 _EDGE = 0.02
 _GRAZING, _SQUARE = math.cos(math.radians(78)), math.cos(math.radians(58))
 _FULL_DETAIL, _NO_DETAIL = 1.5, 2.5  # In stand-offs.
@@ -24,16 +25,27 @@ class Patches:
 
 
 class Sightlines:
-    """From each of N positions to each of M patches."""
+    """From each of N positions, with the camera tilted so, to each of M patches."""
 
-    def __init__(self, space: SpaceMap, patches: Patches, positions_m: Floats, standoff_m: float) -> None:
+    def __init__(
+        self,
+        space: SpaceMap,
+        patches: Patches,
+        positions_m: Floats,
+        tilts_down_rad: Floats,
+        standoff_m: float,
+        aircraft: Aircraft,
+    ) -> None:
+        self._aside = math.tan(aircraft.half_width_rad - _LOST_ASIDE_RAD)
+        self._above = np.tan(aircraft.half_height_rad - tilts_down_rad)[:, None] - _EDGE
+        self._below = np.tan(np.minimum(aircraft.half_height_rad + tilts_down_rad, _STEEPEST_RAD))[:, None] - _EDGE
         self._offsets_m = (patches.points_m - positions_m[:, None]).astype(np.float32)
         ranges_m = np.linalg.norm(self._offsets_m, axis=-1) + 1e-6
         facing = -np.einsum("nmk,mk->nm", self._offsets_m, patches.normals) / ranges_m
         self._quality = np.interp(facing, [_GRAZING, _SQUARE], [0, 1])
         self._quality *= np.interp(ranges_m / standoff_m, [_FULL_DETAIL, _NO_DETAIL], [1, 0])
         level_m = np.linalg.norm(self._offsets_m[..., :2], axis=-1)
-        rows, columns = np.nonzero((self._quality > 0) & _in_height(self._offsets_m[..., 2], level_m))
+        rows, columns = np.nonzero((self._quality > 0) & self._in_height(self._offsets_m[..., 2], level_m))
         lengths_m = ranges_m[rows, columns, None]
         spans_m = self._offsets_m[rows, columns] * np.maximum(1 - _OWN_CELLS_M / lengths_m, 0)
         hidden = _hidden(space, positions_m[rows].astype(np.float32), spans_m)
@@ -44,11 +56,10 @@ class Sightlines:
         x_m, y_m, z_m = np.moveaxis(self._offsets_m, -1, 0)
         cos, sin = np.cos(yaws_rad)[:, None], np.sin(yaws_rad)[:, None]
         ahead_m, left_m = cos * x_m + sin * y_m, cos * y_m - sin * x_m
-        return self._quality * ((np.abs(left_m) < _SEES_ASIDE * ahead_m) & _in_height(z_m, ahead_m))
+        return self._quality * ((np.abs(left_m) < self._aside * ahead_m) & self._in_height(z_m, ahead_m))
 
-
-def _in_height(up_m: Floats, ahead_m: Floats) -> Mask:
-    return (up_m < (SEES_ABOVE - _EDGE) * ahead_m) & (up_m > (_EDGE - SEES_BELOW) * ahead_m)
+    def _in_height(self, up_m: Floats, ahead_m: Floats) -> Mask:
+        return (up_m < self._above * ahead_m) & (up_m > -self._below * ahead_m)
 
 
 def _hidden(space: SpaceMap, starts_m: Floats, spans_m: Floats) -> Mask:

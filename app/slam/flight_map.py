@@ -22,7 +22,7 @@ _TRY_CLIMB_EVERY_S = 0.3
 _REFIT_EVERY_SHARE = 0.15  # Of the keyframes. A large map changes little, and takes longer to fit.
 _WORTH_CORRECTING = 0.03  # A change of scale, or a turn in radians. Each correction costs the mapper a rebuild.
 _ASTRAY_M = 0.08
-_PLACING_SLACK_M = 1.0
+_PLACING_SLACK_M, _GPS_SLACK_M = 1.0, 4.0
 _NO_GROUND = "Little ground was seen, so the scale rests on the opening climb alone. Check one known length."
 _NOT_FOUND = "The last flight never found itself in the map, so it adds nothing. Take off from the first point."
 
@@ -47,6 +47,7 @@ class FlightMap:
         self._lag = VideoLag(log, footing.lag_s if footing else 0.0)
         self._freshness, self._travelling = Freshness(), travelling
         self._fix: _Fix | None = None
+        self._started: MappingStarted | None = None
         self._has_tracked = self._was_found = False
         self._next_try_s = -math.inf
         self._correction = self._adjustments = 0
@@ -61,38 +62,45 @@ class FlightMap:
         return [self._update(self._frame)] if self._frame else []
 
     def begin(self, started: MappingStarted) -> None:
-        height_m = np.nan_to_num(_reading(self._log.range_m, started.stamp_s), nan=1.0)
-        self._fix = _Fix(started.stamp_s, np.array([0.0, 0.0, height_m]), 0.0, started.takeoff_yaw_rad)
+        hovering = self._log.reading(started.stamp_s)
+        height_m = np.nan_to_num(
+            _reading(self._log.range_m, started.stamp_s), nan=hovering.height_m if hovering else 1.0
+        )
+        place_m = np.array(started.place_m or (0.0, 0.0, height_m))
+        self._started, self._fix = started, _Fix(started.stamp_s, place_m, 0.0, started.takeoff_yaw_rad)
 
     def track(self, frame: Frame) -> list[Message]:
-        if self._fix is None or not self._freshness.is_new(picture := Picture(frame.image)):
+        if self._fix is None or self._started is None or not self._freshness.is_new(picture := Picture(frame.image)):
             return []
         working, filmed_s, self._has_tracked = self._working, frame.stamp_s - self._lag.lag_s, True
         if not working.follow(frame, picture, self._expectation(self._fix, filmed_s), filmed_s):
             return []
         if not self._frame and working.has_depth and frame.stamp_s >= self._next_try_s:
-            self._find_first_scale(frame, self._fix.own_yaw_rad)
+            self._find_first_scale(frame, self._started)
         return self._report(self._frame, frame) if self._frame and working.keeps_scale(frame, self._lag.lag_s) else []
 
     def finish(self) -> SparseMap:
         if not self._working.refine() or self._frame is None:
             self._frame = None
             return upright(self._working.sparse_map())
-        fit = self._frame.fit(with_care=True)
-        self._working.move(fit.mission_from_map)
-        sparse, source = self._working.sparse_map(), self._frame.footing.scale_source
+        fit, origin = self._frame.settle()
+        sparse, source = replace(self._working.sparse_map(), origin=origin), self._frame.footing.scale_source
         warnings = (_NO_GROUND,) * (fit.scale_doubt is None) + (_NOT_FOUND,) * (self._has_tracked > self._was_found)
         return replace(sparse, scale_source=source, scale_doubt=fit.scale_doubt, warnings=sparse.warnings + warnings)
 
     def _expectation(self, fix: _Fix, filmed_s: float) -> Expectation:
         turned_rad = _reading(self._log.yaw_rad, filmed_s) - fix.own_yaw_rad
-        pose = level_camera(fix.position_m, fix.yaw_rad + np.nan_to_num(turned_rad), self._tilt_down_rad)
+        tilt_down_rad = self._log.tilt_down_rad(
+            filmed_s, self._frame.tilt_down_rad if self._frame else self._tilt_down_rad
+        )
+        pose = level_camera(fix.position_m, fix.yaw_rad + np.nan_to_num(turned_rad), tilt_down_rad)
         reach_m = _PLACING_SLACK_M + FASTEST_MPS * max(0.0, filmed_s - fix.filmed_s)
+        reach_m += _GPS_SLACK_M * (self._log.has_gps and not self._was_found)
         return Expectation(pose, reach_m, knows_heading=math.isfinite(turned_rad))
 
-    def _find_first_scale(self, frame: Frame, takeoff_yaw_rad: float) -> None:
+    def _find_first_scale(self, frame: Frame, started: MappingStarted) -> None:
         self._next_try_s = frame.stamp_s + _TRY_CLIMB_EVERY_S
-        self._frame = MissionFrame.from_climb(self._working, self._log, self._tilt_down_rad, takeoff_yaw_rad)
+        self._frame = MissionFrame.from_climb(self._working, self._log, self._tilt_down_rad, started)
         if self._frame:
             self._lag.lag_s = self._frame.footing.lag_s
 

@@ -8,12 +8,24 @@ import cv2
 
 from app.drones.h264 import VideoDecoder
 from app.drones.interface import Capabilities
+from app.drones.mavlink.outfit import for_picture
 from app.errors import MeshpilotError
 from app.geometry.arrays import Floats
 from app.mapping.sparse_map import MAP_FILE, SparseMap
-from app.messages import FlightEnded, Frame, MappingStarted, MapSaved, Message, Preview, Telemetry, VideoPacket
+from app.messages import (
+    FlightEnded,
+    Frame,
+    MappingEnded,
+    MappingStarted,
+    MapSaved,
+    Message,
+    Preview,
+    Telemetry,
+    VideoPacket,
+)
 from app.slam.flight_map import FlightMap
 from app.slam.map_tally import CANNOT_FLY_ON, SAVED_FILE, Tally, read_tally, write_tally
+from app.slam.mission_frame import Footing
 from app.slam.own_map import OwnMap
 from app.slam.pictures import jpeg
 from app.slam.plug_in_map import PlugInMap
@@ -24,6 +36,7 @@ from app.slam.working_map import WorkingMap
 _PREVIEW_EVERY_S = 0.15
 _BACKLOG_PER_SKIP = 6  # For so many pictures waiting, one more is passed over between those tracked.
 WIDEST_STRIDE = 3
+_WIDEST_PX = 1280
 _TOUCHDOWN_M = 0.42  # Lower down the ground rushes up, and its pictures get wrong poses.
 
 
@@ -48,22 +61,31 @@ class FlightTracker:
         if not self._tally.flights:  # Or what is left of a broken map might seem whole again, with new pictures.
             (map_dir / SAVED_FILE).unlink(missing_ok=True)
         self._is_barred = self._tally.bars_flying_on or (self._tally.in_metres and build_tracker is not None)
-        self._working: WorkingMap
-        footing = None
-        if build_tracker and not self._is_barred:
-            map_dir.mkdir(parents=True, exist_ok=True)
-            self._working = PlugInMap(map_dir, build_tracker(map_dir, capabilities.camera), self._log)
-        else:
-            self._working = own = OwnMap(map_dir, capabilities, self._log, travelling)
-            footing = own.load() if self._tally.in_metres and not self._is_barred else None
-        self._map = FlightMap(self._working, self._log, capabilities.camera_tilt_down_rad, footing, travelling)
+        self._capabilities, self._build_tracker, self._travelling = capabilities, build_tracker, travelling
+        old = SparseMap.load(map_dir) if self._tally.in_metres and not self._is_barred else None
+        camera = old.keyframes[0].camera if old else capabilities.camera
+        self._open_map(camera.width, camera.height)
         self._unsaid = self._map.old_keyframes()
-        self._shape = capabilities.camera.height, capabilities.camera.width
         self._frames = self._tally.frames
         self._next_picture = max(first_picture, self._tally.next_picture)
-        self._swaps = (*SparseMap.load(map_dir).swaps, self._next_picture) if footing else ()
-        self._is_mapping = self._is_touching_down = False
+        self._swaps = (*old.swaps, self._next_picture) if old else ()
+        self._is_mapping = self._is_touching_down = self._has_left = False
         self._next_preview_s = -float("inf")
+
+    def _open_map(self, width: int, height: int) -> None:
+        map_dir, capabilities = self._map_dir, self._capabilities
+        if (width, height) != (capabilities.camera.width, capabilities.camera.height):
+            capabilities = replace(capabilities, camera=for_picture(capabilities.camera, width, height))
+        self._working: WorkingMap
+        footing: Footing | None = None
+        if self._build_tracker and not self._is_barred:
+            map_dir.mkdir(parents=True, exist_ok=True)
+            self._working = PlugInMap(map_dir, self._build_tracker(map_dir, capabilities.camera), self._log)
+        else:
+            self._working = own = OwnMap(map_dir, capabilities, self._log, self._travelling)
+            footing = own.load() if self._tally.in_metres and not self._is_barred else None
+        self._map = FlightMap(self._working, self._log, capabilities.camera_tilt_down_rad, footing, self._travelling)
+        self._shape = height, width
 
     def step(self, inbox: Sequence[Message], now_s: float) -> list[Message]:
         news, self._unsaid = self._unsaid, []
@@ -74,11 +96,15 @@ class FlightTracker:
                     self._log.add(message)
                     if message.range_down_m is not None:
                         self._is_touching_down = self._map.footing is not None and message.range_down_m < _TOUCHDOWN_M
+                    elif message.fix and self._map.footing:
+                        self._is_touching_down = not message.airborne
                 case MappingStarted() if self._is_barred:
                     raise MeshpilotError(CANNOT_FLY_ON)
                 case MappingStarted():
                     self._is_mapping = True
                     self._map.begin(message)
+                case MappingEnded():
+                    self._has_left = True
                 case VideoPacket():
                     waiting -= 1
                     news += self._see(replace(message, index=self._first_picture + message.index), waiting, now_s)
@@ -93,9 +119,11 @@ class FlightTracker:
         frame = self._decoder.decode(packet)
         if frame is None:
             return []
+        if self._capabilities.gps:
+            frame = self._at_any_size(frame)
         news: list[Message] = []
         is_turn = waiting % min(WIDEST_STRIDE, 1 + waiting // _BACKLOG_PER_SKIP) == 0
-        is_wanted = self._is_mapping and not self._is_touching_down
+        is_wanted = self._is_mapping and not (self._is_touching_down or self._has_left)
         if is_wanted and is_turn and frame.image.shape[:2] == self._shape:  # Garbage may decode to any size.
             self._frames += 1
             news += self._map.track(frame)
@@ -103,6 +131,16 @@ class FlightTracker:
             self._next_preview_s = now_s + _PREVIEW_EVERY_S
             news.append(_preview(frame, self._working.tracked_pixels(frame.stamp_s)))
         return news
+
+    def _at_any_size(self, frame: Frame) -> Frame:
+        """A MAVLink drone's camera may be any. The pictures before the map begins set their size."""
+        height, width = frame.image.shape[:2]
+        if width > _WIDEST_PX:
+            width, height = _WIDEST_PX, round(height * _WIDEST_PX / width)
+            frame = replace(frame, image=cv2.resize(frame.image, (width, height), interpolation=cv2.INTER_AREA))
+        if (height, width) != self._shape and not (self._is_mapping or self._map.footing):
+            self._open_map(width, height)
+        return frame
 
     def _keep_old_map(self) -> MapSaved:
         """The flight is counted, so that it is not tracked again."""

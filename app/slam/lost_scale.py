@@ -13,13 +13,19 @@ _LEAST_CLIMB_M = 0.3
 _GUESSES = np.geomspace(0.25, 4.0, 17)  # From the smallest, which takes the lowest surface for the ground.
 
 
-def regain_scale(world: LandmarkMap, odometry: Odometry, range_m: float, range_before_m: float) -> bool:
-    """The ranges are down from the present frame and from `odometry.unscaled_since`. NaN stands for none."""
+def regain_scale(
+    world: LandmarkMap, odometry: Odometry, range_m: float, range_before_m: float, flown_m: float = np.nan
+) -> bool:
+    """The ranges are down from the present frame and from `odometry.unscaled_since`, and GPS puts the two `flown_m`
+    apart. NaN stands for none.
+    """
     since = odometry.unscaled_since
     assert since is not None
     moved = odometry.pose.translation - since.pose.translation
     measured = odometry.tracks.ids[world.measured(odometry.tracks.ids)]
     scale = measure_scale(world.positions(measured) - odometry.pose.translation, moved, range_m, range_before_m)
+    if scale is None and flown_m >= _LEAST_CLIMB_M and moved.any():
+        scale = float(np.clip(flown_m / np.linalg.norm(moved), _GUESSES[0], _GUESSES[-1]))
     if scale is None:
         return False
     views = [view for view in world.segment(odometry.segment) if view.index >= since.index]

@@ -67,7 +67,8 @@ class OwnMap:
             return False
         is_changed = self.keyframe_count != self._views_before_frame
         if is_changed and (height_m := height_over_growth_m(self._log.range_m, filmed_s)):
-            allow_for_sway(self._world, self._odometry, height_m, self._tilt_down_rad, self._is_in_metres)
+            tilt_down_rad = self._log.tilt_down_rad(filmed_s, self._tilt_down_rad)
+            allow_for_sway(self._world, self._odometry, height_m, tilt_down_rad, self._is_in_metres)
         return True
 
     def keeps_scale(self, frame: Frame, lag_s: float) -> bool:
@@ -75,8 +76,9 @@ class OwnMap:
             return False
         odometry = self._odometry
         if odometry.unscaled_since and odometry.has_depth and self.keyframe_count > self._views_before_frame:
-            stamps_s = np.array([frame.stamp_s, odometry.unscaled_since.stamp_s])
-            self._tracker.adjustments += regain_scale(self._world, odometry, *self._log.range_m.at(stamps_s - lag_s))
+            stamps_s = np.array([frame.stamp_s, odometry.unscaled_since.stamp_s]) - lag_s
+            (range_m, before_m), flown_m = self._log.range_m.at(stamps_s), math.dist(*map(self._log.flown_m, stamps_s))
+            self._tracker.adjustments += regain_scale(self._world, odometry, range_m, before_m, flown_m)
         since = odometry.unscaled_since
         return since is None or math.dist(odometry.pose.translation, since.pose.translation) <= UNSCALED_M
 

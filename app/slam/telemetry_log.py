@@ -1,5 +1,6 @@
 """The drone's own readings, and how late the video is against them."""
 
+from bisect import bisect
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,6 +44,10 @@ class TelemetryLog:
     def __init__(self) -> None:
         self.range_m, self.height_m, self.yaw_rad = Signal(), Signal(), Signal()
         self._unwrapped_yaw_rad = 0.0
+        self.climb_m = Signal()  # This and the rest are kept only of a drone with GPS.
+        self._readings: list[Telemetry] = []
+        self._flown_m = Signal(), Signal(), self.climb_m
+        self._sum_m = np.zeros(3)
 
     def add(self, telemetry: Telemetry) -> None:
         self._unwrapped_yaw_rad += wrap_rad(telemetry.yaw_rad - self._unwrapped_yaw_rad)
@@ -50,6 +55,33 @@ class TelemetryLog:
         self.height_m.add(telemetry.stamp_s, telemetry.height_m)
         if telemetry.range_down_m is not None:
             self.range_m.add(telemetry.stamp_s, telemetry.range_down_m)
+        if telemetry.fix or self._readings:
+            last = self._readings[-1] if self._readings else telemetry
+            self._sum_m += (telemetry.stamp_s - last.stamp_s) * np.add(telemetry.velocity_mps, last.velocity_mps) / 2
+            self._readings.append(telemetry)
+            for signal, sum_m in zip(self._flown_m, self._sum_m.tolist(), strict=True):
+                signal.add(telemetry.stamp_s, sum_m)
+
+    @property
+    def has_gps(self) -> bool:
+        return bool(self._readings)
+
+    def reading(self, stamp_s: float) -> Telemetry | None:
+        """The nearest in time, if it is near."""
+        after = bisect(self._readings, stamp_s, key=lambda each: each.stamp_s)
+        near = self._readings[max(after - 1, 0) : after + 1]
+        nearest = min(near, key=lambda each: abs(each.stamp_s - stamp_s), default=None)
+        return nearest if nearest and abs(nearest.stamp_s - stamp_s) < _LONGEST_GAP_S else None
+
+    def flown_m(self, stamp_s: float) -> Floats:
+        """East, north and up from anywhere, by the velocity. NaN where it is not known."""
+        if not self._readings:
+            return np.full(3, np.nan)
+        return np.concatenate([signal.at(np.array([stamp_s])) for signal in self._flown_m])
+
+    def tilt_down_rad(self, stamp_s: float, fixed_rad: float) -> float:
+        reading = self.reading(stamp_s)
+        return fixed_rad if reading is None or reading.gimbal_down_rad is None else reading.gimbal_down_rad
 
 
 @dataclass(frozen=True)

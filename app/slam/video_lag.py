@@ -50,7 +50,8 @@ class VideoLag:
         received_s, yaws_rad, heights_m = np.array(self._seen).T
         against = _FORGETTING * self._against
         against += _evidence(self._log.yaw_rad, received_s, yaws_rad, _YAW_NOISE_RAD, _YAW_UNRELATED_RAD)
-        against += _evidence(self._log.range_m, received_s, heights_m, _RANGE_NOISE_M, _RANGE_UNRELATED_M)
+        climbs_m = self._log.climb_m if self._log.has_gps else self._log.range_m
+        against += _evidence(climbs_m, received_s, heights_m, _RANGE_NOISE_M, _RANGE_UNRELATED_M)
         self._against = np.minimum(against - against.min(), _FIRMEST)
         costs = self._against + np.minimum(_PER_SECOND * np.abs(LAGS_S - self.lag_s), _ANY_JUMP)
         if np.interp(self.lag_s, LAGS_S, costs) > costs.min() + _DECIDING:

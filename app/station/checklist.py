@@ -10,10 +10,15 @@ _NO_WIRES = "No wires, glass, netting, twigs or level bars are inside it: one ca
 _NO_PEOPLE = "No people or animals are inside the fence, and none can wander in."
 _STILL = "The air is still, and the ground is not plain, shiny or water: else a Tello drifts."
 _LANDING = "The ground below the goal is level and dry. The drone lands there, and does not come back."
+_OPEN_ABOVE = "Nothing hangs overhead inside the fence: no branch, cable or roof."
+_HIGH_ROOFS = (
+    f"Inside the fence, every roof, lamp, branch and cable is {LOWEST_ROOF_M:g} m up or more, "
+    "and at least 1 m higher than the goal."
+)
 
 CHECKLIST = (
     _CLEAR,
-    "Nothing hangs overhead inside the fence: no branch, cable or roof.",
+    _OPEN_ABOVE,
     _NO_WIRES,
     _NO_PEOPLE,
     _STILL,
@@ -26,8 +31,7 @@ RESUME_CHECKLIST = (*_BACK_AT_SCAN, *CHECKLIST)
 GOTO_CHECKLISTS = {
     Sensing.CAMERA: (
         _CLEAR,
-        f"Inside the fence, every roof, lamp, branch and cable is {LOWEST_ROOF_M:g} m up or more, "
-        "and at least 1 m higher than the goal.",
+        _HIGH_ROOFS,
         _NO_WIRES,
         _NO_PEOPLE,
         _STILL,
@@ -55,6 +59,10 @@ _GPS_CHECKLIST = (
     _TRANSMITTER,
     _LAWFUL,
 )
+_FERRY = (
+    "Every tree, mast, cable and roof on the way to the target is well below {:g} m, or in a no-fly zone.",
+    "The ground round the target is dry, and free of people and traffic: the drone comes down beside it.",
+)
 _SURVEY_CHECKLIST = (
     "Each drone stands on its own take-off point, with nothing near it or over it.",
     "Every tree, mast, cable and roof inside the fence is well below the survey's height, or in a no-fly zone.",
@@ -64,11 +72,20 @@ _EACH_TRANSMITTER = "Each drone has a pilot who holds its remote control, keeps 
 
 
 def checklist_for(
-    kind: Literal["scan", "goto", "survey"], *, gps: bool, again: bool = False, sensing: Sensing = Sensing.CAMERA
+    kind: Literal["scan", "goto", "survey"],
+    *,
+    gps: bool,
+    again: bool = False,
+    sensing: Sensing = Sensing.CAMERA,
+    ferry_height_m: float | None = None,
 ) -> tuple[str, ...]:
-    """`gps` is for a MAVLink drone, and `again` for a flight that takes up an earlier one."""
+    """`gps` is for a MAVLink drone, and `again` for a flight that takes up an earlier one.
+
+    A scan of a far target flies there at `ferry_height_m`.
+    """
     if kind == "survey":
         return (*_SURVEY_CHECKLIST, *((_FAILSAFE, _EACH_TRANSMITTER, _LAWFUL) if gps else (_STILL,)))
     if kind == "scan":
-        return (*_BACK_AT_SCAN * again, *(_GPS_CHECKLIST if gps else CHECKLIST))
-    return (*[_CARRIED_BACK] * again, *((*_GPS_CHECKLIST, _LANDING) if gps else GOTO_CHECKLISTS[sensing]))
+        ferry = [line.format(ferry_height_m) for line in _FERRY] if ferry_height_m else []
+        return (*_BACK_AT_SCAN * again, *((*ferry, _OPEN_ABOVE, *_GPS_CHECKLIST) if gps else CHECKLIST))
+    return (*[_CARRIED_BACK] * again, *((_HIGH_ROOFS, *_GPS_CHECKLIST, _LANDING) if gps else GOTO_CHECKLISTS[sensing]))

@@ -12,7 +12,7 @@ from app.errors import MeshpilotError
 from app.flight.event_handler import StepMode
 from app.messages import CommandLogged
 from app.planning.patterns import Pattern
-from app.sim.options import TELLO_MODELS, Model, SimOptions
+from app.sim.options import Model, SimOptions
 from benchmarks.mishaps import Faults, reads_back
 from benchmarks.no_video import timeline
 from benchmarks.no_video.flight import FPS, fly
@@ -41,7 +41,7 @@ def _polygon_m(corners: str) -> shapely.Polygon:
 @click.option("--pattern", type=click.Choice([each.value for each in Pattern]), default=Pattern.ADAPTIVE.value)
 @click.option("--planner", default="ddqn", show_default=True, help="ddqn, geometric or module:Class.")
 @click.option("--steps", type=click.Choice([each.value for each in StepMode]))
-@click.option("--model", type=click.Choice([each.value for each in TELLO_MODELS]), default=Model.TT.value)
+@click.option("--model", type=click.Choice([each.value for each in Model]), default=Model.TT.value)
 @click.option("--battery", type=click.FloatRange(0, 100), default=100.0, metavar="PERCENT")
 @click.option("--fault", "faults", multiple=True, help="Like video-off@30+5, kill-planner@40 or disk-full@40.")
 @click.option("--fence", type=_polygon_m, metavar="'X,Y X,Y ...'", help="Its corners in the mission frame.")

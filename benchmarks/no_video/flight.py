@@ -7,12 +7,13 @@ from typing import Any
 
 import shapely
 
-from app.drones.tello import TelloDriver
+from app.drones.kinds import TELLO_KIND, mavlink_kind
 from app.flight.event_handler import StepMode
 from app.flight.pilot import Pilot
 from app.formats.record import Recorder
 from app.geometry.scan_plan import ScanPlan
 from app.messages import Stage
+from app.missions.aircraft import aircraft_of, default_ceiling_m
 from app.planning.patterns import Pattern
 from app.planning.policy import load_policy
 from app.planning.scan_planner import ScanPlanner
@@ -56,13 +57,17 @@ def fly(
         options = replace(options, flight=earlier.truth.flight + 1)
     tello = link(scene, seed, options)
     truth = tello.truth
+    kind = mavlink_kind() if options.speaks_mavlink else TELLO_KIND
+    if (aircraft := aircraft_of(kind.capabilities)).gps:
+        usual = {"standoff_m": aircraft.default_standoff_m, "ceiling_m": default_ceiling_m(aircraft)}
+        plan_fields = usual | {"aircraft": aircraft} | plan_fields
     plan = earlier.plan if earlier else ScanPlan(region_m or drawn_region_m(truth.scene, region_error), **plan_fields)
     tracker = StandInTracker(truth, earlier.tracker if earlier else None)
     stereo = earlier.stereo if earlier else StandInStereo(truth.scene, truth.camera)
     mapper = StandInMapper(plan, tracker, stereo, earlier.measurements if earlier else ())
     choices: dict[str, Any] = {"steps": steps} if steps else {}
     stages: dict[Node, Stage] = {
-        Node.PILOT: Pilot(TelloDriver(tello), plan, resumed=earlier is not None, **choices),
+        Node.PILOT: Pilot(kind.driver(tello), plan, resumed=earlier is not None, **choices),
         Node.TRACKER: tracker,
         Node.MAPPER: mapper,
         Node.PLANNER: ScanPlanner(plan, load_policy(planner), pattern) if isinstance(planner, str) else planner(plan),

@@ -21,7 +21,7 @@ GOAL_M = (1.2, 0.0, 1.8)
 def test_one_camera_lands_below_its_goal_and_leaves_a_map_of_the_way(tmp_path, capsys):
     job = GotoJob("sim:yard", GotoPlan(GOAL_M, detour_m=2.5), stepped=True)
     tello = SteppedTello("yard", 0, options=SimOptions(fps=5))
-    with closing(GotoConsole(True, GOAL_M, job.sensing)) as console:
+    with closing(GotoConsole(True, job.plan, job.sensing)) as console:
         report = goto(job, tmp_path, lambda _: nullcontext(tello), console)
 
     landed_m = tello.truth.track[-1][1:4]

@@ -6,10 +6,11 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app.geometry.aircraft import PALM_SIZED
 from app.planning.course import NoWayOn
 from app.planning.policy import load_policy
 from app.planning.ring import Ring
-from app.planning.rings import SEES_ABOVE, SEES_BELOW, highest_seen_m, ring_heights_m
+from app.planning.rings import highest_seen_m, ring_heights_m
 from tests.planning.worlds import HUT_M, known_hut
 
 ON_RING_M = np.array([1.5, 0, 2.1])
@@ -19,7 +20,7 @@ ON_RING_M = np.array([1.5, 0, 2.1])
 @given(st.floats(0.3, 30), st.floats(2.2, 6), st.floats(3, 10))
 def test_rings_leave_no_band_unseen_below_the_top_strip(height_m, standoff_m, ceiling_m):
     rings_m = np.array(ring_heights_m(height_m, standoff_m, ceiling_m))
-    lows_m, highs_m = rings_m - SEES_BELOW * standoff_m, rings_m + SEES_ABOVE * standoff_m
+    lows_m, highs_m = rings_m - PALM_SIZED.sees_below * standoff_m, rings_m + PALM_SIZED.sees_above * standoff_m
     assert lows_m[0] < 0.3
     assert (lows_m[1:] < highs_m[:-1]).all()
     assert highs_m[-1] >= min(height_m - 0.4, highest_seen_m(standoff_m, ceiling_m)) - 1e-6

@@ -43,7 +43,7 @@ def hut_coverage(missed=lambda points_m, normals: np.zeros(len(points_m), bool),
         grades,
         float(np.mean(grades == Grade.GOOD)),
         True,
-        np.reshape(views, (-1, 4)),
+        np.pad(np.reshape(views, (-1, 4)), ((0, 0), (0, 1)), constant_values=0.21),
     )
 
 
