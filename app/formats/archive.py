@@ -26,7 +26,7 @@ class MissionRow(BaseModel):
 
     model_config = ConfigDict(strict=True, frozen=True)
 
-    kind: Literal["scan", "goto", "import"]
+    kind: Literal["scan", "goto", "survey", "import", "picture"]
     name: Annotated[Line, Field(max_length=200)]
     notes: Annotated[str, Field(max_length=20_000, pattern=r"^[^\x00]*$")]
     request: dict[str, Any]

@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
 
+from app.formats.buildings_file import BUILDINGS_FILE
+from app.formats.corrections import CORRECTIONS_FILE
 from app.formats.coverage_file import COVERAGE_FILE
 from app.formats.edits import EDITED_DIR, EDITS_FILE
 from app.formats.exports import CLOUD_FILE, MESH_FILE, POSES_FILE
@@ -13,11 +15,16 @@ from app.formats.file_names import is_portable
 from app.formats.journey import JOURNEY_FILE
 from app.formats.measurement_file import MEASUREMENTS_FILE
 from app.formats.mission_folder import JOB_FILE, MAP_DIR, RECORD_DIR
+from app.formats.picture_folder import AERIAL_FILE, FOUND_FILE, LAID_OUT_FILE, PICTURE_FILE
 from app.formats.report import REPORT_FILE, REPORT_PAGE
+from app.formats.routes import ROUTES_FILE
 
+KNOWN_BUILDINGS_FILE = "known-buildings.geojson"  # Those that the station gave a survey to start from.
 _MODEL = {MESH_FILE, CLOUD_FILE, POSES_FILE, REPORT_FILE, REPORT_PAGE}
 _BESIDE = {
     *(JOB_FILE, EDITS_FILE, MEASUREMENTS_FILE, COVERAGE_FILE, JOURNEY_FILE),
+    *(BUILDINGS_FILE, KNOWN_BUILDINGS_FILE, CORRECTIONS_FILE, ROUTES_FILE),
+    *(AERIAL_FILE, LAID_OUT_FILE, PICTURE_FILE, FOUND_FILE),
     *("region.geojson", "flight.log", "faults.log"),
 }
 _CLUTTER = re.compile(r"\..*|cache|thumbs\.db|desktop\.ini", re.IGNORECASE)  # Locks and unfinished files too.

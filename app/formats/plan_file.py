@@ -1,12 +1,13 @@
 """A plan as one GeoJSON file: the region, with the settings in a member that other programs pass over."""
 
 import json
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from app.errors import BadInput
 from app.formats.geojson_drawing import STORED_MEMBER
+from app.geometry.survey_plan import MAX_DRONES
 
 _VERSION = 1
 
@@ -31,11 +32,15 @@ class PlanSettings(_Strict):
     detail_mm: float | None = None
     height_m: float | None = None
     ceiling_m: float | None = None
-    kind: Literal["scan", "goto"] | None = None
-    goal_m: list[float] | None = Field(default=None, min_length=3, max_length=3)  # This and the rest are a Go to's.
+    kind: Literal["scan", "goto", "survey"] | None = None
+    goal_m: list[float] | None = Field(default=None, min_length=3, max_length=3)  # This and the next three: a Go to's.
     sensing: Literal["camera", "rig"] | None = None
     search: str | None = Field(default=None, max_length=40)
     detour_m: float | None = None
+    minutes: float | None = None  # This and the rest are a survey's.
+    gain: Literal["confidence", "uncertainty"] | None = None
+    drone_count: int | None = Field(default=None, ge=1, le=MAX_DRONES)
+    drones: list[Annotated[str, Field(max_length=500)]] | None = Field(default=None, max_length=MAX_DRONES)
 
 
 def plan_file(region: dict[str, Any] | None, settings: PlanSettings) -> bytes:

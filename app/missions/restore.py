@@ -13,6 +13,7 @@ from zipfile import BadZipFile
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
+from app.drones.mavlink import MAVLINK
 from app.drones.urls import parse_drone_url
 from app.errors import BadInput
 from app.formats.archive import Line, MissionRow
@@ -28,15 +29,19 @@ from app.formats.mission_folder import MAP_DIR
 from app.formats.plan_file import Circle
 from app.formats.regions import circle_site, site_from
 from app.formats.report import REPORT_FILE, Report
+from app.formats.survey_site import survey_site
 from app.geometry.flight_plan import HIGHEST_M, LOWEST_CEILING_M
 from app.geometry.goto_plan import WIDEST_DETOUR_M, Sensing
 from app.geometry.scan_plan import FURTHEST_STANDOFF_M, NEAREST_STANDOFF_M
+from app.geometry.survey_plan import HIGHEST_SURVEY_M, MAX_BUDGET_S, MAX_DRONES, Gain
 from app.messages import JobProgress
+from app.missions.aircraft import aircraft_of
 from app.missions.back_ends import DEPTH_METHODS, TRACKERS
 from app.planning.grid import Search
 
 _UNPACKING_DIR = ".unfinished-archive"
 _MOST_REQUEST_BYTES = 1_000_000  # As in the API.
+_FURTHEST_FLYING = aircraft_of(MAVLINK)  # What the plan's own drone can do is checked before it flies.
 _GLB_JSON = struct.Struct("<12xI4x")
 
 
@@ -60,7 +65,7 @@ class _ArchivedFlight(BaseModel, ABC):
 class ArchivedScan(_ArchivedFlight):
     standoff_m: float = Field(ge=NEAREST_STANDOFF_M, le=FURTHEST_STANDOFF_M)
     height_m: float | None = Field(gt=0, le=HIGHEST_M)
-    ceiling_m: float | None = Field(default=None, ge=LOWEST_CEILING_M, le=HIGHEST_M)
+    ceiling_m: float | None = Field(default=None, ge=LOWEST_CEILING_M, le=HIGHEST_SURVEY_M)
     target: Circle | None = None
     manual: bool = False
     tracker: Annotated[str, _one_of(TRACKERS)] | None = None
@@ -69,7 +74,8 @@ class ArchivedScan(_ArchivedFlight):
     def check_shapes(self) -> None:
         if (self.region is None) == (self.target is None):
             raise BadInput("It must have either a region or a target.")
-        circle_site(self.target) if self.target else site_from(from_geojson(self.region))
+        aircraft = _FURTHEST_FLYING
+        circle_site(self.target, aircraft) if self.target else site_from(from_geojson(self.region), aircraft)
 
 
 class ArchivedGoto(_ArchivedFlight):
@@ -77,14 +83,32 @@ class ArchivedGoto(_ArchivedFlight):
     sensing: Annotated[str, _one_of(tuple(Sensing))]
     search: Annotated[str, _one_of(tuple(Search))] | None
     detour_m: float = Field(gt=0, le=WIDEST_DETOUR_M)
-    ceiling_m: float = Field(ge=LOWEST_CEILING_M, le=HIGHEST_M)
+    ceiling_m: float = Field(ge=LOWEST_CEILING_M, le=HIGHEST_SURVEY_M)
 
     def check_shapes(self) -> None:
         if self.region is not None:
-            bounds_from(from_geojson(self.region))
+            bounds_from(from_geojson(self.region), _FURTHEST_FLYING)
 
 
-ARCHIVED_FLIGHTS: dict[str, type[_ArchivedFlight]] = {"scan": ArchivedScan, "goto": ArchivedGoto}
+class ArchivedSurvey(_ArchivedFlight):
+    drones: list[Annotated[Line, Field(max_length=500)]] = Field(min_length=1, max_length=MAX_DRONES)
+    minutes: float = Field(gt=0, le=MAX_BUDGET_S / 60)
+    height_m: float = Field(le=HIGHEST_SURVEY_M)
+    ceiling_m: float = Field(gt=0, le=HIGHEST_SURVEY_M)
+    gain: Annotated[str, _one_of(tuple(Gain))]
+    buildings_from: int | None = None
+
+    def check_shapes(self) -> None:
+        for url in self.drones:
+            parse_drone_url(url)
+        survey_site(from_geojson(self.region))
+
+
+ARCHIVED_FLIGHTS: dict[str, type[_ArchivedFlight]] = {
+    "scan": ArchivedScan,
+    "goto": ArchivedGoto,
+    "survey": ArchivedSurvey,
+}
 
 
 def restore_job(folder: Path, params: dict[str, Any], progress: Callable[[JobProgress], None]) -> dict[str, Any]:
@@ -112,7 +136,7 @@ def _as_row(mission: MissionRow) -> dict[str, Any]:
     return {
         **mission.model_dump(),
         **{name: moment and moment.astimezone(UTC).isoformat() for name, moment in times.items()},
-        "request": {} if mission.kind == "import" else _flight_request(mission),  # An import's footage stays behind.
+        "request": _flight_request(mission) if mission.kind in ARCHIVED_FLIGHTS else {},  # Footage stays behind.
     }
 
 
@@ -128,7 +152,7 @@ def _flight_request(mission: MissionRow) -> dict[str, Any]:
         raise bad_manifest(error) from error
     except BadInput as error:
         raise BadInput(f"The archive's plan is not one that a station takes. {error}") from error
-    return request
+    return request | {"buildings_from": None} if mission.kind == "survey" else request  # It was another station's id.
 
 
 def _check_contents(folder: Path) -> None:

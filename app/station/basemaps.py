@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import urlsplit
 
+from PIL import Image
+
 from app.errors import BadInput, Conflict, NotFound
 from app.formats.tiles import MapFacts, Tile
 from app.formats.versioned import read_versioned, write_versioned
@@ -102,18 +104,21 @@ class OwnMaps:
 
     def tile_png(self, map_id: str, tile: Tile) -> bytes | None:
         facts = self.get(map_id).facts
-        picture = basemap_check.READERS[facts.kind].draw(self._folder / map_id / _MAP, facts, tile)
-        if picture is None:
-            return None
-        png = io.BytesIO()
-        picture.save(png, "PNG", compress_level=1)
-        return png.getvalue()
+        return as_png(basemap_check.READERS[facts.kind].draw(self._folder / map_id / _MAP, facts, tile))
 
     def _sweep(self) -> None:
         """Removes deleted maps, which Windows keeps while they are read, and the uploads of a killed station."""
         for folder in self._folder.glob("*"):
             if not folder.name.startswith(_UPLOADING) and not (folder / _ABOUT).exists():
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+def as_png(tile: Image.Image | None) -> bytes | None:
+    if tile is None:
+        return None
+    png = io.BytesIO()
+    tile.save(png, "PNG", compress_level=1)
+    return png.getvalue()
 
 
 def _receive(content: IO[bytes], path: Path) -> tuple[str, str]:

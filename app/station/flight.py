@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from app.messages import FlightEnded, Message, OperatorOrder, Order, StickInput
+from app.messages import FlightEnded, Message, OperatorOrder, Order, StickInput, ToDrone
 from app.runtime.flight_link import FlightConnection
 from app.station.flight_process import is_alive
 from app.station.scene import Scene
@@ -27,19 +27,20 @@ class Flight:
         self._process, self.folder, self._on_exit = process, folder, on_exit
         self._ordering = threading.Lock()
         self._connection: FlightConnection | None = None
-        self._waiting_orders: list[OperatorOrder] = []
+        self._waiting_orders: list[OperatorOrder | ToDrone] = []
         self._leaving = threading.Event()
         self._watcher = threading.Thread(target=self._watch, name="flight watcher", daemon=True)
         self._watcher.start()
 
-    def order(self, order: OperatorOrder) -> None:
+    def order(self, order: OperatorOrder, drone: int | None = None) -> None:
         """Goes out at once, whatever the watcher is busy with. While the flight is still starting, it waits."""
+        addressed = order if drone is None else ToDrone(drone, order)
         with self._ordering:
             self.given.add(order.order)
             if self._connection:
-                self._connection.send(order)
+                self._connection.send(addressed)
             else:
-                self._waiting_orders.append(order)
+                self._waiting_orders.append(addressed)
 
     def steer(self, sticks: StickInput) -> None:
         """Sticks never wait."""

@@ -2,14 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from app.drones.kinds import TELLO_KIND, DroneKind, kind_of, mavlink_kind
 from app.drones.urls import SimulatedDrone, parse_drone_url
+from app.geometry.aircraft import Aircraft
+from app.missions.aircraft import aircraft_of
 from app.settings import Settings
+from app.station.examination import is_autopilot
 from app.station.layout import Layout
 from app.station.simulated_scenes import check_scene
+from app.store.models import MissionStatus
 
 REGION_FILE = "region.geojson"
 
@@ -20,6 +25,7 @@ class FlightRequest(ABC):
 
     kind: ClassVar[str]  # Also the command that flies it.
     title: ClassVar[str]
+    resumed_from: ClassVar[tuple[MissionStatus, ...]] = (MissionStatus.PARTIAL, MissionStatus.FAILED)
 
     drone: str
 
@@ -29,7 +35,7 @@ class FlightRequest(ABC):
         """From a body that has passed its schema. Defaults are filled in, so that a resumed flight gets the same."""
 
     @abstractmethod
-    def lay_out(self, settings: Settings) -> Layout:
+    def lay_out(self, settings: Settings) -> Layout[Any]:
         """Raises BadInput if the plan cannot be flown, with the `place` if the fault has one."""
 
     @abstractmethod
@@ -39,7 +45,7 @@ class FlightRequest(ABC):
     @staticmethod
     @abstractmethod
     def can_fly_on(folder: Path) -> bool:
-        """Whether the same command would fly again in the folder of a mission that is not complete."""
+        """Whether the same command would fly again in the folder of a mission that has ended."""
 
     @staticmethod
     @abstractmethod
@@ -50,8 +56,36 @@ class FlightRequest(ABC):
     def must_finish_first(cls, folder: Path) -> bool:
         return cls.can_finish(folder)
 
+    def stored(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.metadata.get("stored", True)}
+
+    def as_flown(self, folder: Path, settings: Settings) -> Layout[Any]:
+        """The layout of the mission in this folder."""
+        return self.lay_out(settings)
+
     def check(self, settings: Settings) -> None:
         """Refuses now what the flight would refuse later."""
         if isinstance(drone := parse_drone_url(self.drone), SimulatedDrone):
             check_scene(drone.scene)
         self.lay_out(settings)
+
+
+def kind_named(url: str) -> DroneKind:
+    """A plan that names no drone is for a Tello."""
+    drone = parse_drone_url(url) if url else None
+    if drone is None or isinstance(drone, SimulatedDrone):
+        return mavlink_kind() if drone and is_autopilot(url) else TELLO_KIND
+    return kind_of(drone)
+
+
+def aircraft_named(url: str) -> Aircraft:
+    return aircraft_of(kind_named(url).capabilities)
+
+
+def default_ceiling_m(aircraft: Aircraft, settings: Settings) -> float:
+    return settings.gps_ceiling_m if aircraft.gps else settings.ceiling_m
+
+
+def scene_named(url: str) -> str:
+    """Empty for a real drone, or none."""
+    return drone.scene if url and isinstance(drone := parse_drone_url(url), SimulatedDrone) else ""

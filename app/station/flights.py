@@ -3,12 +3,11 @@
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict
 from functools import partial
 
 import psutil
 
-from app.errors import Conflict, MeshpilotError
+from app.errors import BadInput, Conflict, MeshpilotError
 from app.messages import FlightEnded, OperatorOrder, Order, StickInput
 from app.settings import Settings
 from app.station.control import SCRIPT, Control, Holder
@@ -50,10 +49,10 @@ class Flights:
         with self._starting:
             self._check_free()
             with self._handed_over(request.drone):
-                return self._run(self._missions.add(request.kind, name, asdict(request)), request, client)
+                return self._run(self._missions.add(request.kind, name, request.stored()), request, client)
 
     def resume(self, mission_id: int, client: str | None = None) -> Mission:
-        """Runs the mission's own command again. A scan flies on in its old map, and a Go to starts afresh."""
+        """Runs the mission's own command again. A scan or a survey flies on, and a Go to starts afresh."""
         with self._starting:
             self._check_free()
             mission = self._missions.get(mission_id)
@@ -96,15 +95,18 @@ class Flights:
             raise Conflict(f"Mission {mission_id} is not flying, so it takes no orders.")
         return flight
 
-    def order(self, mission_id: int, order: Order, client: str = SCRIPT) -> None:
+    def order(self, mission_id: int, order: Order, client: str = SCRIPT, drone: int | None = None) -> None:
+        """To one `drone` of a fleet, or else to all."""
         if order in _FINAL and (landed := self._landed(mission_id)) and order in landed.given:
             return  # The page sends it by two ways, and the slower has not failed.
         flight = self.flying(mission_id)
+        if drone is not None and not 1 <= drone <= flight.scene.fleet_size:
+            raise BadInput(f"Mission {mission_id} has no drone {drone} in a fleet. Leave `drone` out.")
         if order is Order.MANUAL and not (flight.scene.status and flight.scene.status.steerable):
             raise Conflict("The sticks can be taken only after the opening climb, and before the drone turns for home.")
         if order not in _FOR_ANYONE:
             self.control.require(client)
-        flight.order(OperatorOrder(order))
+        flight.order(OperatorOrder(order), drone)
 
     def steer(self, mission_id: int, sticks: StickInput, client: str) -> None:
         """Sticks that were still on their way at the landing are dropped."""
@@ -136,7 +138,8 @@ class Flights:
         return flight if flight and flight.scene.mission_id == mission_id and flight.down.is_set() else None
 
     def _can_fly_on(self, mission: Mission) -> bool:
-        return _ended_early(mission) and FLIGHT_KINDS[mission.kind].can_fly_on(self._missions.folder(mission))
+        kind = FLIGHT_KINDS.get(mission.kind)
+        return bool(kind and mission.status in kind.resumed_from and kind.can_fly_on(self._missions.folder(mission)))
 
     def _show_holder(self, holder: Holder) -> None:
         if flight := self.running():

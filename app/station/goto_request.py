@@ -16,7 +16,7 @@ from app.missions.scan_history import report_status
 from app.planning.grid import Search
 from app.settings import Settings
 from app.station.flight_process import has_path, lacks_results
-from app.station.flight_request import REGION_FILE, FlightRequest
+from app.station.flight_request import REGION_FILE, FlightRequest, aircraft_named, default_ceiling_m
 from app.station.layout import GotoLayout
 
 USUAL_HEIGHT_M = 1.2  # What the page offers for a goal.
@@ -46,7 +46,7 @@ class GotoRequest(FlightRequest):
             sensing,
             given.get("search", Search.ASTAR.value if sensing == Sensing.CAMERA else None),
             given.get("detour_m", DEFAULT_DETOUR_M),
-            given.get("ceiling_m", settings.ceiling_m),
+            given.get("ceiling_m", default_ceiling_m(aircraft_named(given.get("drone", "")), settings)),
             given.get("region"),
         )
 
@@ -57,7 +57,8 @@ class GotoRequest(FlightRequest):
     def lay_out(self, settings: Settings) -> GotoLayout:
         if self.sensing == Sensing.RIG and self.search:
             raise BadInput("A rig searches no path. Leave out `search`.")
-        bounds = Bounds() if self.region is None else bounds_from(from_geojson(self.region))
+        aircraft = aircraft_named(self.drone)
+        bounds = Bounds(aircraft=aircraft) if self.region is None else bounds_from(from_geojson(self.region), aircraft)
         x_m, y_m, z_m = self.goal_m
         plan = bounds.goto_plan((x_m, y_m, z_m), self.detour_m, self.ceiling_m, settings.reserve_pct)
         with faults_on_map(bounds.takeoff):

@@ -19,6 +19,7 @@ class JobKind:
 
 KINDS = {
     "import": JobKind("app.missions.import_job:import_job", "long", makes_mission=True),
+    "detect": JobKind("app.station.picture_job:detect_job", "long", makes_mission=True),
     "restore": JobKind("app.missions.restore:restore_job", "short", makes_mission=True),
     "export": JobKind("app.missions.export:export_job", "short"),
     "edit": JobKind("app.missions.editing:edit_job", "short"),

@@ -4,25 +4,43 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
+from app.errors import BadInput
 from app.formats.bounds import Bounds
 from app.formats.regions import Site
-from app.geometry.flight_plan import polygons_of
+from app.formats.routes import RouteFormat
+from app.geometry.flight_plan import FlightPlan, polygons_of
 from app.geometry.geodesy import Takeoff
 from app.missions.estimate import Estimate
 from app.missions.goto_check import GotoEstimate
+from app.missions.route_export import RouteFile, scan_route_file
 
 Line = list[list[float]]
 
 
+class _AnyEstimate(Protocol):
+    @property
+    def plan(self) -> FlightPlan: ...
+
+    @property
+    def notes(self) -> Sequence[str]: ...
+
+    @property
+    def warnings(self) -> Sequence[str]: ...
+
+
+_E = TypeVar("_E", bound=_AnyEstimate)
+
+
 @dataclass(frozen=True)
-class Layout:
+class Layout(Generic[_E]):
     site: Site | Bounds
-    estimate: Estimate | GotoEstimate
+    estimate: _E
 
     @property
     def takeoff(self) -> Takeoff:
@@ -30,7 +48,7 @@ class Layout:
 
     @property
     def fence_m(self) -> Line:
-        return _line(self.estimate.plan.fence_m.exterior.coords)
+        return as_line(self.estimate.plan.fence_m.exterior.coords)
 
     @property
     def fence_drawn(self) -> bool:
@@ -48,28 +66,29 @@ class Layout:
     def warnings(self) -> list[str]:
         return [*self.site.warnings, *self.estimate.warnings]
 
+    def route_file(self, route_format: RouteFormat, drone: int) -> RouteFile:
+        raise BadInput("A Go to finds its way in flight, so it has no route for another app.")
+
 
 @dataclass(frozen=True)
-class ScanLayout(Layout):
+class ScanLayout(Layout[Estimate]):
     kind = "scan"
-
-    estimate: Estimate
 
     @property
     def region_m(self) -> Line:
-        return _line(self.estimate.plan.region_m.exterior.coords)
+        return as_line(self.estimate.plan.region_m.exterior.coords)
 
     @property
     def ring_m(self) -> Line:
-        return _line(self.estimate.plan.ring_m().exterior.coords)
+        return as_line(self.estimate.plan.ring_m().exterior.coords)
 
     @property
     def cut_m(self) -> list[Line]:
-        return [_line(cut_m) for cut_m in self.estimate.preview.cuts_m]
+        return [as_line(cut_m) for cut_m in self.estimate.preview.cuts_m]
 
     @property
     def route_m(self) -> Line:
-        return _line(self.estimate.preview.route_m)
+        return as_line(self.estimate.preview.route_m)
 
     @property
     def route_length_m(self) -> float:
@@ -84,16 +103,17 @@ class ScanLayout(Layout):
         first, second, third = self.estimate.plan.region_m.oriented_envelope.exterior.coords[:3]
         return sorted([math.dist(first, second), math.dist(second, third)], reverse=True)
 
+    def route_file(self, route_format: RouteFormat, drone: int) -> RouteFile:
+        return scan_route_file(self.estimate.plan, self.takeoff, route_format)
+
 
 @dataclass(frozen=True)
-class GotoLayout(Layout):
+class GotoLayout(Layout[GotoEstimate]):
     kind = "goto"
-
-    estimate: GotoEstimate
 
     @property
     def route_m(self) -> Line:
-        return _line([(x_m, y_m, self.estimate.plan.goal_m[2]) for x_m, y_m in self.estimate.way_m])
+        return as_line([(x_m, y_m, self.estimate.plan.goal_m[2]) for x_m, y_m in self.estimate.way_m])
 
     @property
     def route_length_m(self) -> float:
@@ -105,7 +125,7 @@ class GotoLayout(Layout):
 
 
 def zone_outlines(zones_m: Sequence[shapely.Polygon]) -> list[Line]:
-    return [_line(piece_m.exterior.coords) for zone_m in zones_m for piece_m in _without_holes(zone_m)]
+    return [as_line(piece_m.exterior.coords) for zone_m in zones_m for piece_m in _without_holes(zone_m)]
 
 
 def _without_holes(area_m: shapely.Polygon) -> list[shapely.Polygon]:
@@ -118,5 +138,5 @@ def _without_holes(area_m: shapely.Polygon) -> list[shapely.Polygon]:
     return [piece_m for strip_m in strips_m for piece_m in polygons_of(area_m.intersection(strip_m))]
 
 
-def _line(points_m: ArrayLike) -> Line:
+def as_line(points_m: ArrayLike) -> Line:
     return np.round(np.asarray(points_m), 3).tolist()

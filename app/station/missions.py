@@ -14,14 +14,16 @@ from app.errors import BadInput, Conflict, NotFound
 from app.formats.edits import model_dir
 from app.formats.journey import JOURNEY_FILE
 from app.formats.report import REPORT_FILE, REPORT_PAGE
+from app.formats.routes import ROUTES_FILE
 from app.station.flight_request import REGION_FILE
 from app.store.models import Job, Mission, MissionStatus
 from app.store.store import Store, folded, utc_now
 
+PICTURE = "picture"  # The kind of a mission that is an aerial picture.
 MAX_NAME_CHARACTERS, MAX_NOTES_CHARACTERS = 200, 20_000
 # Named one by one, because a mission's folder also holds the key to its flight.
 _MODEL_FILES = ("mesh.glb", "cloud.ply", "poses.txt", REPORT_PAGE, REPORT_FILE)
-_OTHER_FILES = (JOURNEY_FILE, REGION_FILE, "*.log", "record/**/*")
+_OTHER_FILES = (JOURNEY_FILE, REGION_FILE, ROUTES_FILE, "*.log", "record/**/*")
 _KEPT = select(Mission).where(~Mission.deleted).order_by(Mission.id.desc())
 
 
@@ -38,6 +40,10 @@ class Missions:
         text = func.folded(Mission.name + "\n" + Mission.notes)
         with self._store.reads() as session:
             return list(session.scalars(query.where(*(func.instr(text, folded(word)) > 0 for word in words))))
+
+    def of_kind(self, kind: str) -> list[Mission]:
+        with self._store.reads() as session:
+            return list(session.scalars(_KEPT.where(Mission.kind == kind)))
 
     def running(self) -> list[Mission]:
         with self._store.reads() as session:
@@ -79,7 +85,7 @@ class Missions:
         """The first half of a deletion, after which there is no way back. `purge` is the second."""
         with self._store.sessions.begin() as session:
             mission = mission_in(session, mission_id)
-            if mission.status is MissionStatus.RUNNING and mission.kind != "import":
+            if mission.status is MissionStatus.RUNNING and mission.kind not in ("import", PICTURE):
                 raise Conflict(f"Mission {mission_id} is still running. Land it, and delete it once it has ended.")
             session.execute(delete(Job).where(Job.mission_id == mission_id))
             mission.deleted = True

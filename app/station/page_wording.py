@@ -13,6 +13,8 @@ _REWORDINGS = (
     (r"Check --camera", "Check the camera file"),
     (r"leave out --telemetry", "import the video without it"),
     (r"Use --no-crop to keep its surroundings", "To keep more, import it again with “Keep the surroundings”"),
+    (r"(,| with) or (leave out|without) --scheduler", ""),
+    (r"run the same command again,?", "retry"),
     (r"Use --quality final", "Import it again at final quality"),
     (r"Mend it, or choose another --depth", "Import it again with another depth method"),
     (r"Mend the tracker, or leave out --tracker", "Import it again with the standard tracker"),

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from app.drones.urls import SimulatedDrone, parse_drone_url
 from app.errors import BadInput
 from app.formats.geojson_drawing import from_geojson
 from app.formats.mission_folder import MAP_DIR
@@ -15,7 +14,7 @@ from app.missions.plan_check import check_plan, chosen_standoff_m
 from app.missions.scan_history import can_resume
 from app.settings import Settings
 from app.station.flight_process import lacks_results, lacks_tracking
-from app.station.flight_request import REGION_FILE, FlightRequest
+from app.station.flight_request import REGION_FILE, FlightRequest, aircraft_named, default_ceiling_m, scene_named
 from app.station.layout import ScanLayout
 from app.station.offered_back_ends import back_end_options, check_offered
 from app.station.simulated_scenes import TARGETS
@@ -40,12 +39,13 @@ class ScanRequest(FlightRequest):
         drone, region, target = body.get("drone") or "", body.get("region"), body.get("target")
         if region is not None and target is not None:
             raise BadInput("A plan has one target. Give either a `region` on the map or a `target` circle.")
+        aircraft = aircraft_named(drone)
         return cls(
             drone,
             default_region(drone) if region is None and target is None else region,
-            chosen_standoff_m(body.get("standoff_m"), body.get("detail_mm")),
+            chosen_standoff_m(body.get("standoff_m"), body.get("detail_mm"), aircraft),
             body.get("height_m"),
-            settings.ceiling_m if body.get("ceiling_m") is None else body["ceiling_m"],
+            default_ceiling_m(aircraft, settings) if body.get("ceiling_m") is None else body["ceiling_m"],
             target,
             bool(body.get("manual")),
             body.get("tracker"),
@@ -57,8 +57,9 @@ class ScanRequest(FlightRequest):
         super().check(settings)
 
     def lay_out(self, settings: Settings) -> ScanLayout:
-        site = circle_site(Circle(**self.target)) if self.target else site_from(from_geojson(self.region))
-        ceiling_m = settings.ceiling_m if self.ceiling_m is None else self.ceiling_m
+        aircraft, circle = aircraft_named(self.drone), self.target and Circle(**self.target)
+        site = circle_site(circle, aircraft) if circle else site_from(from_geojson(self.region), aircraft)
+        ceiling_m = default_ceiling_m(aircraft, settings) if self.ceiling_m is None else self.ceiling_m
         with faults_on_map(site.takeoff):
             plan = site.plan(self.standoff_m, self.height_m, ceiling_m, settings.reserve_pct)
             return ScanLayout(site, check_plan(plan))
@@ -94,7 +95,6 @@ def _has_mapped(folder: Path) -> bool:
 
 
 def default_region(drone_url: str) -> dict[str, Any]:
-    drone = parse_drone_url(drone_url) if drone_url else None
-    if not (isinstance(drone, SimulatedDrone) and drone.scene in TARGETS):
+    if (scene := scene_named(drone_url)) not in TARGETS:
         raise BadInput("There is no target. Give a `region` or a `target`: only a built-in scene has one of its own.")
-    return TARGETS[drone.scene].default_region()
+    return TARGETS[scene].default_region()

@@ -10,15 +10,25 @@ import shapely
 from shapely.geometry import mapping
 
 from app.errors import BadInput
-from app.geometry.geodesy import NOWHERE
+from app.geometry.geodesy import NOWHERE, Takeoff
 from app.geometry.goto_plan import Sensing
 from app.messages import Vector3
-from app.station.simulator import RIG_SCENES, SUGGESTED_GOALS_M
+from app.station.simulator import RIG_SCENES, SIMULATED_ORIGIN, SUGGESTED_GOALS_M
 
 
 def _top_view_reach_m(aim_m: float) -> int:
     """From take-off to each edge, with room beyond what is flown to."""
     return max(24, math.ceil(aim_m + 12))
+
+
+def _region(target_m: shapely.Polygon, takeoff: Takeoff) -> dict[str, Any]:
+    target = mapping(shapely.transform(target_m, takeoff.to_earth))
+    point = {"type": "Point", "coordinates": [takeoff.longitude_deg, takeoff.latitude_deg]}
+    features = [
+        {"type": "Feature", "properties": {"role": "target"}, "geometry": target},
+        {"type": "Feature", "properties": {"role": "takeoff", "heading": takeoff.heading_deg}, "geometry": point},
+    ]
+    return {"type": "FeatureCollection", "features": features}
 
 
 @dataclass(frozen=True)
@@ -34,14 +44,23 @@ class SimulatedTarget:
         return _top_view_reach_m(self.ahead_m)
 
     def default_region(self) -> dict[str, Any]:
-        circle_m = shapely.Point(self.ahead_m, 0).buffer(self.region_radius_m)
-        region = shapely.transform(circle_m, NOWHERE.to_earth)
-        takeoff = {"type": "Point", "coordinates": [0, 0]}
-        features = [
-            {"type": "Feature", "properties": {"role": "target"}, "geometry": mapping(region)},
-            {"type": "Feature", "properties": {"role": "takeoff", "heading": 0}, "geometry": takeoff},
-        ]
-        return {"type": "FeatureCollection", "features": features}
+        return _region(shapely.Point(self.ahead_m, 0).buffer(self.region_radius_m), NOWHERE)
+
+
+@dataclass(frozen=True)
+class SimulatedArea:
+    kind: ClassVar[str] = "survey"
+    origin: ClassVar[Takeoff] = SIMULATED_ORIGIN
+
+    name: str
+    area_m: tuple[tuple[float, float], ...]
+
+    @property
+    def top_view_reach_m(self) -> int:
+        return _top_view_reach_m(max(abs(at_m) for corner_m in self.area_m for at_m in corner_m))
+
+    def default_region(self) -> dict[str, Any]:
+        return _region(shapely.Polygon(self.area_m), self.origin)
 
 
 @dataclass(frozen=True)
@@ -76,7 +95,8 @@ PLACES = {
     name: SimulatedPlace(name, Sensing.RIG if name in RIG_SCENES else Sensing.CAMERA, goals_m)
     for name, goals_m in SUGGESTED_GOALS_M.items()
 }
-SCENES: dict[str, SimulatedTarget | SimulatedPlace] = {**TARGETS, **PLACES}
+AREAS = {"village": SimulatedArea("village", ((-10.0, -100.0), (140.0, -100.0), (140.0, 100.0), (-10.0, 100.0)))}
+SCENES: dict[str, SimulatedTarget | SimulatedPlace | SimulatedArea] = {**TARGETS, **PLACES, **AREAS}
 
 
 def check_scene(scene: str) -> None:

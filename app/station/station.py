@@ -1,17 +1,24 @@
 """One data folder, and the parts that work in it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from app.errors import BadInput, MeshpilotError
 from app.settings import Settings
+from app.station.buildings import Buildings
+from app.station.flight_kinds import FLIGHT_KINDS
 from app.station.flight_process import PROGRAM
+from app.station.flight_request import FlightRequest
 from app.station.flights import Flights
 from app.station.ground_check import GroundCheck
 from app.station.job_queue import JobQueue
 from app.station.missions import Missions
+from app.station.pictures import Pictures
+from app.station.survey_request import SurveyRequest
 from app.station.token import stored_token
 from app.station.uploads import Uploads
 from app.store.store import Store
@@ -29,6 +36,15 @@ class Station:
         self.flights = Flights(self.missions, settings, program, self.ground_check.handed_over)
         self.jobs = JobQueue(self.store, self.missions, self.data_dir, is_flying=self._is_flying)
         self.uploads = Uploads(self.missions, self.jobs)
+        self.pictures = Pictures(self.missions, self.jobs)
+        self.buildings = Buildings(self.missions, settings)
+
+    def request_from(self, body: Mapping[str, Any]) -> FlightRequest:
+        """From a plan that has passed its schema. A survey gets the buildings of the mission that it names."""
+        request = FLIGHT_KINDS[body["kind"]].from_body(body, self.settings)
+        if isinstance(request, SurveyRequest) and request.buildings_from is not None:
+            return replace(request, known_deg=self.buildings.known_deg(request.buildings_from))
+        return request
 
     def close(self) -> None:
         """A running flight goes on, and the next station takes it over."""

@@ -19,10 +19,10 @@ _VIDEO_SUFFIXES = {
     *(".wmv", ".asf", ".mxf", ".ogv", ".h264", ".264", ".h265", ".265", ".hevc", ".ivf", ".y4m"),
 }
 _LONGEST_STEM_BYTES, _LONGEST_FOLDER_BYTES = 80, 50  # Windows allows a path 260 characters.
-_WANTED = f"Give one video, at least {MIN_PHOTOS} photos, or one mission archive."
+_WANTED = f"Give one video, at least {MIN_PHOTOS} photos, one aerial picture, or one mission archive."
 
-Kind = Literal["video", "photos", "archive"]
-Role = Literal["video", "photo", "archive", "gps", "log", "camera"]
+Kind = Literal["video", "photos", "picture", "archive"]
+Role = Literal["video", "photo", "picture", "archive", "gps", "log", "camera"]
 _SIDECARS: dict[str, Role] = {".srt": "gps", ".csv": "log"}
 
 
@@ -53,7 +53,9 @@ def sort_out(sizes: Sequence[tuple[str, int]]) -> Contents:
         for suffix, role in _SIDECARS.items():
             if sidecar := _sidecar(main[0], suffix, usable):
                 sidecar.role, sidecar.path = role, str(stored.with_suffix(suffix))
-    if kind != "archive" and (cameras := [file for file in usable if _path(file).name.lower() == CAMERA_FILE]):
+    if kind in ("video", "photos") and (
+        cameras := [file for file in usable if _path(file).name.lower() == CAMERA_FILE]
+    ):
         nearest = min(cameras, key=lambda file: len(_path(file).parts))
         nearest.role, nearest.path = "camera", CAMERA_FILE
     if sum(file.bytes for file in files if file.role) > MAX_BYTES:
@@ -77,8 +79,10 @@ def _main_files(usable: list[UploadFile], files: list[UploadFile]) -> tuple[Kind
         raise BadInput("Raw photos cannot be read. Export them as JPEG.")
     if empty := next((file for file in files if not file.bytes and not _is_litter(file)), None):
         raise BadInput(f"{_path(empty).name} is empty. Copy it from the camera again.")
+    if len(photos) == 1:
+        return "picture", photos
     if photos:
-        raise BadInput(f"{'One photo is' if len(photos) == 1 else 'Two photos are'} too few. {_WANTED}")
+        raise BadInput(f"Two photos are too few for a model. {_WANTED}")
     raise BadInput(f"{_path(files[0]).name + ' is not' if len(files) == 1 else 'None of this is'} footage. {_WANTED}")
 
 

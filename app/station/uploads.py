@@ -1,4 +1,4 @@
-"""Footage and archives on their way in.
+"""Footage, aerial pictures and archives on their way in.
 
 An upload's folder becomes its mission's footage where it lies, so nothing is moved and no kill can strand it.
 """
@@ -12,7 +12,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, Any
 
 from app.errors import BadInput, Conflict, NotFound
@@ -21,7 +21,7 @@ from app.formats.camera_file import read_camera
 from app.formats.versioned import read_versioned, write_versioned
 from app.missions.back_ends import DEFAULT_TRACKER
 from app.station.job_queue import JobQueue
-from app.station.missions import MAX_NAME_CHARACTERS, Missions, new_folder_name, new_mission
+from app.station.missions import MAX_NAME_CHARACTERS, PICTURE, Missions, new_folder_name, new_mission
 from app.station.page_wording import for_page
 from app.station.upload_contents import CAMERA_FILE, FILES_DIR, Kind, UploadFile, sort_out
 from app.store.models import Job
@@ -31,6 +31,7 @@ MAX_UPLOADS = 20
 _SPARE_BYTES = 10**9  # For the results, and for a flight's record.
 _BLOCK_BYTES = 1 << 18
 _MANIFEST_FILE, _GIVEN_CAMERA_FILE = "upload.json", "given-camera.json"
+_COPIED = ("archive", "picture")  # Each is unpacked or rewritten beside itself.
 _VERSION = 1
 
 
@@ -76,7 +77,7 @@ class Uploads:
             upload = Upload(new_folder_name(), key, contents.kind, contents.name[:MAX_NAME_CHARACTERS], contents.files)
             self._root.mkdir(exist_ok=True)
             needed_bytes = sum(file.bytes for file in upload.files if file.path)
-            self._check_room(needed_bytes * (2 if upload.kind == "archive" else 1))  # It is unpacked beside itself.
+            self._check_room(needed_bytes * (2 if upload.kind in _COPIED else 1))
             (self._root / upload.id).mkdir()
             write_versioned(self._manifest(upload.id), upload, _VERSION)
         return upload
@@ -128,12 +129,16 @@ class Uploads:
             request: dict[str, Any] = {}
             if upload.kind == "archive":
                 kind, uploaded = "restore", {"archive": paths["archive"]}
+            elif upload.kind == "picture":
+                kind, uploaded = "detect", {"source": paths["picture"]}
+                request = {"file": next(PurePath(file.name).name for file in upload.files if file.role)}
             else:
                 kind, request = "import", {name: options[name] for name in options.keys() - {"name", "camera"}}
                 uploaded = {"source": paths.get("video", FILES_DIR)}
                 if camera := self._camera(upload, options):
                     uploaded["camera"] = camera
-            mission = new_mission("import", options.get("name", upload.name).strip(), request, upload.id)
+            name = options.get("name", upload.name).strip()
+            mission = new_mission(PICTURE if kind == "detect" else "import", name, request, upload.id)
             job = self._jobs.submit(kind, mission, {**request, "uploaded": uploaded})
             self._manifest(upload.id).unlink()
         return job

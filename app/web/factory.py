@@ -17,6 +17,7 @@ from app.web.refusals import explain_errors
 from app.web.rest import (
     about,
     basemaps,
+    buildings,
     drones,
     exports,
     flights,
@@ -27,6 +28,7 @@ from app.web.rest import (
     missions,
     plans,
     review,
+    routes,
     tickets,
 )
 from app.web.rest.area import PREFIX
@@ -35,8 +37,8 @@ from app.web.tickets import Tickets
 
 _MAX_BODY_BYTES = 1_000_000  # A route that takes more sets `request.max_content_length` before it reads.
 _AREAS = (
-    *(about, tickets, plans, basemaps, drones, flights),
-    *(missions, measurements, review, journey, exports, imports, jobs),
+    *(about, tickets, plans, routes, basemaps, drones, flights),
+    *(missions, measurements, review, journey, buildings, exports, imports, jobs),
 )
 
 

@@ -102,8 +102,11 @@ class LiveFeed:
     def _pass_on(self, order: Order, body: object) -> None:
         viewer = self._viewers.get(_viewer_id())
         if viewer and isinstance(body, dict) and isinstance(body.get("mission_id"), int):
+            drone = body.get("drone")
+            if not isinstance(drone, int | None):
+                return
             with suppress(MeshpilotError):  # The same order by REST gets the answer.
-                self._station.flights.order(body["mission_id"], order, viewer.client or SCRIPT)
+                self._station.flights.order(body["mission_id"], order, viewer.client or SCRIPT, drone)
 
     def _send_while_watched(self) -> None:
         # One thread sends everything, because the parts of two binary packets must not interleave.

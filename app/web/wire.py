@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+import shapely
 
 from app.messages import (
     Coverage,
@@ -14,6 +15,7 @@ from app.messages import (
     FloorPlan,
     JobProgress,
     KeyPoints,
+    MemberStatus,
     MeshChunk,
     NetworkView,
     Preview,
@@ -22,8 +24,10 @@ from app.messages import (
     ScoredStep,
     TargetLock,
 )
+from app.messages.survey import SurveyPicture
 from app.station.control import Holder
 from app.station.scene import Deleted, Entry, NumberedCommand, PathPoint, Scene
+from app.station.survey_layout import describe_route
 from app.store.models import Mission
 
 
@@ -32,6 +36,8 @@ def to_wire(entry: Entry, scene: Scene) -> dict[str, Any] | None:
     fields, now_s = _fields(entry.content), time.monotonic()
     if fields and fields.get("received_s") is not None:
         fields["frame_age_s"] = now_s - scene.flight_epoch_s - fields["received_s"]
+    if fields and entry.drone is not None:
+        fields["drone"] = entry.drone
     return fields and finite({**fields, "age_s": now_s - entry.received_s})
 
 
@@ -58,6 +64,10 @@ def _fields(content: object) -> dict[str, Any] | None:
             return {"type": "deleted"}
         case FlightStatus():
             return {"type": "status", **asdict(content)}
+        case MemberStatus():
+            return {"type": "member", **asdict(content)}
+        case SurveyPicture():
+            return {"type": "survey", **_survey_fields(content)}
         case JobProgress():
             return {"type": "progress", **asdict(content)}
         case FlightEnded():
@@ -106,6 +116,22 @@ def _fields(content: object) -> dict[str, Any] | None:
                 "grades": content.grades.astype("u1").tobytes(),
             }
     return None
+
+
+def _survey_fields(picture: SurveyPicture) -> dict[str, Any]:
+    """What grows with the area is binary."""
+    outlines = [building.outline.exterior for building in picture.buildings]
+    return {
+        "takeoff": asdict(picture.frame),
+        "doing": picture.doing,
+        "progress": picture.progress,
+        "routes": [describe_route(route) for route in picture.routes],
+        "cells_m": picture.cells_m.astype("<f4").tobytes(),
+        "states": picture.states.astype("u1").tobytes(),
+        "outlines_m": shapely.get_coordinates(outlines).astype("<f4").tobytes(),
+        "corners": np.array([len(outline.coords) for outline in outlines], "<u4").tobytes(),
+        "confidences": np.array([building.confidence for building in picture.buildings], "<f4").tobytes(),
+    }
 
 
 def finite(value: Any) -> Any:

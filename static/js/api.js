@@ -1,6 +1,7 @@
 // The REST API. The token comes in the link's fragment, and is kept so that a reload or a new tab works.
 const TOKEN_KEY = "meshpilot.token";
 const CLIENT_KEY = "meshpilot.client";
+const SAVED_WITHIN_MS = 60_000;
 const NO_ANSWER = "The station does not answer. Check that it is still running.";
 
 const linkedToken = () => new URLSearchParams(location.hash.slice(1)).get("token");
@@ -52,6 +53,8 @@ const json = (method) => async (path, body, signal) => {
   return response.status === 204 ? null : response.json();
 };
 
+const saveAs = (href, download) => Object.assign(document.createElement("a"), { href, download }).click();
+
 export const api = {
   get: (path, signal) => json("GET")(path, undefined, signal),
   post: json("POST"),
@@ -63,6 +66,16 @@ export const api = {
   /** The browser streams the file to disk itself, by a link that holds a short-lived ticket in place of the token. */
   async download(path) {
     const { url } = await api.post("tickets", { path: urlOf(path) });
-    Object.assign(document.createElement("a"), { href: url, download: "" }).click();
+    saveAs(url, "");
+  },
+
+  /** For a small file that may be refused, with a `body` if it is asked for by POST. Gives the answer's headers. */
+  async save(path, body) {
+    const response = await call(body ? "POST" : "GET", path, body);
+    const names = /filename="?([^";]+)"?(?:; filename\*=UTF-8''(.+))?/.exec(response.headers.get("Content-Disposition"));
+    const url = URL.createObjectURL(await response.blob());
+    saveAs(url, names[2] ? decodeURIComponent(names[2]) : names[1]);
+    setTimeout(() => URL.revokeObjectURL(url), SAVED_WITHIN_MS);
+    return response.headers;
   },
 };

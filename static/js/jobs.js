@@ -5,7 +5,7 @@ import * as format from "./format.js";
 const POLL_MS = 400;
 
 export const isUnfinished = ({ status }) => ["queued", "running", "paused"].includes(status);
-export const makesMission = ({ kind }) => ["import", "restore"].includes(kind);
+export const makesMission = ({ kind }) => ["import", "restore", "detect"].includes(kind);
 
 /** Resolves to the job once it is done, or throws its reason. It waits through a restart of the station. */
 export async function followJob(job, onProgress = () => {}) {

@@ -16,8 +16,19 @@ export const KINDS = {
     resume: "Fly again",
     endings: { complete: "Arrived", partial: "Go to ended early", failed: "Go to failed" },
   },
-  import: { title: "Import" },
+  survey: {
+    title: "Survey",
+    steps: ["Start", "Climb", "Survey", "Return", "Land", "Map"],
+    progress: "Cells done",
+    makes: "map",
+    resume: "Resume survey",
+    endings: { complete: "Survey complete", partial: "Survey ended early", failed: "Survey failed" },
+  },
+  import: { title: "Import", working: "Importing" },
+  picture: { title: "Aerial picture", working: "Finding buildings" },
 };
+
+export const hasBuildings = ({ kind }) => ["survey", "picture"].includes(kind);
 
 /** Of a plan or a mission's request. */
 export const isRig = (plan) => plan?.sensing === "rig";

@@ -10,6 +10,7 @@ const BINARY_FIELDS = {
   coverage: ["points_m", "normals", "areas_m2", "grades"],
   floor_plan: ["cells"],
   view: ["jpeg"],
+  survey: ["cells_m", "states", "outlines_m", "corners", "confidences"],
 };
 
 let socket;
@@ -21,12 +22,21 @@ export class LiveFlight {
   rewards = [];
   chunks = new Map();
   views = new Map();
+  /** Of a survey, by number. Each is a LiveFlight too, of what is that drone's own. */
+  drones = new Map();
   #latest = new Map();
+  #fleet;
   #clockOffsetS = -Infinity;
 
   /** `start` goes up when the mission is resumed. */
-  constructor(missionId, start, kind) {
+  constructor(missionId, start, kind, fleet = null) {
     Object.assign(this, { missionId, start, kind });
+    this.#fleet = fleet;
+  }
+
+  drone(number) {
+    if (!this.drones.has(number)) this.drones.set(number, new LiveFlight(this.missionId, this.start, this.kind, this));
+    return this.drones.get(number);
   }
 
   is(missionId, start) {
@@ -65,7 +75,7 @@ export class LiveFlight {
   }
 
   get flying() {
-    return this.running && !this.latest("ended");
+    return (this.#fleet?.flying ?? this.running) && !this.latest("ended");
   }
 
   /** "mine", "free" or "taken". */
@@ -74,18 +84,19 @@ export class LiveFlight {
     return holder === client ? "mine" : holder === null ? "free" : "taken";
   }
 
-  order(order) {
-    if (order === "land" || order === "hold") this.#hurry(order);
-    return api.post(`missions/${this.missionId}/orders`, { order });
+  /** To one `drone` of a survey, or else to all. So is the next. */
+  order(order, drone) {
+    if (order === "land" || order === "hold") this.#hurry(order, { drone });
+    return api.post(`missions/${this.missionId}/orders`, { order, drone });
   }
 
-  cutMotors() {
-    this.#hurry("emergency", { drop_confirmed: true });
-    return api.post(`missions/${this.missionId}/emergency`, { drop_confirmed: true });
+  cutMotors(drone) {
+    this.#hurry("emergency", { drop_confirmed: true, drone });
+    return api.post(`missions/${this.missionId}/emergency`, { drop_confirmed: true, drone });
   }
 
   /** Downloads can fill a browser's six HTTP connections. Its socket is always free. */
-  #hurry(event, fields = {}) {
+  #hurry(event, fields) {
     if (socket.connected) socket.emit(event, { mission_id: this.missionId, ...fields });
   }
 }
@@ -112,7 +123,7 @@ export function watchStation() {
         for (const item of items) {
           for (const name of BINARY_FIELDS[item.type] ?? [])
             item[name] = buffer?.slice(...item[name]) ?? new ArrayBuffer(0);
-          app.flight.add(item);
+          (item.drone ? app.flight.drone(item.drone) : app.flight).add(item);
         }
         app.emit("items", items);
       } finally {

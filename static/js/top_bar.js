@@ -3,12 +3,9 @@ import { app } from "./app.js";
 import { byId, setText, showAlert } from "./dom.js";
 import * as format from "./format.js";
 import { KINDS } from "./kinds.js";
+import { batteryTone, STALE_S, stateOf } from "./status_words.js";
 
-const STALE_S = 2;
-const LOW_BATTERY_PCT = 30;
-const EMPTY_BATTERY_PCT = 15;
 const TAKEN_OVER = "Another browser or a script has taken control. You can still Hold and Land.";
-const TONES = { holding: "warning", "motors cut": "fault" };
 const LINK_ALERTS = {
   down:
     "The link to the station is lost, and a flight goes on by itself. " +
@@ -17,12 +14,13 @@ const LINK_ALERTS = {
 };
 
 export class TopBar {
+  #orders = document.querySelectorAll("[data-order]");
   #controlled = null; // The flight whose control this page had when it was last heard of.
 
   constructor() {
     for (const event of ["tick", "link", "flight"]) app.on(event, () => this.#render(app));
     app.on("items", (items) => items.some(({ type }) => type === "control") && this.#noteControl(app.flight));
-    for (const button of document.querySelectorAll("[data-order]")) {
+    for (const button of this.#orders) {
       button.onclick = () =>
         app.flight
           .order(button.dataset.order)
@@ -49,13 +47,17 @@ export class TopBar {
 
     const flying = Boolean(flight?.flying);
     const status = flying ? flight.latest("status") : undefined;
-    showGauges(status, status && flight.age("status"));
+    const isFleet = flying && flight.kind === "survey";
+    showGauges(status, status && flight.age("status"), isFleet);
+    setText(byId("tracking").firstChild, isFleet ? "Position" : "Tracking");
+    for (const button of this.#orders) setText(button, format.sentence(button.dataset.order) + (isFleet ? " all" : ""));
+    const isHeld = flying && [flight, ...flight.drones.values()].some((each) => each.flying && each.latest("status")?.phase === "holding");
     // Orders stay enabled without the socket: they go by HTTP, which may still work.
     const watching = flying && flight.control === "taken";
     byId("watching").hidden = !watching;
     byId("land").disabled = byId("hold").disabled = !flying;
     byId("return").disabled = !flying || watching;
-    byId("resume").disabled = status?.phase !== "holding" || watching;
+    byId("resume").disabled = !isHeld || watching;
   }
 }
 
@@ -76,18 +78,16 @@ function describe(link, flight, mission) {
   if (flight.age("status") > 2 * STALE_S) {
     return ["No news of the flight", `It was ${status.phase} ${format.seconds(flight.age("status"))} ago.`, "warning"];
   }
-  const state = status.phase === "manual" ? "Manual flight" : format.sentence(status.phase);
-  return [state, format.sentence(status.detail), status.blocked ? "warning" : TONES[status.phase]];
+  return stateOf(status);
 }
 
-function showGauges(status, statusAgeS) {
+function showGauges(status, statusAgeS, isFleet) {
   const age = (ageS) => (ageS === null || ageS === undefined ? null : ageS + statusAgeS);
   const [telemetryS, poseS] = [age(status?.telemetry_age_s), age(status?.pose_age_s)];
 
   const battery = status?.battery_pct ?? null;
-  const batteryTone = battery <= EMPTY_BATTERY_PCT ? "fault" : battery <= LOW_BATTERY_PCT ? "warning" : "";
-  showValue("battery", battery === null ? null : format.percent(battery / 100), telemetryS, "", batteryTone);
-  showValue("height", status?.position_m ? format.metres(status.position_m[2]) : null, statusAgeS, "over take-off");
+  showValue("battery", battery === null ? null : format.percent(battery / 100), telemetryS, isFleet ? "lowest" : "", batteryTone(battery));
+  showValue("height", status?.position_m ? format.metres(status.position_m[2]) : null, statusAgeS, isFleet ? "highest" : "over take-off");
   showFreshness("link", telemetryS, "Silent");
   showFreshness("tracking", poseS, "Lost");
 }

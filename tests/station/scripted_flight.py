@@ -2,7 +2,7 @@
 
 Its drone's URL chooses the story. `sim:dovecote` fails on the ground, `sim:trailer` never listens, and any other
 circles until it is told to return or to land. After a Land the same command resumes, with more of the box covered.
-A Go to is flown by scripted_goto.py.
+A Go to is flown by scripted_goto.py, and a survey by scripted_survey.py.
 """
 
 import argparse
@@ -145,6 +145,10 @@ class Flight:
 
 
 def main():
+    if sys.argv[1] == "survey":
+        from tests.station import scripted_survey
+
+        return scripted_survey.main()
     parser = argparse.ArgumentParser()
     parser.add_argument("kind")
     for option in ("--drone", "--region", "--out"):

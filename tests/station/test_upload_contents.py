@@ -45,7 +45,7 @@ def test_photos_keep_their_names_and_leave_a_clip_out():
     ("sizes", "cause"),
     [
         ([("a.mp4", 1), ("b.mp4", 1)], "2 videos"),
-        ([("a.jpg", 1)], "too few"),
+        ([("a.jpg", 1), ("b.jpg", 1)], "too few"),
         ([("a.dng", 1)], "Export them as JPEG"),
         ([("a.mp4", 0)], "a.mp4 is empty"),
         ([("a.m3u8", 1)], "a.m3u8 is not footage"),

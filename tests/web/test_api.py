@@ -37,7 +37,7 @@ def test_a_scan_that_ended_early_is_resumed_once_the_checklist_is_confirmed_agai
     eventually(site.station.flights.latest.over.is_set)
     assert site.api.get(url).json()["resumable"]
 
-    assert "resume_checklist" in site.api.post(f"{url}/resume", json={}).json()["message"]
+    assert "/checklist" in site.api.post(f"{url}/resume", json={}).json()["message"]
     resumed = site.api.post(f"{url}/resume", json={"checklist_confirmed": True}).json()
     assert [resumed[key] for key in ("status", "reason", "starts", "resumable")] == ["running", None, 2, False]
     assert site.api.post(f"{url}/resume", json={"checklist_confirmed": True}).status_code == 409

@@ -84,7 +84,7 @@ def test_a_bad_go_to_names_its_cause_and_starts_nothing(site):
         ({"drone": "sim:barn"}, "no scene"),
         ({"standoff_m": 3}, "standoff_m: This is for the `kind` scan"),
         ({"kind": "scan"}, "goal_m: This is for the `kind` goto"),
-        ({"checklist_confirmed": False}, "goto_checklists"),
+        ({"checklist_confirmed": False}, "checklist"),
     ]:
         refusal = start(site, **changes)
         assert (refusal.status_code, cause in refusal.json()["message"]) == (422, True), refusal.text

@@ -8,9 +8,12 @@ from apiflask.validators import Length, OneOf
 from flask import Response, request, send_file
 
 from app.errors import BadInput
+from app.formats.picture_folder import Picture
 from app.formats.tiles import MAX_ZOOM, Tile
 from app.station.basemaps import OwnMap, OwnMaps, online_maps
+from app.station.pictures import is_picture, map_id_of
 from app.station.top_views import top_view
+from app.store.models import Mission
 from app.web.rest.area import area, station
 from app.web.rest.fields import PLAIN_TEXT, about, nothing_when
 
@@ -27,17 +30,22 @@ class BasemapIn(Schema):
 class BasemapOut(Schema):
     id = String()
     name = String()
-    kind = String(validate=OneOf(["online", "mbtiles", "geotiff"]))
+    kind = String(validate=OneOf(["online", "mbtiles", "geotiff", "picture"]))
     tile_url = String(**about("With `{z}`, `{x}` and `{y}`; row 0 is in the north. A file's tiles need the token."))
     attribution = String(**about("The credit to show with it, as plain text."))
     min_zoom = Integer()
     max_zoom = Integer(**about("Of its own pixels. A file's tiles are enlarged beyond it."))
     bounds = List(Float(), **about("A file's west, south, east and north, in degrees."))
     size_bytes = Integer(**about("A file's, on the station's disk."))
+    mission_id = Integer(**about("An aerial picture's."))
+    footprint = List(List(Float()), allow_none=True, **about("Where an aerial picture has data, in degrees."))
+    drone = String(allow_none=True, **about("Of a picture that the simulator took: the drone that flies there."))
 
 
 class BasemapsOut(Schema):
-    items = List(Nested(BasemapOut), **about("The files by name, then the online ones."))
+    items = List(
+        Nested(BasemapOut), **about("The files by name, the placed pictures, then the online ones.")
+    )
     default = String(**about("`online` if MESHPILOT_TILE_URL is set, else `grid`."))
 
 
@@ -46,8 +54,9 @@ class BasemapsOut(Schema):
 def list_basemaps() -> dict[str, Any]:
     """The online maps and the user's own."""
     settings = station().settings
+    pictures = [describe_picture(*each) for each in station().pictures.placed()]
     return {
-        "items": [*map(_describe, _own_maps().all()), *online_maps(settings)],
+        "items": [*map(_describe, _own_maps().all()), *pictures, *online_maps(settings)],
         "default": "online" if settings.tile_url else "grid",
     }
 
@@ -78,8 +87,8 @@ def delete_basemap(basemap_id: str) -> None:
 @api.output(FileSchema(), content_type="image/png")
 @api.doc(responses={**nothing_when("The map has nothing there"), 422: "The file is damaged there"})
 def get_tile(basemap_id: str, z: int, x: int, y: int) -> Response:
-    """A web tile of one of the user's own maps."""
-    png = _own_maps().tile_png(basemap_id, Tile(z, x, y))
+    """A web tile of one of the user's own maps or aerial pictures."""
+    png = (station().pictures if is_picture(basemap_id) else _own_maps()).tile_png(basemap_id, Tile(z, x, y))
     if png is None:
         return Response(status=204)
     return Response(png, mimetype="image/png", headers={"Cache-Control": "private, max-age=86400"})
@@ -102,5 +111,21 @@ def _is_flying() -> bool:
     return station().flights.running() is not None
 
 
+def describe_picture(mission: Mission, picture: Picture) -> dict[str, Any]:
+    return {
+        **vars(picture.facts),
+        **_addressed(map_id_of(mission)),
+        "kind": "picture",
+        "name": mission.name,
+        "mission_id": mission.id,
+        "footprint": picture.footprint_deg,
+        "drone": mission.request.get("drone"),
+    }
+
+
 def _describe(own: OwnMap) -> dict[str, Any]:
-    return {**vars(own), **vars(own.facts), "tile_url": f"{api.url_prefix}/basemaps/{own.id}/tiles/{{z}}/{{x}}/{{y}}"}
+    return {**vars(own), **vars(own.facts), **_addressed(own.id)}
+
+
+def _addressed(map_id: str) -> dict[str, str]:
+    return {"id": map_id, "tile_url": f"{api.url_prefix}/basemaps/{map_id}/tiles/{{z}}/{{x}}/{{y}}"}

@@ -13,15 +13,14 @@ from app.runtime.findings import Verdict
 from app.station.boxed_target import Box, BoxedTarget, Known, locate
 from app.station.ground_check import UNASKED_S, GroundStatus
 from app.web.rest.area import area, station
-from app.web.rest.fields import PLAIN_TEXT, about, nothing_when
+from app.web.rest.fields import DRONE_URL, PLAIN_TEXT, about, nothing_when
+from app.web.rest.layout_schemas import TakeoffOut
 
 api = area("drones", "Drones")
 
 
 class DroneIn(Schema):
-    drone = String(
-        required=True, validate=[Length(1, 500), PLAIN_TEXT], **about("`sim:SCENE` or `tello://HOST[:PORT]`.")
-    )
+    drone = String(required=True, validate=[Length(1, 500), PLAIN_TEXT], **about(DRONE_URL))
 
 
 class NeedIn(Schema):
@@ -29,12 +28,18 @@ class NeedIn(Schema):
 
 
 class CheckOut(Schema):
-    name = String(**about(f"In order: {', '.join(CHECKS)}, disk."))
+    name = String(**about(f"Those that suit the drone, of: {', '.join(CHECKS)}, disk."))
     verdict = Enum(Verdict, by_value=True, **about("Only a `fault` stops a flight. `unknown` awaits an earlier check."))
     value = String(allow_none=True, **about("What was measured, with its unit."))
     cause = String(allow_none=True, **about("Of a warning or a fault."))
     mend = String(allow_none=True)
     command = String(allow_none=True, **about("Carries out the mend, in a terminal on the station's computer."))
+
+
+class FixOut(TakeoffOut):
+    altitude_m = Float(**about("Above sea level."))
+    error_m = Float(**about("Horizontal, one standard deviation."))
+    kind = String(**about("3d, dgps, rtk float or rtk fixed."))
 
 
 class DroneOut(Schema):
@@ -43,6 +48,7 @@ class DroneOut(Schema):
     failure = String(allow_none=True, **about("Why the link could not start or has ended. Connect again to retry."))
     ready = Boolean(**about("Every check has been measured, and none is a fault."))
     checks = List(Nested(CheckOut))
+    fix = Nested(FixOut, allow_none=True, **about("Where a drone with GPS stands, and which way it faces."))
 
 
 def _share() -> Float:

@@ -23,6 +23,7 @@ from app.station.flight_kinds import FLIGHT_KINDS
 from app.store.models import Job, Mission, MissionStatus
 from app.web.rest.area import MISSION, area, find_mission, station
 from app.web.rest.export_schemas import ExportIn, ExportsOut
+from app.web.rest.fields import without_passwords
 from app.web.rest.jobs import JobOut, describe_job
 
 api = area("exports", "Exports")
@@ -99,7 +100,8 @@ def download_archive(mission_id: int) -> Response:
         raise Conflict(_RUNNING)
     facts = {name: getattr(mission, name) for name in MissionRow.model_fields}
     facts |= {name: facts[name] and facts[name].replace(tzinfo=UTC) for name in ("started_at", "ended_at")}
-    facts |= {"status": mission.status.value} | ({} if mission.kind in FLIGHT_KINDS else {"request": {}})
+    request = without_passwords(mission.request) if mission.kind in FLIGHT_KINDS else {}
+    facts |= {"status": mission.status.value, "request": request}
     chunks = archive_chunks(station().missions.folder(mission), MissionRow(**facts))
     name = quote(download_name(mission.name, ARCHIVE_FILE))
     headers = {"Content-Disposition": f"attachment; filename={name}; filename*=UTF-8''{name}"}

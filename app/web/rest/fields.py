@@ -1,6 +1,8 @@
 """Fields and shapes that several areas of the API use."""
 
+import re
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from apiflask import Schema
@@ -9,6 +11,7 @@ from apiflask.validators import OneOf, Range, Regexp
 
 from app.missions.back_ends import DEPTH_METHODS, TRACKERS
 
+DRONE_URL = "`sim:SCENE[?model=px4]`, `tello://HOST[:PORT]` or `mavlink:CONNECTION[?video=URL]`."
 PLAIN_TEXT = Regexp(r"[^\x00-\x1f\ud800-\udfff]*\Z", error="Use one line of plain text.")
 
 
@@ -43,3 +46,10 @@ def page_of(item: type[Schema]) -> type[Schema]:
         "next": Integer(allow_none=True, **about("Send it as `before` for the next page. Null on the last.")),
     }
     return type(f"{item.__name__.removesuffix('Out')}Page", (Schema,), fields)
+
+
+def without_passwords(plan: dict[str, Any]) -> dict[str, Any]:
+    """For a file that leaves the station. A drone's URL may hold those of its video and its RTK corrections."""
+    cut = partial(re.sub, r"(?<=//)[^/&]*@", "")
+    drone, drones = plan.get("drone"), plan.get("drones")
+    return plan | ({"drone": cut(drone)} if drone else {}) | ({"drones": [*map(cut, drones)]} if drones else {})

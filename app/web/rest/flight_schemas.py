@@ -3,7 +3,7 @@
 from typing import Any
 
 from apiflask import Schema
-from apiflask.fields import Boolean, Enum, Float, List, Nested, String
+from apiflask.fields import Boolean, Enum, Float, Integer, List, Nested, String
 from apiflask.validators import Equal, OneOf, Range
 
 from app.flight.dead_man import DEAD_MAN_S
@@ -28,7 +28,11 @@ class ClientIn(Schema):
     )
 
 
-class OrderIn(Schema):
+class _Addressed(Schema):
+    drone = Integer(strict=True, **about("One drone of a survey, from 1. Left out, it is for all."))
+
+
+class OrderIn(_Addressed):
     order = String(
         required=True,
         validate=OneOf([order.value for order in Order if order is not Order.EMERGENCY]),
@@ -36,7 +40,7 @@ class OrderIn(Schema):
     )
 
 
-class EmergencyIn(Schema):
+class EmergencyIn(_Addressed):
     drop_confirmed = Confirmation("The drone falls from where it is. Send true if that is what you want.")
 
 
@@ -77,6 +81,11 @@ class StatusOut(Schema):
     blocked = Boolean(**about("The drone does not follow the sticks, and `detail` says why."))
 
 
+class DroneStatusOut(StatusOut):
+    drone = Integer()
+
+
 class FlightOut(ClockOut, ControlOut):
     flying = Boolean(**about("It takes orders. False once the drone is down."))
-    status = Nested(StatusOut, allow_none=True)
+    status = Nested(StatusOut, allow_none=True, **about("Of a survey: the lowest battery and the oldest news."))
+    drones = List(Nested(DroneStatusOut), **about("Of a survey, those that have been heard."))

@@ -6,13 +6,13 @@ from typing import Any
 from apiflask import Schema
 from apiflask.fields import String
 from apiflask.validators import Length
+from marshmallow import ValidationError, validates_schema
 
 from app.errors import Conflict
 from app.messages import Order, StickInput
 from app.station.control import CLIENT_LENGTH, SCRIPT
-from app.station.flight_kinds import FLIGHT_KINDS
 from app.web.rest.area import MISSION, area, station
-from app.web.rest.fields import PLAIN_TEXT, about
+from app.web.rest.fields import DRONE_URL, PLAIN_TEXT, about
 from app.web.rest.flight_schemas import (
     ClientIn,
     ClockOut,
@@ -30,22 +30,22 @@ from app.web.wire import finite
 api = area("flights", "Flights")
 _named = api.input(ClientIn, location="headers")
 _NOT_YOURS = "The mission is not flying, or another client holds control"
-
-
-def _checklist(name: str) -> Confirmation:
-    return Confirmation(f"Go through the `{name}` of GET /api/v1/station, or a Go to's `goto_{name}s`, then send true.")
+_CHECKLIST = "Go through the items of GET /api/v1/checklist, then send true."
 
 
 class MissionIn(PlanIn):
     name = String(validate=[Length(1, 80), PLAIN_TEXT], **about("Left out, it is called after its kind."))
-    drone = String(
-        required=True, validate=[Length(1, 500), PLAIN_TEXT], **about("`sim:SCENE` or `tello://HOST[:PORT]`.")
-    )
-    checklist_confirmed = _checklist("checklist")
+    drone = String(validate=[Length(1, 500), PLAIN_TEXT], **about(f"{DRONE_URL} Only `drones` takes its place."))
+    checklist_confirmed = Confirmation(_CHECKLIST)
+
+    @validates_schema
+    def _require_drone(self, plan: dict[str, Any], **_: Any) -> None:
+        if not (plan.get("drone") or plan.get("drones")):
+            raise ValidationError(f"Name the drone: {DRONE_URL}", "drone")
 
 
 class ResumeIn(Schema):
-    checklist_confirmed = _checklist("resume_checklist")
+    checklist_confirmed = Confirmation(_CHECKLIST)
 
 
 @api.post("/missions")
@@ -54,8 +54,8 @@ class ResumeIn(Schema):
 @api.output(MissionOut, status_code=201)
 @api.doc(responses={409: "Another mission is running, or the drone is not fit"})
 def start_mission(headers_data: dict[str, str], json_data: dict[str, Any]) -> dict[str, Any]:
-    """Start a scan or a Go to. The drone takes off, and the caller holds control."""
-    request = FLIGHT_KINDS[json_data["kind"]].from_body(json_data, station().settings)
+    """Start a scan, a Go to or a survey. Its drones take off, and the caller holds control."""
+    request = station().request_from(json_data)
     name = json_data.get("name", request.title)
     return describe_mission(station().flights.start(name, request, _client(headers_data)))
 
@@ -66,7 +66,7 @@ def start_mission(headers_data: dict[str, str], json_data: dict[str, Any]) -> di
 @api.output(MissionOut, status_code=202)
 @api.doc(responses={409: "The mission is not `resumable`, another is running, or the drone is not fit"})
 def resume_mission(mission_id: int, headers_data: dict[str, str], json_data: dict[str, Any]) -> dict[str, Any]:
-    """Fly the rest of a scan that ended early, or a Go to again, on a fresh battery. The drone takes off."""
+    """Fly the rest of a scan or a survey, or a Go to again, on a fresh battery. The drone takes off."""
     return describe_mission(station().flights.resume(mission_id, _client(headers_data)))
 
 
@@ -91,6 +91,7 @@ def get_flight(mission_id: int) -> dict[str, Any]:
         "holder": flights.control.holder.client,
         "clock_s": flight.scene.clock_s,
         "status": flight.scene.status and finite(asdict(flight.scene.status)),
+        "drones": [finite(asdict(each)) | {"drone": drone} for drone, each in sorted(flight.scene.statuses.items())],
     }
 
 
@@ -101,7 +102,7 @@ def get_flight(mission_id: int) -> dict[str, Any]:
 @api.doc(responses={409: f"{_NOT_YOURS}, or the sticks cannot be taken now"})
 def give_order(mission_id: int, headers_data: dict[str, str], json_data: dict[str, Any]) -> dict[str, Any]:
     """Hold, resume, return, land, or take the sticks."""
-    station().flights.order(mission_id, Order(json_data["order"]), _client(headers_data))
+    station().flights.order(mission_id, Order(json_data["order"]), _client(headers_data), json_data.get("drone"))
     return json_data
 
 
@@ -124,7 +125,7 @@ def set_sticks(mission_id: int, headers_data: dict[str, str], json_data: dict[st
 @api.doc(responses={409: _NOT_YOURS})
 def cut_motors(mission_id: int, headers_data: dict[str, str], json_data: dict[str, Any]) -> str:
     """Cut the motors. The drone falls."""
-    station().flights.order(mission_id, Order.EMERGENCY, _client(headers_data))
+    station().flights.order(mission_id, Order.EMERGENCY, _client(headers_data), json_data.get("drone"))
     return ""
 
 

@@ -45,13 +45,13 @@ class ReceivedOut(Schema):
 class UploadFileOut(ReceivedOut):
     name = String()
     bytes = Integer()
-    role = String(allow_none=True, **about("video, photo, archive, gps, log or camera. Null if it is not needed."))
+    role = String(allow_none=True, **about("video, photo, picture, archive, gps, log, camera, or null if not needed."))
     url = String(allow_none=True, **about("Where to PUT its bytes. Null if it is not needed."))
 
 
 class UploadOut(Schema):
     id = String()
-    kind = String(**about("video, photos or archive."))
+    kind = String(**about("video, photos, archive, or picture: one photo or GeoTIFF, whose buildings are found."))
     name = String(**about("What the mission will be called, unless another name is given."))
     files = List(Nested(UploadFileOut), **about("In the order in which they were announced."))
 
@@ -65,7 +65,7 @@ class OffsetIn(Schema):
 
 
 class OptionsIn(BackEndsIn):
-    """An archive takes none of them."""
+    """An archive or a picture takes only the name."""
 
     name = String(validate=NAME)
     quality = String(load_default="final", validate=OneOf(["live", "final"]), **about("`live` is quick and coarse."))
@@ -84,7 +84,7 @@ class ImportIn(OptionsIn):
 
 
 class OneFileIn(OptionsIn):
-    file = String(required=True, validate=_FILE_NAME, **about("The name of the video or archive in the body."))
+    file = String(required=True, validate=_FILE_NAME, **about("The name of the video, picture or archive in the body."))
 
 
 @api.post("/imports")
@@ -92,7 +92,7 @@ class OneFileIn(OptionsIn):
 @api.output(JobOut, status_code=202)
 @api.doc(responses={409: _NO_ROOM}, extensions=_BYTES)
 def import_file(query_data: dict[str, Any]) -> dict[str, Any]:
-    """Imports one video or mission archive in one request, which cannot be resumed."""
+    """Imports one video, aerial picture or mission archive in one request, which cannot be resumed."""
     if request.content_length is None:
         raise BadInput("The request does not say how long the file is. Send it with a Content-Length.")
     _check_back_ends(query_data)

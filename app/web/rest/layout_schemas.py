@@ -41,12 +41,21 @@ class _GotoEstimate(Schema):
     battery_pct = Float(attribute="estimate.battery_pct", **about("What a Go to uses."))
 
 
-class EstimateOut(_ScanEstimate, _GotoEstimate):
+class _SurveyEstimate(Schema):
+    area_m2 = Float(attribute="estimate.plan.area_m.area", **about("A survey's."))
+    share = Float(
+        attribute="estimate.share",
+        allow_none=True,
+        **about("Of a survey's cells that want a look, those that its routes reach. Null before a high pass."),
+    )
+
+
+class EstimateOut(_ScanEstimate, _GotoEstimate, _SurveyEstimate):
     """Dumped from the layout."""
 
     minutes = Float(
         attribute="estimate.minutes",
-        **about("In the air, if a scan's target fills its region, or nothing stands in a Go to's way."),
+        **about("In the air, if a scan's target fills its region or a Go to's way is free. A survey's longest route."),
     )
     route_length_m = Float()
     notes = List(String(), **about("What the estimate presumes."))
@@ -59,15 +68,24 @@ class _Itself(Nested):
 
 
 class _ScanLayout(Schema):
-    region_m = _outline("A scan's region.")
+    region_m = _outline("A scan's region, or a survey's area.")
     ring_m = _outline("A scan's lap, if the target filled the region and nothing stood in the way.")
     cut_m = List(_outline("One stretch."), **about("The stretches of a scan's ring that cannot be flown."))
     size_m = List(Float(), **about("The length and width of a scan's region."))
     lap_m = Float(**about("The length of a scan's ring."))
 
 
+class RouteOut(Schema):
+    drone = Integer(**about("From 1."))
+    points_m = List(List(Float()), **about("As [x, y, z], from its take-off point and back."))
+    seconds = Float()
+    height_m = Float(**about("Above take-off."))
+    cells = Integer(**about("How many it is planned to see. 0 for one that was flown."))
+
+
 class LayoutOut(BoundsOut, _ScanLayout):
     kind = String()
+    routes = List(Nested(RouteOut), **about("A survey's."))
     goal_m = List(Float(), attribute="estimate.plan.goal_m", **about("A Go to's."))
     fence_drawn = Boolean(**about("The fence is the user's own, and not derived."))
     route_m = List(

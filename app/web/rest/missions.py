@@ -32,7 +32,7 @@ class FileOut(Schema):
 
 class MissionItemOut(Schema):
     id = Integer(**about("Never used again, even after the mission is deleted."))
-    kind = String(**about("`scan`, `goto` or `import`."))
+    kind = String(**about("`scan`, `goto`, `survey`, `import`, or an aerial `picture`."))
     name = String()
     status = Enum(MissionStatus, by_value=True)
     reason = String(allow_none=True, **about("Why it is not complete."))
@@ -44,7 +44,7 @@ class MissionItemOut(Schema):
 class MissionOut(MissionItemOut):
     notes = String()
     starts = Integer(**about("1, and one more for each resume."))
-    resumable = Boolean(**about("Its flight ended early, and another can go on from there or try again."))
+    resumable = Boolean(**about("Its flight left work undone, and another can go on from there or try again."))
     finishable = Boolean(**about("It was flown but has no results yet, which can be made without flying."))
     coverage = Float(allow_none=True, **about("0 to 1: live while it runs, then the report's. Null while unknown."))
     request = Dict(**about("A flight's plan or an import's options, as they were asked for."))

@@ -5,17 +5,19 @@ from typing import Any
 
 from apiflask import Schema
 from apiflask.fields import Boolean, Dict, Float, Function, Integer, List, Nested, Raw, String
-from apiflask.validators import Length, OneOf
+from apiflask.validators import Length, OneOf, Range
 from marshmallow import ValidationError, validates_schema
 
+from app.flight.fleet.berths import MOST_DRONES
 from app.geometry.goto_plan import Sensing
+from app.geometry.survey_plan import Gain
 from app.planning.grid import Search
 from app.station.flight_kinds import FLIGHT_KINDS
-from app.web.rest.fields import PLAIN_TEXT, BackEndsIn, Utc, about
+from app.web.rest.fields import DRONE_URL, PLAIN_TEXT, BackEndsIn, Utc, about
 
 _REGION = (
-    "A GeoJSON FeatureCollection: polygons whose `role` is `target` (a scan has one), `fence` (at most one) or "
-    "`no-fly`, and a take-off point with a `heading` in degrees clockwise from north."
+    "A GeoJSON FeatureCollection: polygons whose `role` is `target` (a scan's, or a survey's area), `fence` (at most "
+    "one) or `no-fly`, and a take-off point with a `heading` in degrees clockwise from north: one for each Tello."
 )
 
 
@@ -38,11 +40,14 @@ def _choice(names: Iterable[str], description: str) -> String:
     return String(allow_none=True, validate=OneOf([*map(str, names)]), **about(description))
 
 
-class _ScanSettings(Schema):
+class _Height(Schema):
+    height_m = _optional("The rough height of a scan's target, or the height at which a survey's lowest drone flies.")
+
+
+class _ScanSettings(_Height):
     target = Nested(Target, allow_none=True, **about("A scan's, as a circle, for a plan with no map."))
     standoff_m = _optional("How far from the target a scan flies.")
     detail_mm = _optional("What one pixel of a scan should cover. Give this or `standoff_m`.")
-    height_m = _optional("The rough height of a scan's target. Left out, it is found in flight.")
 
 
 class _ScanIn(_ScanSettings, BackEndsIn):
@@ -61,7 +66,33 @@ class _GotoIn(Schema):
     detour_m = _optional("With no fence drawn, how far a Go to may stray from the straight line.")
 
 
-_FIELDS_OF_KIND = {"scan": _ScanIn().fields.keys(), "goto": _GotoIn().fields.keys()}
+class _SurveySettings(_Height):
+    drones = List(
+        String(validate=[Length(1, 500), PLAIN_TEXT]),
+        allow_none=True,
+        validate=Length(1, MOST_DRONES),
+        **about(f"A survey's, in place of `drone`. Each is {DRONE_URL}"),
+    )
+    drone_count = Integer(
+        allow_none=True,
+        strict=True,
+        validate=Range(1, MOST_DRONES),
+        **about("So many of a simulated `drone`, or with no drone, so many to plan for."),
+    )
+    minutes = _optional("A survey's, for each drone, from take-off to touchdown.")
+    gain = _choice(Gain, "Whether a survey looks first at the surest buildings, the default, or the most doubtful.")
+
+
+class _SurveyIn(_SurveySettings):
+    buildings_from = Integer(
+        allow_none=True,
+        strict=True,
+        validate=Range(1, 999_999_999),
+        **about("The aerial picture or the survey whose buildings it starts from. With none, a high pass finds them."),
+    )
+
+
+_FIELDS_OF_KIND = {"scan": {*_ScanIn().fields}, "goto": {*_GotoIn().fields}, "survey": {*_SurveyIn().fields}}
 
 
 class _Settings(Schema):
@@ -69,7 +100,7 @@ class _Settings(Schema):
     ceiling_m = _optional("Above take-off. Left out, the station's.")
 
 
-class PlanIn(_Settings, _ScanIn, _GotoIn):
+class PlanIn(_Settings, _ScanIn, _GotoIn, _SurveyIn):
     region = Dict(
         load_default=None,
         allow_none=True,
@@ -81,8 +112,8 @@ class PlanIn(_Settings, _ScanIn, _GotoIn):
         faults = {
             name: [f"This is for the `kind` {kind}, and the plan is a {plan['kind']}. Leave it out, or give that kind."]
             for kind, names in _FIELDS_OF_KIND.items()
-            for name in names
-            if kind != plan["kind"] and plan.get(name) is not None and plan[name] is not False
+            for name in names - _FIELDS_OF_KIND[plan["kind"]]
+            if plan.get(name) is not None and plan[name] is not False
         }
         if faults:
             raise ValidationError(faults)
@@ -97,9 +128,10 @@ class Draft(PlanIn):
 
 class RegionFileIn(Schema):
     name = String(load_default="", validate=Length(max=255), **about("The file's name, which may state a role."))
+    kind = String(validate=OneOf(FLIGHT_KINDS), **about("Of the plan that it is for. A survey has several take-offs."))
 
 
-class FileSettingsOut(_Settings, _ScanSettings, _GotoIn):
+class FileSettingsOut(_Settings, _ScanSettings, _GotoIn, _SurveySettings):
     kind = Function(lambda settings: settings.kind or "scan", metadata={"type": "string"})  # type: ignore[assignment]
     drone = String(allow_none=True)
 

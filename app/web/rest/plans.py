@@ -12,9 +12,10 @@ from app.formats.plan_file import PlanSettings, plan_file, settings_from
 from app.formats.roles import region_from
 from app.station.flight_kinds import FLIGHT_KINDS, request_of
 from app.station.layout import Layout
+from app.store.models import Mission
 from app.store.plans import SavedPlan, SavedPlans
 from app.web.rest.area import MISSION, area, find_mission, station
-from app.web.rest.fields import PageIn, page_of
+from app.web.rest.fields import PageIn, page_of, without_passwords
 from app.web.rest.layout_schemas import CheckOut, LayoutOut
 from app.web.rest.plan_schemas import Draft, RegionFileIn, RegionOut, SavedPlanIn, SavedPlanOut
 
@@ -33,9 +34,8 @@ _FILE_BODY = {
 @api.output(CheckOut)
 def check_plan(json_data: dict[str, Any]) -> dict[str, Any]:
     """Get a plan's route, fence and what to expect, or its fault and where that is. Nothing is stored or flown."""
-    settings = station().settings
     try:
-        return {"plan": FLIGHT_KINDS[json_data["kind"]].from_body(json_data, settings).lay_out(settings), "fault": None}
+        return {"plan": station().request_from(json_data).lay_out(station().settings), "fault": None}
     except BadInput as error:
         return {"plan": None, "fault": {"message": str(error), "place": error.detail.get("place")}}
 
@@ -48,7 +48,9 @@ def read_region(query_data: dict[str, Any]) -> dict[str, Any]:
     """Read a GeoJSON, KML or KMZ file, sent as the body. Nothing is stored."""
     request.max_content_length = MAX_BYTES + 1  # A chunked body is cut off here, and is then seen to be too large.
     drawing = parse_drawing(request.get_data(), query_data["name"])
-    region, settings = region_from(drawing), settings_from(drawing.stored)
+    settings = settings_from(drawing.stored)
+    is_survey = (settings.kind if settings else query_data.get("kind")) == "survey"
+    region = region_from(drawing, needs_takeoff=not is_survey, several_takeoffs=is_survey)
     if not (region.areas or region.takeoff or settings):
         raise BadInput("There is no polygon in it. Draw one round the target; a line or a point is not enough.")
     name = settings.name if settings else None
@@ -58,11 +60,9 @@ def read_region(query_data: dict[str, Any]) -> dict[str, Any]:
 @api.get(f"{MISSION}/plan")
 @api.output(LayoutOut)
 @api.doc(responses={422: "Its plan cannot be flown with this station's settings"})
-def get_mission_plan(mission_id: int) -> Layout:
-    """A flight's region or goal, with its fence, zones and route."""
-    if (mission := find_mission(mission_id)).kind not in FLIGHT_KINDS:
-        raise NotFound(f"Mission {mission_id} was not flown, so it has no plan.")
-    return request_of(mission).lay_out(station().settings)
+def get_mission_plan(mission_id: int) -> Layout[Any]:
+    """A flight's region or goal, with its fence, zones and route. A survey's routes are as it flew them."""
+    return layout_of(find_mission(mission_id))
 
 
 @api.get("/plans")
@@ -111,10 +111,16 @@ def delete_plan(plan_id: int) -> str:
 def download_plan(plan_id: int) -> Response:
     """A saved plan as one GeoJSON file, which POST /regions and its command's `--region` read back."""
     saved = _saved().get(plan_id)
-    settings = {key: value for key, value in saved.plan.items() if key in PlanSettings.model_fields}
+    settings = {key: value for key, value in without_passwords(saved.plan).items() if key in PlanSettings.model_fields}
     content = plan_file(saved.plan["region"], PlanSettings.model_validate(settings | {"name": saved.name}))
     name = download_name(saved.name, "plan.geojson")
     return send_file(io.BytesIO(content), _GEOJSON, as_attachment=True, download_name=name, conditional=False)
+
+
+def layout_of(mission: Mission) -> Layout[Any]:
+    if mission.kind not in FLIGHT_KINDS:
+        raise NotFound(f"Mission {mission.id} was not flown, so it has no plan.")
+    return request_of(mission).as_flown(station().missions.folder(mission), station().settings)
 
 
 def _saved() -> SavedPlans:

@@ -1,10 +1,12 @@
 // What Start would fly: the plan as it stands, or the rest of a mission that ended early.
 import { api } from "../api.js";
 import { app } from "../app.js";
+import { hasGps, lacksAddress } from "../drones.js";
 import * as format from "../format.js";
 
 const STILL_RUNNING = "It can be resumed once its flight has ended and its results are made.";
 const MESH_FIRST = "Its last flight has no results yet. Make them under Review first.";
+const NO_ADDRESS = "A drone has no address yet.";
 const NOTHING_LEFT = "This mission has no flight that ended early, so there is nothing to resume.";
 
 const BY_KIND = {
@@ -12,8 +14,6 @@ const BY_KIND = {
     title: "Plan",
     unaimed: "There is no target yet. Box it in the video, or draw it on the map.",
     isAimed: ({ region, target }) => region || target,
-    questions: () => app.station.checklist,
-    questionsAgain: () => app.station.resume_checklist,
     soFar: ({ coverage }) => ({ "Covered so far": format.percent(coverage) }),
     figures: ({ size_m, estimate: { minutes, batteries, detail_mm, standoff_m } }) => ({
       "Target area": format.extent(size_m),
@@ -27,8 +27,6 @@ const BY_KIND = {
     title: "Plan: Go to",
     unaimed: "There is no goal yet. Set it on the map.",
     isAimed: ({ goal_m }) => goal_m,
-    questions: ({ sensing }) => app.station.goto_checklists[sensing],
-    questionsAgain: ({ sensing }) => app.station.goto_resume_checklists[sensing],
     soFar: ({ request }) => ({ Goal: format.whereabouts(request.goal_m) }),
     figures: ({ goal_m, estimate: { minutes, distance_m } }, { sensing }) => ({
       Goal: format.whereabouts(goal_m),
@@ -37,32 +35,49 @@ const BY_KIND = {
       Sensing: format.SENSINGS[sensing],
     }),
   },
+  survey: {
+    title: "Plan: survey",
+    unaimed: "There is no area yet. Draw it on the map, or open an aerial picture.",
+    isAimed: ({ region }) => region,
+    soFar: ({ coverage }) => ({ "Cells done": format.percent(coverage) }),
+    figures: ({ routes, estimate: { minutes, area_m2 } }) => ({
+      Area: format.land(area_m2),
+      Drones: `${routes.length}`,
+      "Longest route": `${minutes.toFixed(1)} min`,
+      "Flying at": `${routes.map(({ height_m }) => height_m.toFixed(0)).join(", ")} m`,
+    }),
+  },
 };
+
+/** Null if the station gave none, and then nothing may start. */
+async function questionsFor({ kind, drone, sensing }, again) {
+  const query = new URLSearchParams({ kind, gps: hasGps(drone), again, ...(sensing && { sensing }) });
+  return (await api.get(`checklist?${query}`).catch(() => null))?.items ?? null;
+}
 
 const fenceCheck = (verdict, value = null) => ({ verdict, value });
 
 /**
- * Each gives `{key, kind, drone, sensing, title, figures, notes, minutes, fence, obstacle, questions, start(manual)}`.
+ * Each gives `{key, plan, title, figures, notes, minutes, fence, obstacle, questions, start(manual)}`.
  * `key` changes whenever the checklist must be asked afresh. `obstacle` says why it cannot start, or is null.
  */
 export async function newFlight() {
-  const { drone, name, ...body } = app.plan;
+  const { name, ...body } = app.plan;
   const kind = BY_KIND[body.kind];
   const job = {
-    key: JSON.stringify([drone, body]),
-    kind: body.kind,
-    drone,
-    sensing: body.sensing,
+    key: JSON.stringify(body),
+    plan: body,
     title: kind.title,
     figures: {},
     notes: [{ text: kind.unaimed, tone: "quiet" }],
     minutes: null,
     fence: fenceCheck("unknown"),
     obstacle: kind.unaimed,
-    questions: kind.questions(body),
-    start: (manual) => api.post("missions", { ...body, drone, name, manual, checklist_confirmed: true }),
+    questions: await questionsFor(body, false),
+    start: (manual) => api.post("missions", { ...body, name, manual, checklist_confirmed: true }),
   };
   if (!kind.isAimed(body)) return job;
+  if ((body.drones ?? [body.drone]).some(lacksAddress)) return { ...job, notes: [], obstacle: NO_ADDRESS };
   const { plan, fault } = await api.post("plans/check", body).catch((error) => ({ fault: error }));
   if (fault) {
     const fence = fenceCheck("fault");
@@ -84,16 +99,14 @@ export async function resumedFlight(id) {
   const advice = obstacle ? [obstacle] : [whyEnded, format.swapAdvice(mission)];
   return {
     key: `${id}/${mission.starts}`,
-    kind: plan.kind,
-    drone: plan.drone,
-    sensing: plan.sensing,
+    plan: format.isSimulated(plan.drone) ? { ...plan, drones: null } : plan,
     title: mission.failure ? "Resume" : `Resume “${mission.name}”`,
     figures: obstacle ? {} : { ...kind.soFar(mission), "Next flight": `${mission.starts + 1}` },
     notes: advice.filter(Boolean).map((text) => ({ text, tone: obstacle ? "warning" : "" })),
     minutes: null, // How much is left is known only in flight.
     fence: obstacle ? fenceCheck("unknown") : fenceCheck("good", "as before"),
     obstacle,
-    questions: kind.questionsAgain(plan),
+    questions: await questionsFor(plan, true),
     resumes: true,
     manual: mission.request?.manual,
     start: () => api.post(`missions/${id}/resume`, { checklist_confirmed: true }),

@@ -2,6 +2,7 @@
 import { app } from "../app.js";
 import { holdToConfirm } from "../deliberate.js";
 import { byId, element, setText } from "../dom.js";
+import { hasGps } from "../drones.js";
 import { isSimulated } from "../format.js";
 import { isRig } from "../kinds.js";
 import { expectFlight } from "../live.js";
@@ -13,14 +14,15 @@ const TITLES = { battery: "Battery", heat: "Heat", video: "Video", light: "Light
 
 export class Launch {
   #link;
+  #roll;
   #measured = new CheckList(byId("connect-measured"));
   #job = null;
   #key = null;
   #starting = false;
   #refusal = null;
 
-  constructor(link) {
-    this.#link = link;
+  constructor(link, roll) {
+    [this.#link, this.#roll] = [link, roll];
     byId("connect-screen").querySelector(".details").oninput = () => {
       const ticks = this.#boxes.map((box) => box.checked);
       const kept = { key: this.#key, ticks, manual: byId("connect-manual").checked, atMs: Date.now() };
@@ -29,19 +31,24 @@ export class Launch {
       this.render();
     };
     holdToConfirm(byId("connect-start"), () => this.#start());
-    app.on("items", () => app.flight.latest("mission") && app.flight.flying && this.#untick()); // Whoever started it.
+    app.on("items", () => {
+      if (!app.flight.latest("mission") || !app.flight.flying) return;
+      this.#untick(); // Whoever started it.
+      roll.forget();
+    });
   }
 
   /** Null while the job is being fetched, so that an old plan cannot be started. */
   set job(job) {
     this.#job = job;
-    if (job && job.key !== this.#key) this.#ask(job);
+    if (job?.questions && job.key !== this.#key) this.#ask(job);
   }
 
   render() {
     const link = this.#link;
     if (!this.#kept && this.#boxes.some((box) => box.checked)) this.#untick();
-    const names = isRig(this.#job) ? ["disk"] : Object.keys(TITLES);
+    const own = Object.keys(TITLES).filter((name) => name !== "heat" || !hasGps(link.drone));
+    const names = isRig(this.#job?.plan) ? ["disk"] : own;
     const checks = names.map((name) => ({ value: null, ...link.check(name), title: TITLES[name] }));
     const { verdict, value } = this.#job?.fence ?? { verdict: "unknown", value: null };
     this.#measured.show([
@@ -85,30 +92,31 @@ export class Launch {
 
   #obstacle() {
     const { status, linked, connecting, failure } = this.#link;
-    const needsLink = !isRig(this.#job);
+    const needsLink = !isRig(this.#job?.plan);
     const fault = (linked ? status.checks : [this.#link.check("disk")]).find(({ verdict }) => verdict === "fault");
     const unticked = this.#boxes.filter((box) => !box.checked).length;
     if (this.#starting) return { text: "Starting…" };
     if (app.link !== "up") return { text: "The station does not answer. Check that it still runs.", isFault: true };
     if (status?.flying || app.flight?.running) return { text: "A mission is still running." };
-    if (!this.#job) return { text: "Checking the plan…" };
+    if (!this.#job?.questions) return { text: "Checking the plan…" };
     if (failure) return { text: "The drone could not be connected.", isFault: true };
     if (fault) return { text: `${fault.cause}.`, isFault: true };
     if (needsLink && !linked) return { text: connecting ? "Connecting…" : "Connect the drone first." };
     if (this.#job.obstacle) return { text: this.#job.obstacle, isFault: this.#job.fence.verdict === "fault" };
     if (needsLink && !status.ready) return { text: "Measuring…" };
+    if (this.#roll.unchecked) return { text: `Drone ${this.#roll.unchecked} has not passed its checks. Press it in the list.` };
     return unticked ? { text: `Go through the checklist: ${unticked} to go.` } : null;
   }
 
   get #manual() {
-    return this.#job.resumes ? this.#job.manual : this.#job.kind === "scan" && byId("connect-manual").checked;
+    return this.#job.resumes ? this.#job.manual : this.#job.plan.kind === "scan" && byId("connect-manual").checked;
   }
 
   #whatHappens() {
     const then = this.#manual ? ", then waits for your sticks" : "";
-    return isSimulated(this.#job.drone)
-      ? `The simulated drone takes off${then}.`
-      : `The real drone takes off${then}. Stand clear.`;
+    const { drone, kind } = this.#job.plan;
+    const takesOff = kind === "survey" ? "drones take off" : `drone takes off${then}`;
+    return isSimulated(drone) ? `The simulated ${takesOff}.` : `The real ${takesOff}. Stand clear.`;
   }
 
   async #start() {

@@ -1,23 +1,25 @@
 // Connect: the drone on the ground, its video, the checklist and Start.
 import { app } from "../app.js";
 import { byId, element, setText } from "../dom.js";
-import { isSimulated } from "../format.js";
+import * as format from "../format.js";
 import { isRig, showKind } from "../kinds.js";
-import "../plan/draft.js";
 import { Boxing } from "./boxing.js";
 import { DroneLink } from "./drone_link.js";
 import { Guide } from "./guide.js";
 import { newFlight, resumedFlight } from "./job.js";
 import { Launch } from "./launch.js";
+import { followFix } from "./own_place.js";
+import { RollCall } from "./roll_call.js";
 
 export class Screen {
   #canvas = byId("connect-picture");
   #link = new DroneLink(
-    () => this.#render(),
+    () => this.#heard(),
     (picture) => this.#showPicture(picture),
   );
   #guide = new Guide(this.#link, (drone) => drone !== app.plan.drone && (app.plan = { ...app.plan, drone }));
-  #launch = new Launch(this.#link);
+  #roll = new RollCall(this.#link);
+  #launch = new Launch(this.#link, this.#roll);
   #boxing = new Boxing();
   #isOpen = false;
   #resumedId = null;
@@ -61,7 +63,7 @@ export class Screen {
     this.#render();
     const job = await (isResumed ? resumedFlight(this.#resumedId) : newFlight());
     if (turn !== this.#turn) return;
-    if (isResumed) this.#choose(job, true);
+    if (isResumed) this.#choose(job.plan, true);
     this.#link.minutes = job.minutes;
     this.#launch.job = job;
     this.#summarise(job);
@@ -73,7 +75,7 @@ export class Screen {
     this.#isRig = isRig(plan);
     if (plan.drone !== this.#link.drone || plan.kind !== "scan") this.#boxing.close();
     showKind(byId("connect-screen"), plan.kind);
-    this.#link.choose(this.#isRig ? null : plan.drone);
+    this.#link.choose(this.#isRig ? null : this.#roll.call(plan));
     this.#guide.showDrone(plan, isFixed);
   }
 
@@ -92,11 +94,21 @@ export class Screen {
     this.#render();
   }
 
+  #heard() {
+    const { drone, linked, status } = this.#link;
+    const fix = linked && !format.isSimulated(drone) && this.#link.check("gps").verdict !== "fault" && status.fix;
+    if (fix && this.#resumedId === null) followFix(fix, app.plan.drones?.indexOf(drone) ?? 0);
+    setText(byId("connect-fix"), fix ? `It stands at ${format.place(fix)}, and takes off from there.` : "");
+    this.#roll.step();
+    this.#render();
+  }
+
   #render() {
+    this.#roll.render();
     this.#guide.render();
     this.#launch.render();
     byId("connect-box-open").disabled = this.#canvas.hidden;
-    byId("connect-simulated").hidden = this.#canvas.hidden || !isSimulated(this.#link.drone ?? "");
+    byId("connect-simulated").hidden = this.#canvas.hidden || !format.isSimulated(this.#link.drone ?? "");
     setText(byId("connect-note"), this.#canvas.hidden ? this.#whyNoPicture() : "");
   }
 
@@ -107,6 +119,6 @@ export class Screen {
     if (app.flight?.running || !(linked || connecting)) return "The drone's video shows here once it is connected.";
     const hasFailed = (name) => this.#link.check(name).verdict === "fault";
     if (["ports", "wifi", "answer", "commands", "video"].some(hasFailed)) return "No video. Mend the step that failed.";
-    return isSimulated(drone) ? "Starting the simulator…" : "Waiting for the drone's video…";
+    return format.isSimulated(drone) ? "Starting the simulator…" : "Waiting for the drone's video…";
   }
 }

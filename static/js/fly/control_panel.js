@@ -9,6 +9,7 @@ const CUT_AFTER_MS = 1500;
 
 export class ControlPanel {
   #isManual = false;
+  #drone;
 
   constructor() {
     const alert = (what) => (error) => showAlert(`${what} ${error.message}`);
@@ -17,10 +18,13 @@ export class ControlPanel {
     holdToConfirm(byId("fly-take-over"), take);
     byId("fly-manual").onclick = () =>
       app.flight.order(this.#isManual ? "hold" : "manual").catch(alert("That was not sent."));
-    holdToConfirm(byId("fly-cut"), () => app.flight.cutMotors().catch(alert("The motors were not cut.")), CUT_AFTER_MS);
+    holdToConfirm(byId("fly-cut"), () => app.flight.cutMotors(this.#drone).catch(alert("The motors were not cut.")), CUT_AFTER_MS);
   }
 
-  show(flight) {
+  /** Of a survey, only the chosen `drone` has its motors cut. */
+  show(flight, drone) {
+    this.#drone = drone;
+    setText(byId("fly-cut"), drone ? `Cut motors of ${drone}` : "Cut motors");
     const { control, flying } = flight;
     const status = flight.latest("status");
     this.#isManual = status?.phase === "manual";
@@ -34,11 +38,12 @@ export class ControlPanel {
     byId("fly-keys").hidden = !(this.#isManual && control === "mine");
     byId("fly-control-note").hidden = !byId("fly-keys").hidden;
     setText(byId("fly-control-note"), note(control, status, hasSticks));
-    byId("fly-cut").disabled = !flying || control === "taken";
+    byId("fly-cut").disabled = !(drone ? flight.drone(drone).flying : flying) || control === "taken";
   }
 }
 
 function note(control, status, hasSticks) {
+  if (status?.phase === "taken over") return "meshpilot no longer steers a drone that its pilot or its failsafe has taken.";
   if (control === "taken") return "You are watching. Hold and Land work for everyone.";
   if (control === "free") return "The flight goes on by itself.";
   if (status?.steerable) return "By keys, gamepad or touch. Keep the drone in sight.";

@@ -31,7 +31,7 @@ export class EndCard {
       ? format.swapAdvice(mission)
       : result || !flew
         ? ""
-        : "The drone can be switched off.";
+        : `The ${flight.kind === "survey" ? "drones" : "drone"} can be switched off.`;
     setText(byId("fly-end-advice"), advice);
     setText(byId("fly-finish"), `Make the ${KINDS[flight.kind].makes}`);
     setText(byId("fly-resume"), KINDS[flight.kind].resume);

@@ -10,7 +10,9 @@ const STEP_OF_PHASE = {
   climbing: CLIMB,
   scanning: WORK,
   travelling: WORK,
+  surveying: WORK,
   manual: WORK,
+  "taken over": WORK,
   returning: RETURN,
 };
 const STALE_REWARD_S = 3;
@@ -31,6 +33,7 @@ function stepOf(flight) {
   if (!flight.running) return flight.latest("mission").status === "failed" ? -1 : RESULT + 1;
   if (!flight.flying) return flight.latest("ended").flew ? RESULT : -1;
   const { phase = "connecting", steerable, progress } = flight.latest("status") ?? {};
+  if (phase === "holding" && flight.kind === "survey") return WORK;
   if (phase === "holding" && flight.kind === "goto") return flight.latest("proposal") ? WORK : CLIMB;
   if (phase === "holding") return steerable ? WORK : progress || flight.latest("coverage") ? RETURN : CLIMB;
   return STEP_OF_PHASE[phase] ?? LAND;
@@ -50,7 +53,7 @@ function showProgress(flight, mission) {
   const job = flight.running ? flight.latest("progress") : null;
   const [name, share] = job
     ? [format.sentence(job.stage), job.share]
-    : [KINDS[flight.kind].progress, flight.latest("status")?.progress];
+    : [KINDS[flight.kind].progress, flight.latest(flight.kind === "survey" ? "survey" : "status")?.progress];
   byId("fly-progress").hidden = !job && Boolean(mission?.request.manual);
   setText(byId("fly-progress-name"), name);
   showShare("fly-progress-share", "fly-progress-bar", share);

@@ -1,17 +1,20 @@
 // The Fly screen. It works only while it is open, and catches up from the LiveFlight when it is entered.
 import { api } from "../api.js";
 import { app } from "../app.js";
-import { byId, showAlert } from "../dom.js";
+import { byId, setText, showAlert } from "../dom.js";
 import { isRig, showKind } from "../kinds.js";
+import { baseMaps } from "../views/base_maps.js";
 import { MapView } from "../views/map_view.js";
 import { ModelView } from "../views/model_view.js";
 import { CommandLog } from "./command_log.js";
 import { ControlPanel } from "./control_panel.js";
 import { EndCard } from "./end_card.js";
+import { FleetPanel } from "./fleet_panel.js";
 import { showFlight } from "./flight_facts.js";
 import { routeOf, showWay } from "./goto_facts.js";
 import { arrangeViews } from "./layout.js";
 import { LiveMesh } from "./live_mesh.js";
+import { LiveSurvey } from "./live_survey.js";
 import { NetworkViews } from "./network_views.js";
 import { Sticks } from "./sticks.js";
 import { VideoView } from "./video_view.js";
@@ -20,6 +23,7 @@ const VIEW_EVERY_M = 1.5;
 const VIEWS = {
   scan: ["fly-model", "fly-video", "fly-map"],
   goto: ["fly-map", "fly-networks", "fly-video", "fly-model"],
+  survey: ["fly-map", "fly-video"],
   rig: ["fly-map", "fly-networks"],
 };
 const NO_MESH_YET = "The mesh begins to grow soon after take-off.";
@@ -38,6 +42,8 @@ export class Screen {
   #networks = new NetworkViews(byId("fly-networks"));
   #log = new CommandLog(byId("fly-commands"));
   #sticks = new Sticks();
+  #survey = new LiveSurvey(this.#map);
+  #fleet = new FleetPanel(() => this.#render());
   #control = new ControlPanel();
   #end = new EndCard();
 
@@ -47,7 +53,8 @@ export class Screen {
     byId("fly-begin").onclick = () => app.go("plan");
     for (const event of ["tick", "flight", "link", "missions"]) app.on(event, () => this.#isOpen && this.#render());
     app.on("items", ([{ type }]) => {
-      if (this.#isOpen) ({ preview: this.#video, view: this.#networks })[type]?.show(app.flight);
+      if (this.#isOpen && type === "preview") this.#showVideo(app.flight);
+      if (this.#isOpen && type === "view") this.#networks.show(app.flight);
     });
   }
 
@@ -69,15 +76,25 @@ export class Screen {
     this.#fitKind(flight, mission);
     if (mission && this.#laidOut !== flight) this.#layOut(flight);
     showFlight(flight, mission);
-    this.#control.show(flight);
+    const isSurvey = flight.kind === "survey";
+    if (isSurvey) this.#fleet.show(flight, mission?.request.drones.length ?? Math.max(0, ...flight.drones.keys()));
+    const chosen = isSurvey ? this.#fleet.chosen : undefined;
+    this.#control.show(flight, chosen);
     this.#end.show(flight, mission);
-    this.#video.show(flight);
+    this.#showVideo(flight);
     this.#networks.show(flight);
-    this.#log.show(flight);
+    setText(byId("fly-log-title"), chosen ? `Commands to drone ${chosen}` : "Commands");
+    this.#log.show(chosen ? flight.drone(chosen) : flight);
+    if (isSurvey) return this.#survey.show(flight);
     this.#mesh.show(flight);
     this.#model.note = flight.chunks.size ? "" : flight.flying ? NO_MESH_YET : "No live mesh";
     this.#showTrack(flight);
     if (flight.kind === "goto") this.#showGoto(flight, mission);
+  }
+
+  #showVideo(flight) {
+    const number = flight.kind === "survey" ? this.#fleet.chosen : null;
+    this.#video.show(number ? flight.drone(number) : flight, number);
   }
 
   /** Only the mission tells a Go to's way of sensing, so its views stay as they are until that has come. */
@@ -96,10 +113,13 @@ export class Screen {
 
   async #layOut(flight) {
     this.#laidOut = flight;
+    this.#survey.clear();
     try {
       const layout = await api.get(`missions/${flight.missionId}/plan`);
       if (flight !== app.flight) return;
-      this.#map.showMission(layout, app.mission?.request.drone);
+      const { drone, buildings_from } = app.mission?.request ?? {};
+      this.#map.showMission(layout, drone, baseMaps.pictureOf(buildings_from));
+      if (flight.kind === "survey") return this.#survey.clear(); // So that its routes are drawn again, over the plan's.
       if (this.#framed !== flight.missionId) this.#model.showPlan(layout); // A reconnection leaves the camera alone.
       [this.#framed, this.#tracked] = [flight.missionId, []];
     } catch (error) {

@@ -22,15 +22,17 @@ export class VideoView {
     new ResizeObserver(() => (this.#drawn = null)).observe(section);
   }
 
-  show(flight) {
+  /** `number` is that of a survey's drone. */
+  show(flight, number = null) {
     const preview = flight.latest("preview");
     const isStale = Boolean(preview) && (!flight.flying || flight.age("preview") > STALE_S);
     this.#canvas.hidden = !preview;
     this.#canvas.classList.toggle("stale", isStale);
     setText(this.#note, preview ? "" : flight.flying ? "Waiting for video" : "No video");
     if (!preview) return setText(this.#caption, "");
-    const live = `${format.count(preview.points.byteLength / 8)} points`;
-    setText(this.#caption, !flight.flying ? "ended" : isStale ? `${format.seconds(flight.age("preview"))} old` : live);
+    const live = !number && `${format.count(preview.points.byteLength / 8)} points`;
+    const age = !flight.flying ? "ended" : isStale ? `${format.seconds(flight.age("preview"))} old` : live;
+    setText(this.#caption, [number && `drone ${number}`, age].filter(Boolean).join(", "));
     if (preview !== this.#drawn && !this.#isDecoding) this.#draw(preview);
   }
 

@@ -44,7 +44,7 @@ export class Options {
     const values = kept?.id === upload.id ? kept : fresh;
     if (!app.station.trackers.includes(values.tracker)) values.tracker = app.station.trackers[0];
     for (const [name, property] of Object.entries(FIELDS)) field(name)[property] = values[name];
-    field("options").hidden = upload.kind === "archive";
+    field("options").hidden = ["archive", "picture"].includes(upload.kind);
     field("tracker").parentElement.hidden = upload.kind !== "video" || app.station.trackers.length < 2;
     this.#upload = upload;
     this.#setCamera(values.camera);

@@ -7,7 +7,7 @@ import * as format from "../format.js";
 import { isUnfinished, jobState, makesMission, timeLeft } from "../jobs.js";
 
 const [BUSY_POLL_MS, IDLE_POLL_MS] = [500, 4000];
-const KINDS = { import: "Import", restore: "Archive", export: "Export", edit: "Scale or crop" };
+const KINDS = { import: "Import", restore: "Archive", detect: "Buildings", export: "Export", edit: "Scale or crop" };
 
 const rank = (job) => (!isUnfinished(job) ? 2 : job.stage ? 0 : 1);
 const inOrder = (one, other) => rank(one) - rank(other) || (isUnfinished(one) ? one.id - other.id : other.id - one.id);
@@ -64,7 +64,7 @@ class Row {
   #bar = element("progress", { max: 1, ariaLabel: "Progress" });
   #reason = element("p");
   #times = element("span", { className: "quiet" });
-  #open = element("a", {}, "Open the model");
+  #open = element("a");
   #act = element("button", { type: "button", onclick: () => this.#tell(isUnfinished(this.#job) ? "cancel" : "retry") });
   #delete = element("button", { type: "button", className: "link", onclick: () => this.#askToDelete() }, "Delete");
   #job = null;
@@ -94,6 +94,7 @@ class Row {
     const elapsed = job.elapsed_s < 60 ? `${Math.floor(job.elapsed_s)} s` : format.duration(job.elapsed_s);
     setText(this.#times, hasBegun ? `${elapsed}${isBusy ? " so far" : ""}${left}` : "");
     Object.assign(this.#open, { href: `#review/${job.mission_id}`, hidden: !isDone });
+    setText(this.#open, job.kind === "detect" ? "Open the picture" : "Open the model");
     setText(this.#act, isBusy ? "Cancel" : "Retry");
     this.#act.hidden = isDone;
     const mayDelete = makesMission(job) && !isBusy && !isDone;

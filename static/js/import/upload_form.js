@@ -10,6 +10,7 @@ import { beginUpload, isWhole, needed, Sender, sum } from "./sender.js";
 const MAX_FILES = 10_000;
 const ROLES = {
   video: "One video",
+  picture: "One aerial picture",
   archive: "A mission archive",
   gps: "GPS subtitles",
   log: "a flight log",
@@ -138,7 +139,7 @@ export class UploadForm {
     setText(byId("import-upload-state"), WAITS[waitingFor] ?? "");
     byId("import-upload-state").classList.toggle("warning", waitingFor !== "landing");
     byId("import-again").hidden = !(isStuck && this.#picks);
-    const verb = upload.kind === "archive" ? "Restore the mission" : "Make the model";
+    const verb = { archive: "Restore the mission", picture: "Find the buildings" }[upload.kind] ?? "Make the model";
     setText(byId("import-start"), this.#isWanted && sender ? "It starts when the upload ends" : verb);
     byId("import-start").disabled = isStuck || this.#isWanted;
   }

@@ -8,7 +8,7 @@ import { baseMaps } from "../views/base_maps.js";
 import { deleteButton } from "./fields.js";
 import { told } from "./notice.js";
 
-const KINDS = { grid: "", online: "needs the internet", mbtiles: "MBTiles", geotiff: "GeoTIFF" };
+const KINDS = { grid: "", online: "needs the internet", mbtiles: "MBTiles", geotiff: "GeoTIFF", picture: "aerial picture" };
 const BROKEN_OFF = "The upload broke off. Check that the station is running, and that the file is a map.";
 
 export class BaseMapPicker {

@@ -1,6 +1,7 @@
 // The Plan screen: the parts that edit the draft, and the map that shows it.
 import { app } from "../app.js";
 import { byId } from "../dom.js";
+import { Sketch } from "../editing/sketch.js";
 import { boundsOf } from "../views/base_layer.js";
 import { MapView } from "../views/map_view.js";
 import { BaseMapPicker } from "./base_map_picker.js";
@@ -11,10 +12,11 @@ import { importRegion } from "./region_import.js";
 import { SavedPlans } from "./saved_plans.js";
 import { ShapeList } from "./shape_list.js";
 import { placesOf } from "./shapes.js";
-import { ANOTHER_SITE_M, at, frameOf, isOnEarth, sceneOf, targetOf, withTakeoff } from "./site.js";
+import { ANOTHER_SITE_M, at, drawnAnchor, frameOf, isOnEarth, sceneOf, targetOf } from "./site.js";
+import { withGoal, withNewShape, withTakeoff } from "./site.js";
 import { SiteEditor } from "./site_editor.js";
 import { SiteForm } from "./site_form.js";
-import { Sketch } from "./sketch.js";
+import { SurveyForm } from "./survey_form.js";
 import { Verdict } from "./verdict.js";
 
 const MAP_FILE = /\.(mbtiles|tiff?|gtiff?|geotiff?)$/i;
@@ -25,12 +27,16 @@ export class Screen {
   #root;
   #view = new MapView(byId("plan-map"));
   #editor = new SiteEditor(this.#view.map);
-  #sketch = new Sketch(this.#view.map, () => this.#placed());
+  #sketch = new Sketch(this.#view.map, byId("plan-screen"), "plan", {
+    onShape: (role, rings) => draft.edit(withNewShape(draft.site, { role, name: null, rings, anchor: drawnAnchor(draft.site) })),
+    onPoint: (role, place) => this.#pointed(role, place),
+  });
   #verdict = new Verdict(this.#view.map, () => this.#answered());
   #picker = new BaseMapPicker((basemap) => this.#goTo(basemap));
   #saved = new SavedPlans(() => this.#fit());
   #form = new SiteForm({ onPlaced: () => this.#fit(), onFault: () => this.#verdict.show() });
   #goal = new GoalForm({ onSuggested: () => this.#fit(), onFault: () => this.#verdict.show() });
+  #survey = new SurveyForm(this.#view, { onChosen: () => this.#fit(), onFault: () => this.#verdict.show() });
   #list = new ShapeList({ onChosen: (shape) => this.#reveal([shape]), onFault: () => this.#verdict.show() });
   #shown = null;
   #laidOutFrom = null; // The take-off point that the layout's metres count from.
@@ -43,11 +49,13 @@ export class Screen {
     byId("plan-redo").onclick = () => draft.redo();
     byId("plan-fit").onclick = () => this.#fit();
     byId("plan-dismiss").onclick = () => notify([]);
-    addEventListener("keydown", (event) => app.screen === "plan" && this.#key(event));
+    addEventListener("keydown", (event) => app.screen === "plan" && draft.takeKey(event));
     this.#takeFiles();
   }
 
   enter() {
+    if (draft.site.kind === "survey") this.#survey.enter();
+    if (draft.site === this.#shown && draft.site.buildings_from !== null) this.#verdict.askAgain();
     if (draft.site === this.#shown) return;
     this.#show();
     this.#fit();
@@ -59,7 +67,7 @@ export class Screen {
 
   #show() {
     const [before, site] = [this.#shown, (this.#shown = draft.site)];
-    for (const part of [this.#form, this.#goal, this.#list, this.#editor, this.#saved]) part.show(site);
+    for (const part of [this.#form, this.#goal, this.#survey, this.#list, this.#editor, this.#saved]) part.show(site);
     const isOtherKind = before && before.kind !== site.kind;
     if (isOtherKind) this.#sketch.stop();
     this.#verdict.check(site);
@@ -73,7 +81,7 @@ export class Screen {
 
   #answered() {
     this.#showLayout();
-    if (this.#fitsAnswer && this.#view.isFitted) this.#fit();
+    if (this.#fitsAnswer && this.#view.extent) this.#fit();
     this.#fitsAnswer = false;
   }
 
@@ -82,7 +90,8 @@ export class Screen {
     if (this.#verdict.isCurrent) this.#laidOutFrom = site.takeoff;
     const fits = this.#laidOutFrom === site.takeoff && this.#verdict.layout?.kind === site.kind;
     const layout = fits ? this.#verdict.layout : null;
-    this.#view.showDraft(frameOf(site), layout, site.drone);
+    const hasPicture = site.kind === "survey" && site.buildings_from !== null;
+    this.#view.showDraft(frameOf(site), layout, hasPicture ? null : site.drone);
   }
 
   /** The whole flight; and once more with its fence, if that is still to come and the user has left the map alone. */
@@ -103,7 +112,10 @@ export class Screen {
     this.#fitsAnswer = false;
   }
 
-  #placed() {
+  #pointed(role, place) {
+    const site = draft.site;
+    if (role !== "takeoff") return site.kind === "goto" && draft.edit(withGoal(site, frameOf(site).point(place)));
+    draft.edit(withTakeoff(site, at(place.wrap())));
     notify([]);
     if (this.#view.map.getZoom() < PLANNING_ZOOM) this.#fit();
   }
@@ -117,13 +129,6 @@ export class Screen {
     else draft.edit(withTakeoff(site, at(bounds.getCenter()), false));
     this.#view.fit([bounds.getSouthWest(), bounds.getNorthEast()]);
     this.#fitsAnswer = false;
-  }
-
-  #key(event) {
-    const key = event.key?.toLowerCase();
-    if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || event.target.matches("input")) return;
-    event.preventDefault();
-    draft[key === "y" || event.shiftKey ? "redo" : "undo"]();
   }
 
   #takeFiles() {

@@ -3,7 +3,7 @@ import { byId, element, setText } from "../dom.js";
 import * as format from "../format.js";
 import { draft } from "./draft.js";
 import { deleteButton, numberIn, onTyping, showIn } from "./fields.js";
-import { fitted, measure, titles } from "./shapes.js";
+import { aimTitle, fitted, measure, titles } from "./shapes.js";
 import * as sites from "./site.js";
 import { ROLE_CLASSES } from "./site_editor.js";
 
@@ -26,6 +26,7 @@ export class ShapeList {
     }
     byId("plan-role").onchange = ({ target }) => this.#giveRole(target.value);
     byId("plan-scene-target").onclick = () => draft.edit(sites.withSceneTarget(draft.site));
+    byId("plan-scene-area").onclick = () => draft.edit(sites.withSceneArea(draft.site));
     byId("plan-all-no-fly").onclick = () => {
       const shapes = draft.site.shapes.map((shape) => (isUndecided(shape) ? { ...shape, role: "no-fly" } : shape));
       draft.edit({ ...draft.site, shapes });
@@ -34,7 +35,7 @@ export class ShapeList {
   }
 
   show(site) {
-    const [index, frame, names] = [sites.selectedOf(site), sites.frameOf(site), titles(site.shapes)];
+    const [index, frame, names] = [sites.selectedOf(site), sites.frameOf(site), titles(site)];
     const shape = site.shapes[index];
     this.#showRows(site, frame, names);
 
@@ -42,11 +43,14 @@ export class ShapeList {
     byId("plan-undecided").hidden = undecided < 2;
     setText(byId("plan-undecided-count"), `${format.count(undecided)} shapes have no role.`);
     byId("plan-selection").hidden = !shape && site.kind !== "scan";
-    byId("plan-role").querySelector("[value=target]").disabled = site.kind !== "scan";
+    byId("plan-role").querySelector("[value=target]").disabled = site.kind === "goto";
+    setText(byId("plan-role").querySelector("[value=target]"), aimTitle(site));
     setText(byId("plan-selected"), shape ? names[index] : "Type the target");
     byId("plan-role").hidden = !shape;
     byId("plan-role").value = shape?.role ?? "";
-    byId("plan-scene-target").hidden = !sites.sceneOf(site) || Boolean(sites.targetOf(site)?.isDefault);
+    const hasOwn = !sites.sceneOf(site) || Boolean(sites.targetOf(site)?.isDefault);
+    byId("plan-scene-target").hidden = hasOwn;
+    byId("plan-scene-area").hidden = hasOwn || site.buildings_from !== null;
     const { middle = [], sizeM } = shape ? measure(frame, shape) : {};
     [middle[0], middle[1], sizeM].forEach((value, at) => showIn(this.#figures[at], value));
   }
@@ -80,8 +84,8 @@ export class ShapeList {
       title: names[index],
       remark: isUndecided(shape) ? "no role" : format.metres(measure(frame, shape).sizeM),
     }));
-    if (site.kind === "scan" && !sites.targetOf(site)) {
-      rows.push({ role: "target", index: -1, title: "Target", remark: "none yet" });
+    if (site.kind !== "goto" && !sites.targetOf(site)) {
+      rows.push({ role: "target", index: -1, title: aimTitle(site), remark: "none yet" });
     }
     if (!rows.some(({ role }) => role === "fence")) rows.push({ role: "fence", title: "Fence", remark: "automatic" });
     rows.sort((one, other) => ORDER.indexOf(one.role) - ORDER.indexOf(other.role));

@@ -3,7 +3,7 @@
 const CIRCLE_CORNERS = 48;
 const ROUND_WITHIN = 0.01;
 
-export const ROLES = { target: "Target", fence: "Fence", "no-fly": "No-fly zone" };
+const ROLES = { fence: "Fence", "no-fly": "No-fly zone" };
 
 export const toPoint = (frame, [lng, lat]) => frame.point({ lat, lng });
 export const outlineM = (frame, shape) => shape.rings[0].map((position) => toPoint(frame, position));
@@ -59,12 +59,15 @@ export const withCorners = (shape, ...splice) => ({
 /** For Leaflet, on the take-off point's side of the 180th meridian. */
 export const placesOf = (frame, ring) => ring.map((position) => frame.place(toPoint(frame, position)));
 
+export const aimTitle = ({ kind }) => (kind === "survey" ? "Area" : "Target");
+
 /** What the list and the map call each shape. */
-export function titles(shapes) {
+export function titles({ shapes, kind }) {
   const counts = {};
   return shapes.map(({ role, name }) => {
     counts[role] = (counts[role] ?? 0) + 1;
-    if (role === "target" || role === "fence") return ROLES[role];
+    if (role === "target") return aimTitle({ kind });
+    if (role === "fence") return ROLES[role];
     return name || `${ROLES[role] ?? "Shape"} ${counts[role]}`;
   });
 }

@@ -1,5 +1,6 @@
 // The draft's state, and the changes that it can undergo. Each gives a new state, so that undo is a list of old ones.
 import { app } from "../app.js";
+import { droneUrl, readDrone, sceneFlownBy } from "../drones.js";
 import { isSimulated } from "../format.js";
 import { isRig, scenesFor } from "../kinds.js";
 import { MissionFrame } from "../views/mission_frame.js";
@@ -7,14 +8,14 @@ import { circle, mapped, ringOf } from "./shapes.js";
 
 export const VERSION = 1;
 export const ANOTHER_SITE_M = 200;
+const NOWHERE = { latitude_deg: 0, longitude_deg: 0, heading_deg: 0 };
 const NOWHERE_DEG = 0.1; // With no map the take-off point stays at 0, 0, which is open sea.
 
 export const frameOf = (site) => new MissionFrame(site.takeoff);
 export const targetOf = (site) => site.shapes.find(({ role }) => role === "target");
 export const aimOf = (site) => (site.kind === "goto" ? site.goal : targetOf(site));
-const isScene = (site) => (scene) => site.drone === `sim:${scene.name}`;
 /** The simulated scene, if it is one made for this kind of plan. */
-export const sceneOf = (site) => scenesFor(app.station.scenes, site).find(isScene(site));
+export const sceneOf = (site) => scenesFor(app.station.scenes, site).find((scene) => scene === sceneFlownBy(site.drone));
 export const isOnEarth = ({ latitude_deg, longitude_deg }) => Math.hypot(latitude_deg, longitude_deg) > NOWHERE_DEG;
 
 /** A typed target keeps its place relative to the drone, and so does what was drawn on a simulated scene. */
@@ -27,7 +28,7 @@ export function blankSite({ kind = "scan", sensing, drone } = {}) {
     kind,
     key: Math.random(), // The same through every edit, and another after New or Open.
     name: "",
-    takeoff: { latitude_deg: 0, longitude_deg: 0, heading_deg: 0 },
+    takeoff: NOWHERE,
     isPlaced: false, // Whether the take-off point is where the user put it, and not just somewhere on their map.
     shapes: [],
     selected: null,
@@ -39,20 +40,31 @@ export function blankSite({ kind = "scan", sensing, drone } = {}) {
     sensing: sensing ?? "camera",
     search: app.station.searches[0],
     detour_m: null,
-    aside: [], // A scan's target, while the plan is a Go to.
+    drone_count: null,
+    others: [], // The URLs of a survey's other real drones, and their take-off points. See fleet.js.
+    pads: [],
+    minutes: null,
+    flight_height_m: null,
+    gain: "confidence",
+    buildings_from: null, // The mission of an aerial picture.
+    aside: [], // A scan's target or a survey's area, while the plan is of another kind.
     saved: null,
   };
   return withDrone(site, drone ?? firstScene(site));
 }
 
-const firstScene = (site) => `sim:${scenesFor(app.station.scenes, site)[0].name}`;
+function firstScene(site) {
+  const model = site.kind === "goto" && isRig(site) ? "" : readDrone(site.drone).model;
+  return droneUrl({ scene: scenesFor(app.station.scenes, site)[0].name, model });
+}
 
 /** `change` holds a new `kind` or `sensing`. A drone that does not suit it gives way to a scene that does. */
 export function withKind(site, change) {
-  const changed = { ...site, ...change };
-  const all = [...site.aside, ...site.shapes];
-  const aside = all.filter(({ role, isDefault }) => changed.kind === "goto" && role === "target" && !isDefault);
-  const needsScene = app.station.scenes.some(isScene(site)) || (changed.kind === "goto" && isRig(changed));
+  const isLeavingScene = site.kind === "survey" && !site.isPlaced && site.shapes.every(({ isDefault }) => isDefault);
+  const changed = { ...site, ...change, ...(isLeavingScene && !site.aside.length && { takeoff: NOWHERE }) };
+  const all = [...site.aside, ...site.shapes.map((shape) => (shape.role === "target" ? { ...shape, kind: site.kind } : shape))];
+  const aside = all.filter(({ role, kind, isDefault }) => role === "target" && kind !== changed.kind && !isDefault);
+  const needsScene = sceneFlownBy(site.drone) || (changed.kind === "goto" && isRig(changed));
   const drone = needsScene && !sceneOf(changed) ? firstScene(changed) : site.drone;
   return withDrone({ ...changed, aside, shapes: all.filter((shape) => !aside.includes(shape)) }, drone);
 }
@@ -60,9 +72,10 @@ export function withKind(site, change) {
 /** A scene's own target comes and goes with the scene, until the user changes it. So does any goal set on it. */
 export function withDrone(site, drone) {
   const changed = { ...site, drone, shapes: site.shapes.filter(({ isDefault }) => !isDefault), selected: null };
-  if (drone !== site.drone && site.goal?.anchor === "scene") changed.goal = null;
+  if (readDrone(drone).scene !== readDrone(site.drone).scene && site.goal?.anchor === "scene") changed.goal = null;
   if (!sceneOf(changed) || aimOf(changed)) return changed;
-  return site.kind === "goto" ? withSceneGoal(changed, 0) : withSceneTarget(changed);
+  if (site.kind === "goto") return withSceneGoal(changed, 0);
+  return site.kind === "survey" ? withSceneArea(changed) : withSceneTarget(changed);
 }
 
 /** Null takes the goal away. */
@@ -79,6 +92,14 @@ export function withSceneGoal(site, index) {
 export function withSceneTarget(site) {
   const { ahead_m, region_radius_m } = sceneOf(site);
   return withTypedTarget(site, { ahead_m, radius_m: region_radius_m }, { anchor: "scene", isDefault: true });
+}
+
+/** A survey needs a place on the earth, so one that has none takes the simulator's own. */
+export function withSceneArea(site) {
+  const { area_m, origin } = sceneOf(site);
+  const placed = isOnEarth(site.takeoff) ? site : withTakeoff(site, origin, false);
+  const rings = [ringOf(frameOf(placed), area_m)];
+  return withNewShape(placed, { role: "target", name: null, rings, anchor: "scene", isDefault: true });
 }
 
 export function withTypedTarget(site, { ahead_m, left_m = 0, radius_m }, marks = { anchor: "drone" }) {

@@ -2,16 +2,21 @@
 import { api } from "../api.js";
 import { app } from "../app.js";
 import { byId, element, setText } from "../dom.js";
+import { droneBadge, hasGps, lacksAddress } from "../drones.js";
+import { HANDLE_PX } from "../editing/handles.js";
 import * as format from "../format.js";
+import { RouteDownload } from "../route_download.js";
+import { baseMaps } from "../views/base_maps.js";
 import { draft } from "./draft.js";
 import { faultIn } from "./fields.js";
-import { HANDLE_PX } from "./handles.js";
+import { othersOf } from "./fleet.js";
 import { planOf } from "./plan_body.js";
 import { placesOf } from "./shapes.js";
-import { aimOf, frameOf, isOnEarth } from "./site.js";
+import { aimOf, frameOf, isOnEarth, sceneOf } from "./site.js";
 
 const SETTLE_MS = 120;
-const lacksAddress = (site) => site.drone === "tello://";
+const NOT_THE_PICTURE = "Simulated drones see the simulated scene round the take-off point, and not what this picture shows.";
+const unnamed = (site) => [site.drone, ...othersOf(site)].findIndex(lacksAddress);
 
 const BY_KIND = {
   scan: {
@@ -35,10 +40,34 @@ const BY_KIND = {
       height: `${format.metres(goal_m[2])} above take-off`,
     }),
   },
+  survey: {
+    unaimed: "Open an aerial picture, or draw the area.",
+    suggested: "No drone needed: the simulated village is ready to fly.",
+    figures: ({ estimate: { area_m2, share } }) => ({
+      area: format.land(area_m2),
+      share: share === null ? "what it finds" : format.percent(share),
+    }),
+  },
 };
 
+function routeRow({ drone, seconds, height_m, cells }) {
+  const facts = `${format.plural(cells, "cell")}, at ${height_m.toFixed(0)} m`;
+  const parts = [element("b", {}, format.duration(seconds)), element("span", { className: "quiet" }, facts)];
+  return element("li", {}, droneBadge(drone), ...parts);
+}
+
+function ownWarnings(site) {
+  if (!format.isSimulated(site.drone)) {
+    const isGuessed = isOnEarth(site.takeoff) && !site.isPlaced && !hasGps(site.drone);
+    return isGuessed ? ["The take-off point is only a guess. Move it to where the drone stands."] : [];
+  }
+  const picture = site.kind === "survey" && baseMaps.pictureOf(site.buildings_from);
+  const isAsPictured = picture?.drone && Object.entries(sceneOf(site)?.origin ?? {}).every(([key, at]) => site.takeoff[key] === at);
+  return picture && !isAsPictured ? [NOT_THE_PICTURE] : [];
+}
+
 function nextStep(site) {
-  if (lacksAddress(site)) return "Give the Tello's address.";
+  if (unnamed(site) >= 0) return `Give the address of ${othersOf(site).length ? `drone ${unnamed(site) + 1}` : "the drone"}.`;
   if (!aimOf(site)) return BY_KIND[site.kind].unaimed;
   return aimOf(site).isDefault ? BY_KIND[site.kind].suggested : "";
 }
@@ -52,6 +81,7 @@ export class Verdict {
   #wanted = null; // The request that the draft stands for, and the one last answered, as JSON.
   #answered = null;
   #isAsking = false;
+  #download = new RouteDownload(byId("plan-export").lastElementChild);
   #mark = L.marker([0, 0], {
     icon: L.divIcon({ className: "fault-mark", iconSize: [2 * HANDLE_PX, 2 * HANDLE_PX] }),
     interactive: false,
@@ -72,10 +102,16 @@ export class Verdict {
   }
 
   check(site) {
-    const { drone, name, ...request } = planOf(site);
-    this.#wanted = JSON.stringify(aimOf(site) || site.shapes.some(({ role }) => !role) ? request : null);
+    const { name, ...request } = planOf(site);
+    const isWorthAsking = unnamed(site) < 0 && (aimOf(site) || site.shapes.some(({ role }) => !role));
+    this.#wanted = JSON.stringify(isWorthAsking ? request : null);
     this.#ask();
     this.show();
+  }
+
+  /** For when the answer may have changed, though the draft has not. */
+  askAgain() {
+    this.#ask({ again: true });
   }
 
   /** One request at a time, and an answer counts only if the draft is still what was asked about. */
@@ -108,13 +144,13 @@ export class Verdict {
     if (place) this.#mark.setLatLng(placesOf(frameOf(site), [place])[0]).addTo(this.#map);
     else this.#mark.remove();
     const mayBox = site.kind === "scan" && !aimOf(site) && !fault;
-    byId("plan-next").disabled = Boolean(fault) || lacksAddress(site) || !(aimOf(site) || mayBox);
+    byId("plan-next").disabled = Boolean(fault) || unnamed(site) >= 0 || !(aimOf(site) || mayBox);
     setText(byId("plan-next"), mayBox ? "Box it in the video" : "Next: connect");
     this.#showFigures(site);
   }
 
   #showFigures(site) {
-    const { kind, estimate, ceiling_m } = this.layout ?? {};
+    const { kind, estimate, ceiling_m, routes = [] } = this.layout ?? {};
     const { minutes, notes = [], warnings = [] } = estimate ?? {};
     const figures = estimate && {
       minutes: `${minutes.toFixed(1)} min`,
@@ -124,9 +160,10 @@ export class Verdict {
     for (const cell of byId("plan-outlook").querySelectorAll("[data-figure]")) {
       setText(cell, figures?.[cell.dataset.figure] ?? format.DASH);
     }
-    const isGuessed = isOnEarth(site.takeoff) && !site.isPlaced && !format.isSimulated(site.drone);
-    const guess = isGuessed ? ["The take-off point is only a guess. Move it to where the drone stands."] : [];
-    const troubles = [...guess, ...warnings];
+    byId("plan-routes").replaceChildren(...routes.map(routeRow));
+    const drones = routes.map(({ drone }) => drone);
+    this.#download.show(estimate && this.isCurrent ? { path: "plans/route", body: planOf(site), drones } : null);
+    const troubles = [...ownWarnings(site), ...warnings];
     byId("plan-warnings").hidden = !troubles.length;
     setText(byId("plan-warnings"), `Read ${format.plural(troubles.length, "warning")}`);
     byId("plan-notes").replaceChildren(

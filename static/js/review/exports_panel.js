@@ -3,6 +3,7 @@ import { api } from "../api.js";
 import { element, setText } from "../dom.js";
 import { bytes, sentence } from "../format.js";
 import { followJob, jobState } from "../jobs.js";
+import { hasBuildings } from "../kinds.js";
 import { SectionChooser } from "./section_chooser.js";
 
 const OWN_FILES = {
@@ -11,6 +12,7 @@ const OWN_FILES = {
   "cloud.ply": "Dense points",
   "poses.txt": "Camera poses",
   "journey.json": "Floor plan, path and key points",
+  "routes.geojson": "Routes",
   "region.geojson": "Region",
   "flight.log": "Flight's output",
   "faults.log": "Faults",
@@ -67,11 +69,12 @@ class Row {
 /** Those of the mission's files that have a title, in the titles' order, flight by flight. */
 function ownFiles({ files }) {
   const flightOf = ({ name }) => Number(name.match(/flight-(\d+)\//)?.[1] ?? 0);
+  const partsOf = ({ name }) => [...name.matchAll(/(flight|drone)-0*(\d+)\//g)].map(([, part, number]) => `${part} ${number}`);
   // A rig's video is empty, and the record's journey is the result's.
   const useful = files.filter(({ name, bytes }) => bytes > 0 && !name.endsWith("/journey.json"));
   return Object.entries(OWN_FILES)
     .flatMap(([own, title]) => useful.filter(({ name }) => name.split("/").at(-1) === own).map((file) => [file, title]))
-    .map(([file, title]) => ({ ...file, title: flightOf(file) ? `${title}, flight ${flightOf(file)}` : title }))
+    .map(([file, title]) => ({ ...file, title: [title, ...partsOf(file)].join(", ") }))
     .sort((one, other) => flightOf(one) - flightOf(other));
 }
 
@@ -139,8 +142,9 @@ export class ExportsPanel {
     const files = ownFiles(mission).map(({ name, title, url }) =>
       add(name, title, name.split(".").at(-1), () => api.download(url)),
     );
+    const none = hasBuildings(mission) ? "Its outlines are downloaded under Buildings." : "This mission made no model to export.";
     this.#root.replaceChildren(
-      ...(offer.has_model ? made : [element("p", { className: "quiet" }, "This mission made no model to export.")]),
+      ...(offer.has_model ? made : [element("p", { className: "quiet" }, none)]),
       group("For another station", list([archive])),
       ...(files.length ? [group("The mission's own files", list(files))] : []),
     );

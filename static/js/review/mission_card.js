@@ -5,14 +5,14 @@ import { askFirst } from "../deliberate.js";
 import { element, setText } from "../dom.js";
 import * as format from "../format.js";
 import { makesMission } from "../jobs.js";
-import { KINDS } from "../kinds.js";
+import { hasBuildings, KINDS } from "../kinds.js";
 import { MissionNotes } from "./mission_notes.js";
 
 const GOTO_OUTCOMES = { complete: "The drone reached its goal, and landed there.", partial: "It did not arrive." };
 const TONES = { running: "quiet", complete: "good", partial: "warning", failed: "fault" };
 
 export function statusWord({ status, kind }) {
-  const word = status === "running" && kind === "import" ? "Importing" : format.sentence(status);
+  const word = (status === "running" && KINDS[kind].working) || format.sentence(status);
   return element("span", { className: `mission-status ${TONES[status]}` }, word);
 }
 
@@ -69,9 +69,9 @@ export class MissionCard {
     const outcome = [kind === "goto" && GOTO_OUTCOMES[status], reason].filter(Boolean).join(" ");
     const cause = outcome ? [element("p", { className: TONES[status] }, outcome)] : [];
     this.#next.replaceChildren(...cause, ...wayOn(mission));
-    if (kind === "import" && status === "failed") this.#offerRetry(id);
+    if (KINDS[kind].working && status === "failed") this.#offerRetry(id);
     if (finishable) this.#next.append(this.#orderButton(`Make the ${KINDS[kind].makes}`, `missions/${id}/finish`));
-    this.#delete.disabled = status === "running" && kind !== "import";
+    this.#delete.disabled = status === "running" && !KINDS[kind].working;
     this.#delete.title = this.#delete.disabled ? "A flight can be deleted once it has ended" : "";
   }
 
@@ -111,7 +111,8 @@ export class MissionCard {
 
   async #askToDelete() {
     const mission = this.#mission;
-    const question = `Delete “${mission.name}” with its model, measurements and footage? This cannot be undone.`;
+    const parts = hasBuildings(mission) ? "buildings, corrections and pictures" : "model, measurements and footage";
+    const question = `Delete “${mission.name}” with its ${parts}? This cannot be undone.`;
     if (!(await askFirst(this.#delete, question, "Delete for good"))) return;
     if (!(await this.#tried(api.delete(`missions/${mission.id}`)))) return;
     this.#notes.discard(mission);
@@ -134,8 +135,8 @@ export class MissionCard {
 function wayOn({ id, kind, status, resumable, request }) {
   if (resumable) {
     const advice = element("p", { className: "quiet" }, format.swapAdvice({ kind, request }));
-    return [advice, button(`${KINDS[kind].resume}…`, () => app.go("connect", id), "primary")];
+    return [advice, button(`${KINDS[kind].resume}…`, () => app.go("connect", id), status === "complete" ? "" : "primary")];
   }
   const screen = kind === "import" ? "import" : "fly";
-  return status === "running" ? [button(`Follow it under ${format.sentence(screen)}`, () => app.go(screen))] : [];
+  return status === "running" && kind !== "picture" ? [button(`Follow it under ${format.sentence(screen)}`, () => app.go(screen))] : [];
 }

@@ -44,13 +44,33 @@ function modelFacts({ size_m, triangles, points, keyframes, tracker, depth, plan
   };
 }
 
+export function surveyFacts({ report }) {
+  const { area_m2, buildings, sure, cells_wanted, cells_left, drones = [] } = report?.survey ?? {};
+  const isResumed = drones.some(({ flight }) => flight > 1);
+  const stints = drones.map(({ drone, flight, seconds, length_m }) => [
+    `Drone ${drone}${isResumed ? `, flight ${flight}` : ""}`,
+    `${format.duration(seconds)}, ${length_m.toFixed(0)} m`,
+  ]);
+  const cells = `${cells_wanted - cells_left} of ${cells_wanted} cells`;
+  const found = drones.length && { Area: format.land(area_m2), Buildings: format.found(sure, buildings), "Close look at": cells };
+  return { ...found, ...Object.fromEntries(stints) };
+}
+
+function placeFacts({ origin, origin_source }) {
+  const within = origin.error_m ? `, within about ${format.metres(2 * origin.error_m)}` : "";
+  return {
+    "Origin at": format.place(origin),
+    Placed: origin_source === "gps" ? `by GPS${within}` : "by hand, on the map",
+  };
+}
+
 function facts(rows) {
   const cells = Object.entries(rows).flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
   return element("dl", { className: "facts" }, ...cells);
 }
 
 /**
- * `problems` are those of reading the mission's files, and `flown` holds a Go to's own facts. The cause of a failure is
+ * `problems` are those of reading the mission's files, and `flown` holds a Go to's or a survey's own facts. The cause of a failure is
  * on the mission's card.
  */
 export function showReport(mission, checks, problems, flown) {
@@ -70,6 +90,7 @@ export function showReport(mission, checks, problems, flown) {
     notes("Warnings", warnings),
     notes("What to film again", report?.filming.advice ?? []),
     report && report.status !== "failed" && (!flown || report.triangles > 0) && facts(modelFacts(report)),
+    report?.origin && facts(placeFacts(report)),
     buttons.length > 0 && element("div", { className: "group" }, ...buttons),
   ];
   const shown = parts.filter(Boolean);

@@ -1,8 +1,9 @@
 // What Review shows of one mission: its model with the tools on it, its replay and its tabs.
 import { api, ApiError } from "../api.js";
+import { BuildingsReview } from "../buildings/review.js";
 import { byId, setText } from "../dom.js";
 import { followJob, isUnfinished, jobState, timeLeft } from "../jobs.js";
-import { KINDS } from "../kinds.js";
+import { hasBuildings, KINDS, showKind } from "../kinds.js";
 import { CropPanel } from "./crop_panel.js";
 import { ExportsPanel } from "./exports_panel.js";
 import { GotoMap, gotoFacts, gotoOf } from "./goto_map.js";
@@ -11,7 +12,7 @@ import { PhotoFinder } from "./photo_finder.js";
 import { PhotoInset } from "./photo_inset.js";
 import { Picker } from "./picker.js";
 import { Replay } from "./replay.js";
-import { showReport } from "./report_panel.js";
+import { showReport, surveyFacts } from "./report_panel.js";
 import { Sketch } from "./sketch.js";
 import { Tabs } from "./tabs.js";
 import { TrackLayer } from "./track_layer.js";
@@ -40,6 +41,7 @@ export class Result {
   #crop = new CropPanel(this.#viewer, this.#sketch, this.#actions);
   #exports = new ExportsPanel(byId("review-export"));
   #tabs = new Tabs((name) => this.#openTab(name));
+  #buildings = null; // Most missions have none, so it is built for the first that has.
   #refresh;
   #mission = null;
   #version = null; // Of what is shown or being loaded. While it stays the same, nothing heavy is fetched again.
@@ -58,11 +60,14 @@ export class Result {
     this.missionId = this.#mission = null;
     this.#dropModel(note);
     this.#map.clear();
+    this.#buildings?.clear();
+    byId("review-screen").classList.remove("shows-buildings");
     this.#replay.show(null, null);
     this.#tabs.offer([]);
   }
 
   pause() {
+    this.#buildings?.pause();
     this.#replay.pause();
     if (this.#mission?.status === "running") this.#restart(null); // Nobody is watching its progress.
   }
@@ -96,6 +101,9 @@ export class Result {
     if (!facts) this.#dropModel([...problems][0] ?? whyNoModel(mission));
     else if (!this.#viewer.model.box) this.#viewer.clear("Loading the model…");
     try {
+      const isFlying = mission.kind === "survey" && mission.status === "running";
+      byId("review-screen").classList.toggle("shows-buildings", hasBuildings(mission) && !isFlying);
+      if (hasBuildings(mission) && !isFlying) return await this.#loadBuildings(mission, get, signal);
       if (mission.status === "running") {
         this.#map.clear();
         this.#replay.show(null, null);
@@ -120,6 +128,18 @@ export class Result {
       this.#version = null; // The station did not answer, so the next refresh tries again.
       throw error;
     }
+  }
+
+  async #loadBuildings(mission, get, signal) {
+    const isSurvey = mission.kind === "survey";
+    this.#buildings ??= new BuildingsReview(() => {
+      this.#version = null;
+      return this.#refresh();
+    });
+    showKind(byId("review-buildings-map"), mission.kind);
+    this.#tabs.offer(isSurvey ? ["buildings", "report", "export"] : ["buildings", "export"]);
+    await this.#buildings.show(mission, signal);
+    if (isSurvey) showReport(mission, (await get(`missions/${mission.id}/checks`))?.items ?? [], [], surveyFacts(mission));
   }
 
   /** Gives the facts of its flight. With no map, the model's view and the replay keep the stage. */

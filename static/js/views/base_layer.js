@@ -2,7 +2,7 @@
 import { api } from "../api.js";
 import { app } from "../app.js";
 import { element } from "../dom.js";
-import { baseMaps, GRID } from "./base_maps.js";
+import { baseMaps } from "./base_maps.js";
 
 export const MAX_ZOOM = 24;
 const SHRUNK_ZOOMS = 2; // A map is still shown this far out from its coarsest tiles.
@@ -52,7 +52,7 @@ function layerOf(basemap) {
   return new StationTiles({
     ...options,
     url,
-    bounds: kind === "geotiff" ? boundsOf(basemap) : null, // The coarser tiles of an MBTiles file reach further.
+    bounds: kind === "mbtiles" ? null : boundsOf(basemap), // The coarser tiles of an MBTiles file reach further.
     minZoom: Math.max(min_zoom - SHRUNK_ZOOMS, 0),
     minNativeZoom: min_zoom,
     maxNativeZoom: Math.max(max_zoom, LEAST_FETCHED_ZOOM),
@@ -66,7 +66,7 @@ export class BaseLayer {
   #onTrouble;
   #id = null;
   #layer = null;
-  #isHidden = false;
+  #fixed = null;
 
   constructor(map, onTrouble) {
     [this.#map, this.#onTrouble] = [map, onTrouble];
@@ -76,14 +76,14 @@ export class BaseLayer {
     queueMicrotask(() => this.#follow());
   }
 
-  /** For a mission that has no place on the earth. */
-  set hidden(isHidden) {
-    this.#isHidden = isHidden;
+  /** A mission's own map, in place of the chosen one. Null gives that back. */
+  set fixed(basemap) {
+    this.#fixed = basemap;
     this.#follow();
   }
 
   #follow() {
-    const basemap = this.#isHidden ? GRID : baseMaps.chosen;
+    const basemap = this.#fixed ?? baseMaps.chosen;
     if (basemap.id === this.#id) return;
     this.#id = basemap.id;
     this.#layer?.off("tileload tileerror load").remove();

@@ -19,6 +19,15 @@ class BaseMaps {
     return this.all.find((each) => each.id === id) ?? GRID;
   }
 
+  /** The aerial pictures that have a place. */
+  get pictures() {
+    return this.all.filter(({ kind }) => kind === "picture");
+  }
+
+  pictureOf(missionId) {
+    return this.pictures.find(({ mission_id }) => mission_id === missionId);
+  }
+
   choose(id) {
     localStorage.setItem(CHOICE_KEY, id);
     app.emit("basemap");

@@ -1,11 +1,13 @@
 // The map: the chosen base map, a simulated scene from above, the plan and the path.
-import { app } from "../app.js";
 import { element } from "../dom.js";
 import { BaseLayer, MAX_ZOOM } from "./base_layer.js";
+import { GRID } from "./base_maps.js";
+import { BuildingsLayer } from "./buildings_layer.js";
 import { GotoLayer } from "./goto_layer.js";
 import { MetricGrid } from "./metric_grid.js";
 import { MissionFrame, RAD_PER_DEG } from "./mission_frame.js";
 import { ScenePicture } from "./scene_picture.js";
+import { SurveyLayer } from "./survey_layer.js";
 
 const FIRST_VIEW_M = [
   [-4, -9],
@@ -57,13 +59,15 @@ export class MapView {
     for (const name of ["fence", "no-fly", "region", "target"]) this.#lines[name] = add(L.polygon, name);
     for (const name of ["ring", "cut", "path", "ahead"]) this.#lines[name] = add(L.polyline, name);
     this.#goto = new GotoLayer(this.map);
+    this.buildings = new BuildingsLayer(this.map);
+    this.survey = new SurveyLayer(this.map);
     this.map.on("movestart", () => (this.#extent = null));
     new ResizeObserver(() => this.#resized()).observe(container);
   }
 
-  /** Whether the view is still the one that `fit` gave it. */
-  get isFitted() {
-    return this.#extent !== null;
+  /** What `fit` was given, while the view is still the one that it made. Else null. */
+  get extent() {
+    return this.#extent;
   }
 
   /** The corners of a view of the take-off point and what lies ahead of it. */
@@ -77,12 +81,19 @@ export class MapView {
   }
 
   /** A simulated `drone` puts its scene under the plan. A Go to's route is the one that it finds, so none is drawn. */
-  showMission(layout, drone = app.mission?.drone) {
+  showMission(layout, drone, basemap = null) {
     this.#show(new MissionFrame(layout.takeoff), layout.goal_m ? { ...layout, route_m: [] } : layout, drone);
-    this.#base.hidden = !layout.on_earth;
+    this.#base.fixed = layout.on_earth ? basemap : GRID;
     this.map.getContainer().parentNode.classList.toggle("has-zones", layout.no_fly_m.length > 0);
     this.#takeoff.point(this.#frame.origin, this.#frame.headingDeg).addTo(this.map);
     this.fit(this.#frame.places(layout.fence_m));
+  }
+
+  /** An aerial picture alone. */
+  showPicture(frame, basemap) {
+    this.#show(frame, null, null);
+    this.#base.fixed = basemap;
+    this.#takeoff.remove();
   }
 
   showTrack({ path = [], ahead = [], target = [], drone = null }) {
@@ -121,6 +132,7 @@ export class MapView {
     this.#draw({ fence: fence_m, region: region_m, ring: route_m });
     this.#lines["no-fly"].setLatLngs(no_fly_m.map((zone) => [frame.places(zone)]));
     this.#lines.cut.setLatLngs(cut_m.map((stretch) => frame.places(stretch)));
+    this.survey.showRoutes((layout?.routes ?? []).map(({ drone, points_m }) => ({ drone, places: frame.places(points_m) })));
     this.showTrack({});
     this.showGoto({});
   }

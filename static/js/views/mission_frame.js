@@ -43,3 +43,6 @@ export class MissionFrame {
     return (Math.atan2(...this.eastNorth(place)) / RAD_PER_DEG + 360) % 360;
   }
 }
+
+/** With north as its x axis. */
+export const frameAt = ({ lat, lng }) => new MissionFrame({ latitude_deg: lat, longitude_deg: lng, heading_deg: 0 });

@@ -1,6 +1,7 @@
 // A simulated scene from above. It stands relative to the drone, so it moves and turns with the take-off arrow.
 import { api } from "../api.js";
 import { app } from "../app.js";
+import { sceneFlownBy } from "../drones.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const pictures = new Map(); // By scene: a promise of its picture's address, or of null if it cannot be had now.
@@ -42,7 +43,7 @@ export class ScenePicture {
   }
 
   show(frame, drone) {
-    const scene = app.station.scenes.find(({ name }) => drone === `sim:${name}`) ?? null;
+    const scene = sceneFlownBy(drone) ?? null;
     this.#frame = frame;
     if (scene !== this.#scene) {
       this.#scene = scene;

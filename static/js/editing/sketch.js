@@ -1,25 +1,23 @@
-// Drawing a new shape, or pointing at take-off or the goal: by dragging, by taps, or with the arrow keys and Enter.
+// Drawing a new shape, or pointing at a place: by dragging, by taps, or with the arrow keys and Enter.
 import { byId, setText } from "../dom.js";
-import { MissionFrame } from "../views/mission_frame.js";
-import { draft } from "./draft.js";
+import { circle, distance } from "../plan/shapes.js";
+import { frameAt } from "../views/mission_frame.js";
 import { HANDLE_PX, stepPx } from "./handles.js";
-import { circle, distance, ROLES } from "./shapes.js";
-import { at, drawnAnchor, frameOf, withGoal, withNewShape, withTakeoff } from "./site.js";
-import { ROLE_CLASSES } from "./site_editor.js";
 
 const SAME_PLACE_PX = HANDLE_PX / 3;
 const PROMPTS = {
   rectangle: "drag from corner to corner.",
   circle: "drag from the middle to the edge.",
   polygon: "press each corner.",
-  takeoff: "Press where the drone stands.",
-  goal: "Press where the drone is to land.",
 };
 
+/** Each button with `data-draw` starts it: for a shape if it has a `data-title`, else for a point with its `data-prompt`. */
 export class Sketch {
   #map;
-  #onPlaced;
-  #role = null; // Or "takeoff" or "goal".
+  #part;
+  #onShape;
+  #onPoint;
+  #starter = null; // The button that was pressed, while its drawing lasts.
   #wasIdle = false; // When the pointer last went down. The press that ends a shape is followed by a click too.
   #form = "rectangle";
   #places = [];
@@ -30,25 +28,25 @@ export class Sketch {
     keyboard: false,
   });
   #firstCorner = L.circleMarker([0, 0], { radius: 6, className: "first-corner", interactive: false });
-  #starters = [...byId("plan-screen").querySelectorAll("[data-draw]")];
-  #forms = [...byId("plan-forms").children];
+  #starters;
 
-  constructor(map, onPlaced) {
-    [this.#map, this.#onPlaced] = [map, onPlaced];
-    for (const button of this.#starters) {
-      button.onclick = () => this.#start(this.#role === button.dataset.draw ? null : button.dataset.draw);
-    }
-    for (const button of this.#forms) button.onclick = () => this.#start(this.#role, button.value);
-    byId("plan-finish").onclick = () => this.#finish();
-    byId("plan-cancel").onclick = () => this.#giveUp();
-    byId("plan-screen").addEventListener("keydown", (event) => this.#role && this.#key(event), { capture: true });
+  /** Its card's ids begin with `prefix`. A press on the map while nothing is being drawn is a point with no role. */
+  constructor(map, root, prefix, { onShape, onPoint }) {
+    [this.#map, this.#onShape, this.#onPoint] = [map, onShape, onPoint];
+    this.#part = (name) => byId(`${prefix}-${name}`);
+    this.#starters = [...root.querySelectorAll("[data-draw]")];
+    for (const button of this.#starters) button.onclick = () => this.#start(this.#starter === button ? null : button);
+    for (const button of this.#part("forms").children) button.onclick = () => this.#start(this.#starter, button.value);
+    this.#part("finish").onclick = () => this.#finish();
+    this.#part("cancel").onclick = () => this.#giveUp();
+    root.addEventListener("keydown", (event) => this.#starter && this.#key(event), { capture: true });
     for (const name of ["pointerdown", "pointermove", "pointerup"]) {
-      map.getContainer().addEventListener(name, (event) => this.#role && this.#pointer(event));
+      map.getContainer().addEventListener(name, (event) => this.#starter && this.#pointer(event));
     }
-    map.getContainer().addEventListener("pointerdown", () => (this.#wasIdle = !this.#role), { capture: true });
+    map.getContainer().addEventListener("pointerdown", () => (this.#wasIdle = !this.#starter), { capture: true });
     map.on("click", ({ latlng }) => {
-      if (this.#role && !this.#isDragged) this.#add(latlng);
-      else if (this.#wasIdle && draft.site.kind === "goto") this.#setGoal(latlng);
+      if (this.#starter && !this.#isDragged) this.#add(latlng);
+      else if (this.#wasIdle) onPoint(null, latlng);
     });
   }
 
@@ -56,31 +54,35 @@ export class Sketch {
     this.#start(null);
   }
 
-  get #isDragged() {
-    return this.#role in ROLES && this.#form !== "polygon";
+  get #isShape() {
+    return Boolean(this.#starter?.dataset.title);
   }
 
-  #start(role, form = this.#form) {
-    [this.#role, this.#form, this.#places] = [role, form, []];
-    const [map, isShape] = [this.#map, role in ROLES];
+  get #isDragged() {
+    return this.#isShape && this.#form !== "polygon";
+  }
+
+  #start(starter, form = this.#form) {
+    [this.#starter, this.#form, this.#places] = [starter, form, []];
+    const [map, isShape, { look, title, prompt } = {}] = [this.#map, this.#isShape, starter?.dataset];
     this.#preview?.remove();
-    this.#preview = isShape ? L.polygon([], { className: ROLE_CLASSES[role], interactive: false }).addTo(map) : null;
+    this.#preview = isShape ? L.polygon([], { className: look, interactive: false }).addTo(map) : null;
     map.dragging[this.#isDragged ? "disable" : "enable"]();
-    map.getContainer().classList.toggle("drawing", Boolean(role));
-    for (const button of this.#starters) button.ariaPressed = button.dataset.draw === role;
-    for (const button of this.#forms) button.ariaPressed = button.value === form;
-    byId("plan-sketch").hidden = !role;
-    byId("plan-forms").hidden = !isShape;
-    byId("plan-finish").hidden = !isShape || form !== "polygon";
+    map.getContainer().classList.toggle("drawing", Boolean(starter));
+    for (const button of this.#starters) button.ariaPressed = button === starter;
+    for (const button of this.#part("forms").children) button.ariaPressed = button.value === form;
+    this.#part("sketch").hidden = !starter;
+    this.#part("forms").hidden = !isShape;
+    this.#part("finish").hidden = !isShape || form !== "polygon";
     this.#point(map.getCenter());
-    if (!role) return void this.#cursor.remove();
-    setText(byId("plan-prompt"), isShape ? `${ROLES[role]}: ${PROMPTS[form]}` : PROMPTS[role]);
+    if (!starter) return void this.#cursor.remove();
+    setText(this.#part("prompt"), prompt ?? `${title}: ${PROMPTS[form]}`);
     this.#cursor.addTo(map);
     map.getContainer().focus();
   }
 
   #giveUp() {
-    this.#starters.find((button) => button.dataset.draw === this.#role).focus();
+    this.#starter.focus();
     this.stop();
   }
 
@@ -116,20 +118,14 @@ export class Sketch {
     this.#preview?.setLatLngs(this.#places.length ? this.#outline([...this.#places, place]) : []);
     if (this.#places.length) this.#firstCorner.setLatLng(this.#places[0]).addTo(this.#map);
     else this.#firstCorner.remove();
-    byId("plan-finish").disabled = this.#places.length < 3;
-  }
-
-  #setGoal(place) {
-    this.stop();
-    draft.edit(withGoal(draft.site, frameOf(draft.site).point(place)));
+    this.#part("finish").disabled = this.#places.length < 3;
   }
 
   #add(place) {
-    if (this.#role === "goal") return this.#setGoal(place);
-    if (this.#role === "takeoff") {
+    if (!this.#isShape) {
+      const role = this.#starter.dataset.draw;
       this.stop();
-      draft.edit(withTakeoff(draft.site, at(place.wrap())));
-      return this.#onPlaced();
+      return this.#onPoint(role, place);
     }
     const isAt = (other) => other && this.#map.project(other).distanceTo(this.#map.project(place)) < SAME_PLACE_PX;
     const isAgain = isAt(this.#places[0]) || isAt(this.#places.at(-1));
@@ -140,10 +136,10 @@ export class Sketch {
 
   #finish() {
     const rings = [this.#outline(this.#places).map(({ lat, lng }) => [lng, lat])];
-    const shape = { role: this.#role, name: null, rings, anchor: drawnAnchor(draft.site) };
+    const role = this.#starter.dataset.draw;
     this.stop();
     this.#map.getContainer().focus();
-    draft.edit(withNewShape(draft.site, shape));
+    this.#onShape(role, rings);
   }
 
   #outline(places) {
@@ -152,7 +148,7 @@ export class Sketch {
     if (this.#form === "rectangle") {
       return [first, L.latLng(first.lat, second.lng), second, L.latLng(second.lat, first.lng)];
     }
-    const frame = new MissionFrame({ ...at(first), heading_deg: 0 });
+    const frame = frameAt(first);
     return frame.places(circle([0, 0], distance(frame.point(second), [0, 0])));
   }
 }

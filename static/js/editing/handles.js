@@ -1,6 +1,4 @@
 // Marks on the map that are dragged by mouse or finger, or focused and moved with the arrow keys.
-import { draft } from "./draft.js";
-
 export const HANDLE_PX = matchMedia("(pointer: coarse)").matches ? 44 : 28;
 const STEP_PX = 4;
 const STEP_DEG = 1;
@@ -12,18 +10,19 @@ export const stepPx = ({ key, shiftKey }) =>
   key in ARROWS ? L.point(ARROWS[key]).multiplyBy(STEP_PX * (shiftKey ? SHIFT_STEPS : 1)) : null;
 
 /**
- * A handle is {label, kind, place, moved(place)}, where `moved` gives the site with the handle put there.
- * It may have `turned(deg)`, clockwise, for the arrow keys; `removed()`; `marker`; and `becomes`, the handle that
+ * A handle is {label, kind, place, moved(place)}, where `moved` gives the history's state with the handle put there.
+ * It may have `turned(deg)`, clockwise, for the arrow keys; `removed()`; `marker`; a number as its `text`; and `becomes`, the handle that
  * takes its place once it is used.
  */
 export class Handles {
   #map;
+  #history;
   #handles = {};
   #markers = new Map();
   #dragged = null;
 
-  constructor(map) {
-    this.#map = map;
+  constructor(map, history) {
+    [this.#map, this.#history] = [map, history];
   }
 
   /** By key. A handle that stays keeps its element, and so the focus. */
@@ -43,16 +42,16 @@ export class Handles {
     }
   }
 
-  #add(key, { kind, place, marker: given }) {
-    const icon = L.divIcon({ className: `handle ${kind}`, iconSize: [HANDLE_PX, HANDLE_PX] });
+  #add(key, { kind, text = "", place, marker: given }) {
+    const icon = L.divIcon({ className: `handle ${kind}`, html: String(text), iconSize: [HANDLE_PX, HANDLE_PX] });
     const marker = (given ?? L.marker(place, { icon, draggable: true })).addTo(this.#map);
     let held = null; // As it was when the drag began: each move starts from there.
     marker.on("dragstart", () => ([this.#dragged, held] = [marker, { ...this.#handles[key] }]));
-    marker.on("drag", ({ latlng }) => draft.edit(held.moved(latlng), held));
+    marker.on("drag", ({ latlng }) => this.#history.edit(held.moved(latlng), held));
     marker.on("dragend", () => {
       this.#dragged = null;
       this.show(this.#handles);
-      this.#focus(held.becomes ?? key);
+      this.focus(held.becomes ?? key);
     });
     marker.on("click", () => this.#press(key));
     marker.on("dblclick", () => kind === "corner" && this.#remove(key));
@@ -63,28 +62,28 @@ export class Handles {
   #key(key, event) {
     const { place, moved, turned, becomes } = this.#handles[key];
     const step = stepPx(event);
-    if (step && turned) draft.edit(turned(((step.x - step.y) / STEP_PX) * STEP_DEG), key);
-    else if (step) draft.edit(moved(this.#map.unproject(this.#map.project(place).add(step))), key);
+    if (step && turned) this.#history.edit(turned(((step.x - step.y) / STEP_PX) * STEP_DEG), key);
+    else if (step) this.#history.edit(moved(this.#map.unproject(this.#map.project(place).add(step))), key);
     else if (["Enter", " "].includes(event.key)) this.#press(key);
     else if (["Delete", "Backspace"].includes(event.key)) this.#remove(key);
     else return;
     event.preventDefault();
     event.stopPropagation();
-    if (step) this.#focus(becomes ?? key);
+    if (step) this.focus(becomes ?? key);
   }
 
   #press(key) {
     const { place, moved, becomes } = this.#handles[key];
-    if (becomes) draft.edit(moved(place));
-    this.#focus(becomes ?? key);
+    if (becomes) this.#history.edit(moved(place));
+    this.focus(becomes ?? key);
   }
 
   #remove(key) {
-    const site = this.#handles[key]?.removed?.();
-    if (site) draft.edit(site);
+    const state = this.#handles[key]?.removed?.();
+    if (state) this.#history.edit(state);
   }
 
-  #focus(key) {
+  focus(key) {
     const marker = this.#markers.get(key);
     if (!marker) return;
     marker.getElement().focus({ preventScroll: true });
