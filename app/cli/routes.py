@@ -11,6 +11,7 @@ from app.formats.drawings import read_drawing
 from app.formats.mission_folder import RECORD_DIR
 from app.formats.record import flight_dirs, read_scan
 from app.formats.regions import faults_in_file, site_with_settings
+from app.formats.roles import region_from
 from app.formats.routes import ROUTES_FILE, RouteFormat, read_routes
 from app.geometry.aircraft import PALM_SIZED, with_gps
 from app.geometry.geodesy import Takeoff
@@ -116,7 +117,13 @@ def _flown_scan(folder: Path) -> tuple[ScanPlan, Takeoff | None]:
 
 def _drawn_scan(file: Path) -> tuple[ScanPlan, Takeoff]:
     with faults_in_file(file):
-        site = site_with_settings(read_drawing(file), with_gps(PALM_SIZED.camera, 0.0, gimbal=True))
+        drawing = read_drawing(file)
+        if drawing.shapes and region_from(drawing, needs_takeoff=False).takeoff is None:
+            raise BadInput(
+                "There is no take-off point. For rings round a target, add a point named takeoff. "
+                "For a survey of the area, run `meshpilot survey` and give its folder."
+            )
+        site = site_with_settings(drawing, with_gps(PALM_SIZED.camera, 0.0, gimbal=True))
     for warning in site.warnings:
         click.echo(f"Warning: {warning}")
     stored = site.settings

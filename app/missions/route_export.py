@@ -71,18 +71,22 @@ def _files(stem: str, outing: Outing, takeoff: Takeoff, route_format: RouteForma
     for number, waypoints in enumerate(flights, 1):
         name = stem if len(flights) == 1 else f"{stem}-part-{number}"
         content = route_format.file(Itinerary(name, takeoff, waypoints, *outing.fences_m()))
-        notes = (_summary(outing, waypoints), *outing.notes)
+        notes = (_summary(outing, waypoints, takeoff), *outing.notes)
         files.append(RouteFile(name + route_format.suffix, route_format.media_type, content, notes))
     return files
 
 
-def _summary(outing: Outing, waypoints: tuple[Waypoint, ...]) -> str:
+def _summary(outing: Outing, waypoints: tuple[Waypoint, ...], takeoff: Takeoff) -> str:
     points_m = np.array([waypoint.place_m for waypoint in waypoints])
     level_m = np.linalg.norm(np.diff(points_m[:, :2], axis=0), axis=1)
     slower_s = level_m @ [1 / waypoint.speed_mps - 1 / outing.plan.speed_mps for waypoint in waypoints[:-1]]
     ground_m = points_m[0] * (1, 1, 0)
     minutes = (route_seconds(outing.plan, np.vstack([ground_m, points_m, ground_m])) + slower_s) / 60
-    return f"{len(waypoints)} waypoints, up to {points_m[:, 2].max():.0f} m, about {minutes:.1f} minutes"
+    longitude_deg, latitude_deg = takeoff.to_earth(points_m[:1, :2])[0]
+    return (
+        f"{len(waypoints)} waypoints, up to {points_m[:, 2].max():.0f} m, {minutes:.1f} minutes, "
+        f"from longitude {longitude_deg:.6f}, latitude {latitude_deg:.6f}"
+    )
 
 
 def _download(stem: str, files: list[RouteFile]) -> RouteFile:

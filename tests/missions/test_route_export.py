@@ -228,3 +228,6 @@ def test_a_region_file_and_a_scans_folder_give_the_same_rings(run, tmp_path):
     assert run(region, "--format", "litchi", "--height", 6)[0] == run(tmp_path / "scan", "--format", "LITCHI")[0] == 0
     drawn_m, flown_m = (litchi_points_m((tmp_path / each / "routes/scan.csv").read_bytes()) for each in (".", "scan"))
     assert drawn_m == pytest.approx(flown_m, abs=0.02)
+    region.write_text(json.dumps({"type": "FeatureCollection", "features": features[1:]}))
+    status, said = run(region)
+    assert status == 2 and "no take-off point" in said and "meshpilot survey" in said

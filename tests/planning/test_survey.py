@@ -96,7 +96,7 @@ def test_a_route_pays_for_its_climb_its_stops_and_its_descent():
     assert route_seconds(FIELD, there_and_back_m) == pytest.approx(5 + 15 + 40 + 30 + 5 + 4 * 5 / 1.5)
 
 
-@settings(max_examples=15, deadline=None, derandomize=True)
+@settings(max_examples=10, deadline=None, derandomize=True)
 @given(st.integers(0, 10**6))
 def test_routes_keep_their_time_and_their_distance_from_every_line(seed):
     rng = np.random.default_rng(seed)

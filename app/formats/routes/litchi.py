@@ -31,7 +31,8 @@ def litchi_file(itinerary: Itinerary) -> bytes:
 
 
 def _row(itinerary: Itinerary, waypoint: Waypoint, onward_m: list[float], *, is_first: bool) -> list[str | float]:
-    x_m, y_m, pitch_deg, aim = onward_m[0], onward_m[1], -90, ["0.0", "0.0", 0.0]
+    x_m, y_m, pitch_deg = onward_m[0], onward_m[1], -90
+    aim: list[str | float] = [0.0, 0.0, 0.0]
     if (look_at_m := waypoint.look_at_m) is not None:
         x_m, y_m, z_m = np.subtract(look_at_m, waypoint.place_m).tolist()
         pitch_deg = min(round(math.degrees(math.atan2(z_m, math.hypot(x_m, y_m)))), 0)

@@ -24,7 +24,7 @@ LOWEST_ON_REQUEST_M = 3.0  # A barometer drifts by a metre or two.
 _PRESUMED_HEIGHT_M = 8.0  # A house of two storeys.
 _OVER_TARGET_M, _HIGH_ENOUGH_M = 5.0, 15.0  # Its neighbours may be as tall as the target, up to a point.
 _UNDER_CEILING_M = 1.0
-_DETOUR_ROOM_M = 10.0  # Outside the ring, if no fence is drawn.
+_DETOUR_ROOM_M = 15.0  # Round the ring and the way to it, if no fence is drawn.
 _SIDES = 24
 _PHOTOS_A_LAP = 36
 _LOOK_DOWN = math.tan(math.radians(40))
@@ -45,7 +45,7 @@ def scan_outing(plan: ScanPlan, lowest_m: float | None = None, ceiling_m: float 
     heights_m = _heights_m(tall_m, standoff_m, lowest_m, _ceiling_m(plan) if ceiling_m is None else ceiling_m)
 
     ring_m = _ring_m(target_m, standoff_m)
-    room_m = Polygon(ring_m).buffer(_DETOUR_ROOM_M, join_style="mitre")
+    room_m = Polygon(ring_m).union(TAKEOFF_M).convex_hull.buffer(_DETOUR_ROOM_M, quad_segs=2)
     bounds = SurveyPlan(room_m, math.inf, drawn_fence_m=plan.drawn_fence_m, no_fly_m=plan.no_fly_m)
     check_home(bounds, (0.0, 0.0))
     keep_out_m = (Polygon(ring_m).buffer(-0.05, join_style="mitre"),)

@@ -51,5 +51,5 @@ def survey_outing(route: Route, plan: SurveyPlan) -> Outing:
             places_m += [(x, y, z_m) for x, y in way_between(plan, places_m[-1], (x_m, y_m))[1:-1].tolist()]
         places_m.append((x_m, y_m, z_m))
     speed_mps = min(plan.speed_mps, _FASTEST_MPS)
-    spacing_m = max(_PHOTO_SPACING * plan.swath_m, PHOTO_GAP_S * speed_mps)
+    spacing_m = max(_PHOTO_SPACING * plan.swath_m * layer_m / plan.height_m, PHOTO_GAP_S * speed_mps)
     return Outing(plan, home_m, tuple(Waypoint(place_m, speed_mps, spacing_m) for place_m in places_m))

@@ -28,13 +28,15 @@ class Airspace:
         parts_m = [part_m for part_m in polygons_of(open_m) if part_m.intersects(self._allowed_m)]
         self.area_m = min(parts_m, key=home.distance, default=Polygon())
         shapely.prepare(self.area_m)
+        # With no such piece it looks at nothing, but must still come home.
+        self.passable_m = self._allowed_m if self.area_m.is_empty else self.area_m
 
     def way_in_m(self, place_m: Place) -> Floats:
         """From a place that may lie in the margin to the nearest one that does not, with both ends."""
         place = Point(place_m[0], place_m[1])
-        if self.area_m.is_empty or self.area_m.covers(place):
+        if self.passable_m.covers(place):
             return shapely.get_coordinates(place)
-        line_m = shapely.shortest_line(place, self.area_m)
+        line_m = shapely.shortest_line(place, self.passable_m)
         if self._allowed_m.covers(line_m):
             return shapely.get_coordinates(line_m)
         back_m = shapely.get_coordinates(shapely.shortest_line(place, self._allowed_m))
@@ -57,8 +59,7 @@ def way_between(plan: SurveyPlan, start_m: Place, end_m: Place, keep_out_m: Sequ
     """N x 2, with both ends: the shortest way inside the fence and round the zones, with the margin."""
     airspace = Airspace(plan, end_m, keep_out_m)
     out_m, in_m = airspace.way_in_m(start_m), airspace.way_in_m(end_m)
-    area_m = plan.allowed_m if airspace.area_m.is_empty else airspace.area_m
-    between_m = Ways(area_m, np.array([out_m[-1], in_m[-1]])).between_m(0, 1)
+    between_m = Ways(airspace.passable_m, np.array([out_m[-1], in_m[-1]])).between_m(0, 1)
     return np.vstack([out_m[:-1], between_m, in_m[-2::-1]])
 
 

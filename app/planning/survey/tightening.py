@@ -60,7 +60,7 @@ def _rebuilt(tours: Sequence[Tour], gains: Floats, chance: random.Random) -> lis
     if not len(visited):
         return tours
     centres_m = tours[0].travel.plan.grid.centres_m
-    apart_m = np.linalg.norm(centres_m[visited] - centres_m[chance.choice(visited)], axis=1)
+    apart_m = np.linalg.norm(centres_m[visited] - centres_m[chance.choice(visited.tolist())], axis=1)
     torn = set(visited[np.argsort(apart_m, kind="stable")[: chance.randint(2, _MOST_TORN)]].tolist())
     touched = []
     for tour in tours:
@@ -71,7 +71,7 @@ def _rebuilt(tours: Sequence[Tour], gains: Floats, chance: random.Random) -> lis
 
     left_out = np.setdiff1d(np.flatnonzero(gains), visited)
     if len(left_out) and chance.random() < 0.5:
-        forced = np.array(chance.choices(left_out, weights=gains[left_out] ** 2))
+        forced = np.array(chance.choices(left_out.tolist(), weights=(gains[left_out] ** 2).tolist()))
         cost_s, tour, index = Openings(tours, forced, [2 * tour.travel.limit_s for tour in tours]).cheapest(0)
         if cost_s < math.inf:
             tour.add(index, int(forced[0]))

@@ -45,8 +45,7 @@ class Travel:
         stations_m, self.reaches = airspace.stations()
         self.places_m = np.vstack([stations_m, self._out_m[-1, :2], self._in_m[0, :2]])
         self.at: list[complex] = (self.places_m @ [1, 1j]).tolist()
-        area_m = plan.allowed_m if airspace.area_m.is_empty else airspace.area_m
-        self._ways = Ways(area_m, self.places_m, bend_m(plan, self.speed_mps))
+        self._ways = Ways(airspace.passable_m, self.places_m, bend_m(plan, self.speed_mps))
         self._legs_s: dict[tuple[int, int], float] = {}
 
     def leg_s(self, start: int, end: int) -> float:
