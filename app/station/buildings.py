@@ -23,7 +23,7 @@ from app.station.simulator import SIMULATED_ORIGIN
 from app.station.survey_request import SurveyRequest
 from app.store.models import Mission
 
-NO_PLACE = "This photo does not say where on the Earth it lies, so it can be outlined but not flown. Open a GeoTIFF."
+NO_PLACE = "This photo has no place on the Earth, so it can be outlined but not flown. Open a GeoTIFF for that."
 _BESIDE_M = 12.0  # From a building to a take-off point that is only suggested.
 
 

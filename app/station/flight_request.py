@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Self
 
 from app.drones.kinds import TELLO_KIND, DroneKind, kind_of, mavlink_kind
 from app.drones.urls import SimulatedDrone, parse_drone_url
+from app.formats.mission_folder import RECORD_DIR
+from app.formats.record import flight_dirs
 from app.geometry.aircraft import Aircraft
 from app.missions.aircraft import aircraft_of
 from app.settings import Settings
@@ -39,6 +41,14 @@ class FlightRequest(ABC):
         """Raises BadInput if the plan cannot be flown, with the `place` if the fault has one."""
 
     @abstractmethod
+    def as_flown(self, folder: Path, settings: Settings) -> Layout[Any]:
+        """The layout of the mission in this folder, in its flight's own frame: GPS may have moved that."""
+
+    @abstractmethod
+    def checklist(self, layout: Any, *, again: bool) -> tuple[str, ...]:
+        """What the operator confirms before this layout of it is flown."""
+
+    @abstractmethod
     def write_options(self, folder: Path) -> list[str]:
         """For its command. Puts the plan in the mission's folder, where the options point."""
 
@@ -59,10 +69,6 @@ class FlightRequest(ABC):
     def stored(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self) if field.metadata.get("stored", True)}
 
-    def as_flown(self, folder: Path, settings: Settings) -> Layout[Any]:
-        """The layout of the mission in this folder."""
-        return self.lay_out(settings)
-
     def check(self, settings: Settings) -> None:
         """Refuses now what the flight would refuse later."""
         if isinstance(drone := parse_drone_url(self.drone), SimulatedDrone):
@@ -82,8 +88,8 @@ def aircraft_named(url: str) -> Aircraft:
     return aircraft_of(kind_named(url).capabilities)
 
 
-def default_ceiling_m(aircraft: Aircraft, settings: Settings) -> float:
-    return settings.gps_ceiling_m if aircraft.gps else settings.ceiling_m
+def last_record(folder: Path) -> Path | None:
+    return next(reversed(flight_dirs(folder / RECORD_DIR)), None)
 
 
 def scene_named(url: str) -> str:

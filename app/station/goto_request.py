@@ -1,22 +1,26 @@
 """What the operator asks of a Go to, and the flight's command-line options that say the same."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from app.errors import BadInput
 from app.formats.bounds import Bounds, bounds_from
 from app.formats.geojson_drawing import from_geojson
+from app.formats.journey import Journey
 from app.formats.plan_file import PlanSettings, plan_file
 from app.formats.regions import faults_on_map
+from app.geometry.geodesy import Origin
 from app.geometry.goto_plan import DEFAULT_DETOUR_M, Sensing
+from app.missions.aircraft import default_ceiling_m
 from app.missions.goto_check import check_goto, check_sensing
 from app.missions.scan_history import report_status
 from app.planning.grid import Search
 from app.settings import Settings
+from app.station.checklist import checklist_for
 from app.station.flight_process import has_path, lacks_results
-from app.station.flight_request import REGION_FILE, FlightRequest, aircraft_named, default_ceiling_m
+from app.station.flight_request import REGION_FILE, FlightRequest, aircraft_named, last_record
 from app.station.layout import GotoLayout
 
 USUAL_HEIGHT_M = 1.2  # What the page offers for a goal.
@@ -54,15 +58,26 @@ class GotoRequest(FlightRequest):
         check_sensing(self.drone, Sensing(self.sensing))
         super().check(settings)
 
-    def lay_out(self, settings: Settings) -> GotoLayout:
+    def lay_out(self, settings: Settings, located: Origin | None = None) -> GotoLayout:
         if self.sensing == Sensing.RIG and self.search:
             raise BadInput("A rig searches no path. Leave out `search`.")
         aircraft = aircraft_named(self.drone)
-        bounds = Bounds(aircraft=aircraft) if self.region is None else bounds_from(from_geojson(self.region), aircraft)
+        drawing = None if self.region is None else from_geojson(self.region)
+        bounds = Bounds(aircraft=aircraft) if drawing is None else bounds_from(drawing, aircraft, located)
         x_m, y_m, z_m = self.goal_m
         plan = bounds.goto_plan((x_m, y_m, z_m), self.detour_m, self.ceiling_m, settings.reserve_pct)
         with faults_on_map(bounds.takeoff):
             return GotoLayout(bounds, check_goto(plan, Sensing(self.sensing)))
+
+    def as_flown(self, folder: Path, settings: Settings) -> GotoLayout:
+        drawn, record = self.lay_out(settings), last_record(folder)
+        if not (drawn.site.gps and record and (journey := Journey.load(record)) and (takeoff := journey.takeoff)):
+            return drawn
+        located = Origin(takeoff.longitude_deg, takeoff.latitude_deg, takeoff.heading_deg)
+        return replace(self, goal_m=list(journey.goal_m)).lay_out(settings, located)
+
+    def checklist(self, layout: GotoLayout, *, again: bool) -> tuple[str, ...]:
+        return checklist_for("goto", gps=layout.site.aircraft.gps, again=again, sensing=Sensing(self.sensing))
 
     def write_options(self, folder: Path) -> list[str]:
         own = {name: value for name, value in vars(self).items() if name not in ("drone", "region")}

@@ -1,20 +1,27 @@
 """What the operator asks of a scan, and the flight's command-line options that say the same."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
+
+from pydantic import TypeAdapter
 
 from app.errors import BadInput
 from app.formats.geojson_drawing import from_geojson
 from app.formats.mission_folder import MAP_DIR
 from app.formats.plan_file import Circle, PlanSettings, plan_file
+from app.formats.record import read_scan
 from app.formats.regions import circle_site, faults_on_map, site_from
+from app.geometry.geodesy import Origin
+from app.missions.aircraft import default_ceiling_m
 from app.missions.plan_check import check_plan, chosen_standoff_m
 from app.missions.scan_history import can_resume
 from app.settings import Settings
+from app.station.checklist import checklist_for
 from app.station.flight_process import lacks_results, lacks_tracking
-from app.station.flight_request import REGION_FILE, FlightRequest, aircraft_named, default_ceiling_m, scene_named
+from app.station.flight_request import REGION_FILE, FlightRequest, aircraft_named, last_record, scene_named
 from app.station.layout import ScanLayout
 from app.station.offered_back_ends import back_end_options, check_offered
 from app.station.simulated_scenes import TARGETS
@@ -56,13 +63,25 @@ class ScanRequest(FlightRequest):
         check_offered(self.tracker, self.depth, settings)
         super().check(settings)
 
-    def lay_out(self, settings: Settings) -> ScanLayout:
+    def lay_out(self, settings: Settings, located: Origin | None = None) -> ScanLayout:
         aircraft, circle = aircraft_named(self.drone), self.target and Circle(**self.target)
-        site = circle_site(circle, aircraft) if circle else site_from(from_geojson(self.region), aircraft)
+        site = circle_site(circle, aircraft) if circle else site_from(from_geojson(self.region), aircraft, located)
         ceiling_m = default_ceiling_m(aircraft, settings) if self.ceiling_m is None else self.ceiling_m
         with faults_on_map(site.takeoff):
             plan = site.plan(self.standoff_m, self.height_m, ceiling_m, settings.reserve_pct)
             return ScanLayout(site, check_plan(plan))
+
+    def as_flown(self, folder: Path, settings: Settings) -> ScanLayout:
+        drawn = self.lay_out(settings)
+        if drawn.site.gps and (record := last_record(folder)):
+            with suppress(LookupError, TypeError, ValueError):  # The record is only being begun.
+                return self.lay_out(settings, TypeAdapter(Origin).validate_python(read_scan(record)["takeoff"]))
+        return drawn
+
+    def checklist(self, layout: ScanLayout, *, again: bool) -> tuple[str, ...]:
+        plan = layout.estimate.plan
+        ferry_height_m = float(plan.ferry_way_m[0, 2]) if plan.is_ferried else None
+        return checklist_for("scan", gps=plan.aircraft.gps, again=again, ferry_height_m=ferry_height_m)
 
     def write_options(self, folder: Path) -> list[str]:
         settings = PlanSettings(

@@ -24,6 +24,8 @@ from app.missions.survey.check import lay_out, preview_survey
 from app.missions.survey.job import DEFAULT_HEIGHT_M, DEFAULT_MINUTES, SurveyJob
 from app.missions.survey.pads import chosen_frame, presumed_pads
 from app.settings import Settings
+from app.station.checklist import checklist_for
+from app.station.examination import is_autopilot
 from app.station.flight_request import REGION_FILE, FlightRequest, kind_named, scene_named
 from app.station.simulated_scenes import AREAS, check_scene
 from app.station.survey_layout import SurveyLayout
@@ -67,11 +69,13 @@ class SurveyRequest(FlightRequest):
         )
 
     def check(self, settings: Settings) -> None:
-        """A survey that is resumed plans from what it has found, so that no route is made here."""
+        """One that is resumed has its known buildings in its folder, and plans from those."""
         if isinstance(drone := parse_drone_url(self.drone), SimulatedDrone):
             check_scene(drone.scene)
-        is_resumed = self.buildings_from is not None and self.known_deg is None
-        self._without_routes(settings) if is_resumed else self.lay_out(settings)
+        if self.buildings_from is not None and self.known_deg is None:
+            self._without_routes(settings)
+        else:
+            self.lay_out(settings)
 
     def lay_out(self, settings: Settings) -> SurveyLayout:
         return SurveyLayout.previewed(preview_survey(self._job(settings)))
@@ -81,6 +85,9 @@ class SurveyRequest(FlightRequest):
             stored = read_routes(folder / ROUTES_FILE)
             return SurveyLayout.of(stored.takeoff, stored.plan, stored.routes)
         return self._without_routes(settings)
+
+    def checklist(self, layout: SurveyLayout, *, again: bool) -> tuple[str, ...]:
+        return checklist_for("survey", gps=any(not url or is_autopilot(url) for url in self.drones), again=again)
 
     def write_options(self, folder: Path) -> list[str]:
         own = {name: getattr(self, name) for name in ("minutes", "height_m", "ceiling_m", "gain")}

@@ -4,7 +4,7 @@ import { app } from "./app.js";
 export const TELLO = "tello://";
 export const MAVLINK = "mavlink:";
 // None is amber or red, which mean trouble. A drone always shows its number too.
-const COLOURS = ["#5ad1e6", "#ff9ecb", "#b6f07a", "#b3a5ff", "#ffffff", "#5c9dff", "#3ddbb0", "#e0c9a6"];
+const COLOURS = ["#5ad1e6", "#f58cff", "#b6f07a", "#b3a5ff", "#ffffff", "#5c9dff", "#3ddbb0", "#e0c9a6"];
 
 /** `{scene, model}` of a simulated one, or `{scheme, address, video}` of a real one. */
 export function readDrone(url) {

@@ -25,7 +25,7 @@ export const KINDS = {
     endings: { complete: "Survey complete", partial: "Survey ended early", failed: "Survey failed" },
   },
   import: { title: "Import", working: "Importing" },
-  picture: { title: "Aerial picture", working: "Finding buildings" },
+  picture: { title: "Picture", working: "Finding buildings" },
 };
 
 export const hasBuildings = ({ kind }) => ["survey", "picture"].includes(kind);

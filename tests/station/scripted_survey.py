@@ -1,6 +1,6 @@
 """Stands in for `meshpilot survey`: it plans with the real planner, and its made-up drones creep along those routes.
 
-They fly until each is told to return or to land. A pilot takes over the drone that is told to hold twice.
+They fly until each is told to return or to land. A pilot takes over drone 2 when it is told to hold.
 """
 
 import argparse
@@ -57,8 +57,8 @@ def obey(given, phases, server):
     drones, order = ([given.drone], given.message) if isinstance(given, m.ToDrone) else (list(phases), given)
     for drone in (drone for drone in drones if phases[drone] is not m.Phase.LANDED):
         print("order:", order.order, "to", drone)
-        is_second_hold = (order.order, phases[drone]) == (m.Order.HOLD, m.Phase.HOLDING)
-        phases[drone] = m.Phase.TAKEN_OVER if is_second_hold and drone == 2 else _AFTER.get(order.order, m.Phase.LANDED)
+        is_taken = (order.order, drone) == (m.Order.HOLD, 2)
+        phases[drone] = m.Phase.TAKEN_OVER if is_taken else _AFTER.get(order.order, m.Phase.LANDED)
         if phases[drone] is m.Phase.LANDED:
             server.publish(m.FromDrone(drone, m.FlightEnded(0.0, True, order.order is m.Order.RETURN, order.reason)))
     return order

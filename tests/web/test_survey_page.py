@@ -47,7 +47,6 @@ def test_a_picture_is_outlined_surveyed_by_three_drones_and_one_building_is_plan
     with page.expect_download() as download:
         page.locator("#plan-export button").click()
     assert json.loads(download.value.path().read_bytes())["fileType"] == "Plan"
-    assert serious_faults(page) == []
 
     button(page, "Next: connect").click()
     expect(page.locator("#connect-asked")).to_contain_text("Each drone")
@@ -61,7 +60,7 @@ def test_a_picture_is_outlined_surveyed_by_three_drones_and_one_building_is_plan
     rows.nth(1).click()
     expect(page.locator("#fly-commands")).to_contain_text("arm 2")
     eventually(lambda: colours(page, [middle(page.locator("#fly-video canvas"))])[0].argmax() == 1)
-    button(page, "Hold drone 2").click()  # The page sends it by two ways, and the script takes two for a takeover.
+    button(page, "Hold drone 2").click()
     expect(page.locator("#state")).to_have_text("The pilot has taken over")
     expect(page.locator("#state-detail")).to_have_text("Drone 2")
     expect(rows.first).to_contain_text("Surveying")

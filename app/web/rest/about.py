@@ -1,10 +1,9 @@
-"""What the station offers: its defaults, checklists and simulated scenes."""
+"""What the station offers: its defaults and simulated scenes."""
 
 from typing import Any
 
 from apiflask import Schema
-from apiflask.fields import Boolean, Dict, Enum, Float, Function, Integer, List, Nested, String
-from apiflask.validators import OneOf
+from apiflask.fields import Dict, Enum, Float, Function, Integer, List, Nested, String
 
 from app.drones.mavlink import MAVLINK
 from app.flight.fleet.berths import MOST_DRONES, PADS_APART_M
@@ -14,16 +13,13 @@ from app.geometry.flight_plan import HIGHEST_M, LOWEST_CEILING_M
 from app.geometry.goto_plan import DEFAULT_DETOUR_M, WIDEST_DETOUR_M, Sensing
 from app.geometry.scan_plan import FURTHEST_STANDOFF_M
 from app.geometry.survey_plan import HIGHEST_SURVEY_M
-from app.missions.aircraft import aircraft_of
+from app.missions.aircraft import aircraft_of, default_ceiling_m
 from app.missions.back_ends import DEPTH_METHODS
 from app.missions.goto_check import NARROWEST_DETOUR_M
 from app.missions.plan_check import detail_range_mm
 from app.missions.survey.job import DEFAULT_HEIGHT_M, DEFAULT_MINUTES
 from app.planning.grid import Search
-from app.station.checklist import checklist_for
 from app.station.examination import is_autopilot
-from app.station.flight_kinds import FLIGHT_KINDS
-from app.station.flight_request import default_ceiling_m
 from app.station.goto_request import USUAL_HEIGHT_M
 from app.station.offered_back_ends import offered_trackers
 from app.station.simulated_scenes import SCENES
@@ -82,17 +78,6 @@ class StationOut(DefaultsOut):
     searches = List(String(), **about("What a Go to may name as its `search`. The first is the default."))
 
 
-class ChecklistIn(Schema):
-    kind = String(load_default="scan", validate=OneOf(FLIGHT_KINDS))
-    gps = Boolean(load_default=False, **about("For a MAVLink drone, real or simulated."))
-    sensing = Enum(Sensing, by_value=True, **about("A Go to's."))
-    again = Boolean(load_default=False, **about("For a mission that is resumed."))
-
-
-class ChecklistOut(Schema):
-    items = List(String())
-
-
 @api.get("/station")
 @api.output(StationOut)
 def describe_station() -> dict[str, Any]:
@@ -116,14 +101,6 @@ def describe_station() -> dict[str, Any]:
         "searches": list(Search),
         "depth_methods": DEPTH_METHODS,
     }
-
-
-@api.get("/checklist")
-@api.input(ChecklistIn, location="query")
-@api.output(ChecklistOut)
-def get_checklist(query_data: dict[str, Any]) -> dict[str, Any]:
-    """What only a person can check, and must confirm before take-off."""
-    return {"items": checklist_for(**query_data)}
 
 
 def _defaults(aircraft: Aircraft) -> dict[str, Any]:

@@ -30,13 +30,12 @@ from app.web.wire import finite
 api = area("flights", "Flights")
 _named = api.input(ClientIn, location="headers")
 _NOT_YOURS = "The mission is not flying, or another client holds control"
-_CHECKLIST = "Go through the items of GET /api/v1/checklist, then send true."
 
 
 class MissionIn(PlanIn):
     name = String(validate=[Length(1, 80), PLAIN_TEXT], **about("Left out, it is called after its kind."))
     drone = String(validate=[Length(1, 500), PLAIN_TEXT], **about(f"{DRONE_URL} Only `drones` takes its place."))
-    checklist_confirmed = Confirmation(_CHECKLIST)
+    checklist_confirmed = Confirmation("Go through the `checklist` of POST /api/v1/plans/check, then send true.")
 
     @validates_schema
     def _require_drone(self, plan: dict[str, Any], **_: Any) -> None:
@@ -45,7 +44,7 @@ class MissionIn(PlanIn):
 
 
 class ResumeIn(Schema):
-    checklist_confirmed = Confirmation(_CHECKLIST)
+    checklist_confirmed = Confirmation("Go through GET /api/v1/missions/ID/checklist, then send true.")
 
 
 @api.post("/missions")

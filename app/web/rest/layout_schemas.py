@@ -101,6 +101,10 @@ class FaultOut(Schema):
     place = List(Float(), allow_none=True, **about("Longitude and latitude, if the fault has a place."))
 
 
-class CheckOut(Schema):
+class ChecklistOut(Schema):
+    checklist = List(String(), **about("What only a person can check, and must confirm before take-off."))
+
+
+class CheckOut(ChecklistOut):
     plan = Nested(LayoutOut, allow_none=True)
     fault = Nested(FaultOut, allow_none=True)

@@ -16,13 +16,14 @@ from app.store.models import Mission
 from app.store.plans import SavedPlan, SavedPlans
 from app.web.rest.area import MISSION, area, find_mission, station
 from app.web.rest.fields import PageIn, page_of, without_passwords
-from app.web.rest.layout_schemas import CheckOut, LayoutOut
+from app.web.rest.layout_schemas import ChecklistOut, CheckOut, LayoutOut
 from app.web.rest.plan_schemas import Draft, RegionFileIn, RegionOut, SavedPlanIn, SavedPlanOut
 
 api = area("plans", "Plans")
 _PLAN = "/plans/<int(max=999999999):plan_id>"
 _GEOJSON = "application/geo+json"
 _PLAN_FILE: dict[Any, Any] = {200: {"description": "The plan", "content": {_GEOJSON: {"schema": {"type": "object"}}}}}
+_UNFLYABLE = {422: "Its plan cannot be flown with this station's settings"}
 _FILE_BODY = {
     "required": True,
     "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
@@ -33,11 +34,13 @@ _FILE_BODY = {
 @api.input(Draft)
 @api.output(CheckOut)
 def check_plan(json_data: dict[str, Any]) -> dict[str, Any]:
-    """Get a plan's route, fence and what to expect, or its fault and where that is. Nothing is stored or flown."""
+    """Get a plan's route, fence, checklist and what to expect, or its fault and where that is. Nothing flies."""
     try:
-        return {"plan": station().request_from(json_data).lay_out(station().settings), "fault": None}
+        asked = station().request_from(json_data)
+        layout = asked.lay_out(station().settings)
     except BadInput as error:
-        return {"plan": None, "fault": {"message": str(error), "place": error.detail.get("place")}}
+        return {"plan": None, "fault": {"message": str(error), "place": error.detail.get("place")}, "checklist": []}
+    return {"plan": layout, "fault": None, "checklist": asked.checklist(layout, again=False)}
 
 
 @api.post("/regions")
@@ -59,10 +62,19 @@ def read_region(query_data: dict[str, Any]) -> dict[str, Any]:
 
 @api.get(f"{MISSION}/plan")
 @api.output(LayoutOut)
-@api.doc(responses={422: "Its plan cannot be flown with this station's settings"})
+@api.doc(responses=_UNFLYABLE)
 def get_mission_plan(mission_id: int) -> Layout[Any]:
     """A flight's region or goal, with its fence, zones and route. A survey's routes are as it flew them."""
     return layout_of(find_mission(mission_id))
+
+
+@api.get(f"{MISSION}/checklist")
+@api.output(ChecklistOut)
+@api.doc(responses=_UNFLYABLE)
+def get_resume_checklist(mission_id: int) -> dict[str, Any]:
+    """What to confirm before the mission is resumed."""
+    layout = layout_of(mission := find_mission(mission_id))
+    return {"checklist": request_of(mission).checklist(layout, again=True)}
 
 
 @api.get("/plans")

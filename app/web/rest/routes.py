@@ -36,6 +36,7 @@ def download_planned_route(query_data: dict[str, Any], json_data: dict[str, Any]
 
 
 @api.get(f"{MISSION}/route")
+@api.doc(responses={422: "It has no route that another app can fly"})
 @api.input(RouteIn, location="query")
 @api.output(FileSchema(), content_type=_BYTES)
 def download_route(mission_id: int, query_data: dict[str, Any]) -> Response:

@@ -15,7 +15,7 @@ import { frameAt } from "../views/mission_frame.js";
 import { Corrections, fetchBuildings } from "./corrections.js";
 import { BuildingsEditor } from "./editor.js";
 
-const NO_PLACE = "This photo does not say where on the Earth it lies, so it can be outlined but not flown. A GeoTIFF does.";
+const NO_PLACE = "This photo has no place on the Earth, so it can be outlined but not flown. Open a GeoTIFF for that.";
 
 const part = (name) => byId(`buildings-${name}`);
 const rounded = (value, digits) => Number(value.toFixed(digits));

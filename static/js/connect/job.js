@@ -1,7 +1,7 @@
 // What Start would fly: the plan as it stands, or the rest of a mission that ended early.
 import { api } from "../api.js";
 import { app } from "../app.js";
-import { hasGps, lacksAddress } from "../drones.js";
+import { lacksAddress } from "../drones.js";
 import * as format from "../format.js";
 
 const STILL_RUNNING = "It can be resumed once its flight has ended and its results are made.";
@@ -12,7 +12,7 @@ const NOTHING_LEFT = "This mission has no flight that ended early, so there is n
 const BY_KIND = {
   scan: {
     title: "Plan",
-    unaimed: "There is no target yet. Box it in the video, or draw it on the map.",
+    unaimed: "There is no target yet. Draw it on the map, or box it in a Tello's video.",
     isAimed: ({ region, target }) => region || target,
     soFar: ({ coverage }) => ({ "Covered so far": format.percent(coverage) }),
     figures: ({ size_m, estimate: { minutes, batteries, detail_mm, standoff_m } }) => ({
@@ -49,12 +49,6 @@ const BY_KIND = {
   },
 };
 
-/** Null if the station gave none, and then nothing may start. */
-async function questionsFor({ kind, drone, sensing }, again) {
-  const query = new URLSearchParams({ kind, gps: hasGps(drone), again, ...(sensing && { sensing }) });
-  return (await api.get(`checklist?${query}`).catch(() => null))?.items ?? null;
-}
-
 const fenceCheck = (verdict, value = null) => ({ verdict, value });
 
 /**
@@ -73,12 +67,12 @@ export async function newFlight() {
     minutes: null,
     fence: fenceCheck("unknown"),
     obstacle: kind.unaimed,
-    questions: await questionsFor(body, false),
+    questions: [],
     start: (manual) => api.post("missions", { ...body, name, manual, checklist_confirmed: true }),
   };
   if (!kind.isAimed(body)) return job;
   if ((body.drones ?? [body.drone]).some(lacksAddress)) return { ...job, notes: [], obstacle: NO_ADDRESS };
-  const { plan, fault } = await api.post("plans/check", body).catch((error) => ({ fault: error }));
+  const { plan, fault, checklist } = await api.post("plans/check", body).catch((error) => ({ fault: error }));
   if (fault) {
     const fence = fenceCheck("fault");
     return { ...job, fence, obstacle: fault.message, notes: [{ text: fault.message, tone: "fault" }] };
@@ -86,7 +80,7 @@ export async function newFlight() {
   const { minutes, warnings } = plan.estimate;
   const figures = { ...kind.figures(plan, body), "Over take-off": `≤ ${format.metres(plan.ceiling_m)}` };
   const notes = warnings.map((text) => ({ text, tone: "warning" }));
-  return { ...job, figures, notes, minutes, fence: fenceCheck("good", "yes"), obstacle: null };
+  return { ...job, figures, notes, minutes, questions: checklist, fence: fenceCheck("good", "yes"), obstacle: null };
 }
 
 export async function resumedFlight(id) {
@@ -94,7 +88,8 @@ export async function resumedFlight(id) {
   const plan = mission.kind in BY_KIND ? { ...mission.request, kind: mission.kind } : app.plan;
   const kind = BY_KIND[plan.kind];
   const whyNot = mission.status === "running" ? STILL_RUNNING : mission.finishable ? MESH_FIRST : NOTHING_LEFT;
-  const obstacle = mission.failure ?? (mission.resumable ? null : whyNot);
+  const asked = mission.resumable ? await api.get(`missions/${id}/checklist`).catch((error) => ({ error })) : {};
+  const obstacle = mission.failure ?? asked.error?.message ?? (mission.resumable ? null : whyNot);
   const whyEnded = mission.reason && `Why it ended: ${mission.reason}`;
   const advice = obstacle ? [obstacle] : [whyEnded, format.swapAdvice(mission)];
   return {
@@ -106,7 +101,7 @@ export async function resumedFlight(id) {
     minutes: null, // How much is left is known only in flight.
     fence: obstacle ? fenceCheck("unknown") : fenceCheck("good", "as before"),
     obstacle,
-    questions: await questionsFor(plan, true),
+    questions: asked.checklist ?? [],
     resumes: true,
     manual: mission.request?.manual,
     start: () => api.post(`missions/${id}/resume`, { checklist_confirmed: true }),

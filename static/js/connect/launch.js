@@ -18,6 +18,7 @@ export class Launch {
   #measured = new CheckList(byId("connect-measured"));
   #job = null;
   #key = null;
+  #questions = null;
   #starting = false;
   #refusal = null;
 
@@ -41,7 +42,7 @@ export class Launch {
   /** Null while the job is being fetched, so that an old plan cannot be started. */
   set job(job) {
     this.#job = job;
-    if (job?.questions && job.key !== this.#key) this.#ask(job);
+    if (job && (job.key !== this.#key || job.questions.join() !== this.#questions)) this.#ask(job);
   }
 
   render() {
@@ -75,7 +76,7 @@ export class Launch {
   }
 
   #ask({ key, questions }) {
-    this.#key = key;
+    [this.#key, this.#questions] = [key, questions.join()];
     const kept = this.#kept;
     if (kept) byId("connect-manual").checked = kept.manual;
     else this.#untick();
@@ -98,7 +99,7 @@ export class Launch {
     if (this.#starting) return { text: "Starting…" };
     if (app.link !== "up") return { text: "The station does not answer. Check that it still runs.", isFault: true };
     if (status?.flying || app.flight?.running) return { text: "A mission is still running." };
-    if (!this.#job?.questions) return { text: "Checking the plan…" };
+    if (!this.#job) return { text: "Checking the plan…" };
     if (failure) return { text: "The drone could not be connected.", isFault: true };
     if (fault) return { text: `${fault.cause}.`, isFault: true };
     if (needsLink && !linked) return { text: connecting ? "Connecting…" : "Connect the drone first." };

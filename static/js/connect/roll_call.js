@@ -1,6 +1,6 @@
 // A fleet of real drones, checked one after another, since the station links to one at a time.
 import { byId, element } from "../dom.js";
-import { droneBadge, withoutOptions } from "../drones.js";
+import { droneBadge, readDrone, withoutOptions } from "../drones.js";
 
 const PASSED_FOR_MS = 10 * 60_000; // As long as the checklist's ticks. Each pilot checks again before take-off.
 
@@ -54,7 +54,7 @@ export class RollCall {
   #row(number, drone, hasPassed, isLinked) {
     const verdict = element("span", { className: hasPassed ? "good" : "quiet" }, hasPassed ? "Passed" : "To check");
     const marks = { type: "button", ariaPressed: isLinked, onclick: () => this.#turnTo(drone) };
-    return element("li", {}, element("button", marks, droneBadge(number), element("span", {}, withoutOptions(drone)), verdict));
+    return element("li", {}, element("button", marks, droneBadge(number), element("span", {}, withoutOptions(readDrone(drone).address)), verdict));
   }
 
   #hasPassed(drone) {

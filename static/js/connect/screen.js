@@ -1,6 +1,7 @@
 // Connect: the drone on the ground, its video, the checklist and Start.
 import { app } from "../app.js";
 import { byId, element, setText } from "../dom.js";
+import { hasGps } from "../drones.js";
 import * as format from "../format.js";
 import { isRig, showKind } from "../kinds.js";
 import { Boxing } from "./boxing.js";
@@ -40,7 +41,7 @@ export class Screen {
     this.#isOpen = true;
     this.#resumedId = id;
     this.#boxing.close();
-    byId("connect-box-open").hidden = byId("connect-edit").hidden = id !== null;
+    byId("connect-edit").hidden = id !== null;
     byId("connect-new").hidden = id === null;
     this.#load();
     this.#link.start();
@@ -74,6 +75,7 @@ export class Screen {
   #choose(plan, isFixed) {
     this.#isRig = isRig(plan);
     if (plan.drone !== this.#link.drone || plan.kind !== "scan") this.#boxing.close();
+    byId("connect-box-open").hidden = isFixed || hasGps(plan.drone); // A box is read with a Tello's lens and tilt.
     showKind(byId("connect-screen"), plan.kind);
     this.#link.choose(this.#isRig ? null : this.#roll.call(plan));
     this.#guide.showDrone(plan, isFixed);
@@ -88,7 +90,11 @@ export class Screen {
   }
 
   #showPicture(picture) {
-    if (picture) this.#canvas.getContext("2d").drawImage(picture, 0, 0, this.#canvas.width, this.#canvas.height);
+    if (picture) {
+      const { width, height } = picture;
+      Object.assign(this.#canvas, { width, height }).getContext("2d").drawImage(picture, 0, 0);
+      byId("connect-frame").style.setProperty("--aspect", width / height);
+    }
     if (this.#canvas.hidden === !picture) return;
     this.#canvas.hidden = !picture;
     this.#render();

@@ -3,8 +3,8 @@ import { byId, setText } from "../dom.js";
 import * as format from "../format.js";
 import { distance, lengthOf } from "../plan/shapes.js";
 
-export function showWay(flight, mission) {
-  const [place, goal] = [flight.latest("status")?.position_m, mission?.request.goal_m];
+export function showWay(flight, goal) {
+  const place = flight.latest("status")?.position_m;
   const route = routeOf(flight);
   setText(byId("fly-straight"), format.metres(place && goal && distance(place, goal)));
   setText(byId("fly-left"), format.metres(route && lengthOf(route.points_m)));

@@ -2,6 +2,7 @@
 import { api } from "../api.js";
 import { app } from "../app.js";
 import { byId, setText, showAlert } from "../dom.js";
+import { hasGps } from "../drones.js";
 import { isRig, showKind } from "../kinds.js";
 import { baseMaps } from "../views/base_maps.js";
 import { MapView } from "../views/map_view.js";
@@ -32,7 +33,8 @@ export class Screen {
   #root;
   #arrange;
   #isOpen = false;
-  #laidOut = null; // The flight whose plan is shown or on its way.
+  #laidOut = []; // The flight whose plan is shown or on its way, and whether its GPS had placed it by then.
+  #layout = null;
   #framed = null;
   #tracked = [];
   #map = new MapView(byId("fly-map"));
@@ -74,7 +76,8 @@ export class Screen {
     this.#sticks.steer(flight);
     if (!flight) return;
     this.#fitKind(flight, mission);
-    if (mission && this.#laidOut !== flight) this.#layOut(flight);
+    const isLocated = Boolean(mission && hasGps(mission.request.drone) && flight.latest("status")?.airborne_s);
+    if (mission && (this.#laidOut[0] !== flight || this.#laidOut[1] !== isLocated)) this.#layOut(flight, isLocated);
     showFlight(flight, mission);
     const isSurvey = flight.kind === "survey";
     if (isSurvey) this.#fleet.show(flight, mission?.request.drones.length ?? Math.max(0, ...flight.drones.keys()));
@@ -89,7 +92,7 @@ export class Screen {
     this.#mesh.show(flight);
     this.#model.note = flight.chunks.size ? "" : flight.flying ? NO_MESH_YET : "No live mesh";
     this.#showTrack(flight);
-    if (flight.kind === "goto") this.#showGoto(flight, mission);
+    if (flight.kind === "goto") this.#showGoto(flight);
   }
 
   #showVideo(flight) {
@@ -105,18 +108,19 @@ export class Screen {
     this.#arrange(VIEWS[isRig(mission?.request) ? "rig" : kind]);
   }
 
-  #showGoto(flight, mission) {
+  #showGoto(flight) {
     const [floorPlan, keyPoints] = [flight.latest("floor_plan"), flight.latest("key_points")?.points];
     this.#map.showGoto({ floorPlan, keyPoints, route: routeOf(flight) });
-    showWay(flight, mission);
+    showWay(flight, this.#layout?.goal_m);
   }
 
-  async #layOut(flight) {
-    this.#laidOut = flight;
+  async #layOut(flight, isLocated) {
+    [this.#laidOut, this.#layout] = [[flight, isLocated], null];
     this.#survey.clear();
     try {
       const layout = await api.get(`missions/${flight.missionId}/plan`);
       if (flight !== app.flight) return;
+      this.#layout = layout;
       const { drone, buildings_from } = app.mission?.request ?? {};
       this.#map.showMission(layout, drone, baseMaps.pictureOf(buildings_from));
       if (flight.kind === "survey") return this.#survey.clear(); // So that its routes are drawn again, over the plan's.

@@ -20,7 +20,7 @@ const unnamed = (site) => [site.drone, ...othersOf(site)].findIndex(lacksAddress
 
 const BY_KIND = {
   scan: {
-    unaimed: "Draw the target, type its distance and size, or box it in the video.",
+    unaimed: "Draw the target, type its distance and size, or box it in a Tello's video.",
     suggested: "No drone needed: the simulated target is circled, and ready to fly.",
     figures: ({ size_m, estimate: { batteries, detail_mm, rings_m, route_length_m } }) => ({
       batteries: String(batteries),
@@ -143,7 +143,7 @@ export class Verdict {
     byId("plan-show-fault").hidden = !place;
     if (place) this.#mark.setLatLng(placesOf(frameOf(site), [place])[0]).addTo(this.#map);
     else this.#mark.remove();
-    const mayBox = site.kind === "scan" && !aimOf(site) && !fault;
+    const mayBox = site.kind === "scan" && !hasGps(site.drone) && !aimOf(site) && !fault;
     byId("plan-next").disabled = Boolean(fault) || unnamed(site) >= 0 || !(aimOf(site) || mayBox);
     setText(byId("plan-next"), mayBox ? "Box it in the video" : "Next: connect");
     this.#showFigures(site);

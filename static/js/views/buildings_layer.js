@@ -4,7 +4,7 @@ import { element, themeColour } from "../dom.js";
 import * as format from "../format.js";
 
 const MOST_LABELS = 150;
-const LABELLED_FROM_PX = 30;
+const LABELLED_FROM_PX = { alone: 30, underRoutes: 70 };
 
 export const confidenceOf = ({ drawn, confidence }) => (drawn ? "drawn" : format.percent(confidence));
 
@@ -53,12 +53,13 @@ export class BuildingsLayer {
 
   #label() {
     const [map, view, labels] = [this.#map, this.#map.getBounds(), []];
+    const leastPx = LABELLED_FROM_PX[this.onPress ? "alone" : "underRoutes"];
     this.#labels.clearLayers();
     for (const [building, polygon] of this.#polygons) {
       const bounds = polygon.getBounds();
       if (building === this.#chosen || !view.intersects(bounds)) continue;
-      if (map.project(bounds.getSouthWest()).distanceTo(map.project(bounds.getNorthEast())) < LABELLED_FROM_PX) continue;
-      if (labels.push([bounds.getCenter(), confidenceOf(building)]) > MOST_LABELS) return;
+      if (map.project(bounds.getSouthWest()).distanceTo(map.project(bounds.getNorthEast())) < leastPx) continue;
+      if (labels.push([[bounds.getNorth(), bounds.getCenter().lng], confidenceOf(building)]) > MOST_LABELS) return;
     }
     for (const [place, text] of labels) {
       const icon = L.divIcon({ className: "building-label", html: element("span", {}, text), iconSize: [0, 0] });

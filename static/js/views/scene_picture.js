@@ -61,7 +61,7 @@ export class ScenePicture {
     this.#say(null);
     this.#image.setAttribute("href", address);
     this.#place();
-    this.#overlay.addTo(this.#map);
+    this.#overlay.addTo(this.#map).getElement().classList.toggle("whole", scene.kind === "survey");
   }
 
   #place() {
