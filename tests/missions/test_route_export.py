@@ -109,6 +109,15 @@ def test_the_forms_are_those_of_the_apps_own_files(folder, shared_data):
         assert ElementTree.fromstring(kml.content).tag == ElementTree.parse(samples / "polygon.kml").getroot().tag
 
 
+def test_each_file_aims_at_the_target_in_the_way_that_its_autopilot_heeds():
+    (aim,) = [
+        item for item in items_of(scan_route_file(HOUSE, PLACE, RouteFormat.QGC)) if item["command"] in (195, 201)
+    ]
+    assert (aim["command"], aim["params"][0]) == (195, 0)
+    assert in_metres([aim["params"][4:]])[0, :2] == pytest.approx([26, 0], abs=0.02)
+    assert b"\t3\t201\t3.0" in scan_route_file(HOUSE, PLACE, RouteFormat.WAYPOINTS).content
+
+
 def test_the_plan_carries_the_fence_and_the_zones_even_one_round_the_whole_site():
     moat_m = box(-90, -90, 90, 90).difference(box(-30, -30, 60, 30))
     plan = replace(HOUSE, drawn_fence_m=box(-50, -50, 80, 50), no_fly_m=(moat_m, pond_m := box(5, -9, 9, -5)))

@@ -1,6 +1,7 @@
 """A MAVLink mission, as QGroundControl's .plan and as Mission Planner's .waypoints.
 
-It uses only commands that both PX4 and ArduPilot take in a mission.
+Both PX4 and ArduPilot take every command, but for the one that aims the camera: PX4 ignores the place in SET_ROI, and
+ArduPilot before 2025 refuses SET_ROI_LOCATION. So each file has the one that its app's usual autopilot needs.
 """
 
 import json
@@ -26,6 +27,7 @@ class _Command(IntEnum):
     RETURN_TO_LAUNCH = 20
     TAKEOFF = 22
     CHANGE_SPEED = 178
+    SET_ROI_LOCATION = 195
     SET_ROI = 201
     MOUNT_CONTROL = 205
     SET_CAM_TRIGG_DIST = 206
@@ -40,6 +42,7 @@ class _Item:
 
 def qgc_file(itinerary: Itinerary) -> bytes:
     first = itinerary.waypoints[0]
+    items = _items(itinerary, _Command.SET_ROI_LOCATION)
     areas = [(itinerary.fence_m, True), *((zone_m, False) for zone_m in itinerary.no_fly_m)]
     plan = {
         "fileType": "Plan",
@@ -53,7 +56,7 @@ def qgc_file(itinerary: Itinerary) -> bytes:
             "hoverSpeed": first.speed_mps,
             "globalPlanAltitudeMode": _RELATIVE,
             "plannedHomePosition": [*itinerary.lat_lon_deg(first.place_m)[0], 0],
-            "items": [_simple_item(item, number) for number, item in enumerate(_items(itinerary), 1)],
+            "items": [_simple_item(item, number) for number, item in enumerate(items, 1)],
         },
         "geoFence": {"version": 2, "circles": [], "polygons": [_fence(itinerary, *area) for area in areas]},
         "rallyPoints": {"version": 2, "points": []},
@@ -67,13 +70,13 @@ def waypoints_file(itinerary: Itinerary) -> bytes:
         _Command.WAYPOINT, _ABOVE_SEA, (0, 0, 0, 0, *itinerary.lat_lon_deg(itinerary.waypoints[0].place_m)[0], 0)
     )
     lines = ["QGC WPL 110"]
-    for index, item in enumerate([home, *_items(itinerary)]):
+    for index, item in enumerate([home, *_items(itinerary, _Command.SET_ROI)]):
         params = [f"{param or 0:.7f}" for param in item.params]
         lines.append("\t".join(map(str, [index, int(index == 0), item.frame, int(item.command), *params, 1])))
     return "".join(f"{line}\r\n" for line in lines).encode()
 
 
-def _items(itinerary: Itinerary) -> Iterator[_Item]:
+def _items(itinerary: Itinerary, aim: _Command) -> Iterator[_Item]:
     """The return at the end starts above home, so its straight line crosses nothing."""
 
     def placed(command: _Command, place_m: Vector3, first: float = 0, yaw: float | None = None) -> _Item:
@@ -92,7 +95,7 @@ def _items(itinerary: Itinerary) -> Iterator[_Item]:
         if waypoint.speed_mps != before.speed_mps:
             yield unplaced(_Command.CHANGE_SPEED, _GROUND_SPEED, round(waypoint.speed_mps, 2), -1)
         if waypoint.look_at_m is not None and waypoint.look_at_m != before.look_at_m:
-            yield placed(_Command.SET_ROI, waypoint.look_at_m, _ROI_IS_A_PLACE, yaw=0)
+            yield placed(aim, waypoint.look_at_m, _ROI_IS_A_PLACE if aim is _Command.SET_ROI else 0, yaw=0)
         if waypoint.photo_spacing_m != before.photo_spacing_m:
             yield unplaced(_Command.SET_CAM_TRIGG_DIST, round(waypoint.photo_spacing_m or 0, 2), 0, 1)
         before = waypoint
