@@ -100,16 +100,16 @@ def score_trajectory(placed: Mapping[str, Pose], true: Mapping[str, Pose]) -> Tr
     return TrajectoryScore(len(positions), rms_m / diagonal_m, abs(fit.scale - 1))
 
 
-def score_surface(triangles_m: Floats, scene: Scene) -> SurfaceScore:
+def score_surface(triangles_m: Floats, scene: Scene, tolerance_m: float = TOLERANCE_M) -> SurfaceScore:
     """`triangles_m` is a mesh in the true frame, triangles x 3 x 3. None of it is excused as filled."""
     near_m = _sample(triangles_m[_may_touch(triangles_m, scene)], scene)
     near_m = near_m[_within(near_m, scene, NEAR_TARGET_M)]
     claimed_m = near_m[_within(near_m, scene, ON_TARGET_M)]
-    is_right = distances_m(claimed_m, scene.target_triangles_m) <= TOLERANCE_M
+    is_right = distances_m(claimed_m, scene.target_triangles_m) <= tolerance_m
     # A wall that the target leans on is neither the target nor a mistake.
-    is_neighbour = distances_m(claimed_m, scene.triangles_m[len(scene.target_triangles_m) :]) <= TOLERANCE_M
+    is_neighbour = distances_m(claimed_m, scene.triangles_m[len(scene.target_triangles_m) :]) <= tolerance_m
     precision = _share(is_right[is_right | ~is_neighbour])
-    recall = _share(distances_m(visible_points_m(scene), triangles_m) <= TOLERANCE_M)
+    recall = _share(distances_m(visible_points_m(scene), triangles_m) <= tolerance_m)
     f_score = 2 * precision * recall / (precision + recall) if precision + recall else 0.0
     invented = _share(
         np.minimum(distances_m(near_m, scene.triangles_m), near_m[:, 2] - scene.ground_m(near_m)) > INVENTED_M

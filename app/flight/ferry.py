@@ -46,8 +46,8 @@ class Ferry:
         self._drone, self._plan, self._vitals = drone, plan, vitals
         self._limits, self._airspace = Limits.of(plan), Airspace(plan)
         self._gps, self._zero_yaw_rad = GpsReckoner(plan, takeoff), mission_yaw_rad(plan, takeoff)
-        self._gps.hear(takeoff)
-        self._home_m = self._position_m = self._by_gps_m(takeoff.stamp_s, np.zeros(3))
+        self._gps.hear(vitals.telemetry or takeoff)
+        self._home_m = self._position_m = self._by_gps_m(now_s, np.zeros(3))
         self._ferry_s = sky_way_s(plan.ferry_way_m)
         self._new_scan = partial(Sortie, drone, plan, steps, vitals, takeoff, resumed=resumed, manual=manual)
         self._descent: Descent | None = Descent(drone, plan)

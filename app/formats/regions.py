@@ -21,7 +21,6 @@ from app.formats.bounds import (
     only_area,
 )
 from app.formats.drawing import Drawing
-from app.formats.drawings import read_drawing
 from app.formats.plan_file import Circle, PlanSettings, settings_from
 from app.formats.role_names import Role
 from app.formats.roles import Area, region_from
@@ -73,22 +72,12 @@ def faults_in_file(path: Path) -> Iterator[None]:
         raise BadInput(f"Region {path}: {error}{look}", **error.detail) from error
 
 
-def read_site(path: Path) -> Site:
-    with faults_in_file(path):
-        return site_with_settings(read_drawing(path))
-
-
 def site_with_settings(drawing: Drawing, aircraft: Aircraft = PALM_SIZED, located: Origin | None = None) -> Site:
     settings = settings_from(drawing.stored) or PlanSettings()
     if settings.target and drawing.shapes:
         raise BadInput("It has both shapes and a `target` circle. Keep only one of the two.")
     site = circle_site(settings.target, aircraft) if settings.target else site_from(drawing, aircraft, located)
     return replace(site, settings=settings)
-
-
-def read_bounds(path: Path) -> Bounds:
-    with faults_in_file(path):
-        return bounds_with_settings(read_drawing(path))
 
 
 def bounds_with_settings(drawing: Drawing, aircraft: Aircraft = PALM_SIZED, located: Origin | None = None) -> Bounds:

@@ -19,8 +19,7 @@ CLEARANCE_M = 1.0  # More than the pilot's, so that it has no cause to refuse.
 LOWEST_M = 1.1  # Over the ground.
 
 _CELL_M = 0.2
-_MORE_ABOVE_M = 0.5  # Presumed over a top that has not been seen,
-_MORE_WITH_GIMBAL = 0.4  # or this share of what has, as a ring that is too high costs a gimbal little.
+_MORE_ABOVE_M = 0.5  # Presumed over a top that has not been seen.
 _REGION_SPACING_M = 0.03  # So close that the 30 nearest points lie together, as on a wall.
 _NEARBY_M = 2.5  # Surface this much further than the nearest has little say in the heading.
 
@@ -76,8 +75,6 @@ class Known:
         seen_m = self.top_m - self.foot_m
         if self.coverage is not None and self.coverage.top_seen:
             return seen_m
-        if self.plan.height_m is None and self.aircraft.gimbal:
-            return seen_m + max(_MORE_ABOVE_M, _MORE_WITH_GIMBAL * seen_m)
         return max(seen_m + _MORE_ABOVE_M, self.plan.height_m or 0.0)
 
     @property

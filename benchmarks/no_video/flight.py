@@ -7,7 +7,7 @@ from typing import Any
 
 import shapely
 
-from app.drones.kinds import TELLO_KIND, mavlink_kind
+from app.drones.kinds import TELLO_KIND, DroneKind, mavlink_kind
 from app.flight.event_handler import StepMode
 from app.flight.pilot import Pilot
 from app.formats.record import Recorder
@@ -29,6 +29,10 @@ from benchmarks.stepping import Stepper, Tamper
 
 FPS = 10
 TICK_S = 0.05
+
+
+def kind_for(options: SimOptions) -> DroneKind:
+    return mavlink_kind() if options.speaks_mavlink else TELLO_KIND
 
 
 def fly(
@@ -57,7 +61,7 @@ def fly(
         options = replace(options, flight=earlier.truth.flight + 1)
     tello = link(scene, seed, options)
     truth = tello.truth
-    kind = mavlink_kind() if options.speaks_mavlink else TELLO_KIND
+    kind = kind_for(options)
     if (aircraft := aircraft_of(kind.capabilities)).gps:
         usual = {"standoff_m": aircraft.default_standoff_m, "ceiling_m": default_ceiling_m(aircraft)}
         plan_fields = usual | {"aircraft": aircraft} | plan_fields

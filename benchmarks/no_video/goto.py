@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from app.drones.tello import TelloDriver
 from app.flight.pilot import Pilot
 from app.geometry.goto_plan import GotoPlan
 from app.messages import Stage, Vector3
+from app.missions.aircraft import aircraft_of
 from app.planning.goto_planner import GotoPlanner
 from app.planning.grid import Search
 from app.runtime.routes import Node
 from app.sim.options import SimOptions
 from app.sim.unrendered import UnrenderedTello
-from benchmarks.no_video.flight import FPS, TICK_S
+from benchmarks.no_video.flight import FPS, TICK_S, kind_for
 from benchmarks.no_video.flown import Flight
 from benchmarks.no_video.mapper import StandInMapper
 from benchmarks.no_video.stereo import StandInStereo
@@ -30,13 +30,14 @@ def fly_to(
     **plan_fields: Any,
 ) -> Flight:
     """With no goal, to the scene's own."""
-    tello = UnrenderedTello(scene, seed, options or SimOptions(fps=FPS))
+    options = options or SimOptions(fps=FPS)
+    tello, kind = UnrenderedTello(scene, seed, options), kind_for(options)
     truth = tello.truth
-    plan = GotoPlan(goal_m or truth.scene.goals_m[0], **plan_fields)
+    plan = GotoPlan(goal_m or truth.scene.goals_m[0], aircraft=aircraft_of(kind.capabilities), **plan_fields)
     tracker, stereo = StandInTracker(truth), StandInStereo(truth.scene, truth.camera)
     mapper = StandInMapper(plan, tracker, stereo)
     stages: dict[Node, Stage] = {
-        Node.PILOT: Pilot(TelloDriver(tello), plan),
+        Node.PILOT: Pilot(kind.driver(tello), plan),
         Node.TRACKER: tracker,
         Node.MAPPER: mapper,
         Node.PLANNER: GotoPlanner(plan, search),

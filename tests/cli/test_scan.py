@@ -48,7 +48,7 @@ def run_scan(monkeypatch, capsys, tmp_path):
         ({"--target": "96,0,2"}, "battery"),
         ({"--target": None}, "one region"),
         ({"--region": "also.geojson"}, "one region"),
-        ({"--drone": "mavlink:udp:127.0.0.1:14550"}, "not supported"),
+        ({"--model": "px4", "--standoff": "2"}, "2.5 to 6 m"),
         ({"--drone": "sim:no-such-scene"}, "no scene"),
         ({"--drone": "tello://127.0.0.1:9", "--seed": "1"}, "simulated"),
         ({"--planner": "wander"}, "no planner"),

@@ -9,14 +9,20 @@ from hypothesis import strategies as st
 from pyproj import Transformer
 
 from app.errors import BadInput
+from app.formats.drawings import read_drawing
 from app.formats.geojson_drawing import from_geojson
-from app.formats.regions import circle_region, read_site, site_from
+from app.formats.regions import circle_region, faults_in_file, site_from, site_with_settings
 from tests.formats.sites import collection
 from tests.station.helpers import RECTANGLE_M, TAKEOFF, feature, region_geojson
 
 BOUNDS_M = pytest.approx((4, -1.5, 8, 1.5), abs=0.01)
 POLYGON, POINT = region_geojson()["features"]
 [OUTLINE] = POLYGON["geometry"]["coordinates"]
+
+
+def read_site(path):
+    with faults_in_file(path):
+        return site_with_settings(read_drawing(path))
 
 
 def kml(heading, separator=","):

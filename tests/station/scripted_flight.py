@@ -22,9 +22,10 @@ from app import messages
 from app.flight.dead_man import DeadMan, Wish
 from app.flight.event_handler import turned
 from app.flight.orders import Orders
+from app.formats.drawings import read_drawing
 from app.formats.exports import write_mesh
 from app.formats.mission_folder import claim
-from app.formats.regions import read_site
+from app.formats.regions import site_with_settings
 from app.formats.report import Report
 from app.messages import Grade, Order, Phase
 from app.planning.reward import paper_reward
@@ -158,7 +159,7 @@ def main():
     options = parser.parse_args()
     out = Path(options.out)
     if options.kind == "scan":
-        print("region area", round(read_site(Path(options.region)).region_m.area, 1))
+        print("region area", round(site_with_settings(read_drawing(Path(options.region))).region_m.area, 1))
     folder = claim(out, {"drone": options.drone})
     if options.drone == "sim:dovecote":
         print("meshpilot: The drone does not answer. Join its Wi-Fi.", file=sys.stderr)

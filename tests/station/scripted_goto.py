@@ -15,9 +15,10 @@ import shapely
 from PIL import Image
 
 from app import messages
+from app.formats.drawings import read_drawing
 from app.formats.journey import Journey, JourneyRecorder
 from app.formats.record import flight_dir, flight_dirs
-from app.formats.regions import read_bounds
+from app.formats.regions import bounds_with_settings
 from app.formats.report import Report, Trip
 from app.geometry.goto_plan import Sensing
 from app.messages import Cell, Junction, Order, Phase
@@ -79,7 +80,7 @@ def fly(journey, tell, orders):
 
 
 def main(region, folder):
-    bounds = read_bounds(region)
+    bounds = bounds_with_settings(read_drawing(region))
     asked = bounds.settings
     plan = bounds.goto_plan(tuple(asked.goal_m), asked.detour_m, asked.ceiling_m, 25.0)
     planned = Journey.planned(plan, Sensing(asked.sensing), asked.search, bounds.takeoff)

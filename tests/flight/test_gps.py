@@ -1,0 +1,67 @@
+"""The simulated autopilot, flown by the real pilot without video."""
+
+import math
+
+import numpy as np
+import shapely
+
+from app.drones.kinds import mavlink_kind
+from app.flight.pilot import Pilot
+from app.geometry.geodesy import Origin
+from app.geometry.scan_plan import ScanPlan
+from app.messages import FlightEnded, FlightStatus, OperatorOrder, Order, Phase, PoseEstimate
+from app.missions.aircraft import aircraft_of
+from app.runtime.routes import Node
+from app.sim.options import Model, SimOptions
+from app.sim.stepped import stepped_drone
+from app.station.simulator import SIMULATED_ORIGIN
+from benchmarks.no_video.flight import fly
+from benchmarks.stepping import Stepper
+
+KIND = mavlink_kind()
+AIRCRAFT = aircraft_of(KIND.capabilities)
+
+
+def flown(plan, tamper=None):
+    link = stepped_drone("shed", 1, video=False, options=SimOptions(Model.PX4, fps=5))
+    timed = Stepper(link, link.truth, {Node.PILOT: Pilot(KIND.driver(link), plan)}, 0.1, tamper).run()
+    return link.truth, [message for _, message in timed]
+
+
+def placed_at(x_m):
+    return Origin(*SIMULATED_ORIGIN.to_earth(np.array([[x_m, 0.0]]))[0], 90.0, error_m=1.0)
+
+
+def test_a_ferry_goes_high_and_round_a_zone_and_comes_down_nowhere_that_it_has_not_seen():
+    zone_m, region_m = shapely.box(25, -6, 35, 9), shapely.Point(70, 0).buffer(3)
+    plan = ScanPlan(region_m, 5.0, None, 16.0, no_fly_m=(zone_m,), aircraft=AIRCRAFT, gps=placed_at(0))
+    truth, said = flown(plan, lambda inbox, now_s: [OperatorOrder(Order.RETURN)] if now_s > 80 else inbox)
+    path_m = truth.path_m
+    away_m = path_m[np.linalg.norm(path_m[:, :2], axis=1) > AIRCRAFT.takeoff_circle_m]
+    assert away_m[:, 0].max() > 58
+    assert away_m[:, 2].min() > 13
+    assert away_m[:, 2].max() < plan.ceiling_m
+    assert shapely.distance(zone_m, shapely.points(path_m[:, :2])).min() > 1
+    assert math.hypot(*path_m[-1, :2]) < AIRCRAFT.takeoff_circle_m
+    assert truth.landed_s
+    assert not said[-1].completed
+    assert Phase.SCANNING not in {each.phase for each in said if isinstance(each, FlightStatus)}
+
+
+def test_a_drone_that_was_moved_since_its_plan_was_placed_stays_down():
+    truth, said = flown(ScanPlan(shapely.Point(9, 0).buffer(2), 5.0, aircraft=AIRCRAFT, gps=placed_at(20)))
+    assert truth.takeoff_s is None
+    assert isinstance(said[-1], FlightEnded)
+    assert "from this job's take-off point" in said[-1].reason
+
+
+def test_gps_brings_it_home_when_tracking_is_lost_for_good():
+    def blinded(inbox, now_s):
+        return [each for each in inbox if now_s < 32 or not isinstance(each, PoseEstimate)]
+
+    options = SimOptions(Model.ARDUPILOT, fps=10)
+    flight = fly("shed", 1, options=options, tamper=blinded, kill={Node.MAPPER: 32, Node.PLANNER: 32}, ceiling_m=8.0)
+    assert np.linalg.norm(flight.truth.path_m[:, :2], axis=1).max() > 4
+    assert not flight.safety.troubles
+    assert flight.home_miss_m < 1.5
+    assert "short of home" not in flight.reason
