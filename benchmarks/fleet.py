@@ -25,7 +25,7 @@ from app.sim.scenes.catalogue import build_scene
 from app.sim.scenes.village import AREA_M
 from app.station.simulator import SIMULATED_ORIGIN, pad_in_row_m
 from benchmarks.fleet_flight import FleetFlight, fly_fleet
-from benchmarks.running import table_head, table_row
+from benchmarks.running import cell, table_head, table_row
 
 DEAD_PILOT = "dead-pilot"
 FAILURES = "link-outage", "battery-sag", "pilot-takeover", "gps-loss", DEAD_PILOT
@@ -86,11 +86,13 @@ def fly_trial(seed: int) -> Trial:
 
 def row_of(trial: Trial) -> str:
     flight, orphans, seen = trial.flight, trial.orphans, trial.seen_by(range(1, _DRONES + 1))
+    failing = flight.truths[trial.drone - 1]
     flown = [flight.truths[drone - 1] for drone in trial.others]
     longest_s = max((each.landed_s or math.inf) - each.takeoff_s for each in flown if each.takeoff_s)
     statuses: list[list[MemberStatus]] = [flight.heard(drone, MemberStatus) for drone in trial.others]
     return table_row(
         *(str(trial.seed), MAVLINK_MODELS[trial.seed % 2], trial.title, f"{flight.gap_m:.1f}"),
+        cell(failing.landed_s and failing.landed_s - (failing.takeoff_s or 0.0) - trial.at_s, ".0f"),
         f"{len(orphans & trial.seen_by(trial.others))} of {len(orphans)}",
         f"{len(trial.wanted & seen)} of {len(trial.wanted)}",
         f"{max(map(flight.off_pad_m, trial.others)):.1f}",
@@ -119,12 +121,13 @@ def draw_paths(trials: Sequence[Trial], file: Path) -> None:
 @click.option("--picture", type=click.Path(path_type=Path), help="Draw the true paths in this file.")
 def main(seeds: tuple[int, ...], picture: Path | None) -> None:
     """With no SEEDS, 0 to 19."""
-    columns = "Seed | Autopilot | Failure | Least gap, m | Its cells taken over | All cells seen"
+    columns = "Seed | Autopilot | Failure | Least gap, m | It was down after, s | Its cells taken over | All cells seen"
     click.echo(table_head(f"{columns} | Others off their pads, m | Longest flight, s | Others came home because"))
     trials = []
     for seed in seeds or range(20):
         trials.append(fly_trial(seed))
         click.echo(row_of(trials[-1]))
+        trials[-1].flight.said.clear()
     click.echo(f"\nLeast gap: {min(each.flight.gap_m for each in trials):.1f} m. The target is {APART_M:g} m or more.")
     if picture:
         draw_paths(trials, picture)

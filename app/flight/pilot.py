@@ -125,7 +125,7 @@ class Pilot:
         self._phase, self._detail = phase, detail
 
     def _check_and_take_off(self, now_s: float) -> None:
-        if self._vitals.airborne and self._drone.state is DroneState.READY:
+        if self._vitals.airborne and self._drone.state is DroneState.READY and not self._flew:
             self._land("The drone was already in the air. Start again with it on the ground", now_s)
         elif cancelled := self._orders.land or self._orders.go_home:
             self._completed = self._member is not None and self._member.is_complete(cancelled)

@@ -10,6 +10,7 @@ from app.flight.fleet.berths import Pad
 from app.messages import Duty, MemberStatus, Vector3
 
 SILENT_S = 1.5
+_STILL_M = 0.001
 _REACTION_S, _BRAKING_MPS2 = 1.0, 1.5
 _ADRIFT_AHEAD_S, _ADRIFT_SPREAD_M, _ADRIFT_HEIGHT_M = 5.0, 5.0, 20.0
 _COASTING_S = 3.0  # ArduPilot keeps its last velocity for so long.
@@ -46,7 +47,8 @@ def stopping_s(speed_mps: float) -> float:
 def track_m(place_m: Vector3, velocity_mps: Vector3, seconds: float) -> shapely.Geometry:
     x_m, y_m, _ = place_m
     end_m = x_m + velocity_mps[0] * seconds, y_m + velocity_mps[1] * seconds
-    return shapely.points(end_m) if end_m == (x_m, y_m) else shapely.linestrings([(x_m, y_m), end_m])
+    is_still = math.dist(end_m, (x_m, y_m)) < _STILL_M
+    return shapely.points(x_m, y_m) if is_still else shapely.linestrings([(x_m, y_m), end_m])
 
 
 def claims_of(pad: Pad, status: MemberStatus, now_s: float) -> list[Claim]:

@@ -23,7 +23,7 @@ _IDLE_S = 40.0
 _TAKEOFF_M = 5.0  # A drone's own take-off goes no higher, and stops for nothing.
 _SETTLING_S = 1.0  # The others get their assignments at the same moment, and must be heard first.
 _TURN_S = 25.0  # For each drone ahead. One that takes longer is not waited for.
-_QUEUE_S = 12.0  # For each drone that may be landing first.
+_QUEUE_S, _BESIDE_M = 12.0, 12.0  # For each lower drone, with a pad so near, that may be landing first.
 _LATEST_FAILSAFE_S = 15.0
 _LINGERS = (
     f"In a fleet, a drone must return or land within {_LATEST_FAILSAFE_S:g} s of losing its link. "
@@ -47,6 +47,8 @@ class Membership(ABC):
         self.plan, self._berths = plan, {berth.drone: berth for berth in berths}
         self.berth = self._berths[drone]
         self.pad_m = complex(*self.berth.pad.place_m)
+        lower = (each for each in berths if each.height_m < self.berth.height_m)
+        self._beside = [each.drone for each in lower if abs(complex(*each.pad.place_m) - self.pad_m) < _BESIDE_M]
         self.assignment = Assignment(0, np.empty((0, 3)), self.berth.speed_mps, last=False)
         self.done = 0
         self.way_home_s = 0.0  # Until it would be down.
@@ -123,8 +125,7 @@ class Membership(ABC):
     @property
     def queue_s(self) -> float:
         """For so long it may have to wait over its pad."""
-        lower = (self._neighbours.get(each.drone) for each in self._berths.values() if self._is_above(each))
-        return _QUEUE_S * sum(each is not None and each.duty not in (Duty.WAITING, Duty.DOWN) for each in lower)
+        return _QUEUE_S * sum(each.duty is not Duty.DOWN for each in map(self._neighbours.get, self._beside) if each)
 
     def report(self, status: FlightStatus, *, is_fit: bool) -> MemberStatus:
         """It offers no time for work until it has passed the checks on the ground."""
@@ -180,9 +181,6 @@ class Membership(ABC):
         elif self.assignment.last:
             return ROUTE_FLOWN
         return "No further route came" if now_s - self._busy_s > _IDLE_S else None
-
-    def _is_above(self, other: Berth) -> bool:
-        return self.berth.height_m > other.height_m
 
     def _reason_to_wait(self, now_s: float) -> str | None:
         """The highest layer goes first, so that nobody climbs through another's."""

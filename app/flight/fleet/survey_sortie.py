@@ -16,7 +16,7 @@ from app.flight.vitals import Vitals
 from app.messages import Message, Phase, Vector3
 
 _PERIOD_S = 0.1
-_AT_HEIGHT_M, _OVER_PAD_M = 1.0, 1.0
+_AT_HEIGHT_M, _OVER_PAD_M, _COLUMN_M = 1.0, 1.0, 10.0
 _UNDER_LAYERS_M = 5.0  # Lower than this under the first layer, only the air over the pad is known to be free.
 _TOUCHDOWN_M = 4.0  # From here the autopilot lands it.
 _STEPPING_ASIDE_S = 20.0
@@ -50,7 +50,8 @@ class SurveySortie:
     def phase(self) -> Phase:
         if self._ruling.action is Action.CONTINUE:
             return Phase.SURVEYING if self._has_climbed else Phase.CLIMBING
-        return Phase.HOLDING if self._ruling.action is Action.HOLD else Phase.RETURNING
+        is_homeward = self._ruling.return_reason and self._ruling.action is not Action.HOLD
+        return Phase.RETURNING if is_homeward else Phase.HOLDING
 
     def detail(self, now_s: float) -> str:
         clear_of = f"Keeping clear of drone {self._yields_to.drone}" if self._yields_to else ""
@@ -151,8 +152,9 @@ class SurveySortie:
         member, helm = self._member, self.helm
         off_pad_m = abs(self.navigator.at_m - member.pad_m)
         was_sinking, is_there = self._is_sinking, off_pad_m < _OVER_PAD_M and not helm.points_left
-        self._is_sinking = self._is_low or is_there or (was_sinking and off_pad_m < 3 * _OVER_PAD_M)
-        if not self._is_homeward or (not helm.points_left and off_pad_m > 3 * _OVER_PAD_M and not self._is_low):
+        is_in_column = self._is_low and off_pad_m < _COLUMN_M
+        self._is_sinking = is_in_column or is_there or (was_sinking and off_pad_m < 3 * _OVER_PAD_M)
+        if not self._is_homeward or (not helm.points_left and off_pad_m > 3 * _OVER_PAD_M and not is_in_column):
             self._is_homeward = self._has_climbed = True
             helm.follow([member.pad_m])
         if not self._is_sinking:
