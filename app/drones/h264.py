@@ -1,4 +1,4 @@
-"""A Tello's video: datagrams to whole pictures, and pictures to frames that can be trusted."""
+"""Video: a Tello's datagrams to whole pictures, and any drone's pictures to frames that can be trusted."""
 
 import re
 from collections.abc import Iterator
@@ -11,10 +11,11 @@ from app.geometry.arrays import Image
 from app.messages import Frame, VideoPacket
 
 DATAGRAM_BYTES = 1460
-_LARGEST_PICTURE_BYTES = 2**21
+LARGEST_PICTURE_BYTES = 2**21
 _START_CODE = re.compile(b"\x00\x00\x00?\x01")
-_HEADER_BYTES = 32  # Enough for every field that is read here.
+_HEADER_BYTES, _SPS_BYTES = 32, 600  # Enough for every field that is read here.
 _SLICE, _KEY_SLICE, _SPS = 1, 5, 7
+_SCALING_LISTS = (16,) * 6 + (64,) * 2
 _PROFILES_WITH_CHROMA_FORMAT = {44, 83, 86, 100, 110, 118, 122, 128, 134, 135, 138, 139, 244}
 
 
@@ -27,11 +28,12 @@ class _Unit:
 
 def _units(data: bytes | bytearray) -> Iterator[_Unit]:
     for start in _START_CODE.finditer(data):
-        if head := bytes(data[start.end() : start.end() + _HEADER_BYTES]):
+        is_sps = int.from_bytes(data[start.end() : start.end() + 1]) & 0x1F == _SPS
+        if head := bytes(data[start.end() : start.end() + (_SPS_BYTES if is_sps else _HEADER_BYTES)]):
             yield _Unit(head[0] & 0x1F, bool(head[0] & 0x60), head[1:].replace(b"\x00\x00\x03", b"\x00\x00"))
 
 
-def _holds_picture(data: bytes | bytearray) -> bool:
+def holds_picture(data: bytes | bytearray) -> bool:
     return any(unit.kind in (_SLICE, _KEY_SLICE) for unit in _units(data))
 
 
@@ -48,7 +50,7 @@ class PictureAssembler:
         self._pictures = 0
 
     def add(self, datagram: bytes, stamp_s: float) -> list[VideoPacket]:
-        if len(self._pending) > _LARGEST_PICTURE_BYTES:
+        if len(self._pending) > LARGEST_PICTURE_BYTES:
             self._pending.clear()
         starts_unit = _START_CODE.match(datagram) is not None
         packets = self._finish() if starts_unit else []
@@ -58,7 +60,7 @@ class PictureAssembler:
         return packets + self._finish() if len(datagram) < DATAGRAM_BYTES else packets
 
     def _finish(self) -> list[VideoPacket]:
-        if not _holds_picture(self._pending):
+        if not holds_picture(self._pending):
             return []  # Headers wait for their key picture.
         packet = VideoPacket(self._stamp_s, self._pictures, bytes(self._pending))
         self._pictures += 1
@@ -86,8 +88,18 @@ def _frame_num_bits(sps: _Unit) -> int:
     bits.fixed(16)  # Constraints and level.
     bits.golomb()  # The set's id.
     if profile in _PROFILES_WITH_CHROMA_FORMAT:
-        bits.golomb(), bits.golomb(), bits.golomb(), bits.fixed(2)  # Chroma format, two bit depths, two flags.
+        bits.golomb(), bits.golomb(), bits.golomb(), bits.fixed(1)  # Chroma format, two bit depths, a flag.
+        for size in _SCALING_LISTS if bits.fixed(1) else ():
+            _skip_scaling_list(bits, size * bits.fixed(1))
     return bits.golomb() + 4
+
+
+def _skip_scaling_list(bits: _Bits, size: int) -> None:
+    scale = 8
+    for _ in range(size):
+        code = bits.golomb()
+        if (scale := (scale + ((code + 1) // 2 if code % 2 else -code // 2)) % 256) == 0:
+            return
 
 
 def _frame_num(picture: _Unit, width_bits: int) -> int:

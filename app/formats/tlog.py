@@ -24,7 +24,8 @@ def read_tlog(path: Path) -> Iterator[tuple[float, bytes]]:
 
 
 def _records(log: mmap.mmap) -> Iterator[tuple[float, bytes]]:
-    at, last_s = 0, None
+    at = 0
+    last_s: float | None = None
     while (found := _find(log, at)) is not None:
         start = found + _STAMP_BYTES
         marker, payload_bytes, flags = log[start : start + 3]

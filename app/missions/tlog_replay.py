@@ -73,7 +73,8 @@ class LoggedFlight:
 
 def replay_tlog(path: Path) -> LoggedFlight:
     link, flight, last_s = LogLink(read_tlog(path)), LoggedFlight(), 0.0
-    session, modes = Session(link, Outfit()), []
+    session = Session(link, Outfit())
+    modes: list[str] = []
     while (now_s := link.next_s) is not None:
         news, last_s = session.receive(now_s), now_s
         session.wire.take_log()

@@ -29,7 +29,7 @@ from app.runtime.diagnosis import diagnose_link
 from app.runtime.findings import first_fault, is_settled
 from app.runtime.mavlink_care import rescue_mavlink
 
-LOCATE_S = 2.0
+LOCATE_S = 3.5
 _TICK_S = 0.02
 _HALT = (b"rc 0 0 0 0", b"stop", b"rc 0 0 0 0")  # The sticks twice, since nothing confirms them.
 _COMMAND_GAP_S = 0.1  # A Tello may miss a command that follows another more closely.

@@ -6,7 +6,7 @@ from app.geometry.flight_plan import LOWEST_ROOF_M, TAKEOFF_CIRCLE_M
 from app.geometry.goto_plan import Sensing
 
 _CLEAR = f"Nothing stands within {TAKEOFF_CIRCLE_M:g} m of the take-off point, on any side."
-_NO_WIRES = "No wires, glass, netting, twigs or level bars are inside it: one camera cannot see them."
+_NO_WIRES = "No wires, glass, netting, twigs or level bars are inside the fence: one camera cannot see them."
 _NO_PEOPLE = "No people or animals are inside the fence, and none can wander in."
 _STILL = "The air is still, and the ground is not plain, shiny or water: else a Tello drifts."
 _LANDING = "The ground below the goal is level and dry. The drone lands there, and does not come back."
@@ -16,7 +16,7 @@ _HIGH_ROOFS = (
     "and at least 1 m higher than the goal."
 )
 
-CHECKLIST = (
+_SCAN_CHECKLIST = (
     _CLEAR,
     _OPEN_ABOVE,
     _NO_WIRES,
@@ -27,8 +27,7 @@ _BACK_AT_SCAN = (
     "The drone is back on its take-off point, facing the target as it did at first.",
     "Nothing inside the fence has moved since the last flight.",
 )
-RESUME_CHECKLIST = (*_BACK_AT_SCAN, *CHECKLIST)
-GOTO_CHECKLISTS = {
+_GOTO_CHECKLISTS = {
     Sensing.CAMERA: (
         _CLEAR,
         _HIGH_ROOFS,
@@ -46,29 +45,39 @@ GOTO_CHECKLISTS = {
     ),
 }
 _CARRIED_BACK = "The drone has been carried back to its take-off point, and faces as it did at first."
-GOTO_RESUME_CHECKLISTS = {sensing: (_CARRIED_BACK, *items) for sensing, items in GOTO_CHECKLISTS.items()}
 
 _TRANSMITTER = "A pilot holds the drone's remote control, keeps the drone in sight, and is ready to take over."
+_STICKS = "Once the motors run, the throttle stick will be centred. A mode switch selects Loiter or Position mode."
+_FULL = "The battery was full when the drone was switched on: an autopilot may count down from 100 % regardless."
 _FAILSAFE = "The way that the autopilot's failsafe would take, up to its return height and straight home, is clear."
 _LAWFUL = "The flight is lawful here, and the wind is within what the drone can take."
 _GPS_CHECKLIST = (
     "Nothing stands within 3 m of the take-off point, on any side, and nothing hangs over it.",
-    "No wires, glass, netting, twigs or level bars are inside the fence: one camera cannot see them.",
+    _NO_WIRES,
     _NO_PEOPLE,
     _FAILSAFE,
     _TRANSMITTER,
+    _STICKS,
+    _FULL,
     _LAWFUL,
 )
 _FERRY = (
     "Every tree, mast, cable and roof on the way to the target is well below {:g} m, or in a no-fly zone.",
     "The ground round the target is dry, and free of people and traffic: the drone comes down beside it.",
 )
-_SURVEY_CHECKLIST = (
-    "Each drone stands on its own take-off point, with nothing near it or over it.",
-    "Every tree, mast, cable and roof inside the fence is well below the survey's height, or in a no-fly zone.",
+_APART = "The drones stand at least 8 m apart, on one level within 1 m, with open sky over each."
+_TELLO_SURVEY_CHECKLIST = (_APART, _NO_WIRES, _NO_PEOPLE, _STILL)
+_GPS_SURVEY_CHECKLIST = (
+    _APART,
+    "Everything inside the fence is at least 10 m lower than the survey's height, counted from take-off: "
+    "hills, trees, masts and wires too. The drones do not look for obstacles.",
     "Nobody is beneath the routes who has not agreed to it.",
+    _FAILSAFE,
+    "Each drone has a pilot who holds its remote control, keeps it in sight, and is ready to take over.",
+    _STICKS,
+    _FULL,
+    "The flight is lawful here: its height, flying over houses, filming them, and several drones at once.",
 )
-_EACH_TRANSMITTER = "Each drone has a pilot who holds its remote control, keeps it in sight, and is ready to take over."
 
 
 def checklist_for(
@@ -84,8 +93,8 @@ def checklist_for(
     A scan of a far target flies there at `ferry_height_m`.
     """
     if kind == "survey":
-        return (*_SURVEY_CHECKLIST, *((_FAILSAFE, _EACH_TRANSMITTER, _LAWFUL) if gps else (_STILL,)))
+        return _GPS_SURVEY_CHECKLIST if gps else _TELLO_SURVEY_CHECKLIST
     if kind == "scan":
         ferry = [line.format(ferry_height_m) for line in _FERRY] if ferry_height_m else []
-        return (*_BACK_AT_SCAN * again, *((*ferry, _OPEN_ABOVE, *_GPS_CHECKLIST) if gps else CHECKLIST))
-    return (*[_CARRIED_BACK] * again, *((_HIGH_ROOFS, *_GPS_CHECKLIST, _LANDING) if gps else GOTO_CHECKLISTS[sensing]))
+        return (*_BACK_AT_SCAN * again, *((*ferry, _OPEN_ABOVE, *_GPS_CHECKLIST) if gps else _SCAN_CHECKLIST))
+    return (*[_CARRIED_BACK] * again, *((_HIGH_ROOFS, *_GPS_CHECKLIST, _LANDING) if gps else _GOTO_CHECKLISTS[sensing]))

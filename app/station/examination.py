@@ -33,7 +33,8 @@ def examine(url: str) -> Generator[tuple[Readings | Finding, Frame | None], None
             options = [f"--model={drone.model or default_model(drone.scene)}", "--fps=10"]
             options += [] if is_autopilot(url) else ["--fault=fan"]
             drone = parse_address(stack.enter_context(running_simulator(drone.scene, 0, options=options)))
-        resolve(drone.host), kind_of(drone)  # Trying again would mend neither.
+        resolve(drone.host)
+        kind_of(drone)  # Trying again would mend neither a host name nor a camera file.
         while True:
             try:
                 with drone_lock(drone), closing(watch_drone(drone)) as watched:

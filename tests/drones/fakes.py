@@ -72,9 +72,11 @@ class ScriptedLink:
 
 
 class Bench:
-    def __init__(self, link):
+    tick_s = 0.02
+
+    def __init__(self, link, driver=TelloDriver):
         self.link = link
-        self.drone = TelloDriver(link)
+        self.drone = driver(link)
         self.now_s = 0.0
         self.heard = []
 
@@ -84,7 +86,7 @@ class Bench:
     def run_while(self, state, seconds=60.0):
         start_s = self.now_s
         while self.now_s < start_s + seconds and state in (None, self.drone.state):
-            self.now_s += 0.02
+            self.now_s += self.tick_s
             self.heard += self.drone.poll(self.now_s)
         return self.now_s - start_s
 

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.drones.mavlink.address import Connection, CorrectionSource, MavlinkAddress
+from app.drones.sharing import with_own_ports
 from app.drones.urls import SimulatedDrone, TelloAddress, parse_drone_url
 from app.errors import BadInput
 
@@ -13,6 +15,7 @@ from app.errors import BadInput
     [
         ("tello://192.168.10.1", TelloAddress("192.168.10.1", 8889, 8890, 11111)),
         (" Tello://localhost:9000/?state_port=1&video_port=2 ", TelloAddress("localhost", 9000, 1, 2)),
+        ("sim:shed?model=PX4", SimulatedDrone("shed", "px4")),
         ("sim:shed", SimulatedDrone("shed")),
         (r"sim:C:\my scenes\塔#1?.glb", SimulatedDrone(r"C:\my scenes\塔#1?.glb")),
     ],
@@ -33,9 +36,68 @@ def test_bad_urls(url):
         parse_drone_url(url)
 
 
-def test_mavlink_is_refused_by_name():
-    with pytest.raises(BadInput, match="MAVLink drones are not supported"):
-        parse_drone_url("mavlink:udp:127.0.0.1:14550")
+@pytest.mark.parametrize(
+    ("text", "connection"),
+    [
+        ("udp:127.0.0.1:14550", ("udpin", "127.0.0.1", 14550)),
+        ("udpout://localhost:14580", ("udpout", "localhost", 14580)),
+        ("TCP:127.0.0.1:5760", ("tcp", "127.0.0.1", 5760)),
+        ("serial:/dev/ttyUSB0:115200", ("serial", "/dev/ttyUSB0", 115200)),
+        ("/dev/serial/by-path/pci-0000:00:14.0-port0", ("serial", "/dev/serial/by-path/pci-0000:00:14.0-port0", 57600)),
+        ("COM3,921600", ("serial", "COM3", 921600)),
+    ],
+)
+def test_mavlink_connections(text, connection):
+    assert parse_drone_url(f"mavlink:{text}") == MavlinkAddress(Connection(*connection))
+
+
+def test_a_mavlink_url_keeps_a_cameras_own_query_and_shows_no_password():
+    rtsp = "rtsp://me:p%40ss@localhost/live?channel=1&subtype=0"
+    address = parse_drone_url(f"mavlink:udpin:127.0.0.1:1?video={rtsp}&fov=82.5&rtcm=ntrip://me:p%26w@localhost/BASE")
+    assert (address.video.url, str(address.video), address.fov_deg) == (rtsp, "rtsp://localhost:554", 82.5)
+    assert address.corrections == CorrectionSource(Connection("tcp", "localhost", 2101), "BASE", "me:p&w")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("", "flight.tlog", "./a.elf", "udpin:14550", "udpin:h:0", "mcast:", "serial:loop://", "/dev/../a.txt"),
+        *(f"tcp:h:1?{query}" for query in ("video=file:///a", "video=a.sdp", "video=udp://h", "fov=nan", "fov=0")),
+        *(f"tcp:h:1?{query}" for query in ("system=255", "cam=a", "camera=a&fov=70", "rtcm=a", "tilt=1&tilt=2")),
+    ],
+)
+def test_bad_mavlink_urls(text):
+    with pytest.raises(BadInput):
+        parse_drone_url(f"mavlink:{text}")
+
+
+@given(st.sampled_from(["", "tcp:h:1?video=", "tcp:h:1?rtcm=ntrip://"]), st.text("udp1²:/?&=[]@#%_ \x00é"))
+def test_any_text_is_a_mavlink_address_or_bad_input(start, text):
+    with suppress(BadInput):
+        assert parse_drone_url(f"mavlink:{start}{text}").host
+
+
+def shared(*urls):
+    return with_own_ports([parse_drone_url(url) for url in urls])
+
+
+def test_each_tello_of_a_fleet_gets_ports_that_no_other_drone_has():
+    fleet = shared("tello://127.0.0.2", "tello://127.0.0.3", "mavlink:udpin:127.0.0.1:8891", "tello://127.0.0.4")
+    assert [fleet[at].ports for at in (0, 1, 3)] == [(8890, 11111), (8892, 11113), (8893, 11114)]
+
+
+@pytest.mark.parametrize(
+    ("urls", "cause"),
+    [
+        (["tello://127.0.0.1", "tello://localhost"], "cannot be told apart"),
+        (["tello://127.0.0.2?state_port=9000", "tello://127.0.0.3?state_port=9001"], "UDP port 11111"),
+        (["mavlink:udpin:127.0.0.1:14550?system=1", "mavlink:udp:127.0.0.1:14550?system=2"], "link of its own"),
+        (["mavlink:tcp:127.0.0.1:1?video=5600", "mavlink:tcp:127.0.0.1:2?video=rtp://:5600"], "UDP port 5600"),
+    ],
+)
+def test_drones_that_would_share_a_port_are_refused(urls, cause):
+    with pytest.raises(BadInput, match=f"Drones 1 and 2 .*{cause}"):
+        shared(*urls)
 
 
 @given(st.text("ab1:/?&=[]@#%_ \x00é"))

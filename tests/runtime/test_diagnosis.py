@@ -87,7 +87,7 @@ class Bench:
         for _ in range(round(seconds * 10)):
             self.now_s += 0.1
             self._watch.poll(self.now_s)
-        assert set(self.sent) <= HARMLESS
+        assert set(self.sent) <= {*HARMLESS, b"port %d %d" % self.address.ports}
         return {each.name: each for each in diagnose(self._watch.readings(self.now_s), LIMITS, plan_minutes)}
 
 
@@ -195,7 +195,7 @@ def test_a_port_in_use_is_named_with_its_program_and_tried_again():
 def test_no_reply_draws_a_command_that_could_start_the_motors(replies):
     class Link:
         def send(self, data, now_s):
-            assert data in HARMLESS
+            assert data in {*HARMLESS, b"port 8890 11111"}
 
         def receive(self, now_s):
             return [Datagram("reply", replies.pop(), now_s)] if replies else []

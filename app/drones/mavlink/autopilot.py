@@ -53,6 +53,8 @@ class Autopilot:
     def hear(self, packet: Packet, stamp_s: float) -> None:
         """Takes the messages of its whole system, since a gimbal, a camera or a range finder may speak for itself."""
         kind, component = packet.get_type(), packet.get_srcComponent()
+        if component == self.wire.target[1]:
+            self._rates.count(kind)
         if kind == "COMMAND_ACK":
             self.commands.hear(packet, stamp_s)
         elif kind in ("GIMBAL_DEVICE_ATTITUDE_STATUS", "MOUNT_ORIENTATION"):
@@ -70,7 +72,6 @@ class Autopilot:
         elif kind == "STATUSTEXT":
             self._hear_text(packet, stamp_s)
         else:
-            self._rates.count(kind)
             self.vehicle.hear(packet, stamp_s)
 
     def keep_informed(self, now_s: float) -> None:

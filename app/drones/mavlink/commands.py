@@ -67,6 +67,8 @@ class Commands:
         exchange = self._open.get(ack.command)
         if exchange is None or ack.target_system not in (0, SYSTEM) or ack.target_component not in (0, COMPONENT):
             return
+        if exchange.command.component not in (None, ack.get_srcComponent()):
+            return
         exchange.result = ack.result
         self._wire.note_reply(f"{exchange.command.name}: {exchange.answer}", stamp_s)
         if ack.result == mav.MAV_RESULT_IN_PROGRESS:

@@ -99,12 +99,14 @@ class Control:
         self._guidance.steer(sticks, now_s)
 
     def stop(self, now_s: float) -> None:
-        """A take-off is not stopped, and stays BUSY until it ends."""
-        if self._launch or self._landing or not self.is_flying:
+        """A take-off goes on while the drone is near the ground."""
+        is_low = not self._vehicle.airborne or self._vehicle.position_m[2] < TakeOff.height_m
+        if (self._launch and is_low) or self._landing or not self.is_flying:
             return
         if self.state is DroneState.READY:
             self._guidance.steer(CENTRED, now_s)
         elif not self._is_stopping:
+            self._enter(DroneState.BUSY)
             self._guidance.halt()
             self._is_stopping, self._deadline_s = True, now_s + _SETTLE_S
             self._autopilot.wire.note_sent("stop", now_s)

@@ -124,7 +124,8 @@ class MavlinkDriver:
         elif not (autopilot.parameters.is_read and session.is_alone(now_s)):
             self._refusal = NO_HEARTBEAT if autopilot.is_lost(now_s) else None
         elif (objection := self._objection(now_s)) is None:
-            self._control = Control(autopilot)
+            if autopilot.gimbal.fitted is not None or now_s - autopilot.found_s > _READY_S:
+                self._control = Control(autopilot)
         elif now_s - autopilot.found_s > _READY_S:
             self._refusal = objection
 

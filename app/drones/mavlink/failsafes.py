@@ -22,7 +22,15 @@ PARAMETERS = {
         *("COM_OBL_RC_ACT", "COM_OBL_ACT", "COM_OF_LOSS_T"),
     ),
 }
-_ARDUPILOT_ACTIONS: dict[float, Action] = {**dict.fromkeys((1, 2, 3, 4, 6), "return"), 5: "land", 7: "hold"}
+_ARDUPILOT_ACTIONS: dict[float, Action] = {
+    1: "return",
+    2: "return",
+    3: "return",
+    4: "return",
+    5: "land",
+    6: "return",
+    7: "hold",
+}
 _PX4_ACTIONS: dict[float, Action] = {1: "hold", 2: "return", 3: "land"}
 _PX4_OFFBOARD_ACTIONS: dict[float, Action] = {3: "return", 4: "land", 5: "hold"}
 _CONTINUE_IN_GUIDED = 0b100

@@ -10,7 +10,7 @@ from app.drones.mavlink.wire import COMPONENT, SYSTEM, Packet
 
 _CLAIM = Command("claim the gimbal", mav.MAV_CMD_DO_GIMBAL_MANAGER_CONFIGURE, (SYSTEM, COMPONENT, -1, -1))
 _LEVEL_WITH_HORIZON = mav.GIMBAL_MANAGER_FLAGS_ROLL_LOCK | mav.GIMBAL_MANAGER_FLAGS_PITCH_LOCK  # Yaw follows the nose.
-_FINEST_RAD = math.radians(0.5)
+_FINEST_RAD, _OFF_RAD = math.radians(0.5), math.radians(5)
 _GAP_S, _RETRY_S = 0.2, 5.0
 _FRESH_S = 1.5
 _SLEW_RADPS = math.radians(45)  # Presumed of one that does not report its attitude.
@@ -61,10 +61,15 @@ class Gimbal:
                 return
             self._judge(self._exchange, now_s)
             self._exchange = None
-        is_aimed = self._accepted is not None and abs(self._wanted_rad - self._accepted[2]) < _FINEST_RAD
-        if self.fitted is not False and now_s >= self._due_s and not is_aimed:
+        if self.fitted is not False and now_s >= self._due_s and not self._is_aimed(now_s):
             self._sent_rad = self._wanted_rad
             self._exchange = self._commands.ask(self._command(), now_s)
+
+    def _is_aimed(self, now_s: float) -> bool:
+        """It may leave its aim by itself: if it restarts, or the remote control's knob is touched."""
+        if self._accepted is None or abs(self._wanted_rad - self._accepted[2]) >= _FINEST_RAD:
+            return False
+        return now_s - self._accepted[0] < _RETRY_S or abs((self.down_rad(now_s) or 0.0) - self._wanted_rad) < _OFF_RAD
 
     def _judge(self, exchange: Exchange, now_s: float) -> None:
         if self._way is _Way.CLAIM:  # Some firmware takes the new aim, but knows no claim.

@@ -29,8 +29,7 @@ class Parameters:
             self.values[packet.param_id] = value
             self._wanted = [name for name in self._wanted if name != packet.param_id]
 
-    def ask(self, now_s: float) -> bool:
-        """True when there is nothing more to ask."""
+    def ask(self, now_s: float) -> None:
         if now_s >= self._due_s and self._tries >= (_TRIES_FOR_FIRST if self._names[0] in self._wanted else _TRIES):
             self._wanted = []
         if not self._wanted:
@@ -39,7 +38,6 @@ class Parameters:
             self._tries, self._due_s = self._tries + 1, now_s + _AGAIN_S
             for name in self._wanted:
                 self._wire.send(mav.MAVLink_param_request_read_message(*self._wire.target, name.encode(), -1), now_s)
-        return not self._wanted
 
     def _value(self, packet: Packet) -> float:
         if packet.param_type not in _INTEGER_FORMATS:

@@ -1,6 +1,7 @@
 """Asks for the messages that we need, and again if they slacken: another station on the link can undo a request."""
 
 import math
+from collections import Counter
 
 from pymavlink.dialects.v20 import common as mav
 
@@ -33,12 +34,12 @@ class Rates:
         self._wire, self._commands = wire, commands
         self._queue = list(_RATES_HZ)
         self._exchange: Exchange | None = None
-        self._counts = dict.fromkeys(_NEEDED, 0)
+        self._counts: Counter[str] = Counter()
+        self._expected = set(_NEEDED)  # And any other that it has shown it can send.
         self._since_s, self._pause_s = math.inf, _CHECK_EVERY_S
 
     def count(self, kind: str) -> None:
-        if kind in self._counts:
-            self._counts[kind] += 1
+        self._counts[kind] += 1
 
     def keep_up(self, now_s: float) -> None:
         if self._exchange:
@@ -46,7 +47,7 @@ class Rates:
                 return
             if self._exchange.failed and len(self._queue) == len(_RATES_HZ) - 1:
                 self._ask_the_old_way(now_s)
-            self._exchange, self._since_s, self._counts = None, now_s, dict.fromkeys(_NEEDED, 0)
+            self._exchange, self._since_s, self._counts = None, now_s, Counter()
         if not self._queue and now_s - self._since_s >= self._pause_s:
             self._check(now_s)
         if self._queue:
@@ -58,11 +59,13 @@ class Rates:
     def _check(self, now_s: float) -> None:
         """A link that cannot carry more is asked less and less often."""
         span_s = now_s - self._since_s
-        if any(count < _ENOUGH * _RATES_HZ[kind] * span_s for kind, count in self._counts.items()):
+        flowing = {kind for kind, rate_hz in _RATES_HZ.items() if self._counts[kind] >= _ENOUGH * rate_hz * span_s}
+        self._expected |= flowing
+        if flowing < self._expected:
             self._queue, self._pause_s = list(_RATES_HZ), min(2 * self._pause_s, _LONGEST_PAUSE_S)
         else:
             self._pause_s = _CHECK_EVERY_S
-        self._since_s, self._counts = now_s, dict.fromkeys(_NEEDED, 0)
+        self._since_s, self._counts = now_s, Counter()
 
     def _ask_the_old_way(self, now_s: float) -> None:
         for stream, rate_hz in _OLD_STREAMS_HZ.items():

@@ -7,6 +7,8 @@ from app.drones.mavlink.preflight import FIND_S
 from app.drones.mavlink.session import Session
 
 UNREACHED = "The drone is left to its own link-loss failsafe, because it cannot be reached"
+_HIGH_M = 10.0  # Above this a roof may be beneath it, so it hovers for the failsafe whose way the user has checked,
+_FAILSAFE_S = 20.0  # and is landed only if that has not acted by then.
 
 
 class Rescue:
@@ -32,6 +34,12 @@ class Rescue:
         if cut and not self._is_cut:
             self._is_cut = True
             self._control.cut_motors(now_s)
+        vehicle = session.autopilot.vehicle
+        is_high = vehicle.mode == vehicle.stack.external and vehicle.position_m[2] > _HIGH_M
+        if self._control.state is DroneState.READY and is_high and now_s - self._began_s < _FAILSAFE_S:
+            self._control.fly(now_s)
+            session.knock(now_s)
+            return None
         self._control.land(now_s)
         self._control.fly(now_s)
         if self._control.state is not DroneState.LANDING:

@@ -35,11 +35,12 @@ class Vehicle:
         self._now_s = self._told_s = self.beat_s = self.placed_s = -math.inf
         self._origin_deg: tuple[float, float] | None = None
         self._ground_m: float | None = None  # Its `relative_alt` as we took off.
-        self._has_risen = False
+        self._has_risen = self._told_airborne = False
         self._range_down: tuple[float, float | None] = -math.inf, None
         self.mode, self.armed = (0, 0), False
         self.yaw_rad = 0.0
-        self.position_m, self.velocity_mps = np.zeros(3), np.zeros(3)  # The height is over take-off.
+        self.position_m: Floats = np.zeros(3)  # The height is over take-off.
+        self.velocity_mps: Floats = np.zeros(3)
         self.range_ahead: RangeAhead | None = None
 
     @property
@@ -68,10 +69,11 @@ class Vehicle:
         """Whether its position and heading are fresh enough to steer by."""
         return self.has_sent("ATTITUDE") and now_s - min(self.placed_s, self._newest["ATTITUDE"][0]) <= _USUALLY_FRESH_S
 
-    def zero_height(self) -> None:
-        """Home's altitude is often a metre or two from the ground's."""
-        self._ground_m = self._newest["GLOBAL_POSITION_INT"][1].relative_alt / 1000
+    def zero_height(self) -> float:
+        """Gives the ground's height above home, which may be a metre or two."""
+        self._ground_m = ground_m = float(self._newest["GLOBAL_POSITION_INT"][1].relative_alt / 1000)
         self.position_m[2] = 0.0
+        return ground_m
 
     def hear(self, packet: Packet, stamp_s: float) -> None:
         kind = packet.get_type()
@@ -113,12 +115,14 @@ class Vehicle:
         return GpsFix(longitude_deg, latitude_deg, place.alt / 1000 + up_m, heading_deg, error_m, kind)
 
     def telemetry(self, gimbal_down_rad: float | None) -> Telemetry | None:
-        """One for each new position. Between seldom ones, the last is carried forward."""
+        """One for each new position, lift-off or touchdown. Between seldom positions, the last is carried forward."""
         now_s, attitude = self._now_s, self._fresh("ATTITUDE")
         if not attitude or now_s <= self._told_s:
             return None
-        if self.placed_s < now_s and self._newest["ATTITUDE"][0] < self._told_s + _LONGEST_GAP_S:
+        is_news = self.placed_s == now_s or self.airborne != self._told_airborne
+        if not is_news and self._newest["ATTITUDE"][0] < self._told_s + _LONGEST_GAP_S:
             return None
+        self._told_airborne = self.airborne
         self._told_s, (ranged_s, range_m) = now_s, self._range_down
         return Telemetry(
             stamp_s=now_s,

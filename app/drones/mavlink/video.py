@@ -3,29 +3,29 @@
 import io
 import socket
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import av
-from av.container import InputContainer
 
 from app.drones.h264 import holds_headers
 from app.drones.mavlink.address import VideoSource
 from app.drones.mavlink.ports import WAKE_S
+from app.drones.mavlink.rtp import Depacketiser, read_rtp
 from app.drones.network import resolve, why_not_open
 from app.errors import MeshpilotError
 
 _OPEN_S, _STALL_S, _REOPEN_S = 5.0, 3.0, 0.5
+_RECEIVE_BUFFER_BYTES = 2**21
+_TS_SYNC, _TS_BYTES = b"\x47", 188
 _OPTIONS = {
     "protocol_whitelist": "udp,rtp,tcp,tls",  # A server's answer cannot make FFmpeg open a file.
     "fflags": "nobuffer",  # What was read while probing is old.
     "analyzeduration": "200000",
     "fpsprobesize": "0",
     "max_delay": "100000",
-    "buffer_size": str(2**21),
 }
-_RTP_HEADER_BYTES, _RTP_OF_MPEG_TS = 12, 33
-_H264_IN_RTP = {1, 5, 6, 7, 8, 9, 12, 24, 28}  # The unit types that a payload starts with.
-_RTCP = range(200, 205)
 
 
 class VideoReader:
@@ -38,15 +38,14 @@ class VideoReader:
         self._reader.start()
 
     def close(self) -> None:
+        """A UDP port is free on return. A server that is silent is not waited for."""
         self._closing.set()
-        self._reader.join(_STALL_S)
+        self._reader.join(_OPEN_S if self._source.transport == "udp" else _REOPEN_S)
 
     def _keep_reading(self) -> None:
         while True:
             try:
-                if container := self._open():
-                    with container:
-                        self._read(container)
+                self._read()
             except MeshpilotError as error:
                 self._on_fault(str(error))
             except (av.FFmpegError, OSError) as error:
@@ -55,72 +54,78 @@ class VideoReader:
             if self._closing.wait(_REOPEN_S):
                 return
 
-    def _open(self) -> InputContainer | None:
+    def _read(self) -> None:
         source = self._source
         if source.transport == "rtsp":
-            return _opened(source.url, "rtsp", rtsp_flags="prefer_tcp", allowed_media_types="video")
-        host = resolve(source.host)
+            return self._demux(source.url, "rtsp", rtsp_flags="prefer_tcp", allowed_media_types="video")
         if source.transport == "tcp":
-            return _opened(f"tcp://{host}:{source.port}", "mpegts")
-        if not (first := self._first_datagram(host)):
-            return None
-        if first[0] >> 6 != 2:  # Not RTP.
-            wrapping = "mpegts" if first[0] == 0x47 and len(first) % 188 == 0 else "h264"
-            return _opened(f"udp://{host}:{source.port}", wrapping, localaddr=host, overrun_nonfatal="1")
-        return _opened(io.BytesIO(_description(first, host, source.port).encode()), "sdp", localaddr=host)
-
-    def _first_datagram(self, host: str) -> bytes | None:
-        """FFmpeg must be told how a stream is wrapped. Raw H.264 shows that only where a picture starts."""
+            return self._demux(f"tcp://{resolve(source.host)}:{source.port}", "mpegts")
         with socket.socket(type=socket.SOCK_DGRAM) as listener:
-            try:
-                listener.bind((host, self._source.port))
-            except OSError as error:
-                cause = why_not_open("UDP", self._source.port, error)
-                raise MeshpilotError(f"{cause}. Close any other program that shows the video.") from error
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER_BYTES)
             listener.settimeout(WAKE_S)
-            sources: set[bytes] = set()
-            while not self._closing.is_set():
-                try:
-                    data = listener.recv(2**16)
-                except TimeoutError:
-                    continue
-                is_rtp = len(data) > _RTP_HEADER_BYTES + 2 and data[0] >> 6 == 2 and data[1] not in _RTCP
-                if data.startswith((b"\0\0\1", b"\0\0\0\1")) or (data[:1] == b"\x47" and len(data) % 188 == 0):
-                    return data
-                if is_rtp and data[8:12] in sources:  # Chance does not give the same source twice.
-                    return data
-                sources = {data[8:12]} if is_rtp else set()
-        return None
+            try:
+                listener.bind((resolve(source.host), source.port))
+            except OSError as error:
+                cause = why_not_open("UDP", source.port, error)
+                raise MeshpilotError(f"{cause}. Close any other program that shows the video.") from error
+            self._unwrap(self._datagrams(listener))
 
-    def _read(self, container: InputContainer) -> None:
-        if not container.streams.video:
-            raise MeshpilotError(f"The stream at {self._source} has no video. Check the camera and its address.")
-        stream = container.streams.video[0]
-        codec = stream.codec_context
-        if codec is None or codec.name != "h264":
-            raise _wrong_codec(codec.name.upper().replace("HEVC", "H.265") if codec else "of an unknown kind")
-        headers = codec.extradata or b""  # RTSP may give them only once, at the start.
-        for packet in container.demux(stream):
-            if self._closing.is_set():
-                return
-            if data := bytes(packet):
-                self._on_picture(headers + data if packet.is_keyframe and not holds_headers(data) else data)
+    def _datagrams(self, listener: socket.socket) -> Iterator[bytes]:
+        """It ends at a stall, since a camera that starts again may start another stream."""
+        heard_s: float | None = None
+        while not self._closing.is_set() and (heard_s is None or time.monotonic() - heard_s < _STALL_S):
+            try:
+                data, heard_s = listener.recv(2**16), time.monotonic()
+            except TimeoutError:
+                continue
+            yield data
+
+    def _unwrap(self, datagrams: Iterator[bytes]) -> None:
+        """People write udp:// for RTP and for MPEG-TS alike."""
+        depacketiser = Depacketiser()
+        for data in datagrams:
+            if data.startswith(_TS_SYNC) and len(data) % _TS_BYTES == 0:
+                return self._demux(_Joined(datagrams), "mpegts")
+            if (packet := read_rtp(data)) is None:
+                continue
+            if packet.is_mpeg_ts:
+                return self._demux(_Joined(each.payload for each in map(read_rtp, datagrams) if each), "mpegts")
+            if not packet.is_h264:
+                self._on_fault(_wrong_codec("most likely H.265"))
+            for picture in depacketiser.add(packet):
+                self._on_picture(picture)
+
+    def _demux(self, what: "str | _Joined", wrapping: str, **options: str) -> None:
+        timeouts_s = _OPEN_S, _STALL_S
+        with av.open(what, "r", format=wrapping, container_options=_OPTIONS | options, timeout=timeouts_s) as container:
+            if not container.streams.video:
+                raise MeshpilotError(f"The stream at {self._source} has no video. Check the camera and its address.")
+            stream = container.streams.video[0]
+            if (codec := stream.codec_context) is None or codec.name != "h264":
+                raise MeshpilotError(_wrong_codec(codec.name.upper().replace("HEVC", "H.265") if codec else "unknown"))
+            headers = codec.extradata or b""  # RTSP may give them only once, at the start.
+            for packet in container.demux(stream):
+                if self._closing.is_set():
+                    return
+                if data := bytes(packet):
+                    self._on_picture(headers + data if packet.is_keyframe and not holds_headers(data) else data)
 
 
-def _opened(what: str | io.BytesIO, wrapping: str, **options: str) -> InputContainer:
-    return av.open(what, "r", format=wrapping, container_options=_OPTIONS | options, timeout=(_OPEN_S, _STALL_S))
+class _Joined(io.RawIOBase):
+    """Datagrams as a file that cannot seek."""
+
+    def __init__(self, datagrams: Iterator[bytes]) -> None:
+        self._datagrams, self._rest = filter(None, datagrams), b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._rest or next(self._datagrams, b"")
+        count = min(len(data), len(buffer))
+        buffer[:count], self._rest = data[:count], data[count:]
+        return count
 
 
-def _description(rtp: bytes, host: str, port: int) -> str:
-    """The SDP for the stream that this packet is of."""
-    kind, start = rtp[1] & 0x7F, _RTP_HEADER_BYTES + 4 * (rtp[0] & 0x0F)
-    if rtp[0] & 0x10:  # It has an extension.
-        start += 4 + 4 * int.from_bytes(rtp[start + 2 : start + 4])
-    if kind != _RTP_OF_MPEG_TS and int.from_bytes(rtp[start : start + 1]) & 0x1F not in _H264_IN_RTP:
-        raise _wrong_codec("most likely H.265")
-    name = "MP2T" if kind == _RTP_OF_MPEG_TS else "H264"
-    return f"v=0\nc=IN IP4 {host}\nm=video {port} RTP/AVP {kind}\na=rtpmap:{kind} {name}/90000\n"
-
-
-def _wrong_codec(name: str) -> MeshpilotError:
-    return MeshpilotError(f"The video is {name}, and a flight needs H.264. Set the camera's stream to H.264.")
+def _wrong_codec(name: str) -> str:
+    return f"The video is {name}, and a flight needs H.264. Set the camera's stream to H.264."

@@ -34,6 +34,8 @@ class MavlinkWatch:
     def __init__(self, link: Link, outfit: Outfit, now_s: float, *, wants_corrections: bool = False) -> None:
         self._link, self._outfit, self._began_s, self._wants_corrections = link, outfit, now_s, wants_corrections
         self._video = VideoMeter()
+        self._telemetry: Telemetry | None = None
+        self._was_disarmed = False
         self._start_again()
 
     def poll(self, now_s: float) -> Frame | None:
@@ -94,13 +96,17 @@ class MavlinkWatch:
 
     def _start_again(self) -> None:
         self._session, self._lines, self._read_s = Session(self._link, self._outfit), Arrivals(), -math.inf
-        self._telemetry: Telemetry | None = None
+        self._telemetry, self._was_disarmed = None, False
 
     def _converse(self, autopilot: Autopilot, now_s: float) -> None:
-        """Our heartbeat would put off the failsafe of a drone that has lost its pilot."""
+        """A drone that was found armed may have lost its pilot, and a heartbeat would put off its failsafe.
+
+        One that its owner arms while we watch keeps getting it, or the failsafe would take the drone from them.
+        """
+        self._was_disarmed |= not autopilot.vehicle.armed
+        (self._session.beat if self._was_disarmed else self._session.knock)(now_s)
         if autopilot.vehicle.armed:
-            return self._session.knock(now_s)
-        self._session.beat(now_s)
+            return
         if self._session.is_alone(now_s):
             autopilot.gimbal.keep_aimed(now_s)
         if autopilot.parameters.is_read and now_s - self._read_s >= _READ_AGAIN_S:
