@@ -11,7 +11,7 @@ from PIL import ExifTags, ImageOps
 from app.errors import BadInput
 from app.formats.aerial_photo import Aerial, AerialPhoto
 from app.formats.aerial_raster import AerialRaster
-from app.formats.photo_pixels import DECODING_ERRORS, MAX_MEGAPIXELS, PHOTO_FORMATS, as_rgb
+from app.formats.photo_pixels import DECODING_ERRORS, MAX_MEGAPIXELS, PHOTO_FORMATS, UnusablePhoto, as_rgb
 from app.formats.raster import open_raster
 
 __all__ = ["Aerial", "AerialPhoto", "open_aerial"]
@@ -61,5 +61,7 @@ def _photo(path: Path) -> AerialPhoto:
             return AerialPhoto(np.asarray(as_rgb(ImageOps.exif_transpose(stored))))
     except PIL.Image.DecompressionBombError:
         raise too_large from None
+    except UnusablePhoto as reason:
+        raise BadInput(f"This photo cannot be used: {reason}.") from reason
     except DECODING_ERRORS as error:
         raise BadInput("This file is damaged, or is no picture. Give a JPEG, PNG, HEIC or GeoTIFF.") from error

@@ -17,14 +17,14 @@ _RECTANGULAR = 0.88  # The share of its tightest rectangle that an outline must 
 _TOLERANCE = 0.05  # Of the side of a square as large.
 
 
-def traced(mask: Floats, box_px: Floats) -> Polygon:
+def traced(mask: Floats, box: Floats) -> Polygon:
     """The largest patch of a mask that is stretched over the box. Empty if there is none."""
     inside = cv2.resize(mask, (_TRACED_PX, _TRACED_PX), interpolation=cv2.INTER_LINEAR) > 0.5
     contours, _ = cv2.findContours(inside.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     contour = max(contours, key=cv2.contourArea, default=None)
     if contour is None or len(contour := cv2.approxPolyDP(contour, 1.0, closed=True)) < 3:
         return Polygon()
-    return largest_part(Polygon(box_px[:2] + contour[:, 0] / (_TRACED_PX - 1) * (box_px[2:] - box_px[:2])))
+    return largest_part(Polygon(box[:2] + contour[:, 0] / (_TRACED_PX - 1) * (box[2:] - box[:2])))
 
 
 def without_overlaps(buildings: Sequence[Building]) -> list[Building]:

@@ -11,9 +11,9 @@ from app.geometry.buildings import COARSEST_M, FINEST_M
 from app.perception.building_tiles import read_tile, tile_windows
 
 Judge = Callable[[Image], tuple[float, float]]  # The log of how much too large roofs look, and their share of it.
-_FIRST_GUESSES_M = (0.12, 0.04, 0.36)
+_FIRST_GUESSES_M = (0.15, 0.04)
 _PROBE_PX, _MOST_PROBES, _ROUNDS = 448, 5, 4
-_LEAST_ROOFS, _SETTLED = 0.002, 0.06
+_LEAST_ROOFS, _SETTLED = 0.002, 0.1
 
 
 def judged_metres_per_pixel(aerial: Aerial, judge: Judge, network_metres_per_pixel: float) -> float:
@@ -26,15 +26,17 @@ def judged_metres_per_pixel(aerial: Aerial, judge: Judge, network_metres_per_pix
         errors, roofs = np.transpose([judge(read_tile(aerial, windows[index], zoom)) for index in chosen])
         return float(np.average(errors, weights=roofs + 1e-9)), float(roofs.mean())
 
-    for guess_m in _FIRST_GUESSES_M:
-        error, roofs = judged(guess_m)
-        if roofs >= _LEAST_ROOFS:
-            break
-    else:
+    starts = ((guess_m, *judged(guess_m)) for guess_m in _FIRST_GUESSES_M)
+    guess_m, error, roofs = max(starts, key=lambda start: start[2] * math.exp(-abs(start[1])))
+    if roofs < _LEAST_ROOFS:
         return _FIRST_GUESSES_M[0]
     for _ in range(_ROUNDS):
-        guess_m = min(max(guess_m * math.exp(-error), FINEST_M), COARSEST_M)
         if abs(error) < _SETTLED:
             break
+        guess_m = _corrected(guess_m, error)
         error, _ = judged(guess_m)
-    return guess_m
+    return _corrected(guess_m, error)
+
+
+def _corrected(guess_m: float, error: float) -> float:
+    return min(max(guess_m * math.exp(-error), FINEST_M), COARSEST_M)

@@ -15,7 +15,6 @@ from app.geometry.arrays import Floats, Image
 from app.geometry.buildings import Building, largest_part
 from app.perception.building_outlines import without_overlaps
 
-_STRIDE_PX = 32
 _LEAST_AGREEMENT = 0.2  # Of two confidences. A stray guess must not swallow a sure building.
 _SAME = 0.6  # Of the smaller of two pieces, as far as both their tiles see it: so much lies in the other.
 
@@ -27,9 +26,8 @@ def tile_windows(size_px: tuple[int, int], tile_px: Floats, overlap_share: float
 
 
 def read_tile(aerial: Aerial, window: Window, zoom: Floats) -> Image:
-    """Stretched a little rather than padded, so that its edges look as they did in training."""
-    strides = np.maximum(np.round(np.subtract(window[2:], window[:2]) * zoom / _STRIDE_PX), 1).astype(int).tolist()
-    return aerial.read(window, (strides[0] * _STRIDE_PX, strides[1] * _STRIDE_PX))
+    width, height = np.maximum(np.round(np.subtract(window[2:], window[:2]) * zoom), 1).astype(int).tolist()
+    return aerial.read(window, (width, height))
 
 
 def _spans(length: int, most: float, overlap: float) -> list[tuple[int, int]]:

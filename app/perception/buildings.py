@@ -36,7 +36,7 @@ def shipped_weights() -> Path:
 class BuildingDetector:
     network: BuildingNet
     least_confidence: float = DOUBTFUL
-    turns: int = 2  # So many ways each tile is turned and looked at, from 1 to 4.
+    turns: int = 2  # So many ways each tile is looked at, from 1 to 4.
 
     def detect(self, image: Image, metres_per_pixel: float | None) -> list[Building]:
         """From RGB of any size, in its pixels, the surest first."""
@@ -98,8 +98,8 @@ def _search_tile(network: BuildingNet, turns: int, tile: Image) -> list[Building
 
     if (tile == tile[0, 0]).all():
         return []
-    boxes_px, scores, masks = look(network, tile, turns)
-    outlines = map(traced, masks, boxes_px.astype(float) / np.tile(tile.shape[1::-1], 2))
+    boxes, scores, masks = look(network, tile, turns)
+    outlines = map(traced, masks, boxes.astype(float))
     return without_overlaps(
         [Building(outline, score) for outline, score in zip(outlines, scores.tolist(), strict=True) if outline.area]
     )

@@ -15,7 +15,7 @@ from app.errors import BadInput
 from app.formats.aerial import Aerial, open_aerial
 from app.formats.aerial_photo import Window
 from app.geometry.arrays import Floats, Image, Ints
-from app.perception.building_tiles import tile_windows
+from app.perception.building_tiles import read_tile, tile_windows
 from app.training.buildings.label_shapes import Label
 from app.training.buildings.labels import Labelled
 from app.training.render_cache import save_array
@@ -54,13 +54,13 @@ def cut_chips(pictures: Sequence[Labelled], folder: Path, chip_metres_per_pixel:
 
 
 def _cut(aerial: Aerial, window: Window, zooms: Floats, labels: list[Label]) -> np.ndarray:
-    size_px = np.subtract(window[2:], window[:2])
-    width, height = np.maximum(np.round(size_px * zooms), 1).astype(int).tolist()
+    colours, size_px = read_tile(aerial, window, zooms), np.subtract(window[2:], window[:2])
+    height, width, _ = colours.shape
     shapes = shapely.transform(
         [each.shape for each in labels], lambda at: (at - window[:2]) / size_px * (width, height)
     )
     is_crowd = np.array([label.is_crowd for label in labels], bool)
-    return chip(aerial.read(window, (width, height)), list(shapes[~is_crowd]), list(shapes[is_crowd]))
+    return chip(colours, list(shapes[~is_crowd]), list(shapes[is_crowd]))
 
 
 @contextmanager
