@@ -48,6 +48,7 @@ class Failsafe:
     action: Literal["hold", "land", "return"]
     after_s: float
     return_height_m: float | None = None  # Over take-off. It climbs to this if it is lower. None if it is not known.
+    is_straight: bool = True  # Its way home. Else it retraces its path, or follows a mission.
 
 
 @dataclass(frozen=True)

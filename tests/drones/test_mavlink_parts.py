@@ -85,7 +85,7 @@ def test_px4s_integers_are_bytes_in_a_float(value):
     [
         (ARDUPILOT, {"FS_GCS_ENABLE": 1, "FS_OPTIONS": 16, "RTL_ALT": 1500}, Failsafe("return", 5, 15)),
         (ARDUPILOT, {"FS_GCS_ENABLE": 5, "MAV_GCS_SYSID": 250, "MAV_GCS_SYSID_HI": 255}, Failsafe("land", 5)),
-        (ARDUPILOT, {"FS_GCS_ENABLE": 3, "RTL_ALT_M": 40, "FS_GCS_TIMEOUT": 8}, Failsafe("return", 8, 40)),
+        (ARDUPILOT, {"FS_GCS_ENABLE": 3, "RTL_ALT_M": 40, "FS_GCS_TIMEOUT": 8}, Failsafe("return", 8, 40, False)),
         (ARDUPILOT, {"FS_GCS_ENABLE": 1, "SYSID_MYGCS": 253}, "Set SYSID_MYGCS to 255"),
         (ARDUPILOT, {"FS_GCS_ENABLE": 1, "FS_OPTIONS": 20}, "Set FS_OPTIONS to 16"),
         (ARDUPILOT, {"FS_GCS_ENABLE": 1, "GUID_TIMEOUT": 5}, "Set GUID_TIMEOUT to 3"),

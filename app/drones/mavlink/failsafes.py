@@ -33,6 +33,7 @@ _ARDUPILOT_ACTIONS: dict[float, Action] = {
 }
 _PX4_ACTIONS: dict[float, Action] = {1: "hold", 2: "return", 3: "land"}
 _PX4_OFFBOARD_ACTIONS: dict[float, Action] = {3: "return", 4: "land", 5: "hold"}
+_ROUNDABOUT_RETURNS = 3, 4, 6  # SmartRTL, and the landing of a mission.
 _CONTINUE_IN_GUIDED = 0b100
 _EXCEPT_HOLD_OR_OFFBOARD = 0b110
 
@@ -63,7 +64,8 @@ def _ardupilot(values: Values) -> Failsafe:
         raise _unsafe(fault, "FS_OPTIONS", values, str(options & ~_CONTINUE_IN_GUIDED))
     _check_halts("GUID_TIMEOUT", values)
     height_m = values["RTL_ALT"] / 100 if "RTL_ALT" in values else None
-    return Failsafe(action, values.get("FS_GCS_TIMEOUT", 5.0), values.get("RTL_ALT_M", height_m))
+    is_straight = values["FS_GCS_ENABLE"] not in _ROUNDABOUT_RETURNS
+    return Failsafe(action, values.get("FS_GCS_TIMEOUT", 5.0), values.get("RTL_ALT_M", height_m), is_straight)
 
 
 def _px4(values: Values) -> Failsafe:
