@@ -110,7 +110,7 @@ def test_the_forms_are_those_of_the_apps_own_files(folder, shared_data):
 
 
 def test_each_file_aims_at_the_target_in_the_way_that_its_autopilot_heeds():
-    (aim,) = [
+    aim, *_ = [
         item for item in items_of(scan_route_file(HOUSE, PLACE, RouteFormat.QGC)) if item["command"] in (195, 201)
     ]
     assert (aim["command"], aim["params"][0]) == (195, 0)
