@@ -109,7 +109,9 @@ class Pilot:
     def _note(self, message: Message) -> None:
         self._vitals.note(message)
         if isinstance(message, OperatorOrder) and (message.order is not Order.MANUAL or self._is_steerable):
-            self._given = self._given.after(message)
+            # Under a drone with GPS there may be a roof, so it lands in place only when a person says so.
+            comes_home = message.automatic and message.order is Order.LAND and (self._plan.aircraft.gps or self._member)
+            self._given = self._given.after(OperatorOrder(Order.RETURN, message.reason) if comes_home else message)
         if isinstance(message, Telemetry) and message.airborne and self._takeoff is not None:
             self._flew = True
         if self._phase is Phase.CONNECTING and isinstance(message, VideoPacket | RigReading):
@@ -209,12 +211,11 @@ class Pilot:
             self._enter(Phase.LANDED, f"{self._detail.rstrip('.')}. {self._drone.failure or ''}".strip())
 
     def _follow_takeover(self, now_s: float) -> None:
-        """It only listens. Land ends that, unless other drones need to know where this one is."""
+        """It listens until the drone is down. If our heartbeat stopped, a failsafe would take it from its pilot."""
         if self._phase is not Phase.TAKEN_OVER or self._vitals.airborne:
             self._aloft_s, self._landing_at_m, self._completed = now_s, None, False
-        is_dismissed = self._given.land and (self._member is None or self._member.is_alone(now_s))
         is_gone = now_s - self._aloft_s > _DOWN_FOR_S or self._vitals.telemetry_age_s(now_s) > _UNHEARD_S
-        is_over = self._phase is Phase.TAKEN_OVER and (is_dismissed or is_gone)
+        is_over = self._phase is Phase.TAKEN_OVER and is_gone
         self._enter(Phase.LANDED if is_over else Phase.TAKEN_OVER, self._drone.failure or "The drone was taken over")
 
     def _report(self, now_s: float) -> list[Message]:

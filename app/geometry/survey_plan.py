@@ -15,7 +15,7 @@ from app.geometry.paths import lengths_along_m
 from app.geometry.survey_grid import CellGrid
 from app.geometry.ways import shrunk_m
 
-MAX_DRONES = 16
+MAX_DRONES = 10
 MAX_BUDGET_S = 3600.0
 HIGHEST_SURVEY_M = 120.0  # Above take-off. Most countries allow no more.
 GPS_MARGIN_M = 5.0

@@ -75,6 +75,7 @@ class MemberStatus(LatestWins):
     revision: int = 0  # Of the assignment that it has taken up.
     done: int = 0  # So many of that one's points have been passed.
     dropped_out: str | None = None  # Why it takes no more work. Once set, it stays.
+    may_fly_home: bool = True  # If its link is lost. If not, it lands where it is.
 
     @property
     def available(self) -> bool:

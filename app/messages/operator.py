@@ -24,7 +24,8 @@ OPERATOR_ASKED = "The operator asked"
 class OperatorOrder(Message):
     order: Order
     reason: str = OPERATOR_ASKED
-    automatic: bool = False  # Given for the operator when a stage has died. It leaves their Hold standing.
+    # Given for the operator. Such a Return leaves their Hold standing, and such a Land lets a GPS drone come home.
+    automatic: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Builds the stages of a fleet's drones. Each import waits for its builder, as a process needs only one."""
 
+import itertools
 import math
 import shutil
 from collections.abc import Sequence
@@ -7,17 +8,19 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from app.drones.interface import Capabilities
 from app.errors import BadInput, MeshpilotError
-from app.flight.fleet.berths import Berth, Pad
+from app.flight.fleet.berths import SIGMAS, Berth, Pad
 from app.flight.fleet.fairway import Fairway
 from app.flight.fleet.low_member import own_plan
 from app.formats.record import Recorder
+from app.geometry.flight_plan import polygons_of
 from app.geometry.geodesy import Takeoff
 from app.geometry.goto_plan import GotoPlan
 from app.geometry.survey_plan import SurveyPlan
-from app.messages import Stage
+from app.messages import GpsFix, Stage
 from app.missions.aircraft import aircraft_of
 from app.missions.back_ends import DEFAULTS
 from app.missions.flight_stages import CautioningMapper, NextFlight, build_tracker
@@ -27,15 +30,11 @@ from app.runtime.worker import StageBuilder
 
 _LEAST_TILT_RAD = math.radians(70)
 _ON_LAYER = 0.85
+_LEVEL_M, _TOGETHER_M = 1.0, 30.0
 
 
 def pads_of(drones: Sequence[Reached], frame: Takeoff, takeoffs: Sequence[Takeoff] = ()) -> list[Pad]:
-    """Each drone with no GPS takes the next of the `takeoffs`."""
-    if len(takeoffs) < (needed := sum(not drone.kind.capabilities.gps for drone in drones)):
-        raise BadInput(
-            f"A Tello has no GPS, and the region file has {len(takeoffs)} take-off points for {needed} Tellos. "
-            "Give each a point with a heading, in the order of --drone."
-        )
+    """Each drone with no GPS takes the next of the `takeoffs`. Raises BadInput for pads on different levels."""
     pads, placed = [], iter(takeoffs)
     for drone in drones:
         place = drone.fix if drone.kind.capabilities.gps else next(placed)
@@ -44,7 +43,25 @@ def pads_of(drones: Sequence[Reached], frame: Takeoff, takeoffs: Sequence[Takeof
         ((x_m, y_m),) = frame.to_mission(np.array([[place.longitude_deg, place.latitude_deg]])).tolist()
         yaw_rad = math.radians(frame.heading_deg - place.heading_deg) if isinstance(place, Takeoff) else None
         pads.append(Pad(drone.drone, (x_m, y_m), yaw_rad))
+    _check_level([(pad, drone.fix) for pad, drone in zip(pads, drones, strict=True) if drone.fix])
     return pads
+
+
+def _check_level(placed: Sequence[tuple[Pad, GpsFix]]) -> None:
+    """Each drone's layer counts from its own pad. Plain GPS shows only a large step, so then pads must be near."""
+    for (one, fix), (other, others_fix) in itertools.combinations(placed, 2):
+        step_m = abs(fix.altitude_m - others_fix.altitude_m)
+        if step_m > _LEVEL_M + SIGMAS * math.hypot(fix.error_m, others_fix.error_m):
+            raise BadInput(
+                f"Drones {one.drone} and {other.drone} stand {step_m:.1f} m above each other, by GPS. "
+                f"Put all on one level, within {_LEVEL_M:g} m."
+            )
+    spots_m = shapely.union_all([shapely.Point(pad.place_m).buffer(_TOGETHER_M / 2) for pad, _ in placed])
+    if len(polygons_of(spots_m)) > 1 and any(fix.kind != "rtk fixed" for _, fix in placed):
+        raise BadInput(
+            "Without RTK it cannot be told whether drones that stand far apart are on one level. "
+            f"Put them in one group, with at most {_TOGETHER_M:g} m from each to the next."
+        )
 
 
 def member_builders(

@@ -29,7 +29,7 @@ class Desk:
         self._tell = tell
         self._orders: deque[OperatorInput] = deque()
         self._motor_cuts: dict[int | None, Callable[[], None]] = {}
-        self._on_signal = self._on_key = Order.LAND
+        self._is_gentle = False
         self._server = FlightServer(mission_dir, self._hear)
         self._when_down: Callable[[], None] | None = None
         self._next_stage = ADJUSTING
@@ -44,7 +44,7 @@ class Desk:
     ) -> None:
         """A fleet flies over roofs, so the first signal brings it home, and only another Ctrl-C lands it at once."""
         self._when_down, self._motor_cuts, self._next_stage = when_down, dict(motor_cuts or {}), next_stage
-        self._on_signal = self._on_key = Order.RETURN if is_fleet else Order.LAND
+        self._is_gentle = is_fleet
 
     def take_orders(self) -> list[OperatorInput]:
         return [self._orders.popleft() for _ in range(len(self._orders))]
@@ -64,10 +64,9 @@ class Desk:
 
     def on_signal(self, name: str, reason: str) -> None:
         if self._when_down:
-            # A terminal that closes may say so twice.
-            is_pressed = name in ("SIGINT", "SIGQUIT", "SIGBREAK")
-            self._orders.append(OperatorOrder(self._on_key if is_pressed else self._on_signal, reason))
-            self._on_key = Order.LAND
+            is_pressed = name in ("SIGINT", "SIGQUIT", "SIGTSTP", "SIGBREAK")
+            self._orders.append(OperatorOrder(Order.LAND, reason, automatic=self._is_gentle or not is_pressed))
+            self._is_gentle = False
         elif name not in ("SIGHUP", "SIGTSTP"):  # The results need no terminal.
             raise Interrupted(reason)
 

@@ -3,6 +3,7 @@
 import itertools
 import multiprocessing
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -13,6 +14,7 @@ from app.runtime.mailbox import Mailbox
 from app.runtime.routes import OPERATOR, Seat, talks_to
 from app.runtime.worker import StageBuilder, work
 
+_FILES_A_STAGE = 32
 _SPAWN = multiprocessing.get_context("spawn")
 # The stages already fill the cores, and a library's idle threads would spin against the pilot.
 _THREAD_LIMITS = (
@@ -26,6 +28,7 @@ class StageProcesses:
 
     def __init__(self, builders: Mapping[Seat, StageBuilder], clock: LiveClock) -> None:
         self.inbox = Mailbox()
+        _allow_open_files(_FILES_A_STAGE * len(builders))
         ends = _connect(list(builders))
         self.channels = {seat: Channel(end, self.inbox.put) for seat, end in ends.pop(OPERATOR).items()}
         self._processes = {
@@ -57,6 +60,16 @@ def _connect(seats: list[Seat]) -> dict[Seat, dict[Seat, Any]]:
         if other is OPERATOR or talks_to(one, other) or talks_to(other, one):
             ends[one][other], ends[other][one] = _SPAWN.Pipe()
     return ends
+
+
+def _allow_open_files(count: int) -> None:
+    """A fleet's connections are more than the 256 files that macOS allows a process at first."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(count, hard) if hard > 0 else count, hard))
 
 
 @contextmanager

@@ -111,8 +111,7 @@ class _Worker:
                 self._report(Pulse())
                 pulse_s = now_s + _PULSE_S
             if not told_to_land and (reason := self._reason_to_land()):
-                # Under one of a fleet there may be a roof, and nobody is left to choose a better place.
-                inbox.append(OperatorOrder(Order.LAND if self._seat.drone is None else Order.RETURN, reason))
+                inbox.append(OperatorOrder(Order.LAND, reason, automatic=True))
                 told_to_land = True
             if _holds(self._step(pilot, inbox, now_s), FlightEnded):
                 return

@@ -196,7 +196,7 @@ def test_cells_that_the_overview_missed_are_worth_a_look():
 @pytest.mark.parametrize(
     ("change", "drones", "words"),
     [
-        ({}, 17, "1 to 16 drones"),
+        ({}, 11, "1 to 10 drones"),
         ({"budget_s": float("nan")}, 1, "at most 60 minutes"),
         ({"budget_s": 30}, 1, "It takes 1.3 minutes"),
         ({"area_m": box(0, 0, 9e4, 9e4)}, 1, "limit is 12,000"),

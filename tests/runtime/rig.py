@@ -13,7 +13,19 @@ from app.drones.tello import TelloDriver
 from app.drones.tello_link import TelloLink
 from app.drones.urls import parse_tello_url
 from app.formats.record import Recorder
-from app.messages import FlightEnded, FlightStatus, MapSaved, OperatorOrder, Phase, Preview, VideoPacket
+from app.messages import (
+    Duty,
+    FlightEnded,
+    FlightStatus,
+    FromDrone,
+    JobProgress,
+    MapSaved,
+    MemberStatus,
+    OperatorOrder,
+    Phase,
+    Preview,
+    VideoPacket,
+)
 from app.runtime.clock import LiveClock
 from app.runtime.desk import open_desk
 from app.runtime.drone_care import rescue
@@ -39,6 +51,35 @@ class PaperPilot:
             time.sleep(600)
         self._count += 1
         return [VideoPacket(now_s, self._count - 1, self._picture), status(now_s, detail=str(os.getpid()))]
+
+
+class FleetPilot:
+    """Tells the others that it is there, and is down as soon as it gets an order."""
+
+    def __init__(self, on_hearing=None):
+        self._heard, self._on_hearing, self._steps = set(), on_hearing, 0
+
+    def step(self, inbox, now_s):
+        self._heard |= {message.drone for message in inbox if isinstance(message, FromDrone)}
+        self._steps += bool(self._heard)
+        if self._steps > 5 and self._on_hearing:
+            self._on_hearing()
+        for order in (message for message in inbox if isinstance(message, OperatorOrder)):
+            reason = f"{order.order}: {order.reason}, having heard {sorted(self._heard)}"
+            return [FlightEnded(now_s, True, False, reason)]
+        return [status(now_s), MemberStatus(now_s, Duty.WORKING, now_s, (0, 0, 30), (0, 0, 0), 0.0, 1.0)]
+
+
+class LastWord:
+    """A coordinator that says, when all are down, whom it has heard."""
+
+    def __init__(self):
+        self._heard = set()
+
+    def step(self, inbox, now_s):
+        self._heard |= {message.drone for message in inbox if isinstance(message, FromDrone)}
+        is_over = any(isinstance(message, FlightEnded) for message in inbox)
+        return [JobProgress(f"heard {sorted(self._heard)}", 1.0)] if is_over else []
 
 
 class HoverPilot:

@@ -12,9 +12,9 @@ from shapely import Point, Polygon
 from app.errors import BadInput
 from app.geometry.flight_plan import polygons_of
 from app.geometry.goto_plan import WIDEST_DETOUR_M
-from app.geometry.survey_plan import SurveyPlan
+from app.geometry.survey_plan import MAX_DRONES, SurveyPlan
 
-MOST_DRONES = 10
+MOST_DRONES = MAX_DRONES
 APART_M = 3.0  # No two drones ever come nearer.
 SIGMAS = 3.0  # So many standard deviations of a place's error are allowed for.
 LAYER_GAP_M = 8.0  # That, 1.5 m of drift in each barometer, 1 m between the pads' levels, and 1 m of overshoot.
@@ -69,19 +69,13 @@ def assign_berths(plan: SurveyPlan, pads: Sequence[Pad]) -> tuple[Berth, ...]:
     return tuple(berths)
 
 
-def check_layers(plan: SurveyPlan, drones: int) -> None:
-    """For so many with GPS. It needs no pads, so it can come before any drone is reached."""
+def _check(plan: SurveyPlan, pads: Sequence[Pad]) -> None:
+    drones = sum(pad.yaw_rad is None for pad in pads)
     if (top_m := plan.height_m + LAYER_GAP_M * (drones - 1)) > plan.ceiling_m:
         raise BadInput(
             f"{drones} drones fly {LAYER_GAP_M:g} m above each other, up to {top_m:g} m, and the ceiling is "
             f"{plan.ceiling_m:g} m. Fly lower or with fewer drones, or raise the ceiling."
         )
-
-
-def _check(plan: SurveyPlan, pads: Sequence[Pad]) -> None:
-    if len(pads) > MOST_DRONES:
-        raise BadInput(f"A fleet has at most {MOST_DRONES} drones, and this has {len(pads)}. Leave some out.")
-    check_layers(plan, sum(pad.yaw_rad is None for pad in pads))
     for pad in pads:
         if not plan.fence_m.contains(Point(pad.place_m)):
             outside_m = plan.fence_m.distance(Point(pad.place_m))

@@ -63,18 +63,18 @@ def claims_of(pad: Pad, status: MemberStatus, now_s: float) -> list[Claim]:
     conduct = Conduct.HOMEWARD if status.duty is Duty.RETURNING else Conduct.STEERED
     claim = Claim(pad.drone, conduct, ground_m, low_m, high_m, place_m, status.error_m)
     if is_silent:
-        return _of_silent(pad, replace(claim, conduct=Conduct.SILENT), age_s)
+        return _of_silent(pad, replace(claim, conduct=Conduct.SILENT), age_s, may_fly_home=status.may_fly_home)
     if status.duty is Duty.ADRIFT:
         low_m, high_m = low_m - _ADRIFT_HEIGHT_M, high_m + _ADRIFT_HEIGHT_M
         return [replace(claim, conduct=Conduct.HEEDLESS, low_m=low_m, high_m=high_m, spread_m=_ADRIFT_SPREAD_M)]
     return [replace(claim, conduct=Conduct.HEEDLESS, low_m=0.0) if status.duty is Duty.LANDING else claim]
 
 
-def _of_silent(pad: Pad, last: Claim, age_s: float) -> list[Claim]:
-    """It lands where it is. Or, with GPS, it climbs to a height that we do not know, flies straight home and lands."""
+def _of_silent(pad: Pad, last: Claim, age_s: float, *, may_fly_home: bool) -> list[Claim]:
+    """It lands where it is. Or it climbs to a height that we do not know, flies straight home and lands."""
     down_s = _FAILSAFE_S + last.high_m / _SINKING_MPS
     there = replace(last, low_m=0.0, spread_m=_DRIFT_MPS * min(age_s, _DRIFTING_S))
-    if pad.yaw_rad is not None:
+    if not may_fly_home:
         return [there] if age_s < down_s else []
     home_m = shapely.points(pad.place_m)
     homeward_m = shapely.union(last.ground_m, home_m).convex_hull

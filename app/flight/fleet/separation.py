@@ -82,8 +82,8 @@ def in_the_column(own: Own, claims: Sequence[Claim]) -> list[Claim]:
 
 def step_aside(own: Own, claims: Sequence[Claim], is_allowed: IsAllowed) -> Vector3:
     """Towards where nobody is below. It is slow, so that the drone has soon stopped again."""
-    x_mps, y_mps, _ = _dodge(own, _beneath(own, claims), is_allowed)
-    return _level(complex(x_mps, y_mps) * _DETOUR_MPS / _DODGE_MPS)
+    steps_mps = (_level(way_mps * _DETOUR_MPS / _DODGE_MPS) for way_mps in _ways_out(own, _beneath(own, claims)))
+    return next((step_mps for step_mps in steps_mps if is_allowed(_way_m(own, step_mps))), STILL)
 
 
 def _beneath(own: Own, claims: Sequence[Claim]) -> list[Claim]:
@@ -113,7 +113,13 @@ def _blocker(own: Own, velocity_mps: Vector3, claims: Sequence[Claim]) -> Claim 
 
 
 def _dodge(own: Own, claims: Sequence[Claim], is_allowed: IsAllowed) -> Vector3:
-    """The level way to the most room. It crosses a line only if no other way gains any: a collision is worse."""
+    """It crosses a line only if no other way gains any room: a collision is worse."""
+    ways_mps = [_level(way_mps) for way_mps in _ways_out(own, claims)]
+    return next((way_mps for way_mps in ways_mps if is_allowed(_way_m(own, way_mps))), next(iter(ways_mps), STILL))
+
+
+def _ways_out(own: Own, claims: Sequence[Claim]) -> list[complex]:
+    """The level velocities that gain room, the best first."""
     here_m = complex(*own.position_m[:2])
 
     def room_m(velocity_mps: complex, seconds: float = _DODGE_AHEAD_S) -> float:
@@ -122,9 +128,8 @@ def _dodge(own: Own, claims: Sequence[Claim], is_allowed: IsAllowed) -> Vector3:
 
     # Half-way counts too, or the far side of a neighbour would seem as good as the near one.
     rooms_m = {each: room_m(each) + room_m(each, _DODGE_AHEAD_S / 2) for each in _DODGES}
-    gaining = sorted((each for each in _DODGES if rooms_m[each] > 2 * room_m(0j) + 1), key=lambda each: -rooms_m[each])
-    allowed = (each for each in gaining if is_allowed(_way_m(own, _level(each))))
-    return _level(next(allowed, gaining[0] if gaining else 0j))
+    least_m = 2 * room_m(0j) + 1
+    return sorted((each for each in _DODGES if rooms_m[each] > least_m), key=lambda each: -rooms_m[each])
 
 
 def _level(velocity_mps: complex) -> Vector3:

@@ -1,0 +1,47 @@
+"""What a fleet's pilot checks for itself: each route that it is given, and what its autopilot would do alone."""
+
+import numpy as np
+import shapely
+
+from app.drones.interface import Failsafe
+from app.flight.fleet.berths import Berth
+from app.geometry.survey_plan import SurveyPlan
+from app.messages import Assignment
+
+_LATEST_FAILSAFE_S = 15.0
+
+
+def route_fault(assignment: Assignment, plan: SurveyPlan, berth: Berth) -> str | None:
+    points_m = assignment.points_m
+    if not (np.isfinite(points_m).all() and assignment.speed_mps > 0 and assignment.lift_m >= 0):
+        return "The drone was given a route that makes no sense"
+    if berth.territory_m is None and berth.height_m + assignment.lift_m > plan.ceiling_m:
+        return "The drone was given a route above the ceiling"
+    # The first is where the drone was. The pilot finds its own way to the second.
+    checked_m = points_m[1:, :2] if len(points_m) > 1 else points_m[:, :2]
+    line_m = shapely.linestrings(checked_m) if len(checked_m) > 1 else shapely.multipoints(checked_m)
+    if len(checked_m) and not plan.allowed_m.covers(line_m):
+        return "The drone was given a route beyond the fence, or through a no-fly zone"
+    return None
+
+
+def failsafe_fault(failsafe: Failsafe) -> str | None:
+    """The others presume that a silent drone soon lands, where it is or after flying straight home."""
+    if failsafe.action != "hold" and failsafe.is_straight and failsafe.after_s <= _LATEST_FAILSAFE_S:
+        return None
+    return (
+        f"In a fleet, a drone must land or return straight within {_LATEST_FAILSAFE_S:g} s of losing its link. "
+        "Set FS_GCS_ENABLE to 1 or 5, or NAV_DLL_ACT to 2 or 3, and the time-out to no more than that"
+    )
+
+
+def failsafe_warning(failsafe: Failsafe, plan: SurveyPlan, berth: Berth) -> str | None:
+    """An autopilot knows nothing of the plan's bounds."""
+    if failsafe.action != "return":
+        return None
+    if (height_m := failsafe.return_height_m or 0.0) > plan.ceiling_m:
+        return f"If its link is lost it climbs to {height_m:g} m, above the ceiling. Lower its return height."
+    worked_m = shapely.union(plan.area_m.intersection(plan.flyable_m), shapely.Point(berth.pad.place_m))
+    if not plan.allowed_m.buffer(plan.margin_m / 10).covers(worked_m.convex_hull):
+        return "If its link is lost it flies straight home, and may cross a no-fly zone or the fence."
+    return None
