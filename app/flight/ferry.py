@@ -140,9 +140,13 @@ class Ferry:
         if self.scan:
             said = self.scan.fly(orders, now_s)
             return [*said, self._leave(self.scan, now_s)] if self.scan.can_leave else said
-        self._decision = decide(self._decision, self._health(orders, now_s), self._limits)
+        before, self._decision = self._decision, decide(self._decision, self._health(orders, now_s), self._limits)
         is_held = self._decision.action is Action.HOLD
-        if is_held or math.dist(self._position_m, self._headway_m) > _STUCK_M:
+        if (
+            is_held
+            or self._decision.action is not before.action
+            or math.dist(self._position_m, self._headway_m) > _STUCK_M
+        ):
             self._headway_m, self._headway_s = self._position_m, now_s
         if self._decision.action is not Action.LAND and self._drone.state is DroneState.READY:
             self._drone.steer(CENTRED if is_held or self._gps.by_gps_m(now_s) is None else self._sticks(now_s), now_s)

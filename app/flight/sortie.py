@@ -105,9 +105,10 @@ class Sortie:
 
     @property
     def can_leave(self) -> bool:
-        """It is homeward, and could climb straight out from where it is."""
+        """It is homeward, and could climb straight out: from home, from where it has not yet moved, or in the open."""
         is_open = self.decision.action is Action.RETURN and self.checkup.is_seeing() and not self.helm.busy
-        return self._way_home.arrived or (is_open and self._airspace.has_open_sky(self.helm.start_m))
+        is_unmapped = not self.navigator.located and self.decision.reason == self.decision.return_reason
+        return self._way_home.arrived or is_unmapped or (is_open and self._airspace.has_open_sky(self.helm.start_m))
 
     @property
     def steerable(self) -> bool:

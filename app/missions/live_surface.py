@@ -15,7 +15,7 @@ from app.mapping.views import DepthMap
 from app.meshing.volume import Volume, empty_chunk
 from app.messages import Keyframe, MeshChunk
 
-_FLIGHT_VOXEL_M = 0.04
+_FLIGHT_VOXEL_M, _COARSE_VOXEL_M = 0.04, 0.08
 _FLIGHT_REACH_M = 9.0
 _VOXEL_PIXELS = 2.5  # With no scale, lengths follow the first depth map.
 _REACH_DEPTHS = 2.5
@@ -24,13 +24,15 @@ _REBUILD_BATCH = 20
 
 
 class LiveSurface:
-    def __init__(self, stereo: Stereo, bounds_m: shapely.Polygon | None, depths: LiveDepths | None = None) -> None:
+    def __init__(
+        self, stereo: Stereo, bounds_m: shapely.Polygon | None, depths: LiveDepths | None = None, coarse: bool = False
+    ) -> None:
         """With bounds, lengths are metres and no surface grows outside them."""
         self.depths = depths or LiveDepths(stereo, in_flight=bounds_m is not None)
         self.chunks: dict[str, MeshChunk] = {}
-        self._bounds_m = bounds_m
+        self._bounds_m, self._voxel_m = bounds_m, _COARSE_VOXEL_M if coarse else _FLIGHT_VOXEL_M
         shapely.prepare(bounds_m)
-        self._volume = None if bounds_m is None else Volume(_FLIGHT_VOXEL_M)
+        self._volume = None if bounds_m is None else Volume(self._voxel_m)
         self._fused_as: dict[int, Keyframe] = {}
         self._backlog: deque[int] = deque()
         self._received_s: float | None = None
@@ -56,7 +58,7 @@ class LiveSurface:
             for then in self._fused_as.values()
         ):
             return
-        self._volume = None if self._bounds_m is None else Volume(_FLIGHT_VOXEL_M)
+        self._volume = None if self._bounds_m is None else Volume(self._voxel_m)
         self._fused_as, self._stale_keys = {}, set(self.chunks)
         self._backlog = deque(self.depths.confirmed_ids())
 

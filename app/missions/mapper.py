@@ -19,7 +19,7 @@ _DEPTH_PERIOD_S = 0.15  # Leaves some of the core to the other stages.
 _PATIENCE_S = 0.75
 _BEHIND_KEYFRAMES = 3  # With more waiting, the newest goes first and the rest wait for a lull.
 _CATCH_UP_BATCH = 3
-_MESH_PERIOD_S, _CATCH_UP_MESH_PERIOD_S = 0.2, 2.0
+_MESH_PERIOD_S, _COARSE_MESH_PERIOD_S, _CATCH_UP_MESH_PERIOD_S = 0.2, 1.0, 2.0
 _NEWS_PERIOD_S, _QUIET_PERIOD_S = 0.45, 0.9
 
 
@@ -27,7 +27,9 @@ class Mapper:
     def __init__(self, plan: FlightPlan | None, stereo: Stereo | None = None, depths: LiveDepths | None = None) -> None:
         """With no plan the scale is unknown, and only the mesh is sent."""
         bounds_m = plan.mapped_m.buffer(BEYOND_FENCE_M) if plan else None
-        self._surface = LiveSurface(stereo or SweepStereo(brackets=plan is not None), bounds_m, depths)
+        coarse = plan is not None and plan.aircraft.gps  # Its pictures hold several times as much surface.
+        self._surface = LiveSurface(stereo or SweepStereo(brackets=plan is not None), bounds_m, depths, coarse)
+        self._mesh_period_s = _COARSE_MESH_PERIOD_S if coarse else _MESH_PERIOD_S
         self._lookout = LiveLookout(plan, self._surface.depths) if plan else None
         self._surface.depths.warm_up()
         if plan:
@@ -90,5 +92,5 @@ class Mapper:
             return []
         changed = self._surface.refresh_chunks()
         if changed:
-            self._next_mesh_s = now_s + (_CATCH_UP_MESH_PERIOD_S if self._first else _MESH_PERIOD_S)
+            self._next_mesh_s = now_s + (_CATCH_UP_MESH_PERIOD_S if self._first else self._mesh_period_s)
         return changed

@@ -40,6 +40,7 @@ class Known:
             tilts_rad = coverage.views[:, 4] if coverage else [plan.aircraft.tilt_down_rad]
             self.aircraft = replace(plan.aircraft, gimbal=False, tilt_down_rad=float(np.median(tilts_rad)))
         self.coverage = coverage if coverage is not None and len(coverage.points_m) >= NEIGHBOURS else None
+        self._measured_top_m = lock.height_m if lock else None
         keep_out_m = [] if lock is None else [shapely.Polygon(lock.outline_m)]
         self.room = Room(space, plan.fence_m, *plan.keep_out_m, *keep_out_m, bulk_m=plan.aircraft.bulk_m)
         if self.coverage is None:
@@ -76,6 +77,13 @@ class Known:
         if self.coverage is not None and self.coverage.top_seen:
             return seen_m
         return max(seen_m + _MORE_ABOVE_M, self.plan.height_m or 0.0)
+
+    @property
+    def ring_height_m(self) -> float:
+        """The height to lay rings for. A gimbal sees much from one that is too low, so it guesses little."""
+        if not self.aircraft.gimbal or self._measured_top_m is None or self.plan.height_m:
+            return self.height_m
+        return min(self.height_m, self._measured_top_m - self.foot_m + _MORE_ABOVE_M)
 
     @property
     def views(self) -> Floats:

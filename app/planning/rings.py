@@ -10,7 +10,7 @@ _LOWEST_RING_M = 1.5
 _OVERLAP = 0.15  # Of the picture's height, between one ring and the next.
 _STRIP_M = 0.4  # So little above the last ring is left to the views that follow.
 _OVER_ROOF = 0.6  # In stand-offs. From there a gimballed camera takes in the roof to its middle,
-_ROOF_RING_SEES_BELOW = 1.25  # and the wall down to so far below itself.
+_ROOF_RING_SEES_BELOW = 1.5  # and the wall down to so far below itself.
 _WORTH_CLIMBING = 0.3
 _UNDER_EAVES = 0.5  # A ring from above follows, so the first stays low, where it sees into porches.
 

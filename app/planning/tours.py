@@ -137,7 +137,7 @@ class Boustrophedon:
 
 
 def _needed_rings_m(known: Known) -> list[float]:
-    return ring_heights_m(known.height_m, known.plan.standoff_m, known.plan.top_m - known.foot_m, known.aircraft)
+    return ring_heights_m(known.ring_height_m, known.plan.standoff_m, known.plan.top_m - known.foot_m, known.aircraft)
 
 
 def _layers_m(known: Known) -> list[float]:
