@@ -32,7 +32,7 @@ _ARDUPILOT_ACTIONS: dict[float, Action] = {
     7: "hold",
 }
 _PX4_ACTIONS: dict[float, Action] = {1: "hold", 2: "return", 3: "land"}
-_PX4_OFFBOARD_ACTIONS: dict[float, Action] = {3: "return", 4: "land", 5: "hold"}
+_PX4_OFFBOARD_ACTIONS: dict[float, Action] = {0: "hold", 3: "return", 4: "land", 5: "hold"}  # 0 is Position mode.
 _ROUNDABOUT_RETURNS = 3, 4, 6  # SmartRTL, and the landing of a mission.
 _CONTINUE_IN_GUIDED = 0b100
 _EXCEPT_HOLD_OR_OFFBOARD = 0b110
