@@ -29,12 +29,11 @@ from app.missions.survey.job import DEFAULT_HEIGHT_M, DEFAULT_MINUTES, LOWEST_M,
 from app.missions.survey.run import fly_survey, plan_survey
 from app.runtime.cluster import open_cluster
 from app.settings import load_settings
-from app.station.checklist import checklist_for
 from app.station.simulator import SIMULATED_ORIGIN
 
 _PATH = click.Path(path_type=Path, readable=False)
 _AT_THE_SCENE_M = 200.0
-_STEPPED_FPS, _LIVE_FPS = 1, 4  # Of a simulated camera. The spotter takes one picture a second.
+_STEPPED_FPS, _LIVE_FPS = 2, 4  # Of a simulated camera. The spotter takes one picture a second.
 
 
 @click.command("survey")
@@ -82,8 +81,8 @@ def command(
 ) -> None:
     """Find an area's buildings, and send drones to look at them. AREA is a GeoTIFF, or GeoJSON, KML or KMZ.
 
-    Give --drones N to plan, or --drone URL for each drone to fly. Ctrl-C lands them all where they are.
-    If cells are left, fit charged batteries and run the same command to fly on.
+    Give --drones N to plan, or --drone URL for each drone to fly. Ctrl-C brings them home, and a second
+    one lands them where they are. If cells are left, fit charged batteries and run the same command.
     """
     if (drones is None) == (not fleet.urls):
         raise BadInput("Give either --drones N, to plan, or --drone URL for each drone, to fly.")
@@ -107,8 +106,7 @@ def command(
     )
     inputs, cluster = _inputs_in(out, [area, region, buildings]), partial(open_cluster, scheduler)
     fleet.check()
-    checklist = dict.fromkeys(item for kind in job.kinds for item in checklist_for("survey", gps=kind.capabilities.gps))
-    with closing(SurveyConsole(yes, list(checklist))) as console:
+    with closing(SurveyConsole(yes, job.kinds)) as console:
         if fleet.urls:
             report = fly_survey(job, out, partial(_opener, fleet), console, inputs, cluster)
         else:

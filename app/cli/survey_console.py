@@ -1,20 +1,22 @@
 """A survey as the terminal sees it: a line for each change of any drone, and now and then one for the whole."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from app.cli.flight_console import FlightConsole
+from app.drones.kinds import DroneKind
 from app.geometry.buildings import SURE
 from app.messages import Caution, FlightStatus, FromDrone, Message
 from app.messages.survey import SurveyPicture
 from app.runtime.outcome import StageFailed
+from app.station.checklist import checklist_for
 
 _STEPS = 10  # Of progress, each of which gets a line.
 
 
 class SurveyConsole(FlightConsole):
-    def __init__(self, confirmed: bool, checklist: Sequence[str]) -> None:
-        super().__init__(confirmed)
-        self._checklist = self._checklist_again = checklist
+    def __init__(self, confirmed: bool, kinds: Sequence[DroneKind]) -> None:
+        super().__init__(confirmed, partial(_checklist, kinds))
         self._told: dict[int | None, object] = {}
 
     def show(self, message: Message) -> None:
@@ -36,3 +38,8 @@ class SurveyConsole(FlightConsole):
         if self._told.get(drone) != news:
             self._told[drone] = news
             self.say(line)
+
+
+def _checklist(kinds: Sequence[DroneKind], *, again: bool) -> list[str]:
+    lists = (checklist_for("survey", gps=kind.capabilities.gps, again=again) for kind in kinds)
+    return list(dict.fromkeys(item for items in lists for item in items))

@@ -1,7 +1,7 @@
 """A survey's files. It holds only paths, so that any process may have one."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from app.formats.routes import read_routes, write_routes
 from app.formats.survey_looks import Look, read_looks
 from app.formats.survey_state import FlightLog, Mount, Mounts, Scope, Setup
 from app.formats.versioned import read_versioned, write_versioned
+from app.geometry.arrays import Floats
 from app.geometry.buildings import SURE, Building
 from app.geometry.geodesy import Takeoff
 
@@ -80,27 +81,15 @@ class SurveyFolder:
         for path in map(self.looks_path, range(1, len(self.logs()) + 1)):
             yield from read_looks(path) if path.exists() else ()
 
-    def publish(self, found_m: Sequence[Building], frame: Takeoff) -> None:
-        """Writes buildings.geojson, with the changes that the user has ever made to it."""
-        edits = self._edits()
-        buildings_deg = edits.applied_to([building.moved(frame.to_earth) for building in found_m])
+    def publish(self, found_m: Sequence[Building], frame: Takeoff) -> list[Building]:
+        """Writes buildings.geojson, with the user's edits of it and corrections in the dashboard. Gives them back."""
+        buildings_deg = all_moved(found_m, frame.to_earth)
+        for corrections in (self._edits(), Corrections.load(self.root)):
+            buildings_deg = corrections.applied_to(buildings_deg)
         write_buildings(self._kept(_PUBLISHING_FILE), buildings_deg)
         write_atomically(self.root / BUILDINGS_FILE, self._kept(_PUBLISHING_FILE).read_bytes())
         self._kept(_PUBLISHING_FILE).replace(self._kept(_PUBLISHED_FILE))
-
-    def buildings_deg(self) -> list[Building]:
-        """As published, with the corrections that were made in the dashboard."""
-        return Corrections.load(self.root).applied_to(read_buildings(self.root / BUILDINGS_FILE))
-
-    def corrected(self, found_m: Sequence[Building], frame: Takeoff) -> list[Building]:
-        """With the corrections of both kinds."""
-        for corrections in (Corrections.load(self._kept("")), Corrections.load(self.root)):
-            drawn_m, removed_m = (
-                tuple([(x_m, y_m) for x_m, y_m in frame.to_mission(np.array(each))] for each in outlines_deg if each)
-                for outlines_deg in (corrections.drawn, corrections.removed)
-            )
-            found_m = Corrections(drawn_m, removed_m).applied_to(found_m)
-        return list(found_m)
+        return all_moved(buildings_deg, frame.to_mission)
 
     def _edits(self) -> Corrections:
         """Takes in what differs between buildings.geojson and our own copy of it."""
@@ -120,6 +109,12 @@ class SurveyFolder:
 
     def _kept(self, name: str) -> Path:
         return self.root / MAP_DIR / name
+
+
+def all_moved(buildings: Sequence[Building], there_from_here: Callable[[Floats], Floats]) -> list[Building]:
+    """As `Building.moved`, in one call."""
+    outlines = shapely.transform(np.array([building.outline for building in buildings], object), there_from_here)
+    return [Building(outline, building.confidence) for outline, building in zip(outlines, buildings, strict=True)]
 
 
 def _missing(buildings: Sequence[Building], others: Sequence[Building]) -> list[Building]:

@@ -8,11 +8,11 @@ from shapely import Polygon
 
 from app.formats.survey_looks import Look
 from app.geometry.arrays import Floats
-from app.geometry.buildings import Building
+from app.geometry.buildings import SURE, Building
 from app.missions.survey.track import Track, View
 
 _FURTHEST_SHIFT_M = 7.0  # Between two pictures: two receivers' errors, and the video's lag.
-_AGREE_M = 1.5
+_AGREE_M, _BESIDE_M = 1.5, 2.0
 _SAME, _JOINED = 0.4, 0.15  # The shared part of the smaller outline: of one building, and of two of its pieces.
 _WELL_INSIDE_M = 3.0  # Nearer to a picture's edge, a building may rightly be missing.
 _LEAST_CONFIDENCE = 0.25
@@ -33,12 +33,9 @@ class Atlas:
         views = [View(look, sighting) for sighting in look.sightings]
         views = [view for view in views if view.ground_m.area > _SMALLEST_M2]
         shift_m = _common_shift_m(views, near)
-        shared, likeness = np.zeros((2, len(views), len(near)))
-        for row, view in enumerate(views):
+        for view in views:
             view.shift_m = shift_m
-            for column, track in enumerate(near):
-                if view.ground_m.distance(track.outline_m) < 2 * _FURTHEST_SHIFT_M:
-                    shared[row, column], likeness[row, column] = _overlap(view.at_m(track.roof_m, shift_m), track)
+        shared, likeness = _overlaps(views, near)
         inside_m = footprint_m.buffer(-_WELL_INSIDE_M)
         for column, track in enumerate(near):
             if not (shared[:, column] > _SAME).any() and inside_m.contains(track.outline_m):
@@ -46,6 +43,13 @@ class Atlas:
         self._share_out(views, near, shared, likeness)
         self._looks.append(look)
         self._insides_m.append(inside_m)
+
+    def would_complete(self, look: Look) -> bool:
+        """Whether this picture should hold the whole of a building that two or more others have cut."""
+        pieces = [track for track in self._tracks if not track.is_whole and track.confidence >= SURE]
+        inside_m = Polygon(look.footprint_m).buffer(-_WELL_INSIDE_M)
+        held = (track for track in pieces if inside_m.contains(track.outline_m))
+        return any(len(track.views) > 1 for track in held)
 
     @property
     def buildings(self) -> list[Building]:
@@ -84,6 +88,22 @@ class Atlas:
         for index in np.flatnonzero(shapely.contains(self._insides_m, track.outline_m)):
             track.miss(self._looks[index])
         self._tracks.append(track)
+
+
+def _overlaps(views: Sequence[View], tracks: Sequence[Track]) -> tuple[Floats, Floats]:
+    """As `_overlap`, for each pair. A cut piece has no middle to be brought into line by, so lying near will do."""
+    shared, likeness = np.zeros((2, len(views), len(tracks)))
+    is_beside = np.zeros(shared.shape, bool)
+    near = shapely.STRtree([track.outline_m for track in tracks])
+    for row, view in enumerate(views):
+        for column in near.query(view.ground_m, "dwithin", 2 * _FURTHEST_SHIFT_M):
+            outline_m = view.at_m((track := tracks[column]).roof_m, view.shift_m)
+            shared[row, column], likeness[row, column] = _overlap(outline_m, track)
+            is_piece = view.sighting.is_cut or not track.is_whole
+            is_beside[row, column] = is_piece and outline_m.distance(track.outline_m) < _BESIDE_M
+    is_same = shared > _SAME
+    shared[is_beside & ~is_same.any(axis=0) & ~is_same.any(axis=1, keepdims=True)] = 1.0
+    return shared, likeness
 
 
 def _overlap(outline_m: Polygon, track: Track) -> tuple[float, float]:

@@ -20,7 +20,8 @@ from app.missions.survey.hand import member_at_rest
 from app.missions.survey.job import SurveyJob
 from app.missions.survey.ledger import Ledger
 from app.missions.survey.pads import check_near, chosen_frame, presumed_pads
-from app.planning.survey import check_survey, overview_routes, plan_routes, route_seconds, unreachable_cells
+from app.planning.survey import check_survey, overview_routes, plan_routes, unreachable_cells
+from app.planning.survey.overview import TIME_SHARE
 
 _GUESSED = (
     "No take-off point was given, so the routes start from the area's edge, at longitude {:.6f}, latitude {:.6f}."
@@ -28,7 +29,7 @@ _GUESSED = (
 _HIGH_PASS = "No buildings are known yet, so these routes are the high pass that finds them."
 _SWEEP = "No buildings are known in the area, so the routes sweep all of it."
 _TOO_SHORT = "In {:g} minutes no drone can climb, look and come home. Give more minutes, fly lower, or take off nearer."
-_BESIDE_M = 30.0  # So near to the area, a building may be in the pictures.
+BESIDE_M = 30.0  # So near to the area, a building may be in the pictures.
 _TELLOS = "A Tello cannot look down. It films along its route near its pad, and finds no buildings."
 
 
@@ -67,8 +68,6 @@ def lay_out(job: SurveyJob, frame: Takeoff, pads: Sequence[Pad]) -> Layout:
         berths = assign_berths(plan, pads)
         members = [member_at_rest(berth, plan.budget_s) for berth in berths]
         check_survey(plan, members)
-    if all(_least_seconds(plan, berth) > plan.budget_s for berth in berths):
-        raise BadInput(_TOO_SHORT.format(job.minutes))
     return Layout(Setup(frame, plan, Scope(job.is_mapped, tuple(unreachable_cells(plan, members)))), berths)
 
 
@@ -87,7 +86,8 @@ def preview_from(job: SurveyJob, layout: Layout, known: Spotted) -> SurveyPrevie
     ledger = Ledger(plan, known, unreachable)
     members = [member_at_rest(berth, plan.budget_s) for berth in layout.berths]
     if is_high := wants_high_pass(plan, layout.berths, ledger.unseen):
-        routes = overview_routes(plan, members, done=known.glanced)
+        time_share = TIME_SHARE if job.urls else 1.0  # A survey that is only planned has no second pass.
+        routes = overview_routes(plan, members, done=known.glanced, time_share=time_share)
     else:
         routes = plan_routes(plan, known.buildings, members, ledger.done, ledger.unseen)
     wanted, routed = ledger.wanted, {cell for route in routes for cell in route.cells}
@@ -118,19 +118,11 @@ def given_buildings(job: SurveyJob) -> list[Building] | None:
 
 def buildings_near(site: SurveySite, buildings_deg: Sequence[Building]) -> list[Building]:
     outlines_m = shapely.transform(np.array([each.outline for each in buildings_deg], object), site.frame.to_mission)
-    return [buildings_deg[index] for index in np.flatnonzero(shapely.dwithin(site.area_m, outlines_m, _BESIDE_M))]
+    return [buildings_deg[index] for index in np.flatnonzero(shapely.dwithin(site.area_m, outlines_m, BESIDE_M))]
 
 
 def reach_warnings(ledger: Ledger, unreachable: Sequence[int]) -> list[str]:
     built_on = int((ledger.gains[list(unreachable)] > 0).sum())
     some = f", {built_on:,} of them with buildings" if built_on else ""
-    return [f"No drone can reach {len(unreachable):,} of the area's {len(ledger.gains):,} cells{some}."] * bool(
-        unreachable
-    )
-
-
-def _least_seconds(plan: SurveyPlan, berth: Berth) -> float:
-    """Straight to the area's nearest point and back."""
-    pad_m, edge_m = shapely.shortest_line(shapely.Point(berth.pad.place_m), plan.area_m).coords
-    out_m = np.array([(*pad_m, 0.0), (*pad_m, berth.height_m), (*edge_m, berth.height_m)])
-    return route_seconds(plan, np.vstack([out_m, out_m[1::-1]]))
+    warning = f"No drone can reach {len(unreachable):,} of the area's {len(ledger.gains):,} cells{some}."
+    return [warning] if unreachable else []

@@ -14,14 +14,15 @@ from app.geometry.geodesy import Takeoff
 from app.geometry.survey_plan import SurveyPlan
 from app.messages import FlightEnded, FromDrone, MemberStatus, Message
 from app.messages.survey import Spotted, SurveyPicture
-from app.missions.survey.hand import Hand
+from app.missions.survey.hand import Hand, member_at_rest
 from app.missions.survey.ledger import Ledger
-from app.planning.survey import overview_routes, plan_routes
+from app.planning.survey import overview_height_m, overview_routes, plan_routes
 
 _THINK_EVERY_S, _SHOW_EVERY_S, _KEEP_EVERY_S = 0.5, 1.0, 5.0
 _REPLAN_EVERY_S = 15.0  # Unless a drone has dropped out, or is running out of work.
 _GATHER_S = 20.0  # So long the first drone to be ready waits for the others.
 _STRAGGLER_S = 45.0  # And so long, the first to finish the high pass.
+_STRAGGLER_SHARE = 0.3  # Or this much of a long one's time.
 _RENEW_S = 20.0
 _LATE_S = 5.0
 _HIGH_PASS_FROM = 0.5  # The share of the cells that no first look has covered.
@@ -46,6 +47,8 @@ class Coordinator:
         self._ledger = Ledger(plan, known, unreachable)
         self._cells_m = shapely.get_coordinates(plan.grid.outlines_m).reshape(-1, 5, 2)[:, :4]
         self._is_high = wants_high_pass(plan, berths, self._ledger.unseen)
+        at_rest = [member_at_rest(berth, plan.budget_s) for berth in berths]
+        self._lift_m = overview_height_m(plan, at_rest) - plan.height_m
         self._crew: set[int] = set()
         self._considered: frozenset[int] = frozenset()  # The cells that were wanted at the last planning.
         # When the first drone was ready, when the first had flown its high pass, and when all began to come down.
@@ -88,16 +91,19 @@ class Coordinator:
 
     def _mind_high_pass(self, crew: list[Hand], now_s: float) -> list[Message]:
         """All come down together, so that their layers keep their order. Meanwhile the spotter catches up."""
+        is_sinking = self._sinking_s < math.inf
+        if not is_sinking and self._orphans(crew) & self._ledger.unseen:
+            return self._replan(crew, now_s)
         flying = [hand for hand in crew if hand.route]
         finished = [hand for hand in flying if not hand.cells_ahead]
         self._finished_s = min(self._finished_s, now_s if finished else math.inf)
         is_short_of_time = any(hand.spare_s < 0 for hand in flying)
-        is_sinking = self._sinking_s < math.inf
         is_down = all(hand.is_on_layer for hand in flying) or now_s - self._sinking_s > _STRAGGLER_S
         if is_short_of_time or (is_sinking and is_down):
             self._is_high = False
             return self._replan(crew, now_s)
-        if not is_sinking and (len(finished) == len(flying) or now_s - self._finished_s > _STRAGGLER_S):
+        patience_s = max(_STRAGGLER_S, _STRAGGLER_SHARE * (self._finished_s - self._ready_s))
+        if not is_sinking and (len(finished) == len(flying) or now_s - self._finished_s > patience_s):
             self._sinking_s = now_s
             return [hand.hover(now_s, sinking=True) for hand in flying if hand.has_flown]
         waiting = [hand for hand in flying if hand.is_hovering or hand in finished]
@@ -105,8 +111,7 @@ class Coordinator:
 
     def _has_reason(self, crew: list[Hand], now_s: float) -> bool:
         done, wanted, drones = self._ledger.done, self._ledger.wanted, {hand.berth.drone for hand in crew}
-        orphans = {cell for drone in self._crew - drones for cell in self._hands[drone].cells_ahead}
-        if orphans - done or drones - self._crew:
+        if self._orphans(crew) - done or drones - self._crew:
             return True
         self._considered &= wanted  # So that a cell whose picture never came is news again.
         is_news = bool(wanted - self._considered - {cell for hand in crew for cell in hand.cells_ahead})
@@ -116,15 +121,21 @@ class Coordinator:
         busy = [hand for hand in crew if hand.cells_ahead]
         return is_news or any(hand.spare_s < -_LATE_S or done.issuperset(hand.cells_ahead) for hand in busy)
 
+    def _orphans(self, crew: list[Hand]) -> set[int]:
+        """The cells of those that have dropped out since the last planning."""
+        gone = (self._hands[drone] for drone in self._crew)
+        return {cell for hand in gone if hand not in crew for cell in hand.cells_ahead}
+
     def _replan(self, crew: list[Hand], now_s: float) -> list[Message]:
         ledger, members = self._ledger, [hand.member for hand in crew]
         if self._is_high:
-            routes = overview_routes(self._plan, members, done=ledger.spotted.glanced)
+            height_m, self._finished_s = min(each.height_m for each in members) + self._lift_m, math.inf
+            routes = overview_routes(self._plan, members, height_m, set(range(len(ledger.gains))) - ledger.unseen)
         else:
             routes = plan_routes(self._plan, ledger.spotted.buildings, members, ledger.done, ledger.unseen)
         self._crew, self._considered, self._planned_s = {member.drone for member in members}, ledger.wanted, now_s
         changed = [(hand, route) for hand, route in zip(crew, routes, strict=True) if hand.needs(route)]
-        return [hand.assign(route, now_s, high=self._is_high) for hand, route in changed]
+        return [hand.assign(route, now_s, self._lift_m if self._is_high else None) for hand, route in changed]
 
     def _doing(self, now_s: float) -> str:
         if self._planned_s == -math.inf:

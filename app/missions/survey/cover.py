@@ -11,7 +11,7 @@ from app.geometry.arrays import Mask
 from app.geometry.survey_plan import SurveyPlan
 
 _ENOUGH = 0.6  # Of a cell's marks.
-_NEW_PLACE = 0.35  # Of a picture's short side. After such a step, most buildings are whole in one picture or the next.
+_NEW_PLACE = 0.3  # Of a picture's short side. After such a step, most buildings are whole in one picture or the next.
 _SAME_HEIGHT = 1.15
 
 
@@ -22,7 +22,7 @@ class Cover:
         corners_m = shapely.get_coordinates(plan.grid.outlines_m).reshape(-1, 5, 2)[:, :4]
         quarters_m = (corners_m + corners_m.mean(axis=1, keepdims=True)) / 2
         self._marks_m = np.concatenate([plan.grid.centres_m[:, None], quarters_m], axis=1)
-        self._counts = shapely.contains_xy(plan.area_m.intersection(plan.allowed_m), self._marks_m)
+        self._counts = shapely.contains_xy(plan.area_m.intersection(plan.allowed_m), *self._marks_m.transpose(2, 0, 1))
         self._counts[:, 0] = True
         self._glanced, self._seen = np.zeros((2, *self._counts.shape), bool)
         self._cameras_m = np.empty((0, 3))
@@ -53,7 +53,7 @@ class Cover:
         self._cameras_m = np.vstack([self._cameras_m, look.camera_m])
 
     def _shown(self, look: Look) -> Mask:
-        return shapely.contains_xy(Polygon(look.footprint_m), self._marks_m) & self._counts
+        return shapely.contains_xy(Polygon(look.footprint_m), *self._marks_m.transpose(2, 0, 1)) & self._counts
 
     def _cells(self, marks: Mask) -> frozenset[int]:
         return frozenset(np.flatnonzero(marks.sum(axis=1) >= _ENOUGH * self._counts.sum(axis=1)).tolist())

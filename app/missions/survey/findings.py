@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from app.formats.survey_folder import SurveyFolder
+from app.formats.survey_folder import SurveyFolder, all_moved
 from app.formats.survey_looks import Look
 from app.messages.survey import Spotted
 from app.missions.survey.atlas import Atlas
@@ -14,7 +14,7 @@ class Findings:
         """From the folder's own looks, unless others are given."""
         self.folder, self.setup = folder, folder.setup()
         self.plan, self.frame = self.setup.plan, self.setup.frame
-        known_m = [building.moved(self.frame.to_mission) for building in folder.known_deg() or ()]
+        known_m = all_moved(folder.known_deg() or (), self.frame.to_mission)
         self._atlas, self._cover = Atlas(self.plan.area_m, known_m), Cover(self.plan)
         self._passed = frozenset(cell for log in folder.logs() for cell in log.passed)
         self.looks = 0
@@ -22,7 +22,7 @@ class Findings:
             self.add(look)
 
     def is_new(self, look: Look) -> bool:
-        return self._cover.is_new(look)
+        return self._cover.is_new(look) or self._atlas.would_complete(look)
 
     def add(self, look: Look) -> None:
         self._atlas.add(look)
@@ -31,8 +31,6 @@ class Findings:
 
     def publish(self) -> Spotted:
         """Writes buildings.geojson, and says what is known."""
-        found_m = self._atlas.buildings
-        self.folder.publish(found_m, self.frame)
+        buildings_m = tuple(self.folder.publish(self._atlas.buildings, self.frame))
         glanced = frozenset(range(len(self.plan.grid))) if self.setup.scope.is_mapped else self._cover.glanced
-        buildings_m = tuple(self.folder.corrected(found_m, self.frame))
         return Spotted(buildings_m, glanced | self._passed, self._cover.seen | self._passed)

@@ -97,10 +97,11 @@ class Hand:
             return bool(route.cells)
         return not self._is_last or route.cells != self.cells_ahead
 
-    def assign(self, route: Route, now_s: float, *, high: bool = False) -> ToDrone:
-        self._lift_m = max(float(route.points_m[:, 2].max()) - self.berth.height_m, 0.0) if high else 0.0
+    def assign(self, route: Route, now_s: float, lift_m: float | None) -> ToDrone:
+        """With a lift it is part of the high pass, after which the drone waits for another."""
+        self._lift_m = lift_m or 0.0
         self.route, self.is_hovering, self._reached, self._counted = route, False, 0, 0
-        return self._tell(route.points_m, now_s, last=not high)
+        return self._tell(route.points_m, now_s, last=lift_m is None)
 
     def hover(self, now_s: float, *, sinking: bool = False) -> ToDrone:
         self.is_hovering, self._lift_m = True, 0.0 if sinking else self._lift_m

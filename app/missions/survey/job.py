@@ -21,6 +21,7 @@ from app.plug_ins import weights_digest
 
 DEFAULT_MINUTES, DEFAULT_HEIGHT_M = 10.0, 30.0
 LOWEST_M = 15.0  # Over houses and trees, with room for a barometer's drift.
+_SAMPLES, _SAMPLE_BYTES = 256, 4096
 _LOW_SWATH_M, _LOW_MARGIN_M = 3.0, 1.0
 _LOW_AGILITY = Agility(acceleration_mps2=0.1, climb_mps=0.2, descent_mps=0.3, ground_s=10.0)
 
@@ -85,7 +86,7 @@ class SurveyJob:
             "middle_deg": [site.frame.longitude_deg, site.frame.latitude_deg],
             "shapes": _digest([site.area_m, site.fence_m or Polygon(), *site.no_fly_m], 2),
             "buildings": None if given is None else _digest([building.outline for building in given], 7),
-            "picture_bytes": self.picture and self.picture.stat().st_size,
+            "picture": self.picture and _sampled_digest(self.picture),
             "weights": weights_digest(self.weights),
             "minutes": self.minutes,
             "height_m": self.height_m,
@@ -100,3 +101,13 @@ class SurveyJob:
 def _digest(shapes: Sequence[Polygon], decimals: int) -> str:
     corners = np.round(shapely.get_coordinates(shapes), decimals) + 0.0
     return hashlib.sha256(json.dumps(corners.tolist()).encode()).hexdigest()[:16]
+
+
+def _sampled_digest(path: Path) -> str:
+    """Of blocks spread over the file, which may be too large to read whole."""
+    size, digest = path.stat().st_size, hashlib.sha256()
+    with path.open("rb") as file:
+        for start in range(0, size, max(size // _SAMPLES, _SAMPLE_BYTES)):
+            file.seek(start)
+            digest.update(file.read(_SAMPLE_BYTES))
+    return digest.hexdigest()[:16]

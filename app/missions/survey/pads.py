@@ -7,7 +7,8 @@ import numpy as np
 import shapely
 
 from app.errors import BadInput
-from app.flight.fleet.berths import PADS_APART_M, Pad
+from app.flight.fleet.berths import MOST_DRONES, PADS_APART_M, Pad
+from app.formats.survey_folder import all_moved
 from app.formats.survey_site import FURTHEST_PAD_M, SurveySite
 from app.geometry.arrays import Floats
 from app.geometry.buildings import Building
@@ -18,7 +19,7 @@ from app.missions.survey.job import SurveyJob
 
 _PLACES_TRIED = 64
 _ROW_TURNS_DEG = (0, 180, 45, -45, 90, -90, 135, -135)
-_ENOUGH_ROOM_M = 10.0
+_ENOUGH_ROOM_M, _LINE_M, _INSIDE_BONUS_M = 10.0, 3.0, 2.0
 _NO_TAKEOFFS = (
     "A Tello has no GPS, so the region must hold a take-off point with a `heading` for each, in the order of --drone."
 )
@@ -39,8 +40,10 @@ def chosen_frame(job: SurveyJob, buildings_deg: Sequence[Building] = ()) -> Take
     turns_rad = np.radians(np.tile(_ROW_TURNS_DEG, len(places_m)))
     yaws_rad = np.angle(complex(*plan.aim_m.coords[0]) - places) + turns_rad
     rows = places[:, None] + 1j * np.exp(1j * yaws_rad)[:, None] * PADS_APART_M * np.arange(len(job.kinds))
-    roofs_m = [building.moved(site.frame.to_mission).outline for building in buildings_deg]
-    scores = _room_m(site, shapely.points(rows.real, rows.imag), roofs_m).min(axis=1) - 0.1 * np.abs(turns_rad)
+    roofs_m = [building.outline for building in all_moved(buildings_deg, site.frame.to_mission)]
+    pads = shapely.points(rows.real, rows.imag)
+    rooms_m = _room_m(site, pads, roofs_m) + _INSIDE_BONUS_M * shapely.contains(site.area_m, pads)
+    scores = rooms_m.min(axis=1) - 0.1 * np.abs(turns_rad)
     best = int(np.argmax(scores.round(1)))
     longitude_deg, latitude_deg = site.frame.to_earth(np.array([[places[best].real, places[best].imag]]))[0].tolist()
     heading_deg = (site.frame.heading_deg - math.degrees(yaws_rad[best])) % 360
@@ -58,17 +61,35 @@ def drawn_takeoffs(job: SurveyJob) -> list[Takeoff]:
 
 def presumed_pads(job: SurveyJob, frame: Takeoff) -> list[Pad]:
     """Those with GPS stand on the drawn points if there is one for each, or else in a row to the first one's left."""
-    takeoffs, markers, pads = iter(drawn_takeoffs(job)), job.site.takeoffs, []
-    is_drawn = len(markers) == len(job.kinds) and all(kind.capabilities.gps for kind in job.kinds)
-    for index, kind in enumerate(job.kinds):
-        if kind.capabilities.gps:
-            place_m = _place_m(frame, markers[index].lon_lat_deg) if is_drawn else (0.0, PADS_APART_M * index)
-            pads.append(Pad(index + 1, place_m))
-        else:
-            takeoff = next(takeoffs)
-            place_m = _place_m(frame, np.array([takeoff.longitude_deg, takeoff.latitude_deg]))
-            pads.append(Pad(index + 1, place_m, math.radians(frame.heading_deg - takeoff.heading_deg)))
-    return pads
+    drones, markers = list(enumerate(job.kinds, start=1)), job.site.takeoffs
+    with_gps = [drone for drone, kind in drones if kind.capabilities.gps]
+    pads = [
+        Pad(
+            drone,
+            _place_m(frame, np.array([each.longitude_deg, each.latitude_deg])),
+            math.radians(frame.heading_deg - each.heading_deg),
+        )
+        for drone, each in zip(
+            (drone for drone, _ in drones if drone not in with_gps), drawn_takeoffs(job), strict=True
+        )
+    ]
+    if len(markers) == len(with_gps) == len(drones):
+        return [Pad(drone, _place_m(frame, each.lon_lat_deg)) for drone, each in zip(with_gps, markers, strict=True)]
+    site = job.site.seen_from(frame)
+    for drone in with_gps:
+        pads.append(Pad(drone, _next_place_m(site, [pad.place_m for pad in pads])))
+    return sorted(pads, key=lambda pad: pad.drone)
+
+
+def _next_place_m(site: SurveySite, taken_m: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    """Where the fence or a zone ends the row, it goes on in another direction."""
+    if not taken_m:
+        return 0.0, 0.0
+    steps_m = PADS_APART_M * np.arange(1, MOST_DRONES + 1)
+    places = (1j * np.exp(1j * np.radians(_ROW_TURNS_DEG))[:, None] * steps_m).ravel().round(6)
+    places = places[np.abs(places[:, None] - np.array(taken_m) @ [1, 1j]).min(axis=1) > PADS_APART_M - 0.01]
+    place = places[np.argmax(_room_m(site, shapely.points(places.real, places.imag), []) > 0)]
+    return float(place.real), float(place.imag)
 
 
 def check_near(site: SurveySite, pads: Sequence[Pad]) -> None:
@@ -95,10 +116,11 @@ def _edge_places_m(plan: SurveyPlan) -> Floats:
 
 
 def _room_m(site: SurveySite, pads: np.ndarray, roofs_m: Sequence[shapely.Polygon]) -> Floats:
-    """From each pad to the nearest roof, zone or fence. One inside the area gets a little more."""
+    """From each pad to the nearest roof, zone or fence, as far as that matters. A line counts as a little nearer."""
     outside_m = [] if site.fence_m is None else [site.fence_m.buffer(4 * FURTHEST_PAD_M).difference(site.fence_m)]
     room_m = np.full(pads.size, _ENOUGH_ROOM_M)
-    for shapes_m, weight in (([*site.no_fly_m, *outside_m], 2.0), (roofs_m, 1.0)):
-        (near, _), gaps_m = shapely.STRtree(shapes_m).query_nearest(pads.ravel(), _ENOUGH_ROOM_M, True, False, False)
-        room_m[near] = np.minimum(room_m[near], _ENOUGH_ROOM_M - weight * (_ENOUGH_ROOM_M - gaps_m))
-    return room_m.reshape(pads.shape) + 2.0 * shapely.contains(site.area_m, pads)
+    for shapes_m, nearer_m in (([*site.no_fly_m, *outside_m], _LINE_M), (roofs_m, 0.0)):
+        tree = shapely.STRtree(shapes_m)
+        (near, _), gaps_m = tree.query_nearest(pads.ravel(), _ENOUGH_ROOM_M, return_distance=True, all_matches=False)
+        room_m[near] = np.minimum(room_m[near], gaps_m - nearer_m)
+    return room_m.reshape(pads.shape)

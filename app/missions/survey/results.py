@@ -1,6 +1,7 @@
 """A survey's folder becomes its results: buildings.geojson, routes.geojson and the report."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -37,7 +38,8 @@ def keep_flight(folder: SurveyFolder, setup: Setup, flight: int, log: FlightLog,
         rest_m = np.vstack([route.points_m[-1:], ahead_m.get(route.drone, np.empty((0, 3)))])
         points_m, seconds = np.vstack([route.points_m[:-1], rest_m]), route.seconds + route_seconds(setup.plan, rest_m)
         routes.append(Route(route.drone, points_m, min(seconds, max(setup.plan.budget_s, route.seconds))))
-    write_routes(folder.root / ROUTES_FILE, routes, setup.plan, setup.frame)
+    with suppress(PermissionError):  # On Windows, while a GIS has the file open.
+        write_routes(folder.root / ROUTES_FILE, routes, setup.plan, setup.frame)
 
 
 def write_plan(findings: Findings, preview: SurveyPreview, stages: StageClock) -> Report:

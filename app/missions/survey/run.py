@@ -7,9 +7,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from app.errors import MeshpilotError
-from app.formats.aerial import open_aerial
+from app.formats.aerial import Aerial, open_aerial
+from app.formats.aerial_part import AerialPart
 from app.formats.corrections import CORRECTIONS_FILE
 from app.formats.mission_folder import claim
 from app.formats.report import Report, SurveyTally
@@ -23,7 +25,7 @@ from app.missions.flight_stages import NextFlight
 from app.missions.flying import Console, FleetOpener, open_mission
 from app.missions.scan_history import readable_report
 from app.missions.stage_clock import StageClock
-from app.missions.survey.check import SurveyPreview, buildings_near, given_buildings, lay_out, preview_from
+from app.missions.survey.check import BESIDE_M, SurveyPreview, buildings_near, given_buildings, lay_out, preview_from
 from app.missions.survey.findings import Findings
 from app.missions.survey.history import pictures_filmed
 from app.missions.survey.job import SurveyJob
@@ -118,7 +120,8 @@ def _prepare(
 def _detected(job: SurveyJob, stages: StageClock, cluster: Cluster) -> list[Building]:
     assert job.picture is not None
     stages(JobProgress(_SEARCHING, 0.0))
-    with open_aerial(job.picture) as aerial, cluster() as task_map:
+    with open_aerial(job.picture) as whole, cluster() as task_map:
+        aerial = _part_round(whole, job.site.frame, job.site.area_m)
         found = find_buildings(aerial, job.weights, task_map, lambda share: stages(JobProgress(_SEARCHING, share)))
         return buildings_near(job.site, [building.moved(aerial.to_earth) for building in found])
 
@@ -127,10 +130,15 @@ def _lay_picture(findings: Findings, picture: Path | None) -> None:
     findings.folder.backdrop_path.unlink(missing_ok=True)
     if picture is not None:
         backdrop = Backdrop(findings.folder.backdrop_path, findings.plan, findings.frame)
-        with open_aerial(picture) as aerial:
+        with open_aerial(picture) as whole:
+            aerial = _part_round(whole, findings.frame, findings.plan.area_m)
             corners_deg = aerial.to_earth(np.array([(0.0, 0.0), (1, 0), (1, 1), (0, 1)]) * aerial.size_px)
             backdrop.lay(aerial.preview(_BACKDROP_PX), findings.frame.to_mission(corners_deg))
         backdrop.save()
+
+
+def _part_round(whole: Aerial, frame: Takeoff, area_m: shapely.Polygon) -> Aerial:
+    return AerialPart(whole, frame, shapely.get_coordinates(area_m.convex_hull.buffer(BESIDE_M, quad_segs=2)))
 
 
 def _announce(preview: SurveyPreview, console: Console) -> None:
@@ -138,7 +146,9 @@ def _announce(preview: SurveyPreview, console: Console) -> None:
         console.say(line)
     for route in preview.routes:
         work = f"{len(route.cells):,} cells from {route.points_m[:, 2].max():.0f} m, in {route.seconds:.0f} s"
-        console.say(f"Drone {route.drone}: {work if route.cells else 'not needed at first'}.")
+        console.say(
+            f"Drone {route.drone}: {work if route.cells else 'stays on the ground, as the others are done sooner'}."
+        )
 
 
 def _mark_as_survey(root: Path) -> None:

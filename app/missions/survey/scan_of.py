@@ -1,5 +1,6 @@
 """The region that scans one building of a survey."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,14 @@ import shapely
 from shapely import Polygon
 
 from app.errors import BadInput
+from app.formats.buildings_file import BUILDINGS_FILE, read_buildings
+from app.formats.plan_file import PlanSettings, plan_file
 from app.formats.role_names import Role
 from app.formats.roles import Area, Marker, Region
 from app.formats.survey_folder import SurveyFolder
 from app.geometry.buildings import Building
 from app.geometry.geodesy import Takeoff
+from app.missions.survey.job import DEFAULT_HEIGHT_M
 
 _ROUND_M = 0.5
 _SIMPLER_M = 0.2
@@ -36,10 +40,13 @@ def scan_region(
 
 
 def scan_region_in(root: Path, number: int) -> dict[str, Any]:
-    """Of the survey in this folder, from its own take-off point. Buildings count from 1, as its report has them."""
-    folder = SurveyFolder(root)
-    setup, buildings_deg = folder.setup(), folder.buildings_deg()
+    """Of the survey in this folder, from its own take-off point. Buildings count from 1, as in buildings.geojson."""
+    setup, buildings_deg = SurveyFolder(root).setup(), read_buildings(root / BUILDINGS_FILE)
     if not 1 <= number <= len(buildings_deg):
         mend = f"Give a number from 1 to {len(buildings_deg)}." if buildings_deg else "It found none to scan."
         raise BadInput(f"The survey in {root} has no building {number}. {mend}")
-    return scan_region(buildings_deg[number - 1], setup.frame, setup.plan.drawn_fence_m, setup.plan.no_fly_m)
+    plan = setup.plan
+    region = scan_region(buildings_deg[number - 1], setup.frame, plan.drawn_fence_m, plan.no_fly_m)
+    # Only the survey's own height is known to be clear of the trees and masts on the way.
+    ceiling_m = plan.height_m if plan.height_m > DEFAULT_HEIGHT_M or plan.ceiling_m < DEFAULT_HEIGHT_M else None
+    return dict(json.loads(plan_file(region, PlanSettings(ceiling_m=ceiling_m))))
