@@ -68,12 +68,8 @@ class Sortie:
         self._drone, self._steps, self._vitals = drone, steps, vitals
         self._limits = Limits.of(plan)
         self._airspace, self._trail = Airspace(plan), Trail()
-        self._gps, self._aim, self._ferry_s = (
-            GpsReckoner(plan, takeoff),
-            CameraAim(drone, plan.aircraft, now_s),
-            ferry_s,
-        )
-        self._is_placed_by_gps = plan.gps is not None
+        self._gps, self._aim = GpsReckoner(plan, takeoff), CameraAim(drone, plan.aircraft, now_s)
+        self._is_placed_by_gps, self._ferry_s = plan.gps is not None, ferry_s
         hovering, takeoff = vitals.telemetry or takeoff, replace(takeoff, yaw_rad=mission_yaw_rad(plan, takeoff))
         self.navigator = Navigator(takeoff, hovering, now_s, resumed=resumed, start_m=start_m)
         self.helm = Helm(drone, self.navigator, self._airspace)

@@ -11,7 +11,8 @@ _ROUNDING_M = 0.01
 
 
 def check_ceiling(plan: FlightPlan) -> None:
-    if not LOWEST_CEILING_M <= plan.ceiling_m <= (highest_m := plan.aircraft.highest_ceiling_m):
+    highest_m = plan.aircraft.highest_ceiling_m
+    if not LOWEST_CEILING_M <= plan.ceiling_m <= highest_m:
         raise BadInput(
             f"A ceiling of {plan.ceiling_m:g} m cannot be flown. Give {LOWEST_CEILING_M:g} to {highest_m:g} m."
         )

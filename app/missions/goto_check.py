@@ -168,8 +168,9 @@ def _check_numbers(plan: GotoPlan) -> None:
             f"A detour of {plan.detour_m:g} m cannot be flown. Give {NARROWEST_DETOUR_M:g} to {WIDEST_DETOUR_M:g} m."
         )
     if (range_m := math.hypot(*plan.goal_m[:2])) > MAX_RANGE_M:
+        limit = "a Go to's" if plan.aircraft.gps else "one battery and the Wi-Fi's"
         raise BadInput(
-            f"The goal is {min(range_m, 1e9):,.0f} m away, and one battery reaches no further than "
+            f"The goal is {min(range_m, 1e9):,.0f} m away, beyond {limit} reach of "
             f"{MAX_RANGE_M:.0f} m. Choose a nearer one, in metres from the take-off point."
         )
     z_m, highest_m = plan.goal_m[2], round(plan.ceiling_m - UNDER_CEILING_M, 3)

@@ -22,9 +22,9 @@ KIND = mavlink_kind()
 AIRCRAFT = aircraft_of(KIND.capabilities)
 
 
-def flown(plan, tamper=None):
+def flown(plan, tamper=None, driver=KIND.driver):
     link = stepped_drone("shed", 1, video=False, options=SimOptions(Model.PX4, fps=5))
-    timed = Stepper(link, link.truth, {Node.PILOT: Pilot(KIND.driver(link), plan)}, 0.1, tamper).run()
+    timed = Stepper(link, link.truth, {Node.PILOT: Pilot(driver(link), plan)}, 0.1, tamper).run()
     return link.truth, [message for _, message in timed]
 
 
@@ -46,6 +46,26 @@ def test_a_ferry_goes_high_and_round_a_zone_and_comes_down_nowhere_that_it_has_n
     assert truth.landed_s
     assert not said[-1].completed
     assert Phase.SCANNING not in {each.phase for each in said if isinstance(each, FlightStatus)}
+
+
+def test_a_ferried_drone_that_can_get_no_further_lands_at_home():
+    class Fenced:
+        """An autopilot whose own fence takes the forward speed away."""
+
+        def __init__(self, link):
+            self._driver, self._truth = KIND.driver(link), link.truth
+
+        def __getattr__(self, name):
+            return getattr(self._driver, name)
+
+        def steer(self, sticks, now_s):
+            is_barred = sticks.forward_mps > 0 and self._truth.place_at(now_s)[0][0] > 8
+            self._driver.steer(sticks._replace(forward_mps=0.0) if is_barred else sticks, now_s)
+
+    truth, said = flown(ScanPlan(shapely.Point(70, 0).buffer(3), 5.0, None, 15.0, aircraft=AIRCRAFT), driver=Fenced)
+    assert truth.path_m[:, 0].max() > 8
+    assert math.hypot(*truth.path_m[-1, :2]) < AIRCRAFT.takeoff_circle_m
+    assert "no headway" in said[-1].reason
 
 
 def test_a_drone_that_was_moved_since_its_plan_was_placed_stays_down():
