@@ -71,7 +71,7 @@ def _building(shape: Shape, number: int) -> Building:
         raise BadInput(f"Outline {number} has no area. Delete it, or draw it with three corners or more.")
     given = shape.properties.get("confidence")
     try:
-        confidence = 1.0 if given in (None, "") else float(given)
+        confidence = 1.0 if given in (None, "", -1) else float(given)  # Microsoft's footprints say -1 for none.
     except (TypeError, ValueError, OverflowError):
         confidence = np.nan
     if not 0 <= confidence <= 1:

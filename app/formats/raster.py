@@ -24,8 +24,9 @@ from app.errors import BadInput
 from app.geometry.arrays import Floats
 
 SMALL_PX = 1024  # So much can be read at any time.
+_STRETCH_PERCENTILES = 0.5, 99.5
 _RGB = ColorInterp.red, ColorInterp.green, ColorInterp.blue
-UNPLACED = (
+_UNPLACED = (
     "This TIFF does not say where on earth it lies. Export it as a GeoTIFF with its coordinate system inside; "
     "a .tfw or .prj file beside it is not read."
 )
@@ -53,7 +54,7 @@ def placing(source: DatasetReader) -> tuple[Affine, pyproj.Transformer]:
     points, points_crs = source.gcps
     crs, transform = (points_crs, from_gcps(points)) if len(points) >= 3 else (source.crs, source.transform)
     if not crs or transform.is_identity or transform.is_degenerate:
-        raise BadInput(UNPLACED)
+        raise BadInput(_UNPLACED)
     return transform, _to_earth(crs.to_wkt())
 
 
@@ -62,10 +63,12 @@ def _to_earth(crs_wkt: str) -> pyproj.Transformer:
     try:
         return pyproj.Transformer.from_crs(crs_wkt, "EPSG:4326", always_xy=True)
     except pyproj.exceptions.ProjError as error:
-        raise BadInput(UNPLACED) from error
+        raise BadInput(_UNPLACED) from error
 
 
-def _read(source: DatasetReader, window: Window | None, shape: tuple[int, int]) -> tuple[Floats, np.ndarray]:
+def _read(
+    source: DatasetReader, window: Window | None, shape: tuple[int, int], *, blend: bool = True
+) -> tuple[Floats, np.ndarray]:
     """One or three bands to show, and where they hold data."""
     named = {role.name: role for role in _RGB}  # Satellites' files put blue first, and say so only in words.
     roles = [
@@ -75,7 +78,7 @@ def _read(source: DatasetReader, window: Window | None, shape: tuple[int, int]) 
     bands = (
         [roles.index(role) + 1 for role in _RGB] if set(_RGB) <= set(roles) else others[: 3 if len(others) > 2 else 1]
     )
-    resampling = Resampling.nearest if roles[0] is ColorInterp.palette else Resampling.average
+    resampling = Resampling.average if blend and roles[0] is not ColorInterp.palette else Resampling.nearest
     values = source.read(
         bands, window=window, out_shape=(len(bands), *shape), out_dtype="float32", resampling=resampling
     )
@@ -89,14 +92,27 @@ def _read(source: DatasetReader, window: Window | None, shape: tuple[int, int]) 
 
 def stretch_of(source: DatasetReader) -> tuple[float, float] | None:
     shrink = max(max(source.shape) / SMALL_PX, 1)
-    values, is_data = _read(source, None, (math.ceil(source.height / shrink), math.ceil(source.width / shrink)))
+    values, is_data = _read(
+        source, None, (math.ceil(source.height / shrink), math.ceil(source.width / shrink)), blend=False
+    )
     if not is_data.any():
         raise BadInput("Every pixel of this GeoTIFF is marked as having no data. Export the site's area again.")
     is_plain = source.dtypes[0] == "uint8" and "NBITS" not in source.tags(1, ns="IMAGE_STRUCTURE")
     if is_plain or source.colorinterp[0] is ColorInterp.palette:
         return None
-    black, white = np.percentile(values[:, is_data].astype(float), [0.5, 99.5]).tolist()
+    black, white = _range(values[:, is_data].astype(float))
     return (black, white) if white > black else (black - 1, white + 1)
+
+
+def _range(values: Floats) -> tuple[float, float]:
+    """Of all but the outliers. A margin that is filled with a far value, and not marked as such, is left out too."""
+    black, white = np.percentile(values, _STRETCH_PERCENTILES).tolist()
+    inner = values[(values > values.min()) & (values < values.max())]
+    if inner.size:
+        low, high = np.percentile(inner, _STRETCH_PERCENTILES).tolist()
+        if span := high - low:
+            return (low if low - black > span / 2 else black), (high if white - high > span / 2 else white)
+    return black, white
 
 
 def colours(

@@ -1,13 +1,16 @@
 """From masks to outlines that do not overlap, and have few enough corners for a person to edit."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 import shapely
-from shapely import Polygon
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from shapely import Polygon, affinity
 
-from app.geometry.arrays import Floats
+from app.geometry.arrays import Floats, Ints
 from app.geometry.buildings import Building, largest_part
 
 _TRACED_PX = 112
@@ -41,9 +44,25 @@ def without_overlaps(buildings: Sequence[Building]) -> list[Building]:
     return [building for building, keep in zip(ranked, kept, strict=True) if keep]
 
 
-def simplified(outline: Polygon, picture: Polygon) -> Polygon:
-    """The pixels must be square."""
+def united(pieces: Sequence[Building], first: Ints, second: Ints, gap: float = 0) -> list[Building]:
+    """Pieces `first[i]` and `second[i]` are of one building. Cracks of up to twice `gap` between them are closed."""
+    links = coo_array((np.ones(len(first)), (first, second)), shape=(len(pieces), len(pieces)))
+    groups = defaultdict(list)
+    for piece, group in zip(pieces, connected_components(links, directed=False)[1], strict=True):
+        groups[group].append(piece)
+    return [_union(group, gap) if len(group) > 1 else group[0] for group in groups.values()]
+
+
+def _union(pieces: list[Building], gap: float) -> Building:
+    outlines = [piece.outline for piece in pieces]
+    closed = shapely.union_all(shapely.buffer(outlines, gap, join_style="mitre")).buffer(-gap, join_style="mitre")
+    confidence = np.average([piece.confidence for piece in pieces], weights=shapely.area(outlines))
+    return Building(largest_part(closed), float(confidence))
+
+
+def simplified(outline: Polygon) -> Polygon:
+    """Both axes must have the same unit on the ground."""
     rectangle = outline.minimum_rotated_rectangle
     if (share := outline.area / rectangle.area) >= _RECTANGULAR:
-        return largest_part(shapely.affinity.scale(rectangle, share**0.25, share**0.25).intersection(picture))
+        return affinity.scale(rectangle, share**0.25, share**0.25)
     return largest_part(outline.simplify(_TOLERANCE * outline.area**0.5))

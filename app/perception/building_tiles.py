@@ -1,19 +1,16 @@
 """Cuts a picture into overlapping tiles, and joins what is found in them so that no building is cut or doubled."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from app.formats.aerial_photo import Aerial, Window
 from app.geometry.arrays import Floats, Image
-from app.geometry.buildings import Building, largest_part
-from app.perception.building_outlines import without_overlaps
+from app.geometry.buildings import Building
+from app.perception.building_outlines import united, without_overlaps
 
 _LEAST_AGREEMENT = 0.2  # Of two confidences. A stray guess must not swallow a sure building.
 _SAME = 0.6  # Of the smaller of two pieces, as far as both their tiles see it: so much lies in the other.
@@ -51,23 +48,18 @@ def joined(windows: Sequence[Window], found: Iterable[Sequence[Building]], edge_
     is_cut = ~shapely.covers(_insides(windows, edge_px)[tile_of], outlines)
     seen_whole, _ = shapely.STRtree(_insides(windows, 3 * edge_px)).query(outlines, "covered_by")
     is_kept = ~(is_cut & np.isin(np.arange(len(pieces)), seen_whole))
-    first, second = shapely.STRtree(outlines).query(outlines, "intersects")
-    tiles, frames = np.array(tile_of), shapely.box(*np.transpose(windows))
-    may_join = is_cut[first] & is_kept[first] & is_kept[second] & (tiles[first] != tiles[second])
-    confidences = np.array([piece.confidence for piece in pieces])[np.array([first, second])]
-    may_join &= confidences.min(axis=0) >= _LEAST_AGREEMENT * confidences.max(axis=0)
-    first, second = first[may_join], second[may_join]
+    pieces, outlines, tiles = list(compress(pieces, is_kept)), outlines[is_kept], np.array(tile_of)[is_kept]
+    first, second = pairs = shapely.STRtree(outlines).query(outlines, "intersects")
+    confidences = np.array([piece.confidence for piece in pieces])[pairs]
+    agree = confidences.min(axis=0) >= _LEAST_AGREEMENT * confidences.max(axis=0)
+    first, second = pairs[:, agree & is_cut[is_kept][first] & (tiles[first] != tiles[second])]
+    frames = shapely.box(*np.transpose(windows))
     seen_by_both = np.minimum(
         shapely.area(shapely.intersection(outlines[first], frames[tiles[second]])),
         shapely.area(shapely.intersection(outlines[second], frames[tiles[first]])),
     )
     same = shapely.area(shapely.intersection(outlines[first], outlines[second])) > _SAME * seen_by_both
-    links = coo_array((np.ones(same.sum()), (first[same], second[same])), shape=(len(pieces),) * 2)
-    groups = defaultdict(list)
-    for piece, group, keep in zip(pieces, connected_components(links, directed=False)[1], is_kept, strict=True):
-        if keep:
-            groups[group].append(piece)
-    return without_overlaps([_united(group) for group in groups.values()])
+    return without_overlaps(united(pieces, first[same], second[same]))
 
 
 def _insides(windows: Sequence[Window], margin_px: float) -> np.ndarray:
@@ -75,11 +67,3 @@ def _insides(windows: Sequence[Window], margin_px: float) -> np.ndarray:
     sides = np.array(windows, float)
     is_seam = sides != [*sides[:, :2].min(axis=0), *sides[:, 2:].max(axis=0)]
     return np.asarray(shapely.box(*(sides + np.where(is_seam, margin_px, -margin_px) * [1, 1, -1, -1]).T))
-
-
-def _united(pieces: list[Building]) -> Building:
-    if len(pieces) == 1:
-        return pieces[0]
-    outlines = [piece.outline for piece in pieces]
-    confidence = np.average([piece.confidence for piece in pieces], weights=shapely.area(outlines))
-    return Building(largest_part(shapely.union_all(outlines)), float(confidence))

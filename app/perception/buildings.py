@@ -14,7 +14,7 @@ import shapely
 from app.errors import BadInput
 from app.formats.aerial_photo import Aerial, AerialPhoto
 from app.geometry.arrays import Floats, Image
-from app.geometry.buildings import COARSEST_M, Building
+from app.geometry.buildings import COARSEST_M, Building, largest_part
 from app.perception.building_outlines import simplified, traced, without_overlaps
 from app.perception.building_scale import judged_metres_per_pixel
 from app.perception.building_tiles import joined, read_tile, tile_windows
@@ -71,7 +71,7 @@ class BuildingDetector:
         buildings = joined(windows, found(), _EDGE_PX / zoom.min())
         picture = shapely.box(0, 0, *aerial.size_px * square)
         squared = (each.moved(lambda at: at * square) for each in buildings if each.confidence >= self.least_confidence)
-        simple = (Building(simplified(each.outline, picture), each.confidence) for each in squared)
+        simple = (Building(largest_part(simplified(each.outline) & picture), each.confidence) for each in squared)
         return [building.moved(lambda at: at / square) for building in simple]
 
     def judge_pixel_size(self, aerial: Aerial) -> float:

@@ -82,6 +82,13 @@ def test_one_stretch_holds_for_every_window(tmp_path):
         assert np.array_equal(aerial.read((20, 0, 60, 40), (40, 40)), aerial.preview(200)[:40, 20:60])
 
 
+@pytest.mark.parametrize(("dtype", "fill"), [("uint16", 65535), ("uint16", 0), ("float32", -9999)])
+def test_an_unmarked_margin_does_not_flatten_the_picture(tmp_path, dtype, fill):
+    pixels = np.random.default_rng(0).uniform(8000, 10000, (3, 200, 200)).astype(dtype)
+    pixels[:, :, 150:] = fill
+    assert shown(write_geotiff(tmp_path / "a.tif", pixels, OSLO))[:, :150].std() > 70
+
+
 def test_a_margin_with_no_data_is_outside_the_footprint_but_a_white_roof_is_not(tmp_path):
     pixels = spotted()
     pixels[:, :, 100:] = 255

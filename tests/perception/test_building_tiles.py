@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from shapely import affinity, box
 
 from app.geometry.buildings import Building
+from app.geometry.geodesy import Takeoff
 from app.perception.building_outlines import simplified, traced, without_overlaps
+from app.perception.building_sheets import joined_sheets
 from app.perception.building_tiles import joined, tile_windows
 
 
@@ -60,6 +62,19 @@ def test_a_stray_guess_across_a_seam_does_not_swallow_a_house():
     assert joined([(0, 0, 300, 300), (200, 0, 500, 300)], [[house], [stray]], 3)[0] == house
 
 
+@pytest.mark.parametrize("overlap_m", [0, 4])
+def test_a_building_on_the_edge_of_two_sheets_comes_once_and_whole(overlap_m):
+    frame, sheets = Takeoff(10, 60, 90), [box(0, 0, 50 + overlap_m, 50), box(50, 0, 100, 50)]
+    roofs = [box(40, 10, 60, 20), box(44, 21, 57, 30), box(30, 35, 49.5, 45), box(70, 5, 80, 15)]
+    seen = [[roof & sheet.buffer(-0.3) for roof in roofs if roof.intersects(sheet)] for sheet in sheets]
+    found_deg = [[Building(piece, 0.9).moved(frame.to_earth) for piece in pieces] for pieces in seen]
+
+    found = joined_sheets(list(shapely.transform(sheets, frame.to_earth)), found_deg)
+
+    assert len(found) == len(roofs)
+    assert all(max(iou(roof, each.moved(frame.to_mission).outline) for each in found) > 0.95 for roof in roofs)
+
+
 def test_askew_neighbours_both_stay_and_a_double_goes():
     first, second, double = (affinity.rotate(box(x, 0, x + 10, 60), 45, (0, 0)) for x in (0, 10, 2))
     kept = without_overlaps([Building(double, 0.7), Building(second, 0.6), Building(first, 0.9)])
@@ -70,6 +85,6 @@ def test_askew_neighbours_both_stay_and_a_double_goes():
 def test_a_mask_becomes_an_outline_with_few_corners(notch, corners):
     mask = np.ones((28, 28), np.float32)
     mask[:notch, :notch] = 0
-    outline = simplified(traced(mask, np.array([10.0, 20, 50, 100])), box(0, 0, 200, 200))
+    outline = simplified(traced(mask, np.array([10.0, 20, 50, 100])))
     assert len(outline.exterior.coords) - 1 == corners
     assert iou(outline, box(10, 20, 50, 100) - box(10, 20, 10 + notch / 28 * 40, 20 + notch / 28 * 80)) > 0.94
