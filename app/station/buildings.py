@@ -89,12 +89,10 @@ class Buildings:
             return {"kind": "scan", "drone": drone, "region": region}
         setup = SurveyFolder(self._missions.folder(mission)).setup()
         plan, takeoff = setup.plan, setup.frame
-        fence, zones = plan.drawn_fence_m, plan.no_fly_m
-        region = scan_region(building, takeoff, fence, zones)
+        region = scan_region(building, takeoff, plan.drawn_fence_m, plan.no_fly_m)
         reach_m = np.linalg.norm(building.moved(takeoff.to_mission).outline.exterior.coords, axis=1).max()
         if drone and not mission.simulated and reach_m + _BESIDE_M > aircraft_named(drone).range_m:
-            near = _beside(building)
-            region["features"][-1] = scan_region(building, near)["features"][-1]
+            region["features"][-1] = scan_region(building, _beside(building))["features"][-1]  # The take-off point.
         # Only the survey's own height is known to be clear of the trees and masts on the way.
         ceiling_m = max(self._settings.gps_ceiling_m, plan.height_m)
         return {"kind": "scan", "drone": drone, "region": region, "ceiling_m": ceiling_m}

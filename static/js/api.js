@@ -72,7 +72,9 @@ export const api = {
   /** For a small file that may be refused, with a `body` if it is asked for by POST. Gives the answer's headers. */
   async save(path, body) {
     const response = await call(body ? "POST" : "GET", path, body);
-    const names = /filename="?([^";]+)"?(?:; filename\*=UTF-8''(.+))?/.exec(response.headers.get("Content-Disposition"));
+    const names = /filename="?([^";]+)"?(?:; filename\*=UTF-8''(.+))?/.exec(
+      response.headers.get("Content-Disposition"),
+    );
     const url = URL.createObjectURL(await response.blob());
     saveAs(url, names[2] ? decodeURIComponent(names[2]) : names[1]);
     setTimeout(() => URL.revokeObjectURL(url), SAVED_WITHIN_MS);

@@ -30,7 +30,9 @@ export class DronePicker {
   }
 
   get url() {
-    const [choice, model, address, video] = ["drone", "model", "address", "video"].map((name) => this.#part(name).value);
+    const [choice, model, address, video] = ["drone", "model", "address", "video"].map(
+      (name) => this.#part(name).value,
+    );
     return droneUrl(choice in REAL ? { scheme: choice, address, video } : { scene: readDrone(choice).scene, model });
   }
 
@@ -48,8 +50,14 @@ export class DronePicker {
     const textContent = `Simulation: ${scene?.split(/[\\/]/).at(-1)}`;
     Object.assign(this.#otherScene, { hidden: !isOther, value: isOther ? value : "", textContent });
     part("drone").value = value;
-    Object.assign(part("model"), { value: model ?? "", hidden: Boolean(scheme) || (plan.kind === "goto" && isRig(plan)) });
-    setText(part("model").options[0], hasGps(droneUrl({ scene })) ? "As usual here: ArduPilot" : "As usual here: a Tello");
+    Object.assign(part("model"), {
+      value: model ?? "",
+      hidden: Boolean(scheme) || (plan.kind === "goto" && isRig(plan)),
+    });
+    setText(
+      part("model").options[0],
+      hasGps(droneUrl({ scene })) ? "As usual here: ArduPilot" : "As usual here: a Tello",
+    );
     part("real").hidden = !scheme;
     part("video").parentNode.hidden = scheme !== MAVLINK;
     part("usual-address").hidden = address !== "" || (plan.kind === "survey" && scheme === TELLO);

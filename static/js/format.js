@@ -6,7 +6,9 @@ const known = (write) => (value) => (value === null || value === undefined ? DAS
 export const metres = known((value) => `${value.toFixed(1)} m`);
 export const extent = known((sides) => `${sides.map((side) => side.toFixed(1)).join(" × ")} m`);
 export const area = known((value) => `${value.toFixed(value < 10 ? 1 : 0)} m²`);
-export const land = known((m2) => (m2 < 1e4 ? area(m2) : m2 < 1e6 ? `${(m2 / 1e4).toFixed(1)} ha` : `${(m2 / 1e6).toFixed(2)} km²`));
+export const land = known((m2) =>
+  m2 < 1e4 ? area(m2) : m2 < 1e6 ? `${(m2 / 1e4).toFixed(1)} ha` : `${(m2 / 1e6).toFixed(2)} km²`,
+);
 export const place = ({ latitude_deg, longitude_deg }) => `${latitude_deg.toFixed(6)}, ${longitude_deg.toFixed(6)}`;
 export const percent = known((share) => `${Math.round(share * 100)} %`);
 export const seconds = known((value) => `${value.toFixed(value < 10 ? 1 : 0)} s`);
@@ -14,7 +16,11 @@ export const clock = known((value) => `${Math.floor(value / 60)}:${String(Math.f
 export const duration = known((value) => `${Math.floor(value / 60)} min ${Math.floor(value % 60)} s`);
 export const count = (value) => value.toLocaleString("en");
 export const bytes = (value) =>
-  value < 1e6 ? `${Math.ceil(value / 1e3)} kB` : value < 1e9 ? `${(value / 1e6).toFixed(1)} MB` : `${(value / 1e9).toFixed(1)} GB`;
+  value < 1e6
+    ? `${Math.ceil(value / 1e3)} kB`
+    : value < 1e9
+      ? `${(value / 1e6).toFixed(1)} MB`
+      : `${(value / 1e9).toFixed(1)} GB`;
 export const moment = (iso) => new Date(iso).toLocaleString(undefined, { dateStyle: "short", timeStyle: "short" });
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const plural = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
@@ -38,7 +44,9 @@ export function keyPoints(points) {
 export const isSimulated = (drone = "") => drone.trim().toLowerCase().startsWith("sim:");
 export function swapAdvice({ kind, request: { drone } }) {
   if (kind === "survey") {
-    const swap = isSimulated(drone) ? "On resuming, the simulator swaps the batteries." : "To go on, swap the batteries.";
+    const swap = isSimulated(drone)
+      ? "On resuming, the simulator swaps the batteries."
+      : "To go on, swap the batteries.";
     return `Some cells still want a close look. ${swap}`;
   }
   const anew = kind === "goto" ? " It starts again from there, with a new map." : "";

@@ -37,7 +37,8 @@ export class RouteDownload {
   async #download() {
     const { path, body } = this.#source;
     const query = new URLSearchParams({ format: this.#format.value, drone: this.#drone.value || 1 });
-    const say = (lines, className) => this.#notes.replaceChildren(...lines.map((line) => element("p", { className }, line)));
+    const say = (lines, className) =>
+      this.#notes.replaceChildren(...lines.map((line) => element("p", { className }, line)));
     try {
       const headers = await api.save(`${path}?${query}`, body);
       say(JSON.parse(headers.get("Meshpilot-Notes")), "quiet");

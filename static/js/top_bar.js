@@ -51,7 +51,9 @@ export class TopBar {
     showGauges(status, status && flight.age("status"), isFleet);
     setText(byId("tracking").firstChild, isFleet ? "Position" : "Tracking");
     for (const button of this.#orders) setText(button, format.sentence(button.dataset.order) + (isFleet ? " all" : ""));
-    const isHeld = flying && [flight, ...flight.drones.values()].some((each) => each.flying && each.latest("status")?.phase === "holding");
+    const isHeld =
+      flying &&
+      [flight, ...flight.drones.values()].some((each) => each.flying && each.latest("status")?.phase === "holding");
     // Orders stay enabled without the socket: they go by HTTP, which may still work.
     const watching = flying && flight.control === "taken";
     byId("watching").hidden = !watching;
@@ -86,8 +88,19 @@ function showGauges(status, statusAgeS, isFleet) {
   const [telemetryS, poseS] = [age(status?.telemetry_age_s), age(status?.pose_age_s)];
 
   const battery = status?.battery_pct ?? null;
-  showValue("battery", battery === null ? null : format.percent(battery / 100), telemetryS, isFleet ? "lowest" : "", batteryTone(battery));
-  showValue("height", status?.position_m ? format.metres(status.position_m[2]) : null, statusAgeS, isFleet ? "highest" : "over take-off");
+  showValue(
+    "battery",
+    battery === null ? null : format.percent(battery / 100),
+    telemetryS,
+    isFleet ? "lowest" : "",
+    batteryTone(battery),
+  );
+  showValue(
+    "height",
+    status?.position_m ? format.metres(status.position_m[2]) : null,
+    statusAgeS,
+    isFleet ? "highest" : "over take-off",
+  );
   showFreshness("link", telemetryS, "Silent");
   showFreshness("tracking", poseS, "Lost");
 }

@@ -62,15 +62,12 @@ def furnish(site, result_dir):
     }
 
 
-def with_simulated_drones(value):
+def with_simulated_drones(value, name=None):
     if isinstance(value, list):
-        return [with_simulated_drones(item) for item in value]
+        return [with_simulated_drones(item, name) for item in value]
     if isinstance(value, dict):
-        return {
-            key: "sim:shed" if key == "drone" and isinstance(item, str) else with_simulated_drones(item)
-            for key, item in value.items()
-        }
-    return value
+        return {key: with_simulated_drones(item, key) for key, item in value.items()}
+    return "sim:shed" if name in ("drone", "drones") and isinstance(value, str) else value
 
 
 def faults_of(event):

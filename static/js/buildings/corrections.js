@@ -4,7 +4,8 @@ import { api } from "../api.js";
 const DRAFT = "meshpilot.corrections.";
 const SAVE_AFTER_MS = 400;
 const RETRY_MS = 3000;
-const ELSEWHERE = "These buildings were corrected in another tab or by a script. That stays, and your last change is undone.";
+const ELSEWHERE =
+  "These buildings were corrected in another tab or by a script. That stays, and your last change is undone.";
 
 const unsaved = new Map(); // By mission: the Corrections whose save is due or under way.
 // A draft is named by the start time too, since another data folder on this address has the same ids.
@@ -16,7 +17,9 @@ export async function fetchBuildings(mission, signal) {
   await unsaved.get(mission.id)?.save();
   const draft = JSON.parse(localStorage.getItem(draftKey(mission)));
   if (draft) {
-    await api.put(`${pathOf(mission)}/corrections`, draft).catch((error) => error.status === 409 || Promise.reject(error));
+    await api
+      .put(`${pathOf(mission)}/corrections`, draft)
+      .catch((error) => error.status === 409 || Promise.reject(error));
     localStorage.removeItem(draftKey(mission));
   }
   return api.get(pathOf(mission), signal);
@@ -65,7 +68,9 @@ export class Corrections {
     try {
       localStorage.setItem(key, JSON.stringify(body));
     } catch {} // Too many for the browser to keep. They are still sent.
-    const { revision, error } = await api.put(`${pathOf(this.#mission)}/corrections`, body).catch((error) => ({ error }));
+    const { revision, error } = await api
+      .put(`${pathOf(this.#mission)}/corrections`, body)
+      .catch((error) => ({ error }));
     if (error && ![404, 409].includes(error.status)) {
       if (error.status === 422) localStorage.removeItem(key);
       else this.#saveIn(RETRY_MS);

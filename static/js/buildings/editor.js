@@ -38,7 +38,8 @@ export class BuildingsEditor {
     const [history, root] = [this.#history, byId("review-screen")];
     [this.#view, this.#onChange, this.#handles] = [view, onChange, new Handles(view.map, history)];
     this.#sketch = new Sketch(view.map, root, "buildings", {
-      onShape: (_, rings) => history.edit({ buildings: [...this.buildings, drawnAs(rings)], selected: this.buildings.length }),
+      onShape: (_, rings) =>
+        history.edit({ buildings: [...this.buildings, drawnAs(rings)], selected: this.buildings.length }),
       onPoint: () => this.chosen && history.select(null),
     });
     view.buildings.onPress = (index) => history.select(index);
@@ -46,13 +47,19 @@ export class BuildingsEditor {
     view.map.on("moveend", () => this.#showHandles());
     this.#list.onchange = () => {
       history.select(this.#list.selectedIndex);
-      view.map.panInside(boundsOf(this.chosen).getCenter(), { padding: [EDITED_AT_PX / 2, EDITED_AT_PX / 2], animate: false });
+      view.map.panInside(boundsOf(this.chosen).getCenter(), {
+        padding: [EDITED_AT_PX / 2, EDITED_AT_PX / 2],
+        animate: false,
+      });
     };
     byId("buildings-undo").onclick = () => history.undo();
     byId("buildings-redo").onclick = () => history.redo();
     byId("buildings-reshape").onclick = () => this.#reshape();
     byId("buildings-delete").onclick = () => this.#delete();
-    addEventListener("keydown", (event) => app.screen === "review" && root.matches(".shows-buildings") && this.#key(event));
+    addEventListener(
+      "keydown",
+      (event) => app.screen === "review" && root.matches(".shows-buildings") && this.#key(event),
+    );
   }
 
   get buildings() {
@@ -76,7 +83,8 @@ export class BuildingsEditor {
 
   #key(event) {
     const isInList = event.target === this.#list;
-    if (["Delete", "Backspace"].includes(event.key) && (isInList || event.target === this.#view.map.getContainer())) this.#delete();
+    if (["Delete", "Backspace"].includes(event.key) && (isInList || event.target === this.#view.map.getContainer()))
+      this.#delete();
     else if (event.key === "Enter" && isInList) this.#reshape();
     else if (event.key === "Escape" && event.target.matches(".handle")) this.#list.focus();
     else return this.#history.takeKey(event);
@@ -98,7 +106,9 @@ export class BuildingsEditor {
     if (!this.chosen) return;
     const [map, bounds] = [this.#view.map, boundsOf(this.chosen)];
     const sizePx = map.project(bounds.getSouthWest()).distanceTo(map.project(bounds.getNorthEast()));
-    map.setView(bounds.getCenter(), map.getZoom() + Math.max(0, Math.log2((2 * EDITED_AT_PX) / sizePx)), { animate: false });
+    map.setView(bounds.getCenter(), map.getZoom() + Math.max(0, Math.log2((2 * EDITED_AT_PX) / sizePx)), {
+      animate: false,
+    });
     this.#handles.focus("move");
   }
 

@@ -53,7 +53,10 @@ export class PictureOpener {
     const upload = await beginUpload(picks);
     const [sent] = upload.files;
     const show = () => {
-      this.#say(sender.waitingFor ? `${file.name} waits for the ${sender.waitingFor}.` : `Sending ${file.name}`, "quiet");
+      this.#say(
+        sender.waitingFor ? `${file.name} waits for the ${sender.waitingFor}.` : `Sending ${file.name}`,
+        "quiet",
+      );
       Object.assign(this.#share, { hidden: false, max: sent.bytes, value: sent.received });
     };
     if (upload.kind === "picture") {

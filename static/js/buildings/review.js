@@ -23,8 +23,12 @@ const rounded = (value, digits) => Number(value.toFixed(digits));
 /** Between the API's outlines and the map, on which a photo with no place lies east and south of 0, 0. */
 function unitsOf({ units, picture }) {
   const deg = picture?.pixel_deg;
-  if (units === "degrees") return { toMap: (corner) => corner, toStored: (corner) => corner.map((at) => rounded(at, 9)) };
-  return { toMap: ([x, y]) => [x * deg, -y * deg], toStored: ([lng, lat]) => [rounded(lng / deg, 2), rounded(-lat / deg, 2)] };
+  if (units === "degrees")
+    return { toMap: (corner) => corner, toStored: (corner) => corner.map((at) => rounded(at, 9)) };
+  return {
+    toMap: ([x, y]) => [x * deg, -y * deg],
+    toStored: ([lng, lat]) => [rounded(lng / deg, 2), rounded(-lat / deg, 2)],
+  };
 }
 
 export class BuildingsReview {
@@ -88,11 +92,16 @@ export class BuildingsReview {
     const items = fetched.items.map((item) => ({ ...item, outline: item.outline.map(toMap) }));
     const isShown = () => mission.id === this.#mission?.id;
     this.#fetched = fetched;
-    this.#corrections = new Corrections(mission, { ...fetched, items }, {
-      toStored,
-      onState: (text, className = "quiet") => isShown() && Object.assign(part("saved"), { textContent: text, className }),
-      onConflict: (text) => isShown() && this.#refresh().then(() => setText(part("fault"), text)),
-    });
+    this.#corrections = new Corrections(
+      mission,
+      { ...fetched, items },
+      {
+        toStored,
+        onState: (text, className = "quiet") =>
+          isShown() && Object.assign(part("saved"), { textContent: text, className }),
+        onConflict: (text) => isShown() && this.#refresh().then(() => setText(part("fault"), text)),
+      },
+    );
     if (layout || (fetched.picture && this.#framed !== mission.id)) this.#frame(layout, fetched.picture);
     this.#editor.start(items, { hasScale: fetched.units === "degrees" });
   }
@@ -133,7 +142,10 @@ export class BuildingsReview {
     const [isOpen, isPlaced] = [Boolean(mission && this.#framed === mission.id), fetched?.units === "degrees"];
     const isAtWork = mission?.status === "running";
     const sure = buildings.filter(({ confidence }) => confidence >= app.station.survey.sure).length;
-    setText(part("count"), isOpen && (fetched.searched || buildings.length) ? format.found(sure, buildings.length) : "");
+    setText(
+      part("count"),
+      isOpen && (fetched.searched || buildings.length) ? format.found(sure, buildings.length) : "",
+    );
     setText(part("note"), isOpen && !isPlaced ? NO_PLACE : "");
     setText(part("download"), `Download as ${isPlaced || !isOpen ? "GeoJSON" : "COCO"}`);
     setText(part("scan"), chosen ? "Scan this building" : "Choose a building to scan it");

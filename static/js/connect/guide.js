@@ -18,11 +18,20 @@ const telloSteps = (isFleet) => [
   { checks: ["stance"], title: "Stand it level", hint: "On its take-off point, facing as the arrow of the plan does." },
 ];
 const MAVLINK_STEPS = [
-  { checks: ["ports", "answer"], title: "Hear it answer", hint: "Close other ground stations, or have one forward MAVLink." },
+  {
+    checks: ["ports", "answer"],
+    title: "Hear it answer",
+    hint: "Close other ground stations, or have one forward MAVLink.",
+  },
   { checks: ["failsafe"], title: "Check its failsafe", hint: "It must return or land by itself if this link is lost." },
   { checks: ["stance"], title: "Stand it level", hint: "Disarmed, in the open. It takes off from where it stands." },
   { checks: ["telemetry"], title: "Receive its readings", hint: "If a firewall asks, let Python in." },
-  { checks: ["gps"], title: "Wait for GPS", hint: "A first fix takes a minute or two, and RTK longer.", showsValue: true },
+  {
+    checks: ["gps"],
+    title: "Wait for GPS",
+    hint: "A first fix takes a minute or two, and RTK longer.",
+    showsValue: true,
+  },
   { checks: ["video"], title: "Receive its video", hint: "Give its video address, unless it names one itself." },
   { checks: ["camera"], title: "Know its camera", hint: "Its field of view, and whether it has a gimbal." },
 ];
@@ -67,10 +76,12 @@ export class Guide {
     setText(byId("connect-state"), link.failure ?? this.#stateInWords(simulated, isTaken));
     byId("connect-state").className = link.failure ? "fault" : "quiet";
     this.#steps.show(
-      (hasGps(link.drone) ? MAVLINK_STEPS : telloSteps(plan.drones?.length > 1)).map(({ checks, title, hint, showsValue }) => {
-        const { value, ...check } = gravest(checks.map((name) => link.check(name)));
-        return { ...check, title, hint: simulated ? null : hint, value: (showsValue && value) || undefined };
-      }),
+      (hasGps(link.drone) ? MAVLINK_STEPS : telloSteps(plan.drones?.length > 1)).map(
+        ({ checks, title, hint, showsValue }) => {
+          const { value, ...check } = gravest(checks.map((name) => link.check(name)));
+          return { ...check, title, hint: simulated ? null : hint, value: (showsValue && value) || undefined };
+        },
+      ),
     );
   }
 
@@ -78,7 +89,8 @@ export class Guide {
     const { linked, connecting, status } = this.#link;
     if (isTaken) return "A mission is running. Connect when it has ended.";
     if (isRig(this.#plan)) return "The rig is simulated. It starts with the flight, which checks it before take-off.";
-    if (!linked && !connecting && status?.drone) return `The station is linked to ${withoutOptions(status.drone)}. Connect ends that.`;
+    if (!linked && !connecting && status?.drone)
+      return `The station is linked to ${withoutOptions(status.drone)}. Connect ends that.`;
     if (simulated) return "It connects by itself.";
     return linked ? "The steps tick themselves." : "Connecting never starts the motors.";
   }

@@ -105,7 +105,8 @@ export class Launch {
     if (needsLink && !linked) return { text: connecting ? "Connecting…" : "Connect the drone first." };
     if (this.#job.obstacle) return { text: this.#job.obstacle, isFault: this.#job.fence.verdict === "fault" };
     if (needsLink && !status.ready) return { text: "Measuring…" };
-    if (this.#roll.unchecked) return { text: `Drone ${this.#roll.unchecked} has not passed its checks. Press it in the list.` };
+    if (this.#roll.unchecked)
+      return { text: `Drone ${this.#roll.unchecked} has not passed its checks. Press it in the list.` };
     return unticked ? { text: `Go through the checklist: ${unticked} to go.` } : null;
   }
 

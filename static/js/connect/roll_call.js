@@ -54,7 +54,17 @@ export class RollCall {
   #row(number, drone, hasPassed, isLinked) {
     const verdict = element("span", { className: hasPassed ? "good" : "quiet" }, hasPassed ? "Passed" : "To check");
     const marks = { type: "button", ariaPressed: isLinked, onclick: () => this.#turnTo(drone) };
-    return element("li", {}, element("button", marks, droneBadge(number), element("span", {}, withoutOptions(readDrone(drone).address)), verdict));
+    return element(
+      "li",
+      {},
+      element(
+        "button",
+        marks,
+        droneBadge(number),
+        element("span", {}, withoutOptions(readDrone(drone).address)),
+        verdict,
+      ),
+    );
   }
 
   #hasPassed(drone) {

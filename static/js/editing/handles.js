@@ -11,8 +11,8 @@ export const stepPx = ({ key, shiftKey }) =>
 
 /**
  * A handle is {label, kind, place, moved(place)}, where `moved` gives the history's state with the handle put there.
- * It may have `turned(deg)`, clockwise, for the arrow keys; `removed()`; `marker`; a number as its `text`; and `becomes`, the handle that
- * takes its place once it is used.
+ * It may have `turned(deg)`, clockwise, for the arrow keys; `removed()`; `marker`; a number as its `text`; and
+ * `becomes`, the handle that takes its place once it is used.
  */
 export class Handles {
   #map;

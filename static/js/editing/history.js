@@ -53,7 +53,8 @@ export class History {
   /** Takes Ctrl+Z, Ctrl+Shift+Z and Ctrl+Y, except in a field that has its own. */
   takeKey(event) {
     const key = event.key?.toLowerCase();
-    if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || event.target.matches("input, textarea")) return;
+    if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || event.target.matches("input, textarea"))
+      return;
     event.preventDefault();
     this[key === "y" || event.shiftKey ? "redo" : "undo"]();
   }

@@ -11,7 +11,7 @@ const PROMPTS = {
   polygon: "press each corner.",
 };
 
-/** Each button with `data-draw` starts it: for a shape if it has a `data-title`, else for a point with its `data-prompt`. */
+/** A button with `data-draw` starts it: a shape if that has a `data-title`, else a point with its `data-prompt`. */
 export class Sketch {
   #map;
   #part;

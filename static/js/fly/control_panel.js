@@ -18,7 +18,11 @@ export class ControlPanel {
     holdToConfirm(byId("fly-take-over"), take);
     byId("fly-manual").onclick = () =>
       app.flight.order(this.#isManual ? "hold" : "manual").catch(alert("That was not sent."));
-    holdToConfirm(byId("fly-cut"), () => app.flight.cutMotors(this.#drone).catch(alert("The motors were not cut.")), CUT_AFTER_MS);
+    holdToConfirm(
+      byId("fly-cut"),
+      () => app.flight.cutMotors(this.#drone).catch(alert("The motors were not cut.")),
+      CUT_AFTER_MS,
+    );
   }
 
   /** Of a survey, only the chosen `drone` has its motors cut. */
@@ -43,7 +47,8 @@ export class ControlPanel {
 }
 
 function note(control, status, hasSticks) {
-  if (status?.phase === "taken over") return "meshpilot no longer steers a drone that its pilot or its failsafe has taken.";
+  if (status?.phase === "taken over")
+    return "meshpilot no longer steers a drone that its pilot or its failsafe has taken.";
   if (control === "taken") return "You are watching. Hold and Land work for everyone.";
   if (control === "free") return "The flight goes on by itself.";
   if (status?.steerable) return "By keys, gamepad or touch. Keep the drone in sight.";

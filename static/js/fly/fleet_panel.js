@@ -33,7 +33,12 @@ class Row {
 }
 
 function inWords(status, ended, ageS) {
-  if (ended) return [ended.flew ? "Landed" : "Stayed down", ended.completed ? "" : ended.reason, ended.completed ? "" : "warning"];
+  if (ended)
+    return [
+      ended.flew ? "Landed" : "Stayed down",
+      ended.completed ? "" : ended.reason,
+      ended.completed ? "" : "warning",
+    ];
   if (!status) return ["Starting", ""];
   if (ageS > 2 * STALE_S) return ["No news", `It was ${status.phase} ${format.seconds(ageS)} ago.`, "warning"];
   return stateOf(status);

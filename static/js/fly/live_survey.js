@@ -44,15 +44,28 @@ export class LiveSurvey {
     const drones = [...flight.drones].filter(([, drone]) => drone.latest("member"));
     this.#view.survey.showDrones(
       this.#frame,
-      drones.map(([number, drone]) => ({ number, member: drone.latest("member"), path: drone.path, isDown: !drone.flying })),
+      drones.map(([number, drone]) => ({
+        number,
+        member: drone.latest("member"),
+        path: drone.path,
+        isDown: !drone.flying,
+      })),
     );
   }
 
   #showWork({ takeoff, doing, routes, cells_m, ...survey }) {
     const frame = (this.#frame ??= new MissionFrame(takeoff));
     const states = new Uint8Array(survey.states);
-    const cells = [...rings(cells_m, states.map(() => CELL_CORNERS))];
-    this.#view.survey.showCells(cells.map((corners) => frame.places(corners)), states);
+    const cells = [
+      ...rings(
+        cells_m,
+        states.map(() => CELL_CORNERS),
+      ),
+    ];
+    this.#view.survey.showCells(
+      cells.map((corners) => frame.places(corners)),
+      states,
+    );
     const ways = routes.map(({ drone, points_m }) => ({ drone, places: frame.places(points_m) }));
     this.#view.survey.showRoutes(ways, { numbered: false });
     const buildings = this.#readBuildings(frame, survey);

@@ -15,7 +15,11 @@ const feature = (type, coordinates, properties) => ({ type: "Feature", propertie
 function regionOf(site) {
   const { shapes, takeoff } = site;
   const polygons = shapes.map(({ role, name, rings }) =>
-    feature("Polygon", rings.map((ring) => [...ring, ring[0]].map(wrapped)), { role, name }),
+    feature(
+      "Polygon",
+      rings.map((ring) => [...ring, ring[0]].map(wrapped)),
+      { role, name },
+    ),
   );
   const pads = padsOf(site).map((pad) => toPosition(sites.frameOf(site), pad));
   const points = [[takeoff.longitude_deg, takeoff.latitude_deg], ...pads].map((place) =>
@@ -45,7 +49,9 @@ export function planOf(site) {
   const { kind, drone, spacing, height_m, ceiling_m, goal, sensing, detour_m } = site;
   const search = isRig(site) ? null : site.search;
   const goal_m = goal && [...goal.point_m, site.goal_height_m ?? app.station.goal_height_m];
-  const own = { scan: { ...spacing, height_m }, goto: { goal_m, sensing, search, detour_m }, survey: surveyOf(site) }[kind];
+  const own = { scan: { ...spacing, height_m }, goto: { goal_m, sensing, search, detour_m }, survey: surveyOf(site) }[
+    kind
+  ];
   return { kind, drone, name: site.name.trim() || undefined, ...whereOf(site), ...own, ceiling_m };
 }
 
@@ -68,7 +74,13 @@ function readRegion(region, anchor) {
 
 function withFigures(site, { name, standoff_m = null, detail_mm = null, height_m = null, ceiling_m = null }) {
   const spacing = detail_mm === null ? { standoff_m } : { detail_mm };
-  return { ...site, name: name ?? "", spacing, [site.kind === "survey" ? "flight_height_m" : "height_m"]: height_m, ceiling_m };
+  return {
+    ...site,
+    name: name ?? "",
+    spacing,
+    [site.kind === "survey" ? "flight_height_m" : "height_m"]: height_m,
+    ceiling_m,
+  };
 }
 
 /** A Go to has no target, and a polygon that was taken for one may be a fence or a zone: the user must say. */
@@ -89,7 +101,10 @@ function withSurvey(site, { drones, drone_count, minutes = null, gain, buildings
 
 export function siteOf(plan) {
   const { goal_m, search, detour_m = null } = plan;
-  const blank = withSurvey(withFigures(sites.blankSite({ ...plan, drone: plan.drones?.[0] ?? plan.drone }), plan), plan);
+  const blank = withSurvey(
+    withFigures(sites.blankSite({ ...plan, drone: plan.drones?.[0] ?? plan.drone }), plan),
+    plan,
+  );
   if (plan.target) return sites.withTypedTarget(blank, plan.target);
   const site = { ...(plan.region ? withRegion(blank, plan.region) : blank), search: search ?? blank.search, detour_m };
   return goal_m ? { ...sites.withGoal(site, goal_m.slice(0, 2)), goal_height_m: goal_m[2] } : site;

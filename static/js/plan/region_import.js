@@ -12,7 +12,10 @@ const TOO_LARGE = "This is too much for one plan. Export only the shapes near th
 /** Gives the shapes that the file held. */
 export async function importRegion(file) {
   if (file.size > MAX_FILE_BYTES) throw new ApiError(TOO_LARGE);
-  const { region, warnings, name, plan } = await api.post(`regions?${new URLSearchParams({ name: file.name, kind: draft.site.kind })}`, file);
+  const { region, warnings, name, plan } = await api.post(
+    `regions?${new URLSearchParams({ name: file.name, kind: draft.site.kind })}`,
+    file,
+  );
   const whole = plan && siteOf({ ...plan, name, region: plan.target ? null : region });
   const { site, shapes, isGuessed } = whole ? { site: whole, shapes: whole.shapes } : withImport(draft.site, region);
   if (JSON.stringify(planOf(site)).length > MAX_PLAN_BYTES) throw new ApiError(TOO_LARGE);

@@ -87,7 +87,9 @@ export class SavedPlans {
 
   async #open(saved) {
     // A program may have saved it, in any form of GeoJSON. The station turns that into plain polygons.
-    const read = saved.plan.region && (await api.post(`regions?kind=${saved.plan.kind}`, new Blob([JSON.stringify(saved.plan.region)])));
+    const read =
+      saved.plan.region &&
+      (await api.post(`regions?kind=${saved.plan.kind}`, new Blob([JSON.stringify(saved.plan.region)])));
     const site = siteOf({ ...saved.plan, region: read?.region, name: saved.name });
     this.#replace({ ...site, saved: asSaved(site, saved) });
     await Promise.all([this.#toggle(false), baseMaps.refresh()]);

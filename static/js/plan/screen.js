@@ -28,7 +28,8 @@ export class Screen {
   #view = new MapView(byId("plan-map"));
   #editor = new SiteEditor(this.#view.map);
   #sketch = new Sketch(this.#view.map, byId("plan-screen"), "plan", {
-    onShape: (role, rings) => draft.edit(withNewShape(draft.site, { role, name: null, rings, anchor: drawnAnchor(draft.site) })),
+    onShape: (role, rings) =>
+      draft.edit(withNewShape(draft.site, { role, name: null, rings, anchor: drawnAnchor(draft.site) })),
     onPoint: (role, place) => this.#pointed(role, place),
   });
   #verdict = new Verdict(this.#view.map, () => this.#answered());
@@ -143,12 +144,15 @@ export class Screen {
       field.onchange = () => take(field.files, isMap).finally(() => (field.value = ""));
     }
     const root = this.#root;
-    root.ondragover = root.ondragleave = root.ondrop = (event) => {
-      if (!event.dataTransfer.types.includes("Files")) return;
-      event.preventDefault();
-      root.classList.toggle("dropping", event.type === "dragover");
-      if (event.type === "drop") take(event.dataTransfer.files);
-    };
+    root.ondragover =
+      root.ondragleave =
+      root.ondrop =
+        (event) => {
+          if (!event.dataTransfer.types.includes("Files")) return;
+          event.preventDefault();
+          root.classList.toggle("dropping", event.type === "dragover");
+          if (event.type === "drop") take(event.dataTransfer.files);
+        };
   }
 
   async #import(file) {

@@ -15,7 +15,8 @@ export const frameOf = (site) => new MissionFrame(site.takeoff);
 export const targetOf = (site) => site.shapes.find(({ role }) => role === "target");
 export const aimOf = (site) => (site.kind === "goto" ? site.goal : targetOf(site));
 /** The simulated scene, if it is one made for this kind of plan. */
-export const sceneOf = (site) => scenesFor(app.station.scenes, site).find((scene) => scene === sceneFlownBy(site.drone));
+export const sceneOf = (site) =>
+  scenesFor(app.station.scenes, site).find((scene) => scene === sceneFlownBy(site.drone));
 export const isOnEarth = ({ latitude_deg, longitude_deg }) => Math.hypot(latitude_deg, longitude_deg) > NOWHERE_DEG;
 
 /** A typed target keeps its place relative to the drone, and so does what was drawn on a simulated scene. */
@@ -62,7 +63,10 @@ function firstScene(site) {
 export function withKind(site, change) {
   const isLeavingScene = site.kind === "survey" && !site.isPlaced && site.shapes.every(({ isDefault }) => isDefault);
   const changed = { ...site, ...change, ...(isLeavingScene && !site.aside.length && { takeoff: NOWHERE }) };
-  const all = [...site.aside, ...site.shapes.map((shape) => (shape.role === "target" ? { ...shape, kind: site.kind } : shape))];
+  const all = [
+    ...site.aside,
+    ...site.shapes.map((shape) => (shape.role === "target" ? { ...shape, kind: site.kind } : shape)),
+  ];
   const aside = all.filter(({ role, kind, isDefault }) => role === "target" && kind !== changed.kind && !isDefault);
   const needsScene = sceneFlownBy(site.drone) || (changed.kind === "goto" && isRig(changed));
   const drone = needsScene && !sceneOf(changed) ? firstScene(changed) : site.drone;

@@ -29,7 +29,8 @@ function readPlace(text) {
 }
 
 function takeoffHint(site) {
-  if (hasGps(site.drone) && !format.isSimulated(site.drone)) return "Roughly, for the preview: the drone's GPS gives the true one.";
+  if (hasGps(site.drone) && !format.isSimulated(site.drone))
+    return "Roughly, for the preview: the drone's GPS gives the true one.";
   const others = padsOf(site).length ? " Drag each number to its drone; all face the same way." : "";
   return `Drag the arrow to where the drone stands, and its dot to where it faces.${others}`;
 }
@@ -85,8 +86,10 @@ export class SiteForm {
     const { survey, detour_m } = app.station;
     const own = site.kind === "survey" && { ...survey, flight_height_m: survey.height_m };
     const defaults = { ...defaultsFor(site), detour_m, ...own, height_m: null };
-    for (const key of [...SPACINGS, ...FIGURES]) if (defaults[key]) fields[key].placeholder = Number(defaults[key].toFixed(1));
+    for (const key of [...SPACINGS, ...FIGURES])
+      if (defaults[key]) fields[key].placeholder = Number(defaults[key].toFixed(1));
     const [[given, value]] = Object.entries(site.spacing);
-    for (const key of SPACINGS) showIn(fields[key], value && (value * defaults[key]) / defaults[given], key === given ? 3 : 1);
+    for (const key of SPACINGS)
+      showIn(fields[key], value && (value * defaults[key]) / defaults[given], key === given ? 3 : 1);
   }
 }

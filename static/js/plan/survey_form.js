@@ -60,7 +60,8 @@ export class SurveyForm {
 
   #offerPictures({ buildings_from }) {
     const choices = [["None", ""], ...baseMaps.pictures.map(({ name, mission_id }) => [name, mission_id])];
-    if (buildings_from !== null && !baseMaps.pictureOf(buildings_from)) choices.push(["One that is gone", buildings_from]);
+    if (buildings_from !== null && !baseMaps.pictureOf(buildings_from))
+      choices.push(["One that is gone", buildings_from]);
     if (this.#picture.dataset.choices !== JSON.stringify(choices)) {
       this.#picture.dataset.choices = JSON.stringify(choices);
       this.#picture.replaceChildren(...choices.map((choice) => new Option(...choice)));
@@ -75,7 +76,10 @@ export class SurveyForm {
     const found = id && (await api.get(`missions/${id}/buildings`).catch(() => null)); // The verdict names a fault.
     if (id !== this.#fetchedFor) return;
     this.#view.buildings.show(found?.items ?? []);
-    setText(byId("plan-picture-note"), id === null ? NO_PICTURE : found ? `${format.plural(found.items.length, "building")}.` : "");
+    setText(
+      byId("plan-picture-note"),
+      id === null ? NO_PICTURE : found ? `${format.plural(found.items.length, "building")}.` : "",
+    );
     Object.assign(byId("plan-correct"), { hidden: !found, href: `#review/${id}` });
   }
 
@@ -91,11 +95,17 @@ export class SurveyForm {
   }
 
   #addRow(index) {
-    const [address, video] = [0, 1].map(() => element("input", { maxLength: 240, spellcheck: false, autocomplete: "off" }));
+    const [address, video] = [0, 1].map(() =>
+      element("input", { maxLength: 240, spellcheck: false, autocomplete: "off" }),
+    );
     video.placeholder = byId("plan-video").placeholder;
     for (const field of [address, video]) {
       onTyping(field, () => {
-        const url = droneUrl({ scheme: readDrone(draft.site.drone).scheme, address: address.value, video: video.value });
+        const url = droneUrl({
+          scheme: readDrone(draft.site.drone).scheme,
+          address: address.value,
+          video: video.value,
+        });
         draft.edit(withOther(draft.site, index, url), field);
       });
     }

@@ -15,7 +15,8 @@ import { placesOf } from "./shapes.js";
 import { aimOf, frameOf, isOnEarth, sceneOf } from "./site.js";
 
 const SETTLE_MS = 120;
-const NOT_THE_PICTURE = "Simulated drones see the simulated scene round the take-off point, and not what this picture shows.";
+const NOT_THE_PICTURE =
+  "Simulated drones see the simulated scene round the take-off point, and not what this picture shows.";
 const unnamed = (site) => [site.drone, ...othersOf(site)].findIndex(lacksAddress);
 
 const BY_KIND = {
@@ -62,12 +63,14 @@ function ownWarnings(site) {
     return isGuessed ? ["The take-off point is only a guess. Move it to where the drone stands."] : [];
   }
   const picture = site.kind === "survey" && baseMaps.pictureOf(site.buildings_from);
-  const isAsPictured = picture?.drone && Object.entries(sceneOf(site)?.origin ?? {}).every(([key, at]) => site.takeoff[key] === at);
+  const isAsPictured =
+    picture?.drone && Object.entries(sceneOf(site)?.origin ?? {}).every(([key, at]) => site.takeoff[key] === at);
   return picture && !isAsPictured ? [NOT_THE_PICTURE] : [];
 }
 
 function nextStep(site) {
-  if (unnamed(site) >= 0) return `Give the address of ${othersOf(site).length ? `drone ${unnamed(site) + 1}` : "the drone"}.`;
+  if (unnamed(site) >= 0)
+    return `Give the address of ${othersOf(site).length ? `drone ${unnamed(site) + 1}` : "the drone"}.`;
   if (!aimOf(site)) return BY_KIND[site.kind].unaimed;
   return aimOf(site).isDefault ? BY_KIND[site.kind].suggested : "";
 }

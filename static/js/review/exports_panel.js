@@ -69,7 +69,8 @@ class Row {
 /** Those of the mission's files that have a title, in the titles' order, flight by flight. */
 function ownFiles({ files }) {
   const flightOf = ({ name }) => Number(name.match(/flight-(\d+)\//)?.[1] ?? 0);
-  const partsOf = ({ name }) => [...name.matchAll(/(flight|drone)-0*(\d+)\//g)].map(([, part, number]) => `${part} ${number}`);
+  const partsOf = ({ name }) =>
+    [...name.matchAll(/(flight|drone)-0*(\d+)\//g)].map(([, part, number]) => `${part} ${number}`);
   // A rig's video is empty, and the record's journey is the result's.
   const useful = files.filter(({ name, bytes }) => bytes > 0 && !name.endsWith("/journey.json"));
   return Object.entries(OWN_FILES)
@@ -142,7 +143,9 @@ export class ExportsPanel {
     const files = ownFiles(mission).map(({ name, title, url }) =>
       add(name, title, name.split(".").at(-1), () => api.download(url)),
     );
-    const none = hasBuildings(mission) ? "Its outlines are downloaded under Buildings." : "This mission made no model to export.";
+    const none = hasBuildings(mission)
+      ? "Its outlines are downloaded under Buildings."
+      : "This mission made no model to export.";
     this.#root.replaceChildren(
       ...(offer.has_model ? made : [element("p", { className: "quiet" }, none)]),
       group("For another station", list([archive])),

@@ -135,8 +135,13 @@ export class MissionCard {
 function wayOn({ id, kind, status, resumable, request }) {
   if (resumable) {
     const advice = element("p", { className: "quiet" }, format.swapAdvice({ kind, request }));
-    return [advice, button(`${KINDS[kind].resume}…`, () => app.go("connect", id), status === "complete" ? "" : "primary")];
+    return [
+      advice,
+      button(`${KINDS[kind].resume}…`, () => app.go("connect", id), status === "complete" ? "" : "primary"),
+    ];
   }
   const screen = kind === "import" ? "import" : "fly";
-  return status === "running" && kind !== "picture" ? [button(`Follow it under ${format.sentence(screen)}`, () => app.go(screen))] : [];
+  return status === "running" && kind !== "picture"
+    ? [button(`Follow it under ${format.sentence(screen)}`, () => app.go(screen))]
+    : [];
 }

@@ -52,7 +52,11 @@ export function surveyFacts({ report }) {
     `${format.duration(seconds)}, ${length_m.toFixed(0)} m`,
   ]);
   const cells = `${cells_wanted - cells_left} of ${cells_wanted} cells`;
-  const found = drones.length && { Area: format.land(area_m2), Buildings: format.found(sure, buildings), "Close look at": cells };
+  const found = drones.length && {
+    Area: format.land(area_m2),
+    Buildings: format.found(sure, buildings),
+    "Close look at": cells,
+  };
   return { ...found, ...Object.fromEntries(stints) };
 }
 
@@ -70,8 +74,8 @@ function facts(rows) {
 }
 
 /**
- * `problems` are those of reading the mission's files, and `flown` holds a Go to's or a survey's own facts. The cause of a failure is
- * on the mission's card.
+ * `problems` are those of reading the mission's files, and `flown` holds a Go to's or a survey's own facts. The cause
+ * of a failure is on the mission's card.
  */
 export function showReport(mission, checks, problems, flown) {
   const { report, reason, files } = mission;

@@ -139,7 +139,8 @@ export class Result {
     showKind(byId("review-buildings-map"), mission.kind);
     this.#tabs.offer(isSurvey ? ["buildings", "report", "export"] : ["buildings", "export"]);
     await this.#buildings.show(mission, signal);
-    if (isSurvey) showReport(mission, (await get(`missions/${mission.id}/checks`))?.items ?? [], [], surveyFacts(mission));
+    if (isSurvey)
+      showReport(mission, (await get(`missions/${mission.id}/checks`))?.items ?? [], [], surveyFacts(mission));
   }
 
   /** Gives the facts of its flight. With no map, the model's view and the replay keep the stage. */

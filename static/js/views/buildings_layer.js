@@ -41,7 +41,10 @@ export class BuildingsLayer {
   #polygon(building) {
     const presses = { interactive: Boolean(this.onPress), bubblingMouseEvents: false };
     const options = { renderer: this.#renderer, smoothFactor: 0.2, ...presses };
-    const polygon = L.polygon(building.outline.map(([lng, lat]) => [lat, lng]), { ...options, ...this.#style(building) });
+    const polygon = L.polygon(
+      building.outline.map(([lng, lat]) => [lat, lng]),
+      { ...options, ...this.#style(building) },
+    );
     return polygon.on("click", () => this.onPress([...this.#polygons.keys()].indexOf(building))).addTo(this.#map);
   }
 

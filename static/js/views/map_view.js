@@ -132,7 +132,9 @@ export class MapView {
     this.#draw({ fence: fence_m, region: region_m, ring: route_m });
     this.#lines["no-fly"].setLatLngs(no_fly_m.map((zone) => [frame.places(zone)]));
     this.#lines.cut.setLatLngs(cut_m.map((stretch) => frame.places(stretch)));
-    this.survey.showRoutes((layout?.routes ?? []).map(({ drone, points_m }) => ({ drone, places: frame.places(points_m) })));
+    this.survey.showRoutes(
+      (layout?.routes ?? []).map(({ drone, points_m }) => ({ drone, places: frame.places(points_m) })),
+    );
     this.showTrack({});
     this.showGoto({});
   }
