@@ -11,7 +11,7 @@ from app.geometry.arrays import Mask
 from app.geometry.survey_plan import SurveyPlan
 
 _ENOUGH = 0.6  # Of a cell's marks.
-_NEW_PLACE = 0.3  # Of a picture's short side. After such a step, most buildings are whole in one picture or the next.
+_STEP = 0.3  # Of a picture's short side. After such a step, most buildings are whole in one picture or the next.
 _SAME_HEIGHT = 1.15
 
 
@@ -35,16 +35,17 @@ class Cover:
     def seen(self) -> frozenset[int]:
         return self._cells(self._seen)
 
-    def is_new(self, look: Look) -> bool:
-        """It shows the area from a new place or from lower down, or it completes a cell."""
-        if not (shown := self._shown(look)).any():
-            return False
-        ring_m = look.footprint_m
-        step_m = _NEW_PLACE * min(map(math.dist, ring_m, ring_m[1:]))
+    def novelty(self, look: Look) -> float:
+        """How far it is from the nearest picture that is as close, in steps. Nought if it shows none of the area."""
+        if not self._shown(look).any():
+            return 0.0
+        step_m = _STEP * min(map(math.dist, look.footprint_m, look.footprint_m[1:]))
         rivals_m = self._cameras_m[self._cameras_m[:, 2] < _SAME_HEIGHT * look.camera_m[2], :2]
-        is_apart = (np.linalg.norm(rivals_m - look.camera_m[:2], axis=1) > step_m).all()
+        return float(np.linalg.norm(rivals_m - look.camera_m[:2], axis=1).min(initial=math.inf)) / step_m
+
+    def would_complete(self, look: Look) -> bool:
         before = self._seen if look.is_close else self._glanced
-        return bool(is_apart or self._cells(before | shown) != self._cells(before))
+        return self._cells(before | self._shown(look)) != self._cells(before)
 
     def add(self, look: Look) -> None:
         shown = self._shown(look)

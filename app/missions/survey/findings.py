@@ -22,7 +22,12 @@ class Findings:
             self.add(look)
 
     def is_new(self, look: Look) -> bool:
-        return self._cover.is_new(look) or self._atlas.would_complete(look)
+        """It is a step from the others, or half a step and completes a building, or it completes a close look."""
+        if (novelty := self._cover.novelty(look)) > 1:
+            return True
+        if novelty > 0.5 and self._atlas.would_complete(look):
+            return True
+        return (look.is_close or novelty > 0.5) and self._cover.would_complete(look)
 
     def add(self, look: Look) -> None:
         self._atlas.add(look)

@@ -26,7 +26,7 @@ from app.missions.survey.ledger import Ledger
 from app.planning.survey import route_seconds
 
 WRITING = "Writing the results"
-FLY_ON = "To fly the rest, fit charged batteries, and run the same command."
+_FLY_ON = "To fly the rest, fit charged batteries, and run the same command."
 _CUT_OFF = "The record stops before its landing"
 
 
@@ -59,17 +59,14 @@ def write_plan(findings: Findings, preview: SurveyPreview, stages: StageClock) -
 def write_flown(findings: Findings, troubles: Sequence[str], pictures: int, stages: StageClock) -> Report:
     """It is partial if work is left because a drone dropped out. If only the time ran out, it is as was asked."""
     ledger, logs = _ledger(findings, stages), findings.folder.logs()
-    write_routes(
-        findings.folder.root / ROUTES_FILE, list(map(_route_of, logs[-1].stints)), findings.plan, findings.frame
-    )
+    last = logs[-1].stints
+    write_routes(findings.folder.root / ROUTES_FILE, list(map(_route_of, last)), findings.plan, findings.frame)
     stints = [(flight, stint) for flight, log in enumerate(logs, start=1) for stint in log.stints]
     drones = [
         DroneTally(stint.drone, flight, stint.height_m, stint.seconds, _length_m(_route_of(stint)), _trouble(stint))
         for flight, stint in stints
     ]
-    dropped = [
-        f"Drone {each.drone} dropped out. {each.trouble}" for each in drones[-len(logs[-1].stints) :] if each.trouble
-    ]
+    dropped = [f"Drone {stint.drone} dropped out. {_trouble(stint)}" for stint in last if _trouble(stint)]
     left, unreachable = ledger.wanted, findings.setup.scope.unreachable
     rest = [f"{len(left):,} of the {len(ledger.worthy):,} cells that want a close look have had none."] * bool(left)
     report = Report(
@@ -84,7 +81,7 @@ def write_flown(findings: Findings, troubles: Sequence[str], pictures: int, stag
 def require_flown(report: Report, folder: SurveyFolder) -> Report:
     if report.status != "complete":
         raise MeshpilotError(
-            f"The survey ended early. {report.warnings[0]} What was found is in {folder.root}. {FLY_ON}"
+            f"The survey ended early. {report.warnings[0]} What was found is in {folder.root}. {_FLY_ON}"
         )
     return report
 
@@ -107,12 +104,13 @@ def _save(
     found = len(buildings_m), sum(building.confidence >= SURE for building in buildings_m)
     cells = len(plan.grid), wanted, len(left)
     tally = SurveyTally(drones[0].flight > 0, round(plan.area_m.area, 1), plan.budget_s, *found, *cells, tuple(drones))
+    has_gps = bool(findings.folder.mounts(drones[-1].flight))
     report = replace(
         report,
-        scale_source="gps",
+        scale_source="range" if tally.is_flown and not has_gps else "gps",
         coverage=round(1 - len(left) / wanted, 4) if wanted else 1.0,
         origin=Origin(frame.longitude_deg, frame.latitude_deg, frame.heading_deg),
-        origin_source="gps",
+        origin_source="gps" if has_gps else "hand",
         seconds=stages.seconds(),
         survey=tally,
     )

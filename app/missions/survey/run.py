@@ -36,6 +36,7 @@ from app.missions.survey.stages import survey_builders
 from app.tasks import TaskMap
 
 _SEARCHING, _PLANNING = "Looking for buildings", "Planning"
+_SPARE = "stays on the ground, as the others are done sooner without it"
 _BACKDROP_PX = 1280
 
 Cluster = Callable[[], AbstractContextManager[TaskMap]]  # It is opened only if there is a picture to search.
@@ -146,9 +147,7 @@ def _announce(preview: SurveyPreview, console: Console) -> None:
         console.say(line)
     for route in preview.routes:
         work = f"{len(route.cells):,} cells from {route.points_m[:, 2].max():.0f} m, in {route.seconds:.0f} s"
-        console.say(
-            f"Drone {route.drone}: {work if route.cells else 'stays on the ground, as the others are done sooner'}."
-        )
+        console.say(f"Drone {route.drone}: {work if route.cells else _SPARE}.")
 
 
 def _mark_as_survey(root: Path) -> None:
