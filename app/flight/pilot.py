@@ -114,7 +114,7 @@ class Pilot:
             self._given = self._given.after(OperatorOrder(Order.RETURN, message.reason) if comes_home else message)
         if isinstance(message, Telemetry) and message.airborne and self._takeoff is not None:
             self._flew = True
-        if self._phase is Phase.CONNECTING and isinstance(message, VideoPacket | RigReading):
+        if self._phase is Phase.CONNECTING and not self._is_fit and isinstance(message, VideoPacket | RigReading):
             self._light.add(message)
         if self._sortie is None and isinstance(message, SpaceMap | TargetLock):
             self._old_map[type(message)] = message

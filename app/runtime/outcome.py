@@ -117,7 +117,8 @@ class Outcome:
             return None
         early = [about(drone, ended.reason) for drone, ended in endings.items() if not ended.completed]
         flew = any(ended.flew for ended in endings.values())
-        return FlightEnded(now_s, flew, not early, " ".join(early) or "Every drone did what was asked of it.")
+        reason = "Every drone did its part." if flew else "No drone was given a route that leaves its pad."
+        return FlightEnded(now_s, flew, not early, " ".join(early) or reason)
 
 
 def about(drone: int | None, line: str) -> str:

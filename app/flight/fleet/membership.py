@@ -21,7 +21,7 @@ from app.messages import Assignment, Caution, Duty, FlightStatus, FromDrone, Mem
 ROUTE_FLOWN, TIME_IS_UP, NOT_NEEDED = "The route is flown", "The survey's time is up", "The drone was not needed"
 ON_PAD_M = 4.0  # By GPS.
 _ASIDE_M = 6.0
-_IDLE_S = 40.0
+_IDLE_S, _WORTH_A_CLIMB_S = 40.0, 60.0
 _GROUNDED_S = 240.0  # With a route. Then the others must have its work.
 _QUEUE_S, _BESIDE_M = 12.0, 12.0  # For each lower drone, with a pad so near, that may be landing first.
 _DUTIES = {
@@ -155,6 +155,8 @@ class Membership(ABC):
     def _end_of_work(self, now_s: float) -> str | None:
         if self._duty is Duty.WAITING:
             self._busy_s = now_s
+            if self._airborne_s and self.plan.budget_s - self._airborne_s < _WORTH_A_CLIMB_S:
+                return TIME_IS_UP
             return NOT_NEEDED if self.assignment.last and not self._leaves_pad else None
         if self._airborne_s + self.way_home_s + self.queue_s >= self.plan.budget_s:
             return TIME_IS_UP
