@@ -111,6 +111,14 @@ def test_a_drone_that_is_taken_over_is_sent_nothing_and_the_other_keeps_clear_an
     assert flight.truths[0].path_m[:, 1].min() < -12
 
 
+def test_over_something_too_high_it_climbs_and_comes_home():
+    plan = SurveyPlan(shapely.box(-30, -30, 30, 30), 300.0, height_m=5.3, speed_mps=1.5)  # The roofs are 4 m up.
+    flight = fly_fleet("u-buildings", 1, copters(count=1), plan, Routes([(12, 0)]))
+    (truth,) = flight.truths
+    assert "Survey from higher up" in flight.outcome.ended.reason and not truth.collided
+    assert truth.path_m[:, 2].max() > plan.height_m + 0.5 and flight.off_pad_m(1) < 3
+
+
 @pytest.mark.parametrize(
     ("route_m", "words"), [([(-5, 0), (-40, 0)], "no-fly zone"), ([(0, 90)], "fence"), ([(np.nan, 0)], "no sense")]
 )
