@@ -144,4 +144,5 @@ def test_a_late_viewer_gets_only_the_newest_of_each_part(site):
 
 @pytest.mark.parametrize("kind", FLIGHT_KINDS)
 def test_an_archive_takes_the_fields_of_a_request_and_no_others(kind):
-    assert {*ARCHIVED_FLIGHTS[kind].model_fields} == {field.name for field in fields(FLIGHT_KINDS[kind])}
+    stored = {field.name for field in fields(FLIGHT_KINDS[kind]) if field.metadata.get("stored", True)}
+    assert {*ARCHIVED_FLIGHTS[kind].model_fields} == stored

@@ -6,7 +6,7 @@ import * as format from "../format.js";
 
 const STILL_RUNNING = "It can be resumed once its flight has ended and its results are made.";
 const MESH_FIRST = "Its last flight has no results yet. Make them under Review first.";
-const NO_ADDRESS = "A drone has no address yet.";
+const NO_ADDRESS = "A drone has no address yet. Give it under Plan.";
 const NOTHING_LEFT = "This mission has no flight that ended early, so there is nothing to resume.";
 
 const BY_KIND = {
