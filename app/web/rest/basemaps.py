@@ -43,9 +43,7 @@ class BasemapOut(Schema):
 
 
 class BasemapsOut(Schema):
-    items = List(
-        Nested(BasemapOut), **about("The files by name, the placed pictures, then the online ones.")
-    )
+    items = List(Nested(BasemapOut), **about("The files by name, the placed pictures, then the online ones."))
     default = String(**about("`online` if MESHPILOT_TILE_URL is set, else `grid`."))
 
 
