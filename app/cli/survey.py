@@ -4,6 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
@@ -90,7 +91,7 @@ def command(
     site = _with_takeoff(site, takeoff, fleet)
     stored = site.settings.model_dump(exclude_none=True) if site.settings.kind == "survey" else {}
     typed = {"minutes": minutes, "height_m": height, "ceiling_m": ceiling, "gain": gain}
-    wishes = {name: stored.get(name) if value is None else value for name, value in typed.items()}
+    wishes: dict[str, Any] = {name: stored.get(name) if value is None else value for name, value in typed.items()}
     wishes["gain"] = wishes["gain"] and Gain(wishes["gain"])
     job = SurveyJob(
         site,

@@ -142,7 +142,9 @@ class Coordinator:
             return "Waiting for the drones"
         if self._is_high:
             return "Finding the buildings from high up"
-        return "Looking closely" if any(hand.cells_ahead for hand in self._routed(now_s)) else "Coming home"
+        if not (routed := self._routed(now_s)):
+            return "No drone is at work"
+        return "Looking closely" if any(hand.cells_ahead for hand in routed) else "Coming home"
 
     def _routed(self, now_s: float) -> list[Hand]:
         return [hand for hand in self._hands.values() if hand.route and hand.can_work(now_s)]
