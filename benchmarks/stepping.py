@@ -40,7 +40,6 @@ class Stepper:
         self._kill, self._disk_full_s = kill or {}, disk_full_s
         self._timed: list[tuple[float, Message]] = []
         self._post: defaultdict[tuple[int, Node], list[Message]] = defaultdict(list)
-        self._receivers: dict[tuple[Node, type], list[Node]] = {}
         self._tick = 0
         self._ended = False
 
@@ -84,12 +83,9 @@ class Stepper:
     def _send(self, sender: Node, message: Message) -> None:
         self._timed.append((self._now_s, message))
         self._ended |= isinstance(message, FlightEnded)
-        route = sender, type(message)
-        if route not in self._receivers:
-            self._receivers[route] = receivers(sender, message)
         # The pilot steps first, so the others hear it within the tick.
         delay = 0 if sender is Node.PILOT else max(1, round(_DELAY_S.get(sender, 0.0) / self._tick_s))
-        for receiver in self._receivers[route]:
+        for receiver in receivers(sender, message):
             if receiver in self._stages:
                 self._post[self._tick + delay, receiver].append(message)
 

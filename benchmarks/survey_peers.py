@@ -50,7 +50,7 @@ def or_tools(travels: list[Travel], gains: Floats) -> list[Route]:
     cells = np.flatnonzero((gains > 0) & np.all([travel.reaches for travel in travels], axis=0))
     first, homes = travels[0], list(range(len(cells), len(cells) + len(travels)))
     legs_s = np.zeros((homes[-1] + 1, homes[-1] + 1))
-    legs_s[: len(cells), : len(cells)] = [first.legs_s(cell, cells) + _TURN_SHARE * first.stop_s for cell in cells]
+    legs_s[: len(cells), : len(cells)] = [first.legs_s(int(cell), cells) + _TURN_SHARE * first.stop_s for cell in cells]
     for home, travel in zip(homes, travels, strict=True):
         legs_s[home, : len(cells)] = legs_s[: len(cells), home] = travel.legs_s(HOME, cells)
     manager = pywrapcp.RoutingIndexManager(len(legs_s), len(travels), homes, homes)

@@ -88,7 +88,7 @@ def command(
     check_sensing(drone.url, senses)
     if senses is Sensing.RIG:
         drone = replace(drone, options=replace(drone.options, rig=True))
-    placing = place(drone, drawing, arrived and (arrived.aircraft, arrived.gps))
+    placing = place(drone, drawing, (arrived.aircraft, arrived.gps) if arrived else None)
     drone, aircraft = placing.drone, placing.aircraft
     with in_file():
         bounds = bounds_with_settings(drawing, aircraft, placing.located) if drawing else Bounds(aircraft=aircraft)

@@ -106,7 +106,7 @@ def command(
     in_file, flown = partial(faults_in_file, region) if region else nullcontext, flown_site(out)
     with in_file():
         drawing = _drawing(region, survey, building)
-    placing = place(drone, drawing, flown and (flown.plan.aircraft, flown.plan.gps))
+    placing = place(drone, drawing, (flown.plan.aircraft, flown.plan.gps) if flown else None)
     with in_file():
         site = _site(drawing, target, placing)
     plan, drone = _plan(site, standoff, detail, height, ceiling), placing.drone

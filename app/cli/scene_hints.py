@@ -2,7 +2,7 @@
 
 import math
 
-from app.drones.urls import SimulatedDrone, TelloAddress
+from app.drones.urls import DroneAddress, SimulatedDrone
 from app.geometry.goto_plan import Sensing
 from app.messages import Vector3
 from app.station.simulator import RIG_SCENES, SUGGESTED_GOALS_M
@@ -10,14 +10,14 @@ from app.station.simulator import RIG_SCENES, SUGGESTED_GOALS_M
 _NEAR_M = 2.0
 
 
-def own_goals(drone: TelloAddress | SimulatedDrone) -> str | None:
+def own_goals(drone: DroneAddress | SimulatedDrone) -> str | None:
     if not isinstance(drone, SimulatedDrone) or drone.scene not in SUGGESTED_GOALS_M:
         return None
     goals = " or ".join("--to {:g},{:g},{:g}".format(*goal_m) for goal_m in SUGGESTED_GOALS_M[drone.scene])
     return f"The scene {drone.scene} was made for {goals}{', with --sensing rig' * (drone.scene in RIG_SCENES)}."
 
 
-def scene_hints(drone: TelloAddress | SimulatedDrone, goal_m: Vector3, sensing: Sensing) -> list[str]:
+def scene_hints(drone: DroneAddress | SimulatedDrone, goal_m: Vector3, sensing: Sensing) -> list[str]:
     if not isinstance(drone, SimulatedDrone) or drone.scene not in SUGGESTED_GOALS_M:
         return []
     if (drone.scene in RIG_SCENES) != (sensing is Sensing.RIG):

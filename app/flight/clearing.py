@@ -156,8 +156,8 @@ def _beyond_plane_px(here: Image, there: Image, there_from_here: Floats, shift_p
         speckleWindowSize=40,
         speckleRange=1,
     )
-    beyond_px = matcher.compute(left, right).astype(np.float32) / 16
-    beyond_px = cv2.warpPerspective(beyond_px, turn, size, flags=cv2.WARP_INVERSE_MAP, borderValue=-np.inf)
+    matched_px = matcher.compute(left, right).astype(np.float32) / 16
+    beyond_px = cv2.warpPerspective(matched_px, turn, size, flags=cv2.WARP_INVERSE_MAP, borderValue=-np.inf)
     overlap = cv2.warpPerspective(np.ones_like(there), there_from_here, size, flags=backwards)
     levels = here.astype(np.float32)
     has_texture = cv2.blur(np.abs(levels - cv2.blur(levels, (7, 7))), (21, 21)) > _LEAST_TEXTURE_LEVELS

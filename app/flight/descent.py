@@ -44,7 +44,8 @@ class Descent:
     def __init__(self, drone: Drone, plan: ScanPlan) -> None:
         self._drone, self._plan = drone, plan
         self._allowed_m = plan.ring_m(plan.standoff_m + REGION_ERROR_M).intersection(plan.skyway_m)
-        self._at_m, self._yaw_rad, self._now_s = np.zeros(3), 0.0, 0.0
+        self._at_m: Floats = np.zeros(3)
+        self._yaw_rad = self._now_s = 0.0
         self._telemetry: Telemetry | None = None
         self._decoder: VideoDecoder | None = None
         self._picture: tuple[float, Image] | None = None

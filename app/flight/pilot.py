@@ -1,7 +1,7 @@
 """The one stage that talks to the drone: from the checks on the ground to the last word after landing."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from app.drones.interface import Drone, DroneState, TakeOff
 from app.drones.light import MORE_LIGHT, TOO_DARK, LightMeter
@@ -180,7 +180,7 @@ class Pilot:
             return SurveySortie(drone, self._member, self._vitals, now_s)
         if isinstance(plan, GotoPlan) and drone.capabilities.cameras > 1:
             return RigSortie(drone, plan, self._vitals, now_s)
-        kind = Ferry if isinstance(plan, ScanPlan) and plan.is_ferried else Sortie
+        kind: Callable[..., Sortie | Ferry] = Ferry if isinstance(plan, ScanPlan) and plan.is_ferried else Sortie
         return kind(drone, plan, self._steps, self._vitals, takeoff, now_s, resumed=self._resumed, manual=self._manual)
 
     def _fly(self, sortie: AnySortie, now_s: float) -> list[Message]:

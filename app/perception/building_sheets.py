@@ -18,7 +18,8 @@ def joined_sheets(footprints_deg: Sequence[Polygon], found_deg: Sequence[Sequenc
     sheet_of = np.repeat(np.arange(len(found_deg)), [len(buildings) for buildings in found_deg])
     if len(set(sheet_of)) < 2:
         return [building for buildings in found_deg for building in buildings]
-    frame = Takeoff(*footprints_deg[0].centroid.coords[0], heading_deg=90)
+    middle_deg = footprints_deg[0].centroid
+    frame = Takeoff(middle_deg.x, middle_deg.y, heading_deg=90)
     pieces = [building.moved(frame.to_mission) for buildings in found_deg for building in buildings]
     footprints = shapely.transform(footprints_deg, frame.to_mission)
     grown = shapely.buffer([piece.outline for piece in pieces], _REACH_M, join_style="mitre")

@@ -38,13 +38,14 @@ def joined(windows: Sequence[Window], found: Iterable[Sequence[Building]], edge_
 
     A cut piece gives way to a tile that sees all round it. The pieces of a building that no tile sees whole are united.
     """
-    tile_of, pieces = [], []
+    tile_of: list[int] = []
+    pieces: list[Building] = []
     for tile, buildings in enumerate(found):
         tile_of += [tile] * len(buildings)
         pieces += buildings
     if len(windows) == 1 or not pieces:
         return pieces
-    outlines = np.array([piece.outline for piece in pieces], object)
+    outlines = np.array([piece.outline for piece in pieces])
     is_cut = ~shapely.covers(_insides(windows, edge_px)[tile_of], outlines)
     seen_whole, _ = shapely.STRtree(_insides(windows, 3 * edge_px)).query(outlines, "covered_by")
     is_kept = ~(is_cut & np.isin(np.arange(len(pieces)), seen_whole))

@@ -75,7 +75,8 @@ def seated(stages: Mapping[Place, _Held]) -> dict[Seat, _Held]:
 
 
 def receivers(sender: Node, message: m.Message) -> tuple[Node, ...]:
-    return _receivers(sender, type(message))
+    kind: type = type(message)
+    return _receivers(sender, kind)
 
 
 @cache
@@ -94,7 +95,8 @@ def talks_to(sender: Seat, receiver: Seat) -> bool:
 def deliveries(sender: Seat, message: m.Message, seats: Collection[Seat]) -> list[tuple[Seat, m.Message]]:
     """Who among the seats gets the message, and in what form."""
     if isinstance(message, m.ToDrone):
-        message, seats = message.message, [seat for seat in seats if seat.drone == message.drone]
+        seats = [seat for seat in seats if seat.drone == message.drone]
+        message = message.message
     nodes = receivers(sender.node, message)
     return [
         (seat, message if seat.drone == sender.drone else from_drone(sender.drone, message))

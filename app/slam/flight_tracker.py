@@ -137,7 +137,8 @@ class FlightTracker:
         height, width = frame.image.shape[:2]
         if width > _WIDEST_PX:
             width, height = _WIDEST_PX, round(height * _WIDEST_PX / width)
-            frame = replace(frame, image=cv2.resize(frame.image, (width, height), interpolation=cv2.INTER_AREA))
+            shrunk = cv2.resize(frame.image, (width, height), interpolation=cv2.INTER_AREA)
+            frame = replace(frame, image=np.asarray(shrunk, np.uint8))
         if (height, width) != self._shape and not (self._is_mapping or self._map.footing):
             self._open_map(width, height)
         return frame

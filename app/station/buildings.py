@@ -106,7 +106,8 @@ def _with_buildings(mission: Mission) -> Mission:
 
 def _beside(building_deg: Building) -> Takeoff:
     """South of it, and facing it. The drone's GPS gives the true one."""
-    middle = Takeoff(*building_deg.outline.centroid.coords[0], heading_deg=0.0)
+    middle_deg = building_deg.outline.centroid
+    middle = Takeoff(middle_deg.x, middle_deg.y, heading_deg=0.0)
     south_m = building_deg.moved(middle.to_mission).outline.bounds[0] - _BESIDE_M
     longitude_deg, latitude_deg = middle.to_earth(np.array([[south_m, 0.0]]))[0].tolist()
     return Takeoff(longitude_deg, latitude_deg, heading_deg=0.0)

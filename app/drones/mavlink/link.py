@@ -59,8 +59,9 @@ class MavlinkLink:
 
     def close(self) -> None:
         self._port.close()
-        for reader in filter(None, (self._video, self._corrections)):
-            reader.close()
+        for reader in (self._video, self._corrections):
+            if reader is not None:
+                reader.close()
 
     def _add(self, channel: Channel, data: bytes) -> None:
         self._arrived.append(Datagram(channel, data, self._clock()))

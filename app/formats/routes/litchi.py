@@ -9,7 +9,7 @@ from app.formats.routes.itinerary import Itinerary, Waypoint
 MOST_LITCHI_WAYPOINTS = 99
 
 _ACTIONS = 15
-_COLUMNS = [
+_COLUMNS: list[str | float] = [
     *("latitude", "longitude", "altitude(m)", "heading(deg)", "curvesize(m)", "rotationdir"),
     *("gimbalmode", "gimbalpitchangle"),
     *(f"action{part}{number}" for number in range(1, _ACTIONS + 1) for part in ("type", "param")),
@@ -27,7 +27,7 @@ def litchi_file(itinerary: Itinerary) -> bytes:
         _row(itinerary, waypoint, direction_m, is_first=waypoint is waypoints[0])
         for waypoint, direction_m in zip(waypoints, [*directions_m, directions_m[-1]], strict=True)
     ]
-    return "".join(",".join(map(str, row)) + "\r\n" for row in [_COLUMNS, *rows]).encode()
+    return "".join(",".join(map(str, row)) + "\r\n" for row in (_COLUMNS, *rows)).encode()
 
 
 def _row(itinerary: Itinerary, waypoint: Waypoint, onward_m: list[float], *, is_first: bool) -> list[str | float]:

@@ -43,7 +43,9 @@ class SurveyCamera:
         news: list[Message] = []
         if frame and frame.stamp_s - self._shown_s >= _PREVIEW_S:
             self._shown_s, shrink = frame.stamp_s, min(_PREVIEW_PX / frame.image.shape[1], 1.0)
-            small = np.asarray(cv2.resize(frame.image, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA))
+            small = np.asarray(
+                cv2.resize(frame.image, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA), np.uint8
+            )
             news.append(Preview(frame.stamp_s, jpeg(small, quality=70)))
         if frame and frame.stamp_s - self._snapped_s >= _SNAPSHOT_S and (snapshot := self._snap(frame)):
             news.append(snapshot)

@@ -38,8 +38,8 @@ class LagGauge:
             return
         before_px = last[1][[match.queryIdx for match in matches]]
         after_px = self._last[1][[match.trainIdx for match in matches]]
-        _, agrees = cv2.estimateAffinePartial2D(before_px, after_px, ransacReprojThreshold=2.0)
-        if agrees is None or (agrees := agrees.ravel() > 0).sum() < _LEAST_MATCHES:
+        _, inliers = cv2.estimateAffinePartial2D(before_px, after_px, ransacReprojThreshold=2.0)
+        if inliers is None or (agrees := inliers.ravel() > 0).sum() < _LEAST_MATCHES:
             return
         rays = camera.rays(before_px[agrees])
         for index, lag_s in enumerate(_LAGS_S.tolist()):

@@ -118,7 +118,7 @@ def given_buildings(job: SurveyJob) -> list[Building] | None:
 
 def buildings_near(site: SurveySite, buildings_deg: Sequence[Building]) -> list[Building]:
     outlines_m = shapely.transform(np.array([each.outline for each in buildings_deg], object), site.frame.to_mission)
-    return [buildings_deg[index] for index in np.flatnonzero(shapely.dwithin(site.area_m, outlines_m, BESIDE_M))]
+    return [buildings_deg[int(index)] for index in np.flatnonzero(shapely.dwithin(site.area_m, outlines_m, BESIDE_M))]
 
 
 def reach_warnings(ledger: Ledger, unreachable: Sequence[int]) -> list[str]:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -66,14 +67,22 @@ class SurveyJob:
 
     def plan(self, site: SurveySite, pads_m: Sequence[tuple[float, float]]) -> SurveyPlan:
         """In the frame of this site. The narrowest camera sets the swath."""
-        wishes = self.gain, self.ceiling_m, self.reserve_pct, site.fence_m, site.no_fly_m
+        plan = partial(
+            SurveyPlan,
+            site.area_m,
+            60 * self.minutes,
+            gain=self.gain,
+            ceiling_m=self.ceiling_m,
+            reserve_pct=self.reserve_pct,
+            drawn_fence_m=site.fence_m,
+            no_fly_m=site.no_fly_m,
+            pads_m=tuple(pads_m),
+        )
         if not self.looks_down:
-            low = LOW_HEIGHT_M, LOW_SPEED_MPS, _LOW_SWATH_M
-            return SurveyPlan(site.area_m, 60 * self.minutes, *low, *wishes, _LOW_MARGIN_M, tuple(pads_m), _LOW_AGILITY)
+            return plan(LOW_HEIGHT_M, LOW_SPEED_MPS, _LOW_SWATH_M, margin_m=_LOW_MARGIN_M, agility=_LOW_AGILITY)
         cameras = [kind.capabilities.camera for kind in self.kinds if kind.capabilities.gps]
         swath_m = min(swath_for_m(self.height_m, camera.width, camera.fx) for camera in cameras)
-        flying = self.height_m, SurveyPlan.speed_mps, swath_m
-        return SurveyPlan(site.area_m, 60 * self.minutes, *flying, *wishes, pads_m=tuple(pads_m))
+        return plan(self.height_m, swath_m=swath_m)
 
     @property
     def identity(self) -> dict[str, Any]:

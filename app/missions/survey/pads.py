@@ -53,7 +53,11 @@ def chosen_frame(job: SurveyJob, buildings_deg: Sequence[Building] = ()) -> Take
 def drawn_takeoffs(job: SurveyJob) -> list[Takeoff]:
     """One for each drone that has no GPS."""
     markers, tellos = job.site.takeoffs, sum(not kind.capabilities.gps for kind in job.kinds)
-    found = [Takeoff(*each.lon_lat_deg.tolist(), each.heading_deg) for each in markers if each.heading_deg is not None]
+    found = [
+        Takeoff(float(each.lon_lat_deg[0]), float(each.lon_lat_deg[1]), each.heading_deg)
+        for each in markers
+        if each.heading_deg is not None
+    ]
     if len(found) < tellos:
         raise BadInput(f"{_NO_TAKEOFFS} It has {len(found)} for {tellos}.")
     return found[:tellos]

@@ -1,7 +1,7 @@
 """The survey: find the buildings of a picture if there is one, then plan, or fly and make the results."""
 
 from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -33,6 +33,7 @@ from app.missions.survey.ledger import Ledger
 from app.missions.survey.pads import chosen_frame, presumed_pads
 from app.missions.survey.results import WRITING, require_flown, write_flown, write_plan
 from app.missions.survey.stages import survey_builders
+from app.runtime.cluster import open_cluster
 from app.tasks import TaskMap
 
 _SEARCHING, _PLANNING = "Looking for buildings", "Planning"
@@ -40,7 +41,7 @@ _SPARE = "stays on the ground, as the others are done sooner without it"
 _BACKDROP_PX = 1280
 
 Cluster = Callable[[], AbstractContextManager[TaskMap]]  # It is opened only if there is a picture to search.
-_LOCAL: Cluster = partial(nullcontext, map)
+_LOCAL: Cluster = partial(open_cluster, None)
 
 
 def plan_survey(

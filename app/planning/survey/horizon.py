@@ -50,7 +50,9 @@ def _best_benefit(travel: Travel, worth: list[float], end: int, first: int, left
     A path pays for what it adds to the transit to the next sub-area, and at least a cell's time for each cell.
     """
     leg_s, best = travel.leg_s, 0.0
-    paths = [((first,), worth[first], leg_s(end, first) - leg_s(end, onward))]
+    paths: list[tuple[tuple[int, ...], float, float]] = [
+        ((first,), worth[first], leg_s(end, first) - leg_s(end, onward))
+    ]
     while paths:
         cells, gain, seconds = paths.pop()
         last = cells[-1]

@@ -23,7 +23,7 @@ def tightened(tours: list[Tour], gains: Floats) -> list[Tour]:
     _refill(tours, gains)
     _balance(tours)
     chance = random.Random(0)
-    for _ in range(min(_REBUILDS, _EFFORT // np.count_nonzero(gains) ** 2)):
+    for _ in range(min(_REBUILDS, _EFFORT // int(np.count_nonzero(gains)) ** 2)):
         tours = max(tours, _rebuilt(tours, gains, chance), key=lambda each: _merit(each, gains))
     _balance(tours)
     _refill(tours, gains)

@@ -33,7 +33,8 @@ class Tour:
 
     def adding_s(self, index: int, cell: int) -> float:
         """What it costs to put the cell before this stop."""
-        return self._between_s(*self.stops[index - 2 : index], cell, *self.stops[index : index + 2])
+        earlier, before, after, later = self.stops[index - 2 : index + 2]
+        return self._between_s(earlier, before, cell, after, later)
 
     def saving_s(self, index: int) -> float:
         return self._between_s(*self.stops[index - 2 : index + 3])

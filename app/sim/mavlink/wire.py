@@ -1,12 +1,12 @@
 """MAVLink 2 bytes, and the commands that they carry."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
 __all__ = ["AUTOPILOT", "CAMERA", "GIMBAL", "Command", "Message", "Wire", "mav"]
 
-Message = mav.MAVLink_message
+Message: TypeAlias = mav.MAVLink_message
 AUTOPILOT, CAMERA, GIMBAL = mav.MAV_COMP_ID_AUTOPILOT1, mav.MAV_COMP_ID_CAMERA, mav.MAV_COMP_ID_GIMBAL
 _LONGEST_TEXT = 50
 

@@ -105,7 +105,7 @@ class _Village:
                 turn_rad = self.rng.uniform(0, math.tau)
                 roof_m = plots.put(house.roof_m, spot_m, turn_rad)
                 if min(math.dist(spot_m, centre_m) for centre_m in centres_m) > 38 and self._is_free(roof_m, 4.0):
-                    self._raise(placed(house.parts, *spot_m, turn_rad), roof_m, _SCAN_ROOM_M)
+                    self._raise(placed(house.parts, spot_m[0], spot_m[1], turn_rad), roof_m, _SCAN_ROOM_M)
                     break
 
     def _house_in_hamlet(self, centre_m: Floats, streets_m: shapely.Geometry) -> None:
@@ -118,7 +118,7 @@ class _Village:
             turn_rad += self.rng.normal(0, 0.15)
             roof_m = plots.put(house.roof_m, spot_m, turn_rad)
             if self._is_free(roof_m, self.country.gap_m):
-                self._raise(placed(house.parts, *spot_m, turn_rad), roof_m, 0.0)
+                self._raise(placed(house.parts, spot_m[0], spot_m[1], turn_rad), roof_m, 0.0)
                 return
 
     def _raise(self, parts: list[Part], roof_m: Polygon, room_m: float) -> None:
@@ -141,13 +141,13 @@ class _Village:
         for _ in range(len(self.roofs_m)):
             half_m, turn_rad, spot_m = self.rng.uniform(3, 9), self.rng.uniform(0, math.pi), self._near_a_house_m(10.0)
             if self._take(plots.put(shapely.box(-half_m, -0.2, half_m, 0.2), spot_m, turn_rad)):
-                self.built += placed(free_wall(self.rng, 2 * half_m, 1.6, "masonry"), *spot_m, turn_rad)
+                self.built += placed(free_wall(self.rng, 2 * half_m, 1.6, "masonry"), spot_m[0], spot_m[1], turn_rad)
             spot_m = self._near_a_house_m(9.0)
             if self._take(plots.put(shapely.box(-2.6, -1.0, 2.6, 1.0), spot_m, turn_rad)):
-                self.built += placed(van(self.rng), *spot_m, turn_rad)
+                self.built += placed(van(self.rng), spot_m[0], spot_m[1], turn_rad)
         for line_m in lines_m:
             behind_m, ahead_m = shapely.get_coordinates(line_m)[self.rng.integers(2, 12) + np.arange(2)]
-            self.built += placed(van(self.rng), *behind_m, math.atan2(*(ahead_m - behind_m)[::-1]))
+            self.built += placed(van(self.rng), behind_m[0], behind_m[1], math.atan2(*(ahead_m - behind_m)[::-1]))
 
     def _trees(self) -> None:
         """In gardens, where some overhang a roof, and in copses."""

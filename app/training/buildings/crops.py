@@ -41,9 +41,9 @@ class Crops:
     def _part(self, rng: Generator, zoom: float, is_render: bool) -> tuple[Image, Ints]:
         """Past its edges a chip is repeated, or now and then black, as a map is where it has no data."""
         if is_render:
-            chip = self.renders[rng.integers(len(self.renders))]
+            chip = self.renders[int(rng.integers(len(self.renders)))]
         else:
-            chip = read_array(self.chips[rng.integers(len(self.chips))])
+            chip = read_array(self.chips[int(rng.integers(len(self.chips)))])
         size_px, step_px = np.array(chip["building"].shape[::-1]), DETAIL * math.exp(-zoom)
         margin_px = np.minimum(0.45 * step_px * self.side_px, size_px / 2)
         centre_px = rng.uniform(0, size_px)

@@ -52,7 +52,7 @@ def coco_label(annotation: dict[str, Any], name: str) -> Label | None:
 
 def labelme_labels(shapes: list[dict[str, Any]]) -> tuple[Label, ...]:
     """Shapes with one label and one group are parts of one thing. Points and lines are left out."""
-    groups = defaultdict(list)
+    groups: defaultdict[Any, list[Any]] = defaultdict(list)
     for number, shape in enumerate(shapes):
         group = shape.get("group_id")
         groups[shape["label"], number if group is None else f"group {group}"] += _labelme_parts(shape)

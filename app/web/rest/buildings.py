@@ -23,7 +23,7 @@ from app.web.rest.plan_schemas import Draft
 api = area("buildings", "Buildings")
 _BUILDINGS = f"{MISSION}/buildings"
 _MAX_CORRECTIONS_BYTES, _MAX_CORNERS, _FURTHEST = 20_000_000, 2000, 1e7
-_DAMAGED = {422: "One of the mission's files is damaged"}
+_DAMAGED: dict[Any, Any] = {422: "One of the mission's files is damaged"}
 _JSON: dict[Any, Any] = {"schema": {"type": ["object", "array"]}}
 
 
