@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from app.drones.h264 import VideoDecoder
 from app.drones.interface import Capabilities

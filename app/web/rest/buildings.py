@@ -24,7 +24,8 @@ api = area("buildings", "Buildings")
 _BUILDINGS = f"{MISSION}/buildings"
 _MAX_CORRECTIONS_BYTES, _MAX_CORNERS, _FURTHEST = 20_000_000, 2000, 1e7
 _DAMAGED: dict[Any, Any] = {422: "One of the mission's files is damaged"}
-_JSON: dict[Any, Any] = {"schema": {"type": ["object", "array"]}}
+_JSON = {"application/json": {"schema": {"type": ["object", "array"]}}}
+_FILE: dict[Any, Any] = {200: {"description": "The buildings", "content": _JSON}}
 
 
 def _outline(**options: Any) -> List:
@@ -123,7 +124,7 @@ def correct_buildings(mission_id: int, json_data: dict[str, Any]) -> dict[str, i
 
 
 @api.get(f"{_BUILDINGS}/file")
-@api.doc(responses={200: {"description": "The buildings", "content": {"application/json": _JSON}}, **_DAMAGED})
+@api.doc(responses=_FILE | _DAMAGED)
 def download_buildings(mission_id: int) -> Response:
     """The corrected buildings as GeoJSON, or as COCO results for a photo with no place."""
     mission = find_mission(mission_id)
