@@ -23,6 +23,7 @@ _PASSES_EXPECTED = 3
 _SHORTEST_ARC = 0.05
 _RING_GAP_M = 0.6
 _GIMBAL_RING_GAP = 0.45  # In stand-offs. Tilting the camera does for less.
+_OVER_SCOUTING_M, _FACING_RAD, _FACING_SHARE, _WELL_COVERED = 0.8, math.radians(30), 0.7, 0.85
 _BLOCKED = "An obstacle, the fence or a no-fly zone blocks the way. Leave more room, or use a smaller stand-off"
 
 _SURVEY_OVERLAP = 0.6
@@ -73,10 +74,11 @@ class Rings:
             if self._views_follow:
                 return None
             raise NoWayOn(_BLOCKED)
-        gap_m = (
-            _GIMBAL_RING_GAP * known.plan.standoff_m if known.aircraft.gimbal and self._views_follow else _RING_GAP_M
-        )
+        is_gimballed = known.aircraft.gimbal and self._views_follow
+        gap_m = _GIMBAL_RING_GAP * known.plan.standoff_m if is_gimballed else _RING_GAP_M
         left_m = [height_m for height_m in self._heights_m(known) if height_m > self._height_m + gap_m]
+        if is_gimballed and len(self._rings) == 1 and _only_scouted(known, self._height_m):
+            left_m.insert(0, self._height_m + _OVER_SCOUTING_M)
         if not left_m:
             return None
         self._height_m, self._expected = left_m[0], len(self._rings) + len(left_m)
@@ -134,6 +136,14 @@ class Boustrophedon:
 
     def progress(self, leg_progress: float) -> float:
         return leg_progress
+
+
+def _only_scouted(known: Known, height_m: float) -> bool:
+    """Along a long wall the first ring looks at its way, and the ring over the roof does not make up for that."""
+    views = known.views[known.views[:, 2] < known.foot_m + height_m + _OVER_SCOUTING_M / 2]
+    if known.coverage is None or known.coverage.share > _WELL_COVERED or not len(views):
+        return False
+    return bool(np.mean(np.cos(views[:, 3] - known.bearings_rad(views)) > math.cos(_FACING_RAD)) < _FACING_SHARE)
 
 
 def _needed_rings_m(known: Known) -> list[float]:

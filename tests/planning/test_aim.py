@@ -11,7 +11,10 @@ from app.geometry.pose import level_camera
 from app.geometry.scan_plan import ScanPlan
 from app.planning.aim import tilts_rad
 from app.planning.known import Known
+from app.planning.patterns import Pattern
+from app.planning.policy import GeometricPolicy
 from app.planning.rings import ring_heights_m
+from app.planning.tours import tour_for
 from tests.planning.worlds import HUT_HEIGHT_M, HUT_M, PLAN, hut_coverage, space_with
 
 GIMBALLED = with_gps(Camera.centred(960, 720, 690.0), 0.0, gimbal=True)
@@ -32,6 +35,16 @@ def test_a_gimbal_looks_down_on_a_house_from_its_last_ring():
     first_m, *_, last_m = ring_heights_m(7.7, 5.0, 18.0, GIMBALLED)
     assert first_m < 3
     assert last_m > 7.7 + 2
+
+
+@pytest.mark.parametrize(("aside_rad", "second"), [(0.0, "Ring 2, 5.0 m up"), (-1.3, "Ring 2, 3.3 m up")])
+def test_a_first_ring_that_looked_along_its_way_is_flown_again(aside_rad, second):
+    angles_rad = np.linspace(math.pi, 3 * math.pi, 60)
+    views = [(6 + 6.3 * math.cos(each), 6.3 * math.sin(each), 2.5, each - math.pi + aside_rad) for each in angles_rad]
+    known = Known(GPS_PLAN, space_with(HUT_M), None, hut_coverage(lambda points_m, _: points_m[:, 2] < 1, views))
+    tour, at_m = tour_for(Pattern.ADAPTIVE, GeometricPolicy()), np.array([-0.4, 0.0, 2.5])
+    assert tour.next_leg(known, at_m).course(known, at_m) is None
+    assert tour.next_leg(known, at_m).course(known, at_m).doing == second
 
 
 def test_with_no_gimbal_answering_the_camera_is_taken_as_it_is_mounted():
