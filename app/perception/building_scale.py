@@ -12,6 +12,7 @@ from app.perception.building_tiles import read_tile, tile_windows
 
 Judge = Callable[[Image], tuple[float, float]]  # The log of how much too large roofs look, and their share of it.
 _FIRST_GUESSES_M = (0.15, 0.04)
+_LEAST_SPAN_M = 25.0  # In less than this there is nothing to judge by.
 _PROBE_PX, _MOST_PROBES, _ROUNDS = 448, 5, 4
 _LEAST_ROOFS, _SETTLED = 0.002, 0.1
 
@@ -26,17 +27,17 @@ def judged_metres_per_pixel(aerial: Aerial, judge: Judge, network_metres_per_pix
         errors, roofs = np.transpose([judge(read_tile(aerial, windows[index], zoom)) for index in chosen])
         return float(np.average(errors, weights=roofs + 1e-9)), float(roofs.mean())
 
-    starts = ((guess_m, *judged(guess_m)) for guess_m in _FIRST_GUESSES_M)
-    guess_m, error, roofs = max(starts, key=lambda start: start[2] * math.exp(-abs(start[1])))
+    def possible(guess_m: float) -> float:
+        return min(max(guess_m, FINEST_M, _LEAST_SPAN_M / max(aerial.size_px)), COARSEST_M)
+
+    starts = [(guess_m, *judged(guess_m)) for guess_m in map(possible, _FIRST_GUESSES_M)]
+    # Shrunk too far, a whole hamlet passes for one roof. So the guess that shrinks more needs more evidence.
+    guess_m, error, roofs = max(starts, key=lambda start: start[0] * math.exp(-abs(start[1])) * start[2])
     if roofs < _LEAST_ROOFS:
-        return _FIRST_GUESSES_M[0]
+        return starts[0][0]
     for _ in range(_ROUNDS):
         if abs(error) < _SETTLED:
             break
-        guess_m = _corrected(guess_m, error)
+        guess_m = possible(guess_m * math.exp(-error))
         error, _ = judged(guess_m)
-    return _corrected(guess_m, error)
-
-
-def _corrected(guess_m: float, error: float) -> float:
-    return min(max(guess_m * math.exp(-error), FINEST_M), COARSEST_M)
+    return possible(guess_m * math.exp(-error))
