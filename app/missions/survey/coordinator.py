@@ -143,7 +143,7 @@ class Coordinator:
         if self._is_high:
             return "Finding the buildings from high up"
         if not (routed := self._routed(now_s)):
-            return "No drone is at work"
+            return "Waiting for the drones to land"
         return "Looking closely" if any(hand.cells_ahead for hand in routed) else "Coming home"
 
     def _routed(self, now_s: float) -> list[Hand]:
