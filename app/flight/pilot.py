@@ -23,6 +23,7 @@ from app.geometry.scan_plan import ScanPlan
 from app.messages import (
     FlightEnded,
     FlightStatus,
+    MappingEnded,
     Message,
     OperatorOrder,
     Order,
@@ -93,6 +94,8 @@ class Pilot:
             self._sortie.catch_up((*said, *inbox), now_s)
 
         if self._drone.state is DroneState.TAKEN_OVER and self._phase is not Phase.MOTORS_CUT:
+            if self._phase is not Phase.TAKEN_OVER:
+                said.append(MappingEnded(now_s))  # What a person flies may be too fast to track.
             self._follow_takeover(now_s)
         elif self._phase is Phase.CONNECTING:
             self._check_and_take_off(now_s)

@@ -56,6 +56,7 @@ class Membership(ABC):
         self._duty = Duty.WAITING
         self._airborne_s = self._flown_s = 0.0  # Since the first take-off, and of that in the air.
         self._busy_s, self._wanted_s = 0.0, math.inf
+        self._lined_up_s = math.inf  # Counts afresh after whatever held them all, or they would start together.
 
     @property
     @abstractmethod
@@ -76,8 +77,11 @@ class Membership(ABC):
     def is_complete(self, ending: str) -> bool:
         return ending in (ROUTE_FLOWN, TIME_IS_UP, NOT_NEEDED)
 
+    def goes_after(self, drone: int) -> bool:
+        return any(each.drone == drone and each.height_m > self.berth.height_m for each in self._berths)
+
     def flies_again(self, landing_reason: str) -> bool:
-        was_sheltering, self.shelter, self._wanted_s = landing_reason == self.shelter, None, math.inf
+        was_sheltering, self.shelter = landing_reason == self.shelter, None
         return was_sheltering and not self.dropped_out
 
     def catch_up(self, news: Sequence[Message], failsafe: Failsafe | None, now_s: float) -> list[Message]:
@@ -104,6 +108,8 @@ class Membership(ABC):
     def amend(self, orders: Orders, now_s: float) -> Orders:
         """The operator's orders, with what the fleet asks for."""
         self.dropped_out = self.dropped_out or orders.land or orders.go_home or self._end_of_work(now_s)
+        if orders.hold or self._duty is not Duty.WAITING:
+            self._wanted_s = self._lined_up_s = math.inf
         hold = orders.hold or (self._reason_to_wait(now_s) if self._duty is Duty.WAITING else None)
         return replace(orders, hold=hold, go_home=orders.go_home or self.dropped_out or self.shelter, manual=False)
 
@@ -170,8 +176,9 @@ class Membership(ABC):
         if not self._leaves_pad:
             return "Waiting for a route"
         self._wanted_s = min(self._wanted_s, now_s)
-        reason = before_its_turn(self.berth, self._berths, self._neighbours, now_s - self._wanted_s, now_s)
-        reason = reason or over_the_pad(self.berth, self._own.error_m, self.claims(now_s, over_pad=True))
+        reason = over_the_pad(self.berth, self._own.error_m, self.claims(now_s, over_pad=True))
+        self._lined_up_s = math.inf if reason else min(self._lined_up_s, now_s)
+        reason = reason or before_its_turn(self.berth, self._berths, self._neighbours, now_s - self._lined_up_s, now_s)
         if reason and now_s - self._wanted_s > _GROUNDED_S:
             self.dropped_out = self.dropped_out or f"{reason} took too long"
         return reason

@@ -8,7 +8,7 @@ from app.drones.interface import Drone
 from app.flight.fleet.claims import SILENT_S, Claim, Conduct
 from app.flight.fleet.cruise import Cruise
 from app.flight.fleet.gps_member import GpsMember
-from app.flight.fleet.separation import STILL, bearing_down, in_the_column, keep_apart, step_aside
+from app.flight.fleet.separation import STILL, bearing_down, in_the_column, intruders, keep_apart, step_aside
 from app.flight.fleet.survey_checkup import SurveyCheckup
 from app.flight.orders import Orders
 from app.flight.safety import Action, Decision
@@ -94,6 +94,9 @@ class SurveySortie:
         if self._is_low and (above := {claim.drone for claim in bearing_down(self.navigator.own, claims)}):
             member.shelter = member.shelter or f"Making way for drone {min(above)}"
             return [claim for claim in claims if claim.drone not in above]
+        for claim in intruders(self.navigator.own, claims) if self._is_low else ():
+            if claim.conduct is Conduct.STEERED and member.goes_after(claim.drone):  # Both took off at once.
+                member.shelter = member.shelter or f"Making way for drone {claim.drone}"
         return claims
 
     def _travel(self, claims: list[Claim], now_s: float) -> Vector3:

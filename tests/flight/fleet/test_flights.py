@@ -84,6 +84,16 @@ def test_land_all_with_one_drone_above_another():
     assert flight.truths[0].takeoff_s > flight.truths[1].takeoff_s + 5
 
 
+def test_after_a_long_hold_on_the_ground_they_still_take_off_in_turn():
+    script = Script(
+        (lambda said: said[1].seconds_left, OperatorOrder(Order.HOLD)),
+        (lambda said: said[1].stamp_s > 35, OperatorOrder(Order.RESUME)),
+        (lambda said: said[2].position_m[2] > 1, OperatorOrder(Order.LAND)),
+    )
+    flight = fly_fleet("open-field", 1, copters(), PLAN, Routes([(-8, -16)], [(-8, 16)]), script)
+    assert flight.truths[0].takeoff_s is None and flight.truths[1].takeoff_s > 35
+
+
 def test_it_holds_resumes_and_with_a_dead_coordinator_comes_home_round_a_zone():
     script = Script(
         (lambda said: said[1].position_m[0] < -5, ToDrone(1, OperatorOrder(Order.HOLD))),
