@@ -22,6 +22,7 @@ from app.messages import Keyframe
 
 _PLAIN_WITNESSES = 20
 _SPREAD_SHARE, _LEAST_SHARE, _MOST_SHARE = 0.4, 0.9, 2.2  # Of `maps`, for a scan: spread evenly, and in all.
+_USUAL_RING_M = 35.0  # A larger drone's longer ring gets more maps in proportion.
 _OF_KEYFRAMES = 0.5  # With fewer, too few maps overlap to confirm each other.
 _STEREO_SHARE = 0.85  # Of the time.
 
@@ -118,7 +119,9 @@ def _chosen(usable: Sequence[Keyframe], options: DepthOptions, plan: ScanPlan | 
         return spread_views(usable, options.maps, options.max_gap_rad)
     spread = spread_views(usable, round(_SPREAD_SHARE * options.maps), options.max_gap_rad / _SPREAD_SHARE)
     area_m = plan.region_m.buffer(REGION_ERROR_M)
-    most = round(_MOST_SHARE * options.maps)
+    most = round(
+        _MOST_SHARE * options.maps * (max(1.0, plan.ring_m().length / _USUAL_RING_M) if plan.aircraft.gps else 1)
+    )
     counts = range(min(round(max(_LEAST_SHARE * options.maps, _OF_KEYFRAMES * len(usable))), most), most)
     return useful_views(usable, spread, area_m, plan.standoff_m, counts)
 
