@@ -152,7 +152,7 @@ class Pilot:
         elif self._orders.hold:
             self._is_fit = True
         else:
-            self._takeoff = self._takeoff or self._vitals.telemetry
+            self._is_fit, self._takeoff = True, self._takeoff or self._vitals.telemetry
             self._drone.begin(TakeOff(), now_s)
             self._enter(Phase.TAKING_OFF)
 

@@ -86,7 +86,7 @@ def test_land_all_with_one_drone_above_another():
 
 def test_after_a_long_hold_on_the_ground_they_still_take_off_in_turn():
     script = Script(
-        (lambda said: said[1].seconds_left, OperatorOrder(Order.HOLD)),
+        (lambda said: said[1].stamp_s > 5.2, OperatorOrder(Order.HOLD)),
         (lambda said: said[1].stamp_s > 35, OperatorOrder(Order.RESUME)),
         (lambda said: said[2].position_m[2] > 1, OperatorOrder(Order.LAND)),
     )
