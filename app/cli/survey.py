@@ -17,13 +17,12 @@ from app.cli.survey_console import SurveyConsole
 from app.drones.kinds import mavlink_kind
 from app.drones.urls import SimulatedDrone
 from app.errors import BadInput
-from app.flight.fleet.berths import MOST_DRONES
 from app.formats.buildings_file import BUILDINGS_FILE, read_buildings
 from app.formats.roles import Marker
 from app.formats.routes import ROUTES_FILE
 from app.formats.survey_site import SurveySite
 from app.geometry.geodesy import Origin, Takeoff
-from app.geometry.survey_plan import HIGHEST_SURVEY_M, Gain
+from app.geometry.survey_plan import HIGHEST_SURVEY_M, MAX_DRONES, Gain
 from app.missions.flying import FleetOpener
 from app.missions.survey.area_file import parse_takeoff, read_area
 from app.missions.survey.job import DEFAULT_HEIGHT_M, DEFAULT_MINUTES, LOWEST_M, SurveyJob
@@ -40,7 +39,7 @@ _STEPPED_FPS, _LIVE_FPS = 2, 4  # Of a simulated camera. The spotter takes one p
 @click.command("survey")
 @click.argument("area", type=_PATH)
 @click.option("--out", required=True, type=_PATH, metavar="DIR", help="A new folder, or this same job's to fly on.")
-@click.option("--drones", type=click.IntRange(1, MOST_DRONES), metavar="N", help="Only plan, for so many drones.")
+@click.option("--drones", type=click.IntRange(1, MAX_DRONES), metavar="N", help="Only plan, for so many drones.")
 @click.option(
     "--minutes", type=float, metavar="T", help=f"For each drone, until it is down. [default: {DEFAULT_MINUTES:g}]"
 )

@@ -11,12 +11,12 @@ from wakepy import keep
 from app.drones.kinds import TELLO_KIND, DroneKind
 from app.drones.urls import SimulatedDrone, parse_drone_url
 from app.errors import MeshpilotError
-from app.flight.fleet.berths import MOST_DRONES
 from app.formats.journey import JOURNEY_FILE
 from app.formats.mission_folder import SCAN_BYTES, MissionFolder, claim
 from app.formats.record import LOG_FILE, RIG_FILE, VIDEO_FILE, flight_dir
 from app.formats.record_summary import Summary, summarise
 from app.formats.report import REPORT_FILE, REPORT_PAGE, Trip
+from app.geometry.survey_plan import MAX_DRONES
 from app.messages import Message
 from app.missions.flight_stages import NextFlight
 from app.missions.reach import Opened, Reach, Reached, member_dir
@@ -72,7 +72,7 @@ class Mission:
     def clear_for_flight(self, number: int) -> Path:
         """Clears away a try that stayed on the ground, and gives the folder for this flight's record."""
         root, record_dir = self.folder.root, flight_dir(self.folder.record_dir, number)
-        folders = [record_dir, *(member_dir(record_dir, drone) for drone in range(1, MOST_DRONES + 1))]
+        folders = [record_dir, *(member_dir(record_dir, drone) for drone in range(1, MAX_DRONES + 1))]
         stale = [folder / name for folder in folders for name in (LOG_FILE, VIDEO_FILE, RIG_FILE, JOURNEY_FILE)]
         if report_status(root) in (None, "failed"):
             stale += [root / REPORT_FILE, root / REPORT_PAGE]

@@ -3,13 +3,12 @@
 import io
 import zipfile
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from app.errors import BadInput
 from app.formats.regions import faults_on_map
-from app.formats.routes import ROUTES_FILE, Itinerary, RouteFormat, Waypoint, read_routes
+from app.formats.routes import Itinerary, RouteFormat, Waypoint
 from app.geometry.geodesy import Takeoff
 from app.geometry.scan_plan import ScanPlan
 from app.geometry.survey_plan import Route, SurveyPlan
@@ -25,14 +24,6 @@ class RouteFile:
     media_type: str
     content: bytes
     notes: tuple[str, ...]
-
-
-def survey_route_file(folder: Path, drone: int, route_format: RouteFormat) -> RouteFile:
-    stored = read_routes(folder / ROUTES_FILE)
-    routes = {route.drone: route for route in stored.routes}
-    if drone not in routes:
-        raise BadInput(f"The survey has no route for drone {drone}. It has: {', '.join(map(str, routes)) or 'none'}.")
-    return planned_route_file(routes[drone], stored.plan, stored.takeoff, route_format)
 
 
 def planned_route_file(route: Route, plan: SurveyPlan, takeoff: Takeoff, route_format: RouteFormat) -> RouteFile:

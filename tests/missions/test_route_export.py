@@ -20,7 +20,7 @@ from app.formats.routes import ROUTES_FILE, RouteFormat, read_routes, write_rout
 from app.geometry.geodesy import NOWHERE, Takeoff
 from app.geometry.scan_plan import ScanPlan
 from app.geometry.survey_plan import Route, SurveyPlan
-from app.missions.route_export import planned_route_file, scan_route_file, scan_route_files, survey_route_file
+from app.missions.route_export import planned_route_file, scan_route_file, scan_route_files
 from app.missions.scan_results import Site
 from app.planning.survey import Member, plan_routes
 
@@ -45,6 +45,11 @@ def run(monkeypatch, capsys):
         return main(), "".join(capsys.readouterr())
 
     return run
+
+
+def survey_route_file(folder, drone, route_format):
+    stored = read_routes(folder / ROUTES_FILE)
+    return planned_route_file(stored.routes[drone - 1], stored.plan, stored.takeoff, route_format)
 
 
 def in_metres(lat_lon_heights, takeoff=PLACE):

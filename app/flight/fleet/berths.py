@@ -12,9 +12,8 @@ from shapely import Point, Polygon
 from app.errors import BadInput
 from app.geometry.flight_plan import polygons_of
 from app.geometry.goto_plan import WIDEST_DETOUR_M
-from app.geometry.survey_plan import MAX_DRONES, SurveyPlan
+from app.geometry.survey_plan import SurveyPlan
 
-MOST_DRONES = MAX_DRONES
 APART_M = 3.0  # No two drones ever come nearer.
 SIGMAS = 3.0  # So many standard deviations of a place's error are allowed for.
 LAYER_GAP_M = 8.0  # That, 1.5 m of drift in each barometer, 1 m between the pads' levels, and 1 m of overshoot.

@@ -14,10 +14,10 @@ from shapely import Polygon
 
 from app.drones.kinds import DroneKind
 from app.errors import BadInput
-from app.flight.fleet.berths import LOW_HEIGHT_M, LOW_SPEED_MPS, MOST_DRONES
+from app.flight.fleet.berths import LOW_HEIGHT_M, LOW_SPEED_MPS
 from app.formats.survey_site import SurveySite
 from app.geometry.buildings import Building
-from app.geometry.survey_plan import HIGHEST_SURVEY_M, MAX_BUDGET_S, Agility, Gain, SurveyPlan, swath_for_m
+from app.geometry.survey_plan import HIGHEST_SURVEY_M, MAX_BUDGET_S, MAX_DRONES, Agility, Gain, SurveyPlan, swath_for_m
 from app.plug_ins import weights_digest
 
 DEFAULT_MINUTES, DEFAULT_HEIGHT_M = 10.0, 30.0
@@ -44,8 +44,8 @@ class SurveyJob:
     stepped: bool = False
 
     def __post_init__(self) -> None:
-        if not 1 <= len(self.kinds) <= MOST_DRONES:
-            raise BadInput(f"A survey takes 1 to {MOST_DRONES} drones, not {len(self.kinds)}. Give so many.")
+        if not 1 <= len(self.kinds) <= MAX_DRONES:
+            raise BadInput(f"A survey takes 1 to {MAX_DRONES} drones, not {len(self.kinds)}. Give so many.")
         if not 0 < 60 * self.minutes <= MAX_BUDGET_S:
             longest = f"{MAX_BUDGET_S / 60:.0f}"
             raise BadInput(f"A flight of {self.minutes:g} minutes cannot be planned. Give over 0 and up to {longest}.")

@@ -7,14 +7,14 @@ import numpy as np
 import shapely
 
 from app.errors import BadInput
-from app.flight.fleet.berths import MOST_DRONES, PADS_APART_M, Pad
+from app.flight.fleet.berths import PADS_APART_M, Pad
 from app.formats.survey_folder import all_moved
 from app.formats.survey_site import FURTHEST_PAD_M, SurveySite
 from app.geometry.arrays import Floats
 from app.geometry.buildings import Building
 from app.geometry.flight_plan import polygons_of
 from app.geometry.geodesy import Takeoff
-from app.geometry.survey_plan import SurveyPlan
+from app.geometry.survey_plan import MAX_DRONES, SurveyPlan
 from app.missions.survey.job import SurveyJob
 
 _PLACES_TRIED = 64
@@ -89,7 +89,7 @@ def _next_place_m(site: SurveySite, taken_m: Sequence[tuple[float, float]]) -> t
     """Where the fence or a zone ends the row, it goes on in another direction."""
     if not taken_m:
         return 0.0, 0.0
-    steps_m = PADS_APART_M * np.arange(1, MOST_DRONES + 1)
+    steps_m = PADS_APART_M * np.arange(1, MAX_DRONES + 1)
     places = (1j * np.exp(1j * np.radians(_ROW_TURNS_DEG))[:, None] * steps_m).ravel().round(6)
     places = places[np.abs(places[:, None] - np.array(taken_m) @ [1, 1j]).min(axis=1) > PADS_APART_M - 0.01]
     place = places[np.argmax(_room_m(site, shapely.points(places.real, places.imag), []) > 0)]

@@ -6,13 +6,13 @@ from apiflask import Schema
 from apiflask.fields import Dict, Enum, Float, Function, Integer, List, Nested, String
 
 from app.drones.mavlink import MAVLINK
-from app.flight.fleet.berths import MOST_DRONES, PADS_APART_M
+from app.flight.fleet.berths import PADS_APART_M
 from app.geometry.aircraft import PALM_SIZED, Aircraft
 from app.geometry.buildings import SURE
 from app.geometry.flight_plan import HIGHEST_M, LOWEST_CEILING_M
 from app.geometry.goto_plan import DEFAULT_DETOUR_M, WIDEST_DETOUR_M, Sensing
 from app.geometry.scan_plan import FURTHEST_STANDOFF_M
-from app.geometry.survey_plan import HIGHEST_SURVEY_M
+from app.geometry.survey_plan import HIGHEST_SURVEY_M, MAX_DRONES
 from app.missions.aircraft import aircraft_of, default_ceiling_m
 from app.missions.back_ends import DEPTH_METHODS
 from app.missions.goto_check import NARROWEST_DETOUR_M
@@ -87,7 +87,7 @@ def describe_station() -> dict[str, Any]:
         "with_gps": _defaults(aircraft_of(MAVLINK)),
         "survey": {
             "drone_count": USUAL_DRONE_COUNT,
-            "most_drones": MOST_DRONES,
+            "most_drones": MAX_DRONES,
             "minutes": DEFAULT_MINUTES,
             "height_m": DEFAULT_HEIGHT_M,
             "ceiling_m": HIGHEST_SURVEY_M,

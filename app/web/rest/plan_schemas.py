@@ -8,9 +8,8 @@ from apiflask.fields import Boolean, Dict, Float, Function, Integer, List, Neste
 from apiflask.validators import Length, OneOf, Range
 from marshmallow import ValidationError, validates_schema
 
-from app.flight.fleet.berths import MOST_DRONES
 from app.geometry.goto_plan import Sensing
-from app.geometry.survey_plan import Gain
+from app.geometry.survey_plan import MAX_DRONES, Gain
 from app.planning.grid import Search
 from app.station.flight_kinds import FLIGHT_KINDS
 from app.web.rest.fields import DRONE_URL, PLAIN_TEXT, BackEndsIn, Utc, about
@@ -70,13 +69,13 @@ class _SurveySettings(_Height):
     drones = List(
         String(validate=[Length(1, 500), PLAIN_TEXT]),
         allow_none=True,
-        validate=Length(1, MOST_DRONES),
+        validate=Length(1, MAX_DRONES),
         **about(f"A survey's, in place of `drone`. Each is {DRONE_URL}"),
     )
     drone_count = Integer(
         allow_none=True,
         strict=True,
-        validate=Range(1, MOST_DRONES),
+        validate=Range(1, MAX_DRONES),
         **about("So many of a simulated `drone`, or with no drone, so many to plan for."),
     )
     minutes = _optional("A survey's, for each drone, from take-off to touchdown.")
