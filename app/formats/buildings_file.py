@@ -11,7 +11,7 @@ from shapely import Polygon
 
 from app.errors import BadInput
 from app.formats.atomic import write_atomically
-from app.formats.drawing import Shape
+from app.formats.drawing import Shape, refuse_gis_file
 from app.formats.geojson_drawing import shapes_in
 from app.geometry.buildings import Building, largest_part
 
@@ -19,6 +19,7 @@ BUILDINGS_FILE = "buildings.geojson"
 MAX_BYTES = 200_000_000
 _VERSION = 1
 _DECIMALS = 8  # A millimetre.
+_NO_CONFIDENCE = ("", "none", "null", "-1", "-1.0")  # Microsoft's footprints say -1.
 
 
 def buildings_geojson(buildings: Sequence[Building]) -> dict[str, Any]:
@@ -42,7 +43,8 @@ def read_buildings(path: Path) -> list[Building]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise BadInput(f"It is larger than {MAX_BYTES // 10**6} MB. Save only the buildings of the area.")
-        return buildings_from(json.loads(path.read_bytes()))
+        refuse_gis_file(content := path.read_bytes())
+        return buildings_from(json.loads(content))
     except OSError as error:
         raise BadInput(f"Cannot read the buildings in {path}: {error.strerror}. Give a GeoJSON file.") from error
     except (ValueError, RecursionError) as error:
@@ -67,15 +69,19 @@ def buildings_from(document: Any) -> list[Building]:
 def _building(shape: Shape, number: int) -> Building:
     ring = shape.rings[0].copy()
     ring[:, 0] = np.unwrap(ring[:, 0], period=360)
+    look = "Look at longitude {:.6f}, latitude {:.6f}.".format(*ring[0])  # A GIS counts features, not their parts.
     if len(ring) < 3 or (outline := largest_part(Polygon(ring))).is_empty:
-        raise BadInput(f"Outline {number} has no area. Delete it, or draw it with three corners or more.")
+        raise BadInput(f"Outline {number} has no area. Delete it, or draw it with three corners or more. {look}")
     given = shape.properties.get("confidence")
+    written = str(given).strip().lower().replace(",", ".")
     try:
-        confidence = 1.0 if given in (None, "", -1) else float(given)  # Microsoft's footprints say -1 for none.
-    except (TypeError, ValueError, OverflowError):
+        confidence = 1.0 if written in _NO_CONFIDENCE else float(written)
+    except ValueError:
         confidence = np.nan
     if not 0 <= confidence <= 1:
-        raise BadInput(f"Outline {number} has a confidence of {given!a:.40}. Give a number from 0 to 1, or none.")
+        raise BadInput(
+            f"Outline {number} has a confidence of {given!a:.40}. Give a number from 0 to 1, or none. {look}"
+        )
     return Building(outline, confidence)
 
 

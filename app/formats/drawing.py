@@ -11,13 +11,14 @@ from app.errors import BadInput
 from app.geometry.arrays import Floats
 
 MAX_SHAPES, MAX_CORNERS = 1000, 20_000  # In all. So much still fits in a request to the station.
+_GIS_STARTS = {"a shapefile": b"\0\0\x27\x0a", "a GeoPackage or another database": b"SQLite format 3"}
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
     kind: Literal["polygon", "line", "point", "other"]
     rings: list[Floats]  # A polygon's outline and then its holes; the one row of places of a line or a point.
-    properties: Mapping[str, Any]  # Their names are in lower case.
+    properties: Mapping[str, Any]  # Their names are in lower case. The parts of a feature share the one object.
     folders: tuple[str, ...] = ()  # From the outermost.
 
 
@@ -37,6 +38,12 @@ class Drawing:
                 f"There are more than {MAX_SHAPES:,} shapes or {MAX_CORNERS:,} corners. "
                 "Keep only those near the flight, or simplify them."
             )
+
+
+def refuse_gis_file(content: bytes) -> None:
+    for kind, start in _GIS_STARTS.items():
+        if content.startswith(start):
+            raise BadInput(f"It is {kind}, which is not read. Export the layer as GeoJSON from your GIS.")
 
 
 def lower_keys(properties: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import zlib
 from pathlib import Path, PurePosixPath
 
 from app.errors import BadInput
-from app.formats.drawing import Drawing
+from app.formats.drawing import Drawing, refuse_gis_file
 from app.formats.geojson_drawing import from_geojson
 from app.formats.kml_drawing import add_kml
 
@@ -38,8 +38,10 @@ def parse_drawing(content: bytes, file_name: str) -> Drawing:
         raise BadInput("It is empty. Save a polygon and a take-off point in it.")
     drawing = Drawing()
     if content.startswith(b"PK"):
-        for kml in _unzipped(content):
-            add_kml(kml, drawing)
+        members = _unzipped(content)
+        names = {name for name, _ in members}
+        for _, kml in members:
+            add_kml(kml, drawing, names)
     elif _XML.match(content):
         add_kml(content, drawing)
     else:
@@ -49,6 +51,7 @@ def parse_drawing(content: bytes, file_name: str) -> Drawing:
 
 
 def _from_json(content: bytes) -> Drawing:
+    refuse_gis_file(content)
     for kind, pattern in _WAYPOINTS.items():
         if pattern.match(content[:200]):
             raise BadInput(f"It is {kind}, not a region. {_DRAW}")
@@ -70,8 +73,8 @@ def _each_once(members: list[tuple[str, object]]) -> dict[str, object]:
     return found
 
 
-def _unzipped(content: bytes) -> list[bytes]:
-    """Every KML file in it, since the first may only link to the others."""
+def _unzipped(content: bytes) -> list[tuple[str, bytes]]:
+    """Every KML file in it by name, since the first may only link to the others."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             members = [each for each in archive.infolist() if _is_kml(PurePosixPath(each.filename))]
@@ -79,7 +82,7 @@ def _unzipped(content: bytes) -> list[bytes]:
                 raise zipfile.BadZipFile("it holds no KML file")
             if sum(each.file_size for each in members) > MAX_BYTES:
                 raise BadInput(TOO_LARGE)
-            return [archive.open(each).read(each.file_size) for each in members]
+            return [(each.filename, archive.open(each).read(each.file_size)) for each in members]
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError) as error:
         raise BadInput(f"It cannot be read as KMZ ({error}). Give a GeoJSON, KML or KMZ file.") from error
 

@@ -59,6 +59,8 @@ def _shapes(node: Any, properties: Mapping[str, Any], earth_from_file: Transform
                 yield from _shapes(
                     {"type": kind.removeprefix("Multi"), "coordinates": part}, properties, earth_from_file
                 )
+        case "Polygon" | "LineString" | "Point" if node["coordinates"] in ([], [[]]):
+            pass  # A GIS leaves such an empty shape when all its corners are deleted.
         case "Polygon":
             if rings := [places(ring, earth_from_file) for ring in node["coordinates"]]:
                 yield Shape("polygon", rings, properties)

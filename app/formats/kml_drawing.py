@@ -1,7 +1,7 @@
 """Reads a KML document."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
@@ -12,23 +12,26 @@ from app.formats.drawing import Drawing, Shape, lower_keys, places
 from app.geometry.arrays import Floats
 
 
-def add_kml(content: bytes, drawing: Drawing) -> None:
+def add_kml(content: bytes, drawing: Drawing, also_read: Collection[str] = ()) -> None:
+    """`also_read` names the files of its KMZ. A link to one of them loses nothing."""
     try:
         root = ElementTree.fromstring(content.lstrip())
         if _tag(root) not in ("kml", "Document", "Folder", "Placemark"):
             raise ValueError(f"it is XML that begins with <{_tag(root):.20}>")
-        _add(root, (), drawing)
+        _add(root, (), drawing, also_read)
     except (ParseError, ValueError, LookupError, RecursionError) as error:
         raise BadInput(f"It is not KML ({error}). Export it again from the program that drew it.") from error
 
 
-def _add(element: Element, folders: tuple[str, ...], drawing: Drawing) -> None:
+def _add(element: Element, folders: tuple[str, ...], drawing: Drawing, also_read: Collection[str]) -> None:
     name = element.findtext("{*}name", "").strip()
     match _tag(element):
         case "Placemark":
             properties = _properties(element)
             for shape in list(_shapes(element, properties, folders)) or [Shape("other", [], properties, folders)]:
                 drawing.add(shape)
+        case "NetworkLink" if element.findtext("{*}Link/{*}href", "").strip() in also_read:
+            pass
         case "NetworkLink" | "GroundOverlay":
             drawing.warnings.append(
                 f"The link or picture {name:.40} is not read. If it shows no-fly zones, draw them or import their file."
@@ -39,7 +42,7 @@ def _add(element: Element, folders: tuple[str, ...], drawing: Drawing) -> None:
             elif name:
                 folders = (*folders, name)
             for child in element:
-                _add(child, folders, drawing)
+                _add(child, folders, drawing, also_read)
 
 
 def _shapes(element: Element, properties: dict[str, Any], folders: tuple[str, ...]) -> Iterator[Shape]:

@@ -124,6 +124,8 @@ def colours(
         pixels = np.array(list(source.colormap(1).values()), np.uint8).take(values[0].astype(int), axis=0, mode="clip")
     else:
         black, white = stretch or (0, 255)
+        if source.tags(ns="IMAGE_STRUCTURE").get("MINISWHITE") == "YES":  # As some scanners save grey.
+            values = black + white - values
         pixels = np.full((*shape, 4), 255, np.uint8)
         pixels[..., :3] = np.moveaxis(np.rint((values.clip(black, white) - black) / (white - black) * 255), 0, -1)
     pixels[~is_data] = 0

@@ -31,6 +31,7 @@ class Area:
     role: Role | None  # None if the user has to choose.
     name: str | None
     is_plain: bool = False  # It was drawn as a polygon, and nothing about it hints at a zone or a fence.
+    feature: int | None = None  # The same for the parts of one feature.
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,8 @@ def region_from(
                 remarks[_HOLES].append(called)
             else:
                 is_plain = role is None and not _hints(shape, drawing)
-                region.areas.append(Area(shape.rings, None if role is Role.TAKEOFF else role, name, is_plain))
+                role = None if role is Role.TAKEOFF else role
+                region.areas.append(Area(shape.rings, role, name, is_plain, id(shape.properties)))
         elif (
             role is Role.NO_FLY or (role is None and _may_be_zone(shape)) or (role, shape.kind) == (Role.FENCE, "line")
         ):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import shapely
+from scipy.sparse.csgraph import minimum_spanning_tree
 from shapely import Polygon
 
 from app.errors import BadInput
@@ -19,14 +20,17 @@ from app.geometry.geodesy import Takeoff
 
 FURTHEST_PAD_M = 2000.0  # From the area.
 LONGEST_M = 10_000.0  # Across it.
-_SLIVER = 0.01  # Of an area that has been cut.
+MAX_PIECES = 100
+_LEAST_M2 = 1.0
+_THREAD_M = 0.02  # Too thin to get a cell.
 _HOLES = "Holes in the area became no-fly zones."
+_PIECES = "The area is in {} pieces. The drones fly over the ground between them."
 
 
 @dataclass(frozen=True)
 class SurveySite:
     frame: Takeoff  # As it is read: east and north of the area's middle.
-    area_m: Polygon
+    area_m: Polygon  # Separate pieces hang together by threads.
     fence_m: Polygon | None = None
     no_fly_m: tuple[Polygon, ...] = ()  # As far as they lie within reach.
     takeoffs: tuple[Marker, ...] = ()
@@ -43,33 +47,31 @@ class SurveySite:
 
 
 def survey_site(area: Drawing | Polygon, limits: Drawing | None = None) -> SurveySite:
-    """`area` is a region, or the footprint of a picture in degrees. A target in `limits` picks a part of it."""
+    """`area` is a region, or the footprint of a picture in degrees. Targets in `limits` pick a part of it."""
     drawn = _area_region(area) if isinstance(area, Drawing) else _footprint_region(area)
     further = Region() if limits is None else _limits_region(limits)
     region = Region(drawn.areas + further.areas)
     check_roles(region)
-    target, part = only_area(drawn, Role.TARGET), only_area(further, Role.TARGET)
-    assert target is not None
-    frame, reach_m = _frame_round(part or target)
-    area_m = nearby_m(target, frame, reach_m)
-    holes_m = [Polygon(ring) for each_m in polygons_of(area_m) for ring in each_m.interiors]
-    if part is not None:
-        area_m = area_m.intersection(part_m := nearby_m(part, frame, reach_m))
-        holes_m += [Polygon(ring) for each_m in polygons_of(part_m) for ring in each_m.interiors]
-    if area_m.area < 1:
-        raise BadInput("The region's target lies outside the area. Draw it inside, or delete it.", place=middle(target))
+    targets, parts = ([area for area in each.areas if area.role is Role.TARGET] for each in (drawn, further))
+    frame, reach_m = _frame_round(parts or targets)
+    area_m, holes_m = _united_m(targets, frame, reach_m)
+    if parts:
+        part_m, its_holes_m = _united_m(parts, frame, reach_m)
+        area_m, holes_m = area_m.intersection(part_m), holes_m + its_holes_m
+    if not (pieces_m := [piece_m for piece_m in polygons_of(area_m) if piece_m.area >= _LEAST_M2]):
+        raise BadInput(
+            "The region's target lies outside the area. Draw it inside, or delete it.", place=middle(targets[0])
+        )
     fence = only_area(region, Role.FENCE)
     fence_m = None if fence is None else _fence_m(nearby_m(fence, frame, reach_m), area_m, fence)
     zones_m = [nearby_m(each, frame, reach_m) for each in region.areas if each.role is Role.NO_FLY]
     far = sum(zone_m.is_empty for zone_m in zones_m)
     notes = [_HOLES] * bool(holes_m) + [f"No-fly zones far from the area: {far} of {len(zones_m)}."] * bool(far)
-    pieces_m = sorted(polygons_of(area_m), key=lambda piece_m: -piece_m.area)
-    if pieces_m[0].area < (1 - _SLIVER) * area_m.area:
-        notes.append(f"The target cuts the area into {len(pieces_m)} pieces. Only the largest is surveyed.")
+    notes += [_PIECES.format(len(pieces_m))] * (len(pieces_m) > 1)
     stored = [settings_from(each.stored) for each in (limits, area) if isinstance(each, Drawing)]
     return SurveySite(
         frame,
-        pieces_m[0],
+        _threaded_m(pieces_m),
         fence_m,
         (*(each_m for zone_m in zones_m for each_m in polygons_of(zone_m)), *holes_m),
         tuple(further.takeoffs or drawn.takeoffs),
@@ -80,17 +82,17 @@ def survey_site(area: Drawing | Polygon, limits: Drawing | None = None) -> Surve
 
 
 def _area_region(drawing: Drawing) -> Region:
-    """With no target, the area is the one polygon that has no role, or else the fence."""
+    """With no target, the area is the one feature that has no role, or else the fence."""
     region = region_from(drawing, presume_target=False, several_takeoffs=True)
     roles, plain = [area.role for area in region.areas], [area for area in region.areas if area.is_plain]
     if Role.TARGET in roles:
         return region
-    if len(plain) == 1:
-        region.areas = [replace(area, role=Role.TARGET) if area is plain[0] else area for area in region.areas]
-    elif len(plain) > 1:
+    if len({area.feature for area in plain}) == 1 and not _is_nested(plain):
+        region.areas = [replace(area, role=Role.TARGET) if area.is_plain else area for area in region.areas]
+    elif plain:
         raise BadInput(
-            f"There are {len(plain)} polygons with no role, and a survey has one area. Give it the role target and "
-            "the others fence or no-fly, or survey one at a time.",
+            f"There are {len(plain)} polygons with no role, and any may be meant as a zone. Give each that is to be "
+            "surveyed the role or the name target, and the others fence or no-fly.",
             place=middle(plain[1]),
         )
     elif fence := only_area(region, Role.FENCE):
@@ -103,6 +105,15 @@ def _area_region(drawing: Drawing) -> Region:
     return region
 
 
+def _is_nested(areas: list[Area]) -> bool:
+    """A part that lies on another may be meant as a hole."""
+    for area in areas:
+        check_corners(replace(area, role=Role.TARGET))
+    drawn = shapely.make_valid([Polygon(area.rings[0], area.rings[1:]) for area in areas])
+    outer, inner = shapely.STRtree(drawn).query(drawn, "contains")
+    return bool((outer != inner).any())
+
+
 def _limits_region(drawing: Drawing) -> Region:
     if not drawing.shapes and drawing.warnings:
         raise BadInput(f"Nothing in it can be read. {drawing.warnings[0]}")
@@ -113,9 +124,36 @@ def _footprint_region(footprint_deg: Polygon) -> Region:
     return Region([Area([shapely.get_coordinates(footprint_deg.exterior)], Role.TARGET, None)])
 
 
-def _frame_round(area: Area) -> tuple[Takeoff, float]:
+def _united_m(areas: list[Area], frame: Takeoff, reach_m: float) -> tuple[shapely.Geometry, list[Polygon]]:
+    """Also gives the holes that were drawn and that no other fills. A gap between neighbours is not one."""
+    polygons_m = [polygon_m for area in areas for polygon_m in polygons_of(nearby_m(area, frame, reach_m))]
+    holes_m = [Polygon(ring) for polygon_m in polygons_m for ring in polygon_m.interiors]
+    if len(polygons_m) == 1:
+        return polygons_m[0], holes_m
+    united_m = shapely.union_all(polygons_m)
+    return united_m, [left_m for hole_m in holes_m for left_m in polygons_of(hole_m.difference(united_m))]
+
+
+def _threaded_m(pieces_m: list[Polygon]) -> Polygon:
+    """One polygon, so that all that follows has a single outline to plan, keep and draw."""
+    if len(pieces_m) == 1:
+        return pieces_m[0]
+    if len(pieces_m) > MAX_PIECES:
+        raise BadInput(
+            f"The area is in {len(pieces_m):,} pieces, and the limit is {MAX_PIECES}. Draw one polygon round them."
+        )
+    each_m = np.array(pieces_m, object)
+    gaps_m = shapely.distance(each_m[:, None], each_m) + 1  # Nought would mean that there is no way.
+    ones, others = minimum_spanning_tree(gaps_m).nonzero()
+    threads_m = shapely.buffer(shapely.shortest_line(each_m[ones], each_m[others]), _THREAD_M / 2, quad_segs=1)
+    return max(polygons_of(shapely.union_all([*pieces_m, *threads_m])), key=lambda joined_m: joined_m.area)
+
+
+def _frame_round(areas: list[Area]) -> tuple[Takeoff, float]:
     """Also gives how far from it anything may matter."""
-    check_corners(area)
+    for each in areas:
+        check_corners(each)
+    area = Area([np.vstack([each.rings[0] for each in areas])], Role.TARGET, None)
     longitude_deg, latitude_deg = middle(area)
     frame = Takeoff(round((longitude_deg + 180) % 360 - 180, 7), round(latitude_deg, 7), heading_deg=90.0)
     points_m = frame.to_mission(area.rings[0])

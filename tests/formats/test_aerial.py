@@ -58,6 +58,10 @@ def test_any_bands_and_bit_depth_show_the_same(tmp_path, pixels):
     assert_spotted(shown(write_geotiff(tmp_path / "a.tif", pixels, OSLO)))
 
 
+def test_grey_that_counts_from_white_is_no_negative(tmp_path):
+    assert_spotted(shown(write_geotiff(tmp_path / "a.tif", 255 - spotted(bands=1), OSLO, photometric="MINISWHITE")))
+
+
 def test_a_palette_and_named_bands_give_true_colours(tmp_path):
     def palette(file):
         file.write_colormap(1, {40: (0, 90, 0, 255), 255: (250, 10, 10, 255)})

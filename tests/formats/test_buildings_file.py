@@ -34,10 +34,28 @@ def test_outlines_from_a_gis_are_read(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("written", "confidence"), [(" 0,7", 0.7), (None, 1), ("NULL", 1), (" ", 1), ("-1", 1), (0, 0)]
+)
+def test_a_confidence_may_be_typed_as_text(written, confidence):
+    assert buildings_from(feature(confidence=written))[0].confidence == confidence
+
+
+def test_empty_shapes_are_left_out():
+    empty = [{**feature(), "geometry": None}, feature([[]]), feature([], "LineString"), feature([], "Point")]
+    assert len(buildings_from({"type": "FeatureCollection", "features": [*empty, feature()]})) == 1
+
+
+def test_a_geopackage_is_named(tmp_path):
+    (tmp_path / "b.gpkg").write_bytes(b"SQLite format 3\0\xa0")
+    with pytest.raises(BadInput, match=r"GeoPackage.*as GeoJSON"):
+        read_buildings(tmp_path / "b.gpkg")
+
+
+@pytest.mark.parametrize(
     ("document", "cause"),
     [
         ([], "COCO"),
-        (feature(confidence=87), "confidence of 87"),
+        (feature(confidence=87), "confidence of 87.*longitude 10.000000, latitude 50"),
         (feature([RING[:2]]), "no area"),
         (feature(RING[0], "Point"), "no polygon"),
         ({**feature(), "version": 2}, "newer"),

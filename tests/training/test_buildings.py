@@ -57,7 +57,10 @@ def assert_is_the_roof(chip):
     "annotation",
     [
         polygon(),
+        polygon(image_id=0.0, category_id=0.0),
+        {"segmentation": CORNERS},
         {"segmentation": [], "bbox": [30, 20, 80, 40]},
+        {"segmentation": [[]], "bbox": ["30", "20", "80", "40"]},
         {"segmentation": {"size": [120, 160], "counts": pycocotools.mask.encode(ROOF)["counts"].decode()}},
         {"segmentation": {"size": [120, 160], "counts": [3620, *[40, 80] * 79, 40, 6060]}},
     ],
@@ -108,6 +111,10 @@ def test_unknown_categories_must_be_named(tmp_path):
         ([], {}, "No building is outlined"),
         ([{"segmentation": [[1, 2, 3]]}], {}, "not well formed"),
         ([{}], {}, "lacks 'bbox'"),
+        ([polygon(image_id=7)], {}, "No `image_id`"),
+        ([{"bbox": [0.1, 0.1, 0.5, 0.5]}], {}, "shares of the picture"),
+        ([{"bbox": [500_000, 5_000_000, 9, 9]}], {}, "outside its picture"),
+        ([{"segmentation": {"size": [60, 80], "counts": [0, 4800]}}], {}, "80 x 60 pixels is for a picture of 160"),
         ([polygon()], {"file_name": "gone.png"}, "gone.png', which is not there"),
         ([polygon()], {"width": 120, "height": 160}, "160 x 120 pixels, and its labels are for 120 x 160"),
     ],
@@ -115,6 +122,20 @@ def test_unknown_categories_must_be_named(tmp_path):
 def test_bad_labels_are_refused_with_the_cause(tmp_path, annotations, image, cause):
     with pytest.raises(BadInput, match=cause):
         only_chip(coco(tmp_path, annotations, **image))
+
+
+def test_pictures_that_share_an_id_are_refused(tmp_path):
+    with pytest.raises(BadInput, match="Several pictures"):
+        read_labels([coco(tmp_path, [polygon()], pictures=2, id=0)])
+
+
+def test_a_file_of_other_things_does_not_replace_a_pictures_buildings(tmp_path):
+    (coco(tmp_path, [{"bbox": [0, 0, 9, 9]}], ["tree"]) / "labels.json").rename(tmp_path / "trees.json")
+    assert_is_the_roof(only_chip(coco(tmp_path, [polygon()])))
+
+
+def test_a_category_matches_however_its_accents_are_stored(tmp_path):
+    assert_is_the_roof(only_chip(coco(tmp_path, [polygon()], ["Geba\u0308ude"]), ["geb\u00e4ude"]))
 
 
 def test_labels_follow_the_picture_through_every_change(tmp_path):

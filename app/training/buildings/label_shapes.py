@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ _BUILDING = re.compile(r"(?<![a-z])(?<!non.)(?<!not.)(?<!no.)(building|house|roo
 
 @dataclass(frozen=True)
 class Label:
-    name: str  # In lower case.
+    name: str  # As `plain_name` gives it.
     shape: shapely.Geometry  # In pixels, with the first pixel's corner at (0, 0).
     is_crowd: bool = False  # Many buildings under one outline.
 
@@ -32,20 +33,28 @@ class Label:
         return float(self.shape.area)
 
 
+def plain_name(name: object) -> str:
+    return unicodedata.normalize("NFKC", str(name)).strip().casefold()
+
+
 def is_building(name: str) -> bool:
     return bool(_BUILDING.search(name))
 
 
-def coco_label(annotation: dict[str, Any], name: str) -> Label | None:
+def coco_label(annotation: dict[str, Any], name: str, size_px: tuple[int, int] | None) -> Label | None:
     """One with a box and no segmentation is taken as that rectangle."""
     segmentation = annotation.get("segmentation")
-    if not segmentation:
-        x, y, width, height = annotation["bbox"]
-        parts = [shapely.box(x, y, x + width, y + height)]
+    if not segmentation or segmentation == [[]]:
+        corner, extent = _points(annotation["bbox"])
+        parts = [shapely.box(*corner, *(corner + extent))]
     elif isinstance(segmentation, dict):
+        height, width = segmentation["size"]
+        if size_px not in (None, (width, height)):
+            raise ValueError("a mask of {} x {} pixels is for a picture of {} x {}".format(width, height, *size_px))
         parts = list(_patches(_decoded(segmentation), np.zeros(2)))
     else:
-        rings = segmentation if isinstance(segmentation[0], list) else [segmentation]
+        is_one_ring = all(np.shape(each) in ((), (2,)) for each in segmentation)  # Of numbers, or of corners.
+        rings = [segmentation] if is_one_ring else segmentation
         parts = [_polygon(_points(ring)) for ring in rings]
     return _label(name, parts, bool(int(annotation.get("iscrowd") or 0)))
 
@@ -55,12 +64,13 @@ def labelme_labels(shapes: list[dict[str, Any]]) -> tuple[Label, ...]:
     groups: defaultdict[Any, list[Any]] = defaultdict(list)
     for number, shape in enumerate(shapes):
         group = shape.get("group_id")
-        groups[shape["label"], number if group is None else f"group {group}"] += _labelme_parts(shape)
+        groups[shape["label"], number if group in (None, "") else f"group {group}"] += _labelme_parts(shape)
     return tuple(filter(None, (_label(name, parts, is_crowd=False) for (name, _), parts in groups.items())))
 
 
 def _labelme_parts(shape: dict[str, Any]) -> list[Polygon]:
-    points = _points(shape["points"])
+    if not len(points := _points(shape["points"])):
+        return []
     match shape.get("shape_type") or "polygon":
         case "polygon" | "rotation" | "oriented_rectangle":
             return [_polygon(points)]
@@ -76,7 +86,7 @@ def _labelme_parts(shape: dict[str, Any]) -> list[Polygon]:
 
 def _label(name: str, parts: list[Polygon], is_crowd: bool) -> Label | None:
     shape = shapely.union_all(shapely.make_valid(parts, method="structure", keep_collapsed=False))
-    return Label(str(name).strip().casefold(), shape, is_crowd) if shape.area else None
+    return Label(plain_name(name), shape, is_crowd) if shape.area else None
 
 
 def _points(numbers: Any) -> Floats:

@@ -4,16 +4,17 @@ import base64
 import json
 import math
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
+import shapely
 
 from app.errors import BadInput
-from app.training.buildings.label_shapes import Label, coco_label, is_building, labelme_labels
+from app.training.buildings.label_shapes import Label, coco_label, is_building, labelme_labels, plain_name
 
 _USUAL_SIDE_M = 8.0  # Of a square as large as the median building.
 
@@ -41,7 +42,9 @@ def read_labels(sources: Sequence[Path], categories: Sequence[str] = ()) -> list
         pictures = [replace(each, labels=tuple(a for a in each.labels if a.name in wanted)) for each in pictures]
         areas = [label.area_px for each in pictures for label in each.labels if not label.is_crowd]
         guess = _USUAL_SIDE_M / math.sqrt(np.median(areas)) if areas else Labelled.guessed_metres_per_pixel
-        by_path |= {each.path.resolve(): replace(each, guessed_metres_per_pixel=guess) for each in pictures}
+        for each in pictures:
+            if (path := each.path.resolve()) not in by_path or each.labels:  # Another file may label other things.
+                by_path[path] = replace(each, guessed_metres_per_pixel=guess)
     return list(by_path.values())
 
 
@@ -49,10 +52,10 @@ def _building_names(names: set[str], categories: Sequence[str]) -> set[str]:
     listed = ", ".join(f"{name!r:.40}" for name in sorted(names)[:20])
     if not names:
         raise BadInput("No building is outlined in the data. Label some with polygons, rectangles or masks.")
-    if unknown := {category.strip().casefold() for category in categories} - names:
+    if unknown := set(map(plain_name, categories)) - names:
         raise BadInput(f"Nothing is labelled {min(unknown)!r}. Give --category one of {listed}.")
     if categories:
-        return {category.strip().casefold() for category in categories}
+        return set(map(plain_name, categories))
     if wanted := names if len(names) == 1 else set(filter(is_building, names)):
         return wanted
     raise BadInput(f"The labels are {listed}. Say which of them are buildings, with --category.")
@@ -84,12 +87,24 @@ def _read_file(path: Path) -> list[Labelled]:
     document = _document(path)
     try:
         if isinstance(document, dict) and "shapes" in document:
-            return [_from_labelme(document, path)]
-        return list(_from_coco(document, path)) if isinstance(document, dict) and "annotations" in document else []
+            return _in_pixels([_from_labelme(document, path)], path)
+        if isinstance(document, dict) and "annotations" in document:
+            return _in_pixels(list(_from_coco(document, path)), path)
+        return []
     except KeyError as error:
         raise BadInput(f"{path} lacks {error} where its format needs it. Export the labels again.") from error
     except (AttributeError, IndexError, OSError, OverflowError, TypeError, ValueError) as error:
         raise BadInput(f"{path} has a label that is not well formed ({error}). Export the labels again.") from error
+
+
+def _in_pixels(pictures: list[Labelled], path: Path) -> list[Labelled]:
+    """Shares of the picture, or a map's coordinates, would train on pictures with no building marked."""
+    pairs = [(label.shape, each.size_px) for each in pictures for label in each.labels]
+    if pairs and all(max(shape.bounds) < 2 for shape, _ in pairs):
+        raise BadInput(f"The labels in {path} are in shares of the picture, from 0 to 1. Export them in pixels.")
+    if pairs and all(size_px and shape.disjoint(shapely.box(0, 0, *size_px)) for shape, size_px in pairs):
+        raise BadInput(f"Every label in {path} lies outside its picture. Export them in pixels from its top left.")
+    return pictures
 
 
 def _from_labelme(document: dict[str, Any], path: Path) -> Labelled:
@@ -101,21 +116,35 @@ def _from_labelme(document: dict[str, Any], path: Path) -> Labelled:
 
 
 def _from_coco(document: dict[str, Any], path: Path) -> Iterator[Labelled]:
-    names = {str(category["id"]): category["name"] for category in document.get("categories") or ()}
-    labels = defaultdict(list)
+    names = {_id(category["id"]): category["name"] for category in document.get("categories") or ()}
+    files = Counter(number for number, _ in {(_id(each["id"]), each["file_name"]) for each in document["images"]})
+    if shared := [number for number, count in files.items() if count > 1]:
+        raise BadInput(f"Several pictures in {path} have the id {min(shared)!r:.40}. Give each its own.")
+    annotations = defaultdict(list)
     for annotation in document["annotations"]:
-        category = str(annotation.get("category_id"))
-        if label := coco_label(annotation, names.get(category, category)):
-            labels[str(annotation["image_id"])].append(label)
+        annotations[_id(annotation["image_id"])].append(annotation)
+    if annotations and files.keys().isdisjoint(annotations):
+        raise BadInput(f"No `image_id` in {path} is the `id` of one of its pictures. Export the labels again.")
     for image in document["images"]:
-        if (scale := image.get("metres_per_pixel")) is not None and not 0 < scale < math.inf:
+        scale = None if image.get("metres_per_pixel") is None else float(image["metres_per_pixel"])
+        if scale is not None and not 0 < scale < math.inf:
             raise ValueError(f"metres_per_pixel is {scale}")
-        own = tuple(labels[str(image["id"])])
-        yield Labelled(_picture(image["file_name"], path), own, _size_px(image, "width", "height"), scale)
+        size_px, labels = _size_px(image, "width", "height"), []
+        for annotation in annotations[_id(image["id"])]:
+            category = _id(annotation.get("category_id"))
+            labels.append(coco_label(annotation, names.get(category, category), size_px))
+        yield Labelled(_picture(image["file_name"], path), tuple(filter(None, labels)), size_px, scale)
+
+
+def _id(written: object) -> str:
+    """A table that was saved as JSON may give 7 as 7.0."""
+    return str(written).removesuffix(".0")
 
 
 def _size_px(record: dict[str, Any], width: str, height: str) -> tuple[int, int] | None:
-    return (int(record[width]), int(record[height])) if record.get(width) and record.get(height) else None
+    if record.get(width) and record.get(height):
+        return int(float(record[width])), int(float(record[height]))
+    return None
 
 
 def _picture(name: str, labels: Path) -> Path:
