@@ -34,8 +34,8 @@ def without(*kinds):
     return lambda packet: None if packet.get_type() in kinds else packet
 
 
-def rescued(flight, **order):
-    rescue = Rescue(flight.link, None, flight.now_s)
+def rescued(flight, system=None, **order):
+    rescue = Rescue(flight.link, system, flight.now_s)
     while (outcome := rescue.poll(flight.now_s, **order)) is None:
         flight.now_s += 0.05
     return outcome
@@ -112,6 +112,12 @@ def test_a_rescue_leaves_a_drone_high_over_roofs_to_its_failsafe():
     flight = Flight(Model.ARDUPILOT)
     flight.fly(TakeOff(12.0))
     assert "changed to RTL" in rescued(flight) and flight.truth.modes[-1].cause == "station"
+
+
+def test_a_rescue_does_not_land_a_named_drone_before_it_knows_its_height():
+    flight = Flight(Model.ARDUPILOT).aloft()
+    flight.link.edit = without("GLOBAL_POSITION_INT")
+    assert "changed to RTL" in rescued(flight, system=1)
 
 
 def test_a_take_off_that_levels_off_short_is_flown_on_and_a_gimbal_that_strays_is_aimed_again():

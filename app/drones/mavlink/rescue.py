@@ -1,5 +1,7 @@
 """Brings down a drone whose pilot has died, unless a person or a failsafe already has it."""
 
+import math
+
 from app.drones.interface import DroneState, Link
 from app.drones.mavlink.control import Control
 from app.drones.mavlink.outfit import Outfit
@@ -35,7 +37,8 @@ class Rescue:
             self._is_cut = True
             self._control.cut_motors(now_s)
         vehicle = session.autopilot.vehicle
-        is_high = vehicle.mode == vehicle.stack.external and vehicle.position_m[2] > _HIGH_M
+        height_m = vehicle.position_m[2] if math.isfinite(vehicle.placed_s) else math.inf  # Its heartbeat may be first.
+        is_high = vehicle.mode == vehicle.stack.external and height_m > _HIGH_M
         if self._control.state is DroneState.READY and is_high and now_s - self._began_s < _FAILSAFE_S:
             self._control.fly(now_s)
             session.knock(now_s)
