@@ -48,7 +48,10 @@ class Hand:
             self._flown_s = said.stamp_s - self._took_off_s
             if math.dist(said.position_m, self._track_m[-1]) > _TRACK_STEP_M:
                 self._track_m.append(vector3(np.round(said.position_m, 2)))
-        if self.route is None or self.is_hovering or said.revision != self._revision or said.duty is not Duty.WORKING:
+        if self.route is None or self.is_hovering or said.revision != self._revision:
+            return ()
+        is_through = self.has_flown and said.done == len(self.route.points_m)  # It may turn home in the same tick.
+        if said.duty is not Duty.WORKING and not is_through:
             return ()
         self._reached = said.done
         passed = self.route.cells_seen(self._reached, np.array(said.position_m))[self._counted :]

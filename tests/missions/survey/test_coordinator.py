@@ -7,9 +7,11 @@ import shapely
 
 from app.flight.fleet.berths import Pad, assign_berths
 from app.geometry.buildings import Building
+from app.geometry.survey_plan import Route
 from app.messages import Duty, FlightEnded, FromDrone, MemberStatus, ToDrone, vector3
 from app.messages.survey import Spotted
 from app.missions.survey.coordinator import Coordinator
+from app.missions.survey.hand import Hand
 from tests.missions.survey.hamlet import FRAME, PLAN
 
 ALL = frozenset(range(len(PLAN.grid)))
@@ -122,3 +124,11 @@ def test_the_high_pass_of_one_that_drops_out_is_flown_by_the_others_from_as_high
     lifts_m = [task.lift_m for dot in dots[1:] for task in dot.assignments if task.points_m.size and not task.last]
     assert (len(lifts_m) > 2, set(lifts_m)) == (True, {dots[0].assignments[0].lift_m})
     assert not log.has_work_left
+
+
+def test_the_last_cell_counts_when_the_route_ends_as_the_drone_turns_home():
+    hand = Hand(PLAN, assign_berths(PLAN, [Pad(1, (0.0, 0.0))])[0])
+    hand.assign(Route(1, np.array([(0.0, 0, 0), (9, 0, 0), (0, 0, 0)]), 60.0, (4,), (9.0,)), 0.0, None)
+    status = MemberStatus(1.0, Duty.RETURNING, 1.0, (8, 0, 2), (0, 0, 0), 0.0, 1.0, 100.0, 99.0, 1, 2, "Called home")
+    assert hand.hear(status) == ()
+    assert hand.hear(replace(status, done=3)) == (4,)
