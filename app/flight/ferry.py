@@ -16,7 +16,7 @@ from app.flight.gps_flight import FERRY_MPS, GpsFlight, sky_way_s
 from app.flight.gps_reckoning import OVER_A_LINE, GpsReckoner, mission_yaw_rad
 from app.flight.lead import COMPLETE
 from app.flight.orders import Orders
-from app.flight.safety import Action, Decision, Health, Limits, decide
+from app.flight.safety import Action, Decision, Health, Limits, decide, may_hold
 from app.flight.sortie import Sortie
 from app.flight.vitals import Vitals
 from app.geometry.arrays import Floats
@@ -204,7 +204,7 @@ class Ferry:
         arrived = self._decision.return_reason if homeward and homeward.arrived else None
         return replace(
             health,
-            asked_to_hold=orders.hold,
+            asked_to_hold=orders.hold if may_hold(health.battery_pct, health.way_home_s, self._limits) else None,
             asked_to_return=orders.go_home or self._ended or trespass,
             asked_to_land=orders.land or arrived,
         )

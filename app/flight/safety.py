@@ -10,6 +10,7 @@ from app.geometry.flight_plan import FlightPlan
 _NO_LINK = "The link to the drone was lost. Keep the laptop nearer the drone, and away from other radios"
 ANOTHER_DRONE = "Another drone is near. The flight goes on when it has gone, or on Resume"
 _SCAN_PCT = 15.0  # Above the reserve: less would not pay for a take-off and a few steps.
+_HOLD_ENDS_PCT = 3.0  # Above the charge at which it would land wherever it is.
 
 
 class Action(IntEnum):
@@ -112,6 +113,11 @@ def decide(previous: Decision, health: Health, limits: Limits) -> Decision:
     if return_reason:  # Another drone never bars the way home.
         return Decision(Action.RETURN, return_reason, return_reason)
     return Decision(Action.HOLD, ANOTHER_DRONE) if health.traffic_near else Decision()
+
+
+def may_hold(battery_pct: float, way_home_s: float, limits: Limits) -> bool:
+    """Over roofs, the operator's Hold ends while the battery can still bring the drone home."""
+    return battery_pct - way_home_s * limits.drain_pct_per_s > limits.land_pct + _HOLD_ENDS_PCT
 
 
 def is_blind(health: Health, limits: Limits) -> bool:

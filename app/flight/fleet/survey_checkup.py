@@ -10,13 +10,12 @@ from app.flight.battery import Battery
 from app.flight.fleet.claims import SILENT_S
 from app.flight.fleet.gps_member import POOR_FIX_M, GpsMember
 from app.flight.orders import Orders
-from app.flight.safety import Decision, Health, Limits, decide
+from app.flight.safety import Decision, Health, Limits, decide, may_hold
 from app.flight.vitals import Vitals
 
 _NO_GPS_S = 20.0
 _WAY_HOME_EVERY_S = 1.0
 _SINKING_MPS, _ARRIVING_S = 1.5, 12.0  # The second is for braking over the pad, and for the last slow metres.
-_HOLD_ENDS_PCT = 3.0  # Above the charge at which it would land wherever it is.
 
 
 class SurveyCheckup:
@@ -45,7 +44,7 @@ class SurveyCheckup:
         self._measure_way_home(now_s)
         self.battery.read(vitals.battery_pct, now_s)
         battery_pct, way_home_s = self.battery.pct(now_s), member.way_home_s + member.queue_s
-        may_hold = battery_pct - way_home_s * limits.drain_pct_per_s > limits.land_pct + _HOLD_ENDS_PCT
+        hold = orders.hold if may_hold(battery_pct, way_home_s, limits) else None
         telemetry_age_s, at_m = vitals.telemetry_age_s(now_s), Point(own.position_m[:2])
         unfixed_s = now_s - member.place.placed_s - telemetry_age_s
         astray_m = 0.0 if member.fairway.allows(at_m) else plan.allowed_m.distance(at_m)
@@ -64,7 +63,7 @@ class SurveyCheckup:
             waiting_s=0.0 if is_homeward else blocked_s,  # At home it waits its turn while the battery lasts.
             waiting_for="Another drone is in the way",
             landing_by_itself=not vitals.airborne,
-            asked_to_hold="Waiting for GPS" if unfixed_s > SILENT_S else orders.hold if may_hold else None,
+            asked_to_hold="Waiting for GPS" if unfixed_s > SILENT_S else hold,
             asked_to_return=orders.go_home or poor_fix,
             asked_to_land=orders.land or ("GPS was lost. Fly under open sky" if unfixed_s > _NO_GPS_S else None),
         )
