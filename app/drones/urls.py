@@ -1,5 +1,6 @@
 """The URL that names a drone."""
 
+import re
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlsplit
 
@@ -10,6 +11,8 @@ from app.errors import BadInput
 _FORMS = "Use sim:SCENE, tello://192.168.10.1 for a real Tello, or mavlink:udpin:HOST:PORT for PX4 or ArduPilot."
 _MODELS = "tello", "edu", "tt", "px4", "ardupilot"
 _PORT_NAMES = {"state_port", "video_port"}
+_LOGIN = re.compile(r"(?:(?<=//)[^/&]*@|(?<=%2F%2F)(?:(?!%2F)[^/&])*(?:@|%40))", re.IGNORECASE)
+_CAMERAS_SECRET = re.compile(r"((?:pass|passwd|password|pwd|token|auth)(?:=|%3D))[^&]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,12 @@ def parse_drone_url(url: str) -> DroneAddress | SimulatedDrone:
             return parse_tello_url(url)
         case "mavlink":
             return parse_mavlink_url(url)
-    raise BadInput(f"'{url}' does not name a drone. {_FORMS}")
+    raise BadInput(f"'{without_login(url)}' does not name a drone. {_FORMS}")
+
+
+def without_login(url: str) -> str:
+    """For what is kept or passed on. Some cameras take their password in the path or the query."""
+    return url if url.strip().lower().startswith("sim:") else _CAMERAS_SECRET.sub(r"\1", _LOGIN.sub("", url))
 
 
 def _simulated(text: str) -> SimulatedDrone:

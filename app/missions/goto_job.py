@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from app.drones.kinds import TELLO_KIND, DroneKind
+from app.drones.urls import without_login
 from app.errors import BadInput
 from app.formats.journey import Journey
 from app.geometry.geodesy import Takeoff
@@ -49,7 +50,7 @@ class GotoJob:
         """What decides the flight."""
         return {
             "kind": "goto",
-            "drone": self.drone,
+            "drone": without_login(self.drone),
             "goal_m": None if self.region_digest else self.plan.goal_m,
             **bounds_identity(self.plan, self.region_digest),
             "detour_m": self.plan.detour_m,

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from app.drones.kinds import TELLO_KIND, DroneKind
+from app.drones.urls import without_login
 from app.errors import BadInput
 from app.flight.event_handler import StepMode
 from app.geometry.geodesy import Takeoff
@@ -54,7 +55,7 @@ class ScanJob:
         """What decides the flights. Results of any quality and depth method, open or closed, can be made from them."""
         return {
             "kind": "scan",
-            "drone": self.drone,
+            "drone": without_login(self.drone),
             "region_m": corners_m(self.plan.region_m.exterior),
             **bounds_identity(self.plan, self.region_digest),
             "standoff_m": self.plan.standoff_m,

@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -70,3 +71,14 @@ def test_the_simulator_moves_to_a_users_own_take_off_point(job_for):
     job = job_for([fence, feature(shapely.Point(0, 0), garden, heading=200)], "--to=8,0,2", command=goto)
     assert math.dist(job.plan.drawn_fence_m.centroid.coords[0], (6.5, 0)) < 3 * job.plan.gps.error_m
     assert job.plan.keep_out_m[0].distance(shapely.Point(0, 0)) < 12 - job.plan.gps.error_m
+
+
+@pytest.mark.parametrize(("command", "options"), [(scan, ()), (goto, ("--to=9,0,2",))])
+def test_a_jobs_identity_holds_no_login(job_for, command, options):
+    job = job_for(
+        [feature(shapely.Point(8, 0).buffer(20 if options else 2), role="fence" if options else "target")],
+        *options,
+        command=command,
+    )
+    url = "mavlink:udpin:127.0.0.1:1?video=rtsp://me:secret@localhost/live"
+    assert replace(job, drone=url).identity["drone"] == url.replace("me:secret@", "")

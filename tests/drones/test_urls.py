@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from app.drones.mavlink.address import Connection, CorrectionSource, MavlinkAddress
 from app.drones.sharing import with_own_ports
-from app.drones.urls import SimulatedDrone, TelloAddress, parse_drone_url
+from app.drones.urls import SimulatedDrone, TelloAddress, parse_drone_url, without_login
 from app.errors import BadInput
 
 
@@ -56,6 +56,19 @@ def test_a_mavlink_url_keeps_a_cameras_own_query_and_shows_no_password():
     address = parse_drone_url(f"mavlink:udpin:127.0.0.1:1?video={rtsp}&fov=82.5&rtcm=ntrip://me:p%26w@localhost/BASE")
     assert (address.video.url, str(address.video), address.fov_deg) == (rtsp, "rtsp://localhost:554", 82.5)
     assert address.corrections == CorrectionSource(Connection("tcp", "localhost", 2101), "BASE", "me:p&w")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "video=rtsp://me:se@cret@localhost/live&rtcm=ntrip://me:secret@localhost/BASE",
+        "rtcm=ntrip%3A%2F%2Fme%3Asecret%40localhost%2FBASE",
+        "video=rtsp://localhost/live?channel=1&password=secret",
+    ],
+)
+def test_a_url_without_its_logins_still_names_the_drone(query):
+    url = without_login(f"mavlink:udpin:127.0.0.1:1?{query}&fov=80")
+    assert "cret" not in url and "localhost" in url and parse_drone_url(url).fov_deg == 80
 
 
 @pytest.mark.parametrize(

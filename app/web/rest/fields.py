@@ -1,14 +1,13 @@
 """Fields and shapes that several areas of the API use."""
 
-import re
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any
 
 from apiflask import Schema
 from apiflask.fields import Field, Integer, List, Nested, String
 from apiflask.validators import OneOf, Range, Regexp
 
+from app.drones.urls import without_login
 from app.missions.back_ends import DEPTH_METHODS, TRACKERS
 
 DRONE_URL = "`sim:SCENE[?model=px4]`, `tello://HOST[:PORT]` or `mavlink:CONNECTION[?video=URL]`."
@@ -50,6 +49,6 @@ def page_of(item: type[Schema]) -> type[Schema]:
 
 def without_passwords(plan: dict[str, Any]) -> dict[str, Any]:
     """For a file that leaves the station. A drone's URL may hold those of its video and its RTK corrections."""
-    cut = partial(re.sub, r"(?<=//)[^/&]*@", "")
     drone, drones = plan.get("drone"), plan.get("drones")
-    return plan | ({"drone": cut(drone)} if drone else {}) | ({"drones": [*map(cut, drones)]} if drones else {})
+    one = {"drone": without_login(drone)} if drone else {}
+    return plan | one | ({"drones": [*map(without_login, drones)]} if drones else {})
