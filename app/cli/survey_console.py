@@ -1,7 +1,6 @@
 """A survey as the terminal sees it: a line for each change of any drone, and now and then one for the whole."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from app.cli.flight_console import FlightConsole
 from app.drones.kinds import DroneKind
@@ -9,14 +8,14 @@ from app.geometry.buildings import SURE
 from app.messages import Caution, FlightStatus, FromDrone, Message
 from app.messages.survey import SurveyPicture
 from app.runtime.outcome import StageFailed
-from app.station.checklist import checklist_for
+from app.station.checklist import survey_checklist
 
 _STEPS = 10  # Of progress, each of which gets a line.
 
 
 class SurveyConsole(FlightConsole):
     def __init__(self, confirmed: bool, kinds: Sequence[DroneKind]) -> None:
-        super().__init__(confirmed, partial(_checklist, kinds))
+        super().__init__(confirmed, lambda again: survey_checklist(kind.capabilities.gps for kind in kinds))
         self._told: dict[int | None, object] = {}
 
     def show(self, message: Message) -> None:
@@ -38,8 +37,3 @@ class SurveyConsole(FlightConsole):
         if self._told.get(drone) != news:
             self._told[drone] = news
             self.say(line)
-
-
-def _checklist(kinds: Sequence[DroneKind], *, again: bool) -> list[str]:
-    lists = (checklist_for("survey", gps=kind.capabilities.gps, again=again) for kind in kinds)
-    return list(dict.fromkeys(item for items in lists for item in items))

@@ -1,7 +1,9 @@
 """What only a person can check before a flight. The drone presumes each of these, and cannot see if one is false."""
 
+from collections.abc import Iterable
 from typing import Literal
 
+from app.flight.fleet.berths import LOW_HEIGHT_M
 from app.geometry.flight_plan import LOWEST_ROOF_M, TAKEOFF_CIRCLE_M
 from app.geometry.goto_plan import Sensing
 
@@ -51,8 +53,10 @@ _STICKS = "Once the motors run, the throttle stick will be centred. A mode switc
 _FULL = "The battery was full when the drone was switched on: an autopilot may count down from 100 % regardless."
 _FAILSAFE = "The way that the autopilot's failsafe would take, up to its return height and straight home, is clear."
 _LAWFUL = "The flight is lawful here, and the wind is within what the drone can take."
+_GPS_CLEAR = "Nothing stands within 3 m of the take-off point, on any side, and nothing hangs over it."
+_HEAD_HEIGHT = "The drone cruises at head height, about 1.8 m up. Everyone, you too, stays outside the fence."
 _GPS_CHECKLIST = (
-    "Nothing stands within 3 m of the take-off point, on any side, and nothing hangs over it.",
+    _GPS_CLEAR,
     _NO_WIRES,
     _NO_PEOPLE,
     _FAILSAFE,
@@ -66,12 +70,23 @@ _FERRY = (
     "The ground round the target is dry, and free of people and traffic: the drone comes down beside it.",
 )
 _APART = "The drones stand at least 8 m apart, on one level within 1 m, with open sky over each."
-_TELLO_SURVEY_CHECKLIST = (_APART, _NO_WIRES, _NO_PEOPLE, _STILL)
+_KEEP_AWAY = "Nobody approaches any drone until the survey has ended: one on the ground may take off at any time."
+_TELLO_SURVEY_CHECKLIST = (
+    _APART,
+    _CLEAR.replace("the take-off", "each take-off"),
+    f"Inside the fence, every roof, lamp, branch and cable is {max(LOWEST_ROOF_M, LOW_HEIGHT_M + 1):g} m up or more.",
+    _NO_WIRES,
+    _NO_PEOPLE,
+    _KEEP_AWAY,
+    _STILL,
+)
 _GPS_SURVEY_CHECKLIST = (
     _APART,
+    _GPS_CLEAR.replace("the take-off", "each take-off"),
     "Everything inside the fence is at least 10 m lower than the survey's height, counted from take-off: "
     "hills, trees, masts and wires too. The drones do not look for obstacles.",
     "Nobody is beneath the routes who has not agreed to it.",
+    _KEEP_AWAY,
     _FAILSAFE,
     "Each drone has a pilot who holds its remote control, keeps it in sight, and is ready to take over.",
     _STICKS,
@@ -80,8 +95,14 @@ _GPS_SURVEY_CHECKLIST = (
 )
 
 
+def survey_checklist(have_gps: Iterable[bool]) -> tuple[str, ...]:
+    """A mixed fleet has the lines of both kinds."""
+    lists = (_GPS_SURVEY_CHECKLIST if gps else _TELLO_SURVEY_CHECKLIST for gps in have_gps)
+    return tuple(dict.fromkeys(line for lines in lists for line in lines))
+
+
 def checklist_for(
-    kind: Literal["scan", "goto", "survey"],
+    kind: Literal["scan", "goto"],
     *,
     gps: bool,
     again: bool = False,
@@ -92,9 +113,8 @@ def checklist_for(
 
     A scan of a far target flies there at `ferry_height_m`.
     """
-    if kind == "survey":
-        return _GPS_SURVEY_CHECKLIST if gps else _TELLO_SURVEY_CHECKLIST
     if kind == "scan":
         ferry = [line.format(ferry_height_m) for line in _FERRY] if ferry_height_m else []
         return (*_BACK_AT_SCAN * again, *((*ferry, _OPEN_ABOVE, *_GPS_CHECKLIST) if gps else _SCAN_CHECKLIST))
-    return (*[_CARRIED_BACK] * again, *((_HIGH_ROOFS, *_GPS_CHECKLIST, _LANDING) if gps else _GOTO_CHECKLISTS[sensing]))
+    lines = (_OPEN_ABOVE, _HEAD_HEIGHT, *_GPS_CHECKLIST, _LANDING) if gps else _GOTO_CHECKLISTS[sensing]
+    return (*[_CARRIED_BACK] * again, *lines)

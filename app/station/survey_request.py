@@ -24,7 +24,7 @@ from app.missions.survey.check import lay_out, preview_survey
 from app.missions.survey.job import DEFAULT_HEIGHT_M, DEFAULT_MINUTES, SurveyJob
 from app.missions.survey.pads import chosen_frame, presumed_pads
 from app.settings import Settings
-from app.station.checklist import checklist_for
+from app.station.checklist import survey_checklist
 from app.station.examination import is_autopilot
 from app.station.flight_request import REGION_FILE, FlightRequest, kind_named, scene_named
 from app.station.simulated_scenes import AREAS, check_scene
@@ -87,7 +87,7 @@ class SurveyRequest(FlightRequest):
         return self._without_routes(settings)
 
     def checklist(self, layout: SurveyLayout, *, again: bool) -> tuple[str, ...]:
-        return checklist_for("survey", gps=any(not url or is_autopilot(url) for url in self.drones), again=again)
+        return survey_checklist(not url or is_autopilot(url) for url in self.drones)
 
     def write_options(self, folder: Path) -> list[str]:
         own = {name: getattr(self, name) for name in ("minutes", "height_m", "ceiling_m", "gain")}
