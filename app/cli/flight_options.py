@@ -14,6 +14,7 @@ from app.drones.network import resolve
 from app.drones.sharing import with_own_ports
 from app.drones.urls import DroneAddress, SimulatedDrone, TelloAddress, parse_address, parse_drone_url
 from app.errors import BadInput
+from app.geometry.flight_plan import FlightPlan
 from app.geometry.geodesy import Origin
 from app.sim.options import Model, SimOptions
 from app.station.simulator import running_fleet, truth_file_of
@@ -58,6 +59,9 @@ class ChosenDrone:
         if isinstance(self.named, SimulatedDrone):
             return mavlink_kind() if self.options.speaks_mavlink else TELLO_KIND
         return kind_of(self.named)
+
+    def set_up_for(self, plan: FlightPlan) -> "ChosenDrone":
+        return replace(self, options=self.options.set_up_for(plan, plan.ceiling_m))
 
     def check(self) -> None:
         ChosenFleet((self,)).check()
@@ -120,7 +124,7 @@ class ChosenFleet:
                 if truth:
                     link.truth.save(truth_file_of(truth, index))
         else:
-            with running_fleet(scene, self.seed, len(fleet), truth, sim_argv(fleet[0])) as urls:
+            with running_fleet(scene, self.seed, len(fleet), truth, sim_argv(fleet[0], fleet[1:])) as urls:
                 yield [parse_address(url) for url in urls]
 
     def _addresses(self) -> list[DroneAddress]:
@@ -167,10 +171,10 @@ def _chosen(urls: Sequence[str], given: dict[str, Any]) -> tuple[ChosenDrone, ..
     """Takes the simulator's options out of `given`."""
     seed, stepped, truth = given.pop("seed"), given.pop("stepped"), given.pop("truth")
     simulated, drones = {name: given.pop(name) for name in SIM_ARGUMENTS}, []
-    for url in urls:
+    for index, url in enumerate(urls):
         if isinstance(named := parse_drone_url(url), SimulatedDrone):
             model = Model.TT if named.model == "tello" else named.model or simulated["model"]
-            options = sim_options(simulated | {"model": model}, scene=named.scene)
+            options = sim_options(simulated | {"model": model}, scene=named.scene, index=index)
         elif any([stepped, seed is not None, truth, *simulated.values()]):
             raise BadInput(
                 "--seed, --stepped, --fault, --battery, --model, --rtk and --pad are for simulated drones. "

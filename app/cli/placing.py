@@ -5,6 +5,7 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import click
 import numpy as np
 
 from app.cli.flight_options import ChosenDrone
@@ -72,11 +73,11 @@ def _drawn_takeoff(region: Region) -> Takeoff | None:
 
 
 def _examined(drone: ChosenDrone, nominal: Aircraft) -> Aircraft:
-    """A real drone tells its field of view, and whether it has a gimbal."""
+    """A real drone tells its field of view, and whether it has a gimbal. Its warnings come before the checklist."""
     if isinstance(drone.named, SimulatedDrone):
         return nominal
     with drone_lock(drone.named):
-        return aircraft_of(check_answers(drone.named).capabilities)
+        return aircraft_of(check_answers(drone.named, lambda line: click.echo(f"Warning: {line}")).capabilities)
 
 
 def _located(drone: ChosenDrone) -> Origin:

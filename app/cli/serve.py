@@ -73,7 +73,7 @@ def _see_out(flight: Flight, say: Callable[[str], None], is_impatient: Callable[
             say(f"{doing} Press Ctrl-C again to let that finish in the background.")
         _wait_until(lambda: event.is_set() or is_impatient())
 
-    wait_for(flight.down, "Landing the drone.")
+    wait_for(flight.down, "Landing the drone, at home if it has GPS.")
     wait_for(flight.over, "Saving what was captured.")
     say(f"The mission's files {'are' if flight.over.is_set() else 'will be'} in {flight.folder}")
 

@@ -43,6 +43,7 @@ _LISTS = "\n\n".join(  # Click leaves the lines of a paragraph that starts with 
 @click.option("--rtsp", is_flag=True, help="Serve a MAVLink drone's video by RTSP, in place of sending RTP.")
 @click.option("--fps", type=click.FloatRange(1, 30), default=DEFAULT_OPTIONS.fps, help="Pictures a second.")
 @click.option("--rig", is_flag=True, help="Give it four cameras, two LiDARs and a position fix, in place of its video.")
+@click.option("--failsafe-lands", is_flag=True, help="A MAVLink drone lands, and does not return, on losing its link.")
 @add_sim_arguments
 @click.option("--origin", metavar="LON,LAT[,HEADING[,ALTITUDE]]", help="Where the scene lies on the Earth.")
 @click.option("--flight", type=click.IntRange(0), default=0, help="From 1 on: a full battery, and put back by hand.")
@@ -76,12 +77,13 @@ def command(
         _, jpeg = cv2.imencode(".jpg", top_view(build_scene(scene, seed), reach), [cv2.IMWRITE_JPEG_QUALITY, 85])
         write_atomically(picture, jpeg.tobytes())
         return
-    options = sim_options(arguments, flight, scene)
-    if rtsp and not options.speaks_mavlink:
+    fleet = [sim_options(arguments, flight, scene, index) for index in range(drones)]
+    if rtsp and not fleet[0].speaks_mavlink:
         raise BadInput("--rtsp is for a MAVLink drone. Add --model ardupilot or --model px4.")
-    choices = zip((port, state_port, video_port), MAVLINK_PORTS if options.speaks_mavlink else TELLO_PORTS, strict=True)
+    usual_ports = MAVLINK_PORTS if fleet[0].speaks_mavlink else TELLO_PORTS
+    choices = zip((port, state_port, video_port), usual_ports, strict=True)
     ports = Ports(*(usual if given is None else given for given, usual in choices))
-    world = World(scene, seed, [options] * drones)
+    world = World(scene, seed, fleet)
     with closing(Server(world, ports, rtsp)) as server:
         stop = _stop_request(until_eof)
         click.echo("\n".join(server.urls))

@@ -1,7 +1,8 @@
 """The options that set up a simulated drone, shared by the commands that start one."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import click
@@ -9,7 +10,7 @@ import click
 from app.errors import BadInput
 from app.geometry.geodesy import Origin
 from app.sim.faults import parse_fault
-from app.sim.options import DEFAULT_OPTIONS, Model, SimOptions
+from app.sim.options import DEFAULT_OPTIONS, Model, SimOptions, lined_up
 from app.station.simulator import SIMULATED_ORIGIN, default_model
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -38,8 +39,10 @@ _OPTIONS = (
     click.option("--rtk", is_flag=True, help="Give a simulated MAVLink drone a fix that is good to centimetres."),
     click.option(
         "--pad",
+        multiple=True,
         metavar="X,Y[,YAW]",
-        help="Where a simulated drone stands in its scene: metres, and degrees counter-clockwise from x.",
+        help="Where a simulated drone stands in its scene: metres, and degrees counter-clockwise from x. "
+        "May be given for each drone.",
     ),
 )
 
@@ -51,14 +54,15 @@ def add_sim_arguments(command: Command) -> Command:
     return command
 
 
-def sim_options(args: Mapping[str, Any], flight: int = 0, scene: str = "") -> SimOptions:
-    """`args` holds a command's arguments by name. Raises BadInput for one that it cannot read."""
+def sim_options(args: Mapping[str, Any], flight: int = 0, scene: str = "", index: int = 0) -> SimOptions:
+    """For the drone at `index` in its fleet, from a command's arguments by name. Raises BadInput."""
     battery_pct = args.get("battery") or DEFAULT_OPTIONS.battery_pct
     if not battery_pct > 0:
         raise BadInput("--battery is not a number. Give a charge from 1 to 100.")
     if not (fps := args.get("fps") or DEFAULT_OPTIONS.fps) > 0:
         raise BadInput("--fps is not a number. Give 1 to 30 pictures a second.")
-    pad_m, pad_yaw_rad = _pad(args["pad"]) if args.get("pad") else (None, 0.0)
+    pads = args.get("pad") or ()
+    pad_m, pad_yaw_rad = _pad(pads[index if index < len(pads) else 0]) if pads else (None, 0.0)
     options = SimOptions(
         model=Model(args.get("model") or default_model(scene)),
         fps=fps,
@@ -70,21 +74,23 @@ def sim_options(args: Mapping[str, Any], flight: int = 0, scene: str = "") -> Si
         origin=_origin(args["origin"]) if args.get("origin") else SIMULATED_ORIGIN,
         pad_m=pad_m,
         pad_yaw_rad=pad_yaw_rad,
+        failsafe_lands=bool(args.get("failsafe_lands")),
     )
     if options.rtk and not options.speaks_mavlink:
         raise BadInput("--rtk is for a MAVLink drone. Add --model ardupilot or --model px4.")
     return options
 
 
-def sim_argv(options: SimOptions) -> list[str]:
-    """The arguments that give `meshpilot sim` the same options."""
+def sim_argv(options: SimOptions, others: Sequence[SimOptions] = ()) -> list[str]:
+    """The arguments that give `meshpilot sim` the same options. The `others` of its fleet differ only in their pads."""
     origin = options.origin
     argv = [f"--model={options.model}", f"--fps={options.fps:g}", f"--battery={options.battery_pct}"]
     argv += [f"--origin={origin.longitude_deg},{origin.latitude_deg},{origin.heading_deg},{origin.altitude_m or 0}"]
-    argv += ["--rig"] * options.rig + ["--rtk"] * options.rtk
-    if options.pad_m is not None or options.pad_yaw_rad:
-        x_m, y_m = options.pad_m or (0, 0)
-        argv += [f"--pad={x_m},{y_m},{math.degrees(options.pad_yaw_rad)}"]
+    argv += ["--rig"] * options.rig + ["--rtk"] * options.rtk + ["--failsafe-lands"] * options.failsafe_lands
+    if any(each.pad_m is not None or each.pad_yaw_rad for each in (options, *others)):
+        for each in lined_up([replace(each, faults=()) for each in (options, *others)]):
+            x_m, y_m = each.pad_m or (0, 0)
+            argv += [f"--pad={x_m},{y_m},{math.degrees(each.pad_yaw_rad)}"]
     return [*argv, f"--flight={options.flight}", *(f"--fault={fault}" for fault in options.faults)]
 
 

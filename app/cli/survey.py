@@ -21,10 +21,11 @@ from app.formats.buildings_file import BUILDINGS_FILE, read_buildings
 from app.formats.roles import Marker
 from app.formats.routes import ROUTES_FILE
 from app.formats.survey_site import SurveySite
-from app.geometry.geodesy import Origin, Takeoff
+from app.geometry.geodesy import Origin
 from app.geometry.survey_plan import HIGHEST_SURVEY_M, MAX_DRONES, Gain
 from app.missions.flying import FleetOpener
 from app.missions.survey.area_file import parse_takeoff, read_area
+from app.missions.survey.check import Layout
 from app.missions.survey.job import DEFAULT_HEIGHT_M, DEFAULT_MINUTES, LOWEST_M, SurveyJob
 from app.missions.survey.run import fly_survey, plan_survey
 from app.runtime.cluster import open_cluster
@@ -125,14 +126,17 @@ def _with_takeoff(site: SurveySite, typed: str | None, fleet: ChosenFleet) -> Su
     return site
 
 
-def _opener(fleet: ChosenFleet, frame: Takeoff) -> FleetOpener:
+def _opener(fleet: ChosenFleet, layout: Layout) -> FleetOpener:
+    """Simulated drones are set out as the survey presumes, unless --pad says otherwise."""
+    frame, plan, drones = layout.setup.frame, layout.setup.plan, []
     origin = Origin(frame.longitude_deg, frame.latitude_deg, frame.heading_deg, SIMULATED_ORIGIN.altitude_m)
     fps = _STEPPED_FPS if fleet.stepped else _LIVE_FPS
-    drones = tuple(
-        replace(drone, options=replace(drone.options, fps=fps)) if drone.options.speaks_mavlink else drone
-        for drone in fleet.drones
-    )
-    return ChosenFleet(drones, origin).open
+    for drone, berth in zip(fleet.drones, layout.berths, strict=True):
+        options, (x_m, y_m) = drone.options.set_up_for(plan, plan.height_m), berth.pad.place_m
+        if options.pad_m is None:
+            options = replace(options, pad_m=(round(x_m, 3), round(y_m, 3)), pad_yaw_rad=berth.pad.yaw_rad or 0.0)
+        drones.append(replace(drone, options=replace(options, fps=fps) if options.speaks_mavlink else options))
+    return ChosenFleet(tuple(drones), origin).open
 
 
 def _inputs_in(out: Path, paths: list[Path | None]) -> list[str]:

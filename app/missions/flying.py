@@ -89,13 +89,15 @@ class Mission:
         stages: StageClock,
         next_stage: str = ADJUSTING,
         kind: DroneKind = TELLO_KIND,
+        *,
+        over_roofs: bool = False,
     ) -> tuple[Summary, list[str]]:
         """Returns the flight and what failed in it. Raises if the drone stayed on the ground."""
 
         def reach(until_down: ExitStack) -> Reach:
-            return Reach({None: (until_down.enter_context(open_drone()), kind)}, until_down)
+            return Reach({None: (until_down.enter_context(open_drone()), kind)}, until_down, self.console.say)
 
-        outcome = self._run(reach, lambda drones: seated(builders(drones[0])), desk, stages, next_stage)
+        outcome = self._run(reach, lambda drones: seated(builders(drones[0])), desk, stages, next_stage, over_roofs)
         flown, troubles = self._sum_up(outcome, flight.record_dir), self._troubles(outcome)
         if not flown.ended.flew:
             raise failure(self.folder.root, [flown.ended.reason, *troubles], flown.pictures, self.unflown)
@@ -111,14 +113,16 @@ class Mission:
         next_stage: str = ADJUSTING,
         *,
         kinds: Sequence[DroneKind],
+        is_simulated: bool,
     ) -> tuple[list[Summary], list[str]]:
         """Returns each drone's flight, and what failed. Raises if all stayed on the ground."""
 
         def reach(until_down: ExitStack) -> Reach:
             drones = zip(until_down.enter_context(open_drones()), kinds, strict=True)
-            return Reach(dict(enumerate(drones, start=1)), until_down)
+            say = (lambda _: None) if is_simulated else self.console.say  # A simulated fleet films slowly on purpose.
+            return Reach(dict(enumerate(drones, start=1)), until_down, say)
 
-        outcome = self._run(reach, builders, desk, stages, next_stage)
+        outcome = self._run(reach, builders, desk, stages, next_stage, over_roofs=True)
         troubles = self._troubles(outcome)
         troubles += [about(drone, line) for drone, each in outcome.members.items() for line in self._troubles(each)]
         assert outcome.ended is not None
@@ -134,6 +138,7 @@ class Mission:
         desk: Desk,
         stages: StageClock,
         next_stage: str,
+        over_roofs: bool,
     ) -> Outcome:
         root = self.folder.root
         stages.begin("Flying")
@@ -145,7 +150,8 @@ class Mission:
                 reached = reach(until_down)
             except MeshpilotError as error:
                 raise failure(root, [str(error)], 0, self.unflown) from error
-            return reached.run(builders(list(reached.drones.values())), desk, next_stage, self.folder.stages_lock)
+            built = builders(list(reached.drones.values()))
+            return reached.run(built, desk, next_stage, self.folder.stages_lock, over_roofs)
 
     def _sum_up(self, outcome: Outcome, record_dir: Path) -> Summary:
         assert outcome.ended is not None

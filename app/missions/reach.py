@@ -41,9 +41,14 @@ class Reached:
 class Reach:
     """A lone drone has no number."""
 
-    def __init__(self, drones: Mapping[int | None, tuple[Opened, DroneKind]], until_down: ExitStack) -> None:
+    def __init__(
+        self,
+        drones: Mapping[int | None, tuple[Opened, DroneKind]],
+        until_down: ExitStack,
+        say: Callable[[str], None] = lambda _: None,
+    ) -> None:
         """Raises MeshpilotError for a drone that is in use, or does not answer."""
-        self._clock, self._until_down = LiveClock(), until_down
+        self._clock, self._until_down, self._say = LiveClock(), until_down, say
         self._addresses: dict[int | None, DroneAddress] = {}
         self.drones: dict[int | None, Reached] = {}
         for number, (opened, kind) in drones.items():
@@ -56,7 +61,8 @@ class Reach:
 
     def _live(self, number: int | None, address: DroneAddress, kind: DroneKind) -> Reached:
         self._until_down.enter_context(drone_lock(address))
-        self._addresses[number], found = address, check_answers(address)
+        self._addresses[number] = address
+        found = check_answers(address, lambda line: self._say(f"Warning: {about(number, line)}"))
         kind = kind if kind.capabilities.cameras > 1 else found  # A rig answers as a Tello does.
         return Reached(kind, partial(open_link, address, self._clock), number or 1, locate(address) if number else None)
 
@@ -64,11 +70,13 @@ class Reach:
         self._until_down.enter_context(closing(link))
         return Reached(kind, lambda: link, number or 1, locate_on(link) if number and _is_mavlink(kind) else None)
 
-    def run(self, builders: Mapping[Seat, StageBuilder], desk: Desk, next_stage: str, lock_file: Path) -> Outcome:
-        is_fleet, addresses = None not in self.drones, self._addresses
+    def run(
+        self, builders: Mapping[Seat, StageBuilder], desk: Desk, next_stage: str, lock_file: Path, over_roofs: bool
+    ) -> Outcome:
+        addresses = self._addresses
         built = {} if addresses else {seat: build() for seat, build in builders.items()}
         motor_cuts = {number: partial(cut_motors, address) for number, address in addresses.items()}
-        desk.expect_flight(self._until_down.close, motor_cuts, next_stage, is_fleet=is_fleet)
+        desk.expect_flight(self._until_down.close, motor_cuts, next_stage, over_roofs=over_roofs)
         if addresses:
             return run_live(builders, desk, self._clock, lambda number: rescue(addresses[number]), lock_file=lock_file)
         return self.run_stepped(built, desk)

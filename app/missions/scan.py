@@ -57,7 +57,9 @@ def scan(job: ScanJob, out_dir: Path, open_drone: DroneOpener, console: Console)
         with mission.at_desk() as (desk, stages):
             flight = _next_flight(job, mission, flights)
             builders, drone = partial(scan_builders, job, flight), partial(open_drone, len(flights))
-            ended, troubles = mission.fly(flight, builders, drone, desk, stages, kind=job.kind)
+            ended, troubles = mission.fly(
+                flight, builders, drone, desk, stages, kind=job.kind, over_roofs=job.plan.is_ferried
+            )
             return _finish(job, folder, [*flights, ended], [*troubles, *warnings], stages)
 
 

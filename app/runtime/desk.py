@@ -40,11 +40,11 @@ class Desk:
         motor_cuts: Mapping[int | None, Callable[[], None]] | None = None,
         next_stage: str = ADJUSTING,
         *,
-        is_fleet: bool = False,
+        over_roofs: bool = False,
     ) -> None:
-        """A fleet flies over roofs, so the first signal brings it home, and only another Ctrl-C lands it at once."""
+        """From `over_roofs` the first signal brings a drone home, and only another Ctrl-C lands it at once."""
         self._when_down, self._motor_cuts, self._next_stage = when_down, dict(motor_cuts or {}), next_stage
-        self._is_gentle = is_fleet
+        self._is_gentle = over_roofs
 
     def take_orders(self) -> list[OperatorInput]:
         return [self._orders.popleft() for _ in range(len(self._orders))]

@@ -4,7 +4,7 @@ import re
 import socket
 import tempfile
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -26,7 +26,7 @@ from app.errors import Conflict, MeshpilotError
 from app.messages import Frame, GpsFix
 from app.runtime.clock import LiveClock
 from app.runtime.diagnosis import diagnose_link
-from app.runtime.findings import first_fault, is_settled
+from app.runtime.findings import Verdict, first_fault, is_settled
 from app.runtime.mavlink_care import rescue_mavlink
 
 LOCATE_S = 3.5
@@ -64,7 +64,7 @@ def watch_drone(address: DroneAddress) -> Generator[tuple[TelloReadings | Mavlin
             time.sleep(_TICK_S)
 
 
-def check_answers(address: DroneAddress) -> DroneKind:
+def check_answers(address: DroneAddress, warn: Callable[[str], None]) -> DroneKind:
     """Building the stages takes a while, so a drone that cannot fly is found out first. The pilot checks the rest.
 
     Gives its kind as it was found: an autopilot may tell of its lens, or turn out to have no gimbal.
@@ -76,6 +76,9 @@ def check_answers(address: DroneAddress) -> DroneKind:
                 break
     if fault := first_fault(findings):
         raise MeshpilotError(fault.line)
+    for finding in findings:
+        if finding.verdict is Verdict.WARNING:
+            warn(finding.line)
     return outfitted_kind(readings.outfit) if isinstance(readings, MavlinkReadings) else kind_of(address)
 
 

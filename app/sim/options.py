@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Self
 
 from app.errors import BadInput
+from app.geometry.flight_plan import FlightPlan
 from app.geometry.geodesy import Origin
 from app.sim.faults import Fault
+from app.sim.mavlink.stacks import PX4_PARAMETERS
 from app.station.simulator import SIMULATED_ORIGIN, pad_in_row_m
 
 _LOW_BATTERY_PCT = 20.0
@@ -40,10 +43,16 @@ class SimOptions:
     origin: Origin = SIMULATED_ORIGIN  # Where the scene's frame lies on the Earth.
     pad_m: tuple[float, float] | None = None  # Where it stands in the scene, if not at its place in the row of pads.
     pad_yaw_rad: float = 0.0  # Counter-clockwise from the scene's x.
+    failsafe_lands: bool = False  # Else an autopilot returns when its link is lost.
 
     @property
     def speaks_mavlink(self) -> bool:
         return self.model in MAVLINK_MODELS and not self.rig
+
+    def set_up_for(self, plan: FlightPlan, highest_return_m: float) -> Self:
+        """As its owner would: it lands where a return might be refused. PX4's is the higher return."""
+        is_bounded = bool(plan.no_fly_m or plan.drawn_fence_m) or highest_return_m < PX4_PARAMETERS["RTL_RETURN_ALT"]
+        return replace(self, failsafe_lands=self.speaks_mavlink and is_bounded)
 
     def has(self, fault_name: str) -> bool:
         return any(fault.name == fault_name for fault in self.faults)

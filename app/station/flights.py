@@ -116,11 +116,11 @@ class Flights:
             flight.steer(sticks)
 
     def stop_flying(self, reason: str) -> Flight | None:
-        """Starts nothing more, and tells the running flight, if there is one, to land."""
+        """Starts nothing more, and tells any running flight to land. A drone with GPS comes home first."""
         with self._starting:
             self._stopping = True
         if (flight := self.running()) and not flight.down.is_set():
-            flight.order(OperatorOrder(Order.LAND, reason))
+            flight.order(OperatorOrder(Order.LAND, reason, automatic=True))
         return flight
 
     def forget(self, mission_id: int) -> None:

@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 import shapely
 
+from app.cli import sim
 from app.cli.main import main
+from app.cli.sim_arguments import sim_options
 from app.drones.mavlink import MAVLINK
+from app.errors import MeshpilotError
 from app.formats.aerial import open_aerial
 from app.formats.buildings_file import BUILDINGS_FILE, read_buildings, write_buildings
 from app.formats.geojson_drawing import from_geojson
@@ -18,6 +21,7 @@ from app.geometry.buildings import Building
 from app.geometry.geodesy import Takeoff
 from app.missions.aircraft import aircraft_of
 from app.missions.survey.scan_of import scan_region_in
+from app.sim.options import lined_up
 
 PLACE = Takeoff(179.9995, -16.8, 90)  # The area lies across the 180th meridian.
 AREA_M, ZONE_M = shapely.box(0, -40, 150, 40), shapely.box(60, -60, 75, 15)
@@ -173,3 +177,19 @@ def test_a_survey_is_flown_and_then_finished_and_replayed(run, tmp_path, monkeyp
     (tmp_path / "out" / "map" / "looks-1.jsonl").unlink()
     assert run("out/record", "--out=again", command="replay")[0] == 0
     assert Report.load(tmp_path / "again").survey == flown.survey
+
+
+def test_simulated_tellos_stand_on_their_drawn_pads(run, monkeypatch):
+    def running_fleet(scene, seed, count, truth, argv):
+        args = sim.command.make_context("sim", [*argv, scene]).params
+        stood.extend(lined_up([sim_options(args, index=index) for index in range(count)]))
+        raise MeshpilotError("That is all.")
+
+    stood = []
+    monkeypatch.setattr("app.cli.flight_options.running_fleet", running_fleet)
+    pads = [feature(shapely.Point(*at_m), role="takeoff", heading=to) for at_m, to in (((0, 0), 90), ((3, -12), 0))]
+    drones = ["--drone=sim:open-field"] * 2
+    _, said = run("area.geojson", "--out=out", "--yes", *drones, features=[feature(shapely.box(-2, -16, 6, 4)), *pads])
+    assert "That is all" in said
+    places = np.array([(*each.pad_m, each.pad_yaw_rad) for each in stood])
+    assert places == pytest.approx(np.array([(0, 0, 0), (3, -12, np.pi / 2)]), abs=0.01)

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from app.drones.kinds import mavlink_kind
 from app.drones.tello import TELLO
 from app.errors import BadInput, MeshpilotError
 from app.formats.record import LOG_FILE, VIDEO_FILE, Recorder
@@ -24,6 +25,7 @@ from app.geometry.scan_plan import ScanPlan
 from app.mapping.sparse_map import MAP_FILE, SparseMap
 from app.messages import FlightEnded, Keyframe, MapSaved, Telemetry, VideoPacket
 from app.missions import results, scan, scan_history
+from app.missions.aircraft import aircraft_of
 from app.missions.back_ends import Choice
 from app.missions.flying import FAULTS_FILE
 from app.missions.map_maker import note_maker
@@ -294,3 +296,14 @@ def test_the_pilots_process_loads_no_heavy_library():
         "app.flight.pilot; print(sorted({'torch', 'open3d', 'numba', 'pycolmap'} & sys.modules.keys()))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], cwd=Path(__file__).parents[2]).strip() == b"[]"
+
+
+def test_the_first_ctrl_c_brings_a_ferried_drone_home(field, monkeypatch):
+    def expect_flight(*_, over_roofs):
+        raise MeshpilotError(f"Over roofs: {over_roofs}")
+
+    monkeypatch.setattr("app.runtime.desk.Desk.expect_flight", expect_flight)
+    aircraft = aircraft_of(mavlink_kind().capabilities)
+    far = ScanPlan(circle_region("60,0,2", aircraft), 5.0, ceiling_m=30.0, aircraft=aircraft)
+    with pytest.raises(MeshpilotError, match="Over roofs: True"):
+        field.scan(replace(JOB, plan=far))

@@ -61,7 +61,7 @@ def test_a_dead_spotter_sends_every_drone_home():
 
 def test_only_a_second_ctrl_c_lands_a_fleet_where_it_is(tmp_path):
     with open_desk(tmp_path, print) as desk:
-        desk.expect_flight(print, is_fleet=True)
+        desk.expect_flight(print, over_roofs=True)
         for name in ("SIGINT", "SIGHUP", "SIGINT"):
             desk.on_signal(name, "")
         assert [order.automatic for order in desk.take_orders()] == [True, True, False]

@@ -95,13 +95,13 @@ def test_a_claimed_place_on_the_earth_is_brought_into_the_scene():
 @pytest.mark.parametrize(
     ("args", "cause"),
     [
-        ({"pad": "3"}, "X,Y"),
-        ({"pad": "nan,1"}, "X,Y"),
-        ({"pad": "5000,0"}, "within 1000 m"),
+        ({"pad": ["3"]}, "X,Y"),
+        ({"pad": ["nan,1"]}, "X,Y"),
+        ({"pad": ["5000,0"]}, "within 1000 m"),
         ({"origin": "10,91"}, "LON,LAT"),
         ({"rtk": True}, "--model"),
         ({"fault": ["2:slope"]}, "the same for all"),
-        ({"pad": "6,0"}, "inside or under"),
+        ({"pad": ["6,0"]}, "inside or under"),
     ],
 )
 def test_a_bad_set_up_names_the_cause(args, cause):

@@ -106,7 +106,7 @@ def test_a_flight_gets_the_ports_and_bars_a_new_link(site, dark_drone):
     eventually(lambda: site.api.get(f"{drone}/picture").content)
     assert site.post_mission().status_code == 201
     assert is_free(dark_drone)
-    check_answers(parse_tello_url(dark_drone))
+    check_answers(parse_tello_url(dark_drone), print)
     assert site.api.get(drone).json()["flying"]
     assert site.api.put(drone, json={"drone": dark_drone}).status_code == 409
 

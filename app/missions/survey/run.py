@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from app.drones.urls import SimulatedDrone, parse_drone_url
 from app.errors import MeshpilotError
 from app.formats.aerial import Aerial, open_aerial
 from app.formats.aerial_part import AerialPart
@@ -25,7 +26,15 @@ from app.missions.flight_stages import NextFlight
 from app.missions.flying import Console, FleetOpener, open_mission
 from app.missions.scan_history import readable_report
 from app.missions.stage_clock import StageClock
-from app.missions.survey.check import BESIDE_M, SurveyPreview, buildings_near, given_buildings, lay_out, preview_from
+from app.missions.survey.check import (
+    BESIDE_M,
+    Layout,
+    SurveyPreview,
+    buildings_near,
+    given_buildings,
+    lay_out,
+    preview_from,
+)
 from app.missions.survey.findings import Findings
 from app.missions.survey.history import pictures_filmed
 from app.missions.survey.job import SurveyJob
@@ -37,7 +46,7 @@ from app.runtime.cluster import open_cluster
 from app.tasks import TaskMap
 
 _SEARCHING, _PLANNING = "Looking for buildings", "Planning"
-_SPARE = "stays on the ground, as the others are done sooner without it"
+_SPARE = "is a spare, and may take off at any time"
 _BACKDROP_PX = 1280
 
 Cluster = Callable[[], AbstractContextManager[TaskMap]]  # It is opened only if there is a picture to search.
@@ -59,12 +68,12 @@ def plan_survey(
 def fly_survey(
     job: SurveyJob,
     out_dir: Path,
-    open_fleet: Callable[[Takeoff], FleetOpener],
+    open_fleet: Callable[[Layout], FleetOpener],
     console: Console,
     inputs: Collection[str] = (),
     cluster: Cluster = _LOCAL,
 ) -> Report:
-    """Flies what is left of this job in this folder. `open_fleet` is told where a simulated scene is to lie."""
+    """Flies what is left of this job in this folder. `open_fleet` is told how to set out simulated drones."""
     _check(job)
     folder = SurveyFolder(out_dir)
     with open_mission(out_dir, job.identity, console, inputs=[*inputs, CORRECTIONS_FILE]) as mission:
@@ -82,9 +91,12 @@ def fly_survey(
             if will_fly:
                 flight = NextFlight(mission.folder.map_dir, mission.clear_for_flight(earlier + 1), 0)
                 builders = partial(survey_builders, job, folder, known, flight)
-                drones = partial(open_fleet(findings.frame), earlier)
+                drones = partial(open_fleet(preview.layout), earlier)
+                is_simulated = isinstance(parse_drone_url(job.urls[0]), SimulatedDrone)
                 try:
-                    _, troubles = mission.fly_fleet(flight, builders, drones, desk, stages, WRITING, kinds=job.kinds)
+                    _, troubles = mission.fly_fleet(
+                        flight, builders, drones, desk, stages, WRITING, kinds=job.kinds, is_simulated=is_simulated
+                    )
                 except MeshpilotError:
                     _mark_as_survey(out_dir)
                     raise
@@ -148,7 +160,7 @@ def _announce(preview: SurveyPreview, console: Console) -> None:
         console.say(line)
     for route in preview.routes:
         work = f"{len(route.cells):,} cells from {route.points_m[:, 2].max():.0f} m, in {route.seconds:.0f} s"
-        console.say(f"Drone {route.drone}: {work if route.cells else _SPARE}.")
+        console.say(f"Drone {route.drone}: {work}." if route.cells else f"Drone {route.drone} {_SPARE}.")
 
 
 def _mark_as_survey(root: Path) -> None:

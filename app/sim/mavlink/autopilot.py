@@ -33,12 +33,19 @@ class Autopilot(ABC):
     NOT_ARMING: ClassVar[str]
 
     def __init__(
-        self, frame: CopterFrame, estimator: Estimator, battery: Battery, wire: Wire, faults: Schedule, truth: Truth
+        self,
+        frame: CopterFrame,
+        estimator: Estimator,
+        battery: Battery,
+        wire: Wire,
+        faults: Schedule,
+        truth: Truth,
+        failsafe_lands: bool = False,
     ) -> None:
         self.frame, self.estimator, self.battery = frame, estimator, battery
         self._wire, self._faults, self._truth = wire, faults, truth
         self._navigator = Navigator(frame, estimator, truth.unit, self.LIMITS)
-        self.parameters = self._own_parameters()
+        self.parameters = self._own_parameters(failsafe_lands)
         self.mode = self._mode_at_boot()
         self.is_armed = self.in_failsafe = False
         self.home = estimator.place_m, estimator.height_m
@@ -115,7 +122,7 @@ class Autopilot(ABC):
     def hear_set_point(self, message: Message) -> None: ...
 
     @abstractmethod
-    def _own_parameters(self) -> Parameters: ...
+    def _own_parameters(self, failsafe_lands: bool) -> Parameters: ...
 
     @abstractmethod
     def _mode_at_boot(self) -> Mode: ...

@@ -37,7 +37,9 @@ class SimulatedCopter(Aircraft):
         self._estimator = Estimator(frame, options, faults, truth.seed, seed)
         self._battery = Battery(frame, options.charge_pct, faults)
         stack = Px4 if options.model is Model.PX4 else ArduPilot
-        self._autopilot = stack(frame, self._estimator, self._battery, self._wire, faults, truth)
+        self._autopilot = stack(
+            frame, self._estimator, self._battery, self._wire, faults, truth, options.failsafe_lands
+        )
         self._gimbal = Gimbal(self._estimator, faults)
         reports = Reports(self._autopilot, self._gimbal, RangeFinder(frame, scene, unit, faults, seed))
         self._streams = Streams(reports.by_id(), stack.KIND, self._wire, faults)

@@ -40,8 +40,9 @@ class Px4(Autopilot):
         if self.mode.duty is Duty.EXTERNAL:
             self._goal = goal
 
-    def _own_parameters(self) -> Parameters:
-        failsafe = {"NAV_DLL_ACT": 0, "COM_OBL_RC_ACT": 0} if self._faults.includes("failsafe-off") else {}
+    def _own_parameters(self, failsafe_lands: bool) -> Parameters:
+        failsafe = {"NAV_DLL_ACT": 3} if failsafe_lands else {}
+        failsafe |= {"NAV_DLL_ACT": 0, "COM_OBL_RC_ACT": 0} if self._faults.includes("failsafe-off") else {}
         return Parameters({**PX4_PARAMETERS, **failsafe}, self._wire, bytewise=True)
 
     def _mode_at_boot(self) -> Mode:
