@@ -104,7 +104,7 @@ def command(
         warnings = (f"Warning: {warning}" for warning in bounds.warnings)
         for line in (*bounds.notes, *warnings, *scene_hints(drone.named, plan.goal_m, senses)):
             console.say(line)
-        console.say(last_line(goto(job, out, drone.open, console), out))
+        console.say(last_line(goto(job, out, drone.set_up_for(plan).open, console), out))
 
 
 def _goal_m(typed: str | None, stored: PlanSettings, drone: ChosenDrone) -> Vector3:

@@ -94,7 +94,7 @@ def command(
     drone: ChosenDrone,
     yes: bool,
 ) -> None:
-    """Fly round a target and make its mesh. Ctrl-C lands the drone and keeps what was captured.
+    """Fly round a target and make its mesh. Ctrl-C lands the drone, or brings a ferried one home, and keeps its work.
 
     If the scan ends early, fit a charged battery, put the drone back, and run the same command to fly on.
     """
@@ -122,7 +122,7 @@ def command(
     with closing(FlightConsole(yes, checklist)) as console:
         for line in (*site.notes, *(f"Warning: {warning}" for warning in site.warnings)):
             console.say(line)
-        report = scan(job, out, drone.open, console)
+        report = scan(job, out, drone.set_up_for(plan).open, console)
         console.say(last_line(report, out))
 
 

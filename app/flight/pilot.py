@@ -7,6 +7,7 @@ from app.drones.interface import Drone, DroneState, TakeOff
 from app.drones.light import MORE_LIGHT, TOO_DARK, LightMeter
 from app.flight.battery import Battery
 from app.flight.event_handler import StepMode
+from app.flight.failsafe_return import return_fault
 from app.flight.ferry import Ferry
 from app.flight.fleet.gps_member import GpsMember
 from app.flight.fleet.membership import Membership
@@ -141,6 +142,8 @@ class Pilot:
             return
         elif unfit := self._vitals.unfit() or unfit_for(self._plan, self._vitals.telemetry):
             self._enter(Phase.LANDED, unfit)
+        elif not self._member and (unsafe := return_fault(self._drone.failsafe, self._plan)):  # A member vets its own.
+            self._enter(Phase.LANDED, unsafe)
         elif self._is_fit and self._orders.hold:
             self._detail = "Held on the ground" if self._given.hold else self._orders.hold
         elif missing := self._vitals.missing_stream(now_s):

@@ -41,7 +41,7 @@ ROUTES: dict[tuple[Node, Node], tuple[type[m.Message], ...]] = {
         *(m.FlightStatus, m.MappingStarted, m.MappingEnded, m.FlightEnded),
     ),
     (Node.PILOT, Node.COORDINATOR): (m.MemberStatus, m.FlightEnded),
-    (Node.PILOT, Node.OPERATOR): (m.FlightStatus, m.MemberStatus, m.CommandLogged, m.Caution, m.FlightEnded),
+    (Node.PILOT, Node.OPERATOR): (m.FlightStatus, m.MemberStatus, m.CommandLogged, m.FlightEnded),
     (Node.TRACKER, Node.PILOT): (m.PoseEstimate,),
     (Node.TRACKER, Node.MAPPER): (m.MapUpdate,),
     (Node.TRACKER, Node.SENTRY): (m.Preview, m.PoseEstimate),

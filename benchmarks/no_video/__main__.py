@@ -71,7 +71,7 @@ def main(
     scan = partial(fly, scene_path(scene), seed, pattern=Pattern(pattern), planner=planner, steps=step_mode)
     scan = partial(scan, drawn_fence_m=fence, no_fly_m=zones)
     try:
-        wrong = Faults.parse(faults, SimOptions(Model(model), FPS, battery))
+        wrong = Faults.parse(faults, SimOptions(Model(model), FPS, battery, failsafe_lands=True))
         with TemporaryDirectory(prefix="meshpilot-") as scratch:
             record_dir = Path(scratch) if record or wrong.disk_full_s is not None else None
             flight = scan(options=wrong.options, kill=wrong.kill, disk_full_s=wrong.disk_full_s, record_dir=record_dir)
@@ -79,7 +79,7 @@ def main(
                 click.echo("THE RECORD DOES NOT READ BACK.")
         if swap and not flight.completed:
             click.echo(summary(flight))
-            flight = scan(options=SimOptions(Model(model), FPS), earlier=flight)
+            flight = scan(options=SimOptions(Model(model), FPS, failsafe_lands=True), earlier=flight)
     except MeshpilotError as error:
         raise click.ClickException(str(error)) from error
     for logged in flight.all(CommandLogged) if commands else ():

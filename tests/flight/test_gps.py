@@ -1,15 +1,35 @@
 """The simulated autopilot, flown by the real pilot without video."""
 
 import math
+from unittest.mock import Mock
 
 import numpy as np
+import pytest
 import shapely
 
+from app.drones.interface import Failsafe
 from app.drones.kinds import mavlink_kind
+from app.flight.event_handler import StepMode
+from app.flight.failsafe_return import return_fault
+from app.flight.ferry import Ferry
+from app.flight.orders import Orders
 from app.flight.pilot import Pilot
+from app.flight.safety import Action, Limits
+from app.flight.vitals import Vitals
 from app.geometry.geodesy import Origin
+from app.geometry.goto_plan import GotoPlan
 from app.geometry.scan_plan import ScanPlan
-from app.messages import FlightEnded, FlightStatus, OperatorOrder, Order, Phase, PoseEstimate
+from app.messages import (
+    FlightEnded,
+    FlightStatus,
+    GpsFix,
+    OperatorOrder,
+    Order,
+    Phase,
+    PoseEstimate,
+    Telemetry,
+    VideoPacket,
+)
 from app.missions.aircraft import aircraft_of
 from app.runtime.routes import Node
 from app.sim.options import Model, SimOptions
@@ -22,8 +42,8 @@ KIND = mavlink_kind()
 AIRCRAFT = aircraft_of(KIND.capabilities)
 
 
-def flown(plan, tamper=None, driver=KIND.driver):
-    link = stepped_drone("shed", 1, video=False, options=SimOptions(Model.PX4, fps=5))
+def flown(plan, tamper=None, driver=KIND.driver, lands=True):
+    link = stepped_drone("shed", 1, video=False, options=SimOptions(Model.PX4, fps=5, failsafe_lands=lands))
     timed = Stepper(link, link.truth, {Node.PILOT: Pilot(driver(link), plan)}, 0.1, tamper).run()
     return link.truth, [message for _, message in timed]
 
@@ -75,11 +95,43 @@ def test_a_drone_that_was_moved_since_its_plan_was_placed_stays_down():
     assert "from this job's take-off point" in said[-1].reason
 
 
+def test_a_drone_whose_failsafe_would_top_the_ceiling_stays_down():
+    truth, said = flown(ScanPlan(shapely.Point(9, 0).buffer(2), 5.0, ceiling_m=20.0, aircraft=AIRCRAFT), lands=False)
+    assert truth.takeoff_s is None and "climbs to 30 m, above the ceiling of 20 m" in said[-1].reason
+
+
+@pytest.mark.parametrize(
+    ("bounds", "is_refused"),
+    [
+        ({}, False),
+        ({"drawn_fence_m": shapely.box(-5, -5, 35, 5)}, False),
+        ({"drawn_fence_m": shapely.box(-5, -9, 35, 9).difference(shapely.box(10, -2, 12, 20))}, True),
+        ({"no_fly_m": (shapely.box(10, 3, 12, 5),)}, True),
+        ({"no_fly_m": (shapely.box(35, -1, 60, 1),)}, False),  # Nothing lies behind it.
+    ],
+)
+def test_a_return_is_refused_only_if_a_drawn_line_may_lie_on_its_way(bounds, is_refused):
+    plan = GotoPlan((30.0, 0.0, 2.0), ceiling_m=30.0, aircraft=AIRCRAFT, **bounds)
+    assert bool(return_fault(Failsafe("return", 5, 30), plan)) == is_refused
+
+
+@pytest.mark.parametrize(("battery_pct", "action"), [(28, Action.HOLD), (18, Action.RETURN)])
+def test_a_hold_on_the_ferry_ends_while_the_battery_can_still_bring_it_home(battery_pct, action):
+    plan = ScanPlan(shapely.Point(70, 0).buffer(3), 5.0, None, 30.0, aircraft=AIRCRAFT)
+    fix, vitals = GpsFix(9.42, 48.37, 740.0, 90.0, 1.0, "3d"), Vitals(Limits.of(plan))
+    aloft = Telemetry(0.0, 0.0, 0.0, 0.0, (0, 0, 0), None, 29.0, battery_pct, 0.0, True, fix=fix)
+    for message in (aloft, VideoPacket(0.0, 0, b"")):
+        vitals.note(message)
+    ferry = Ferry(Mock(), plan, StepMode.SMOOTH, vitals, aloft, 0.0, resumed=False, manual=False)
+    ferry.fly(Orders(hold="The operator asked"), 0.0)
+    assert ferry.decision.action is action
+
+
 def test_gps_brings_it_home_when_tracking_is_lost_for_good():
     def blinded(inbox, now_s):
         return [each for each in inbox if now_s < 32 or not isinstance(each, PoseEstimate)]
 
-    options = SimOptions(Model.ARDUPILOT, fps=10)
+    options = SimOptions(Model.ARDUPILOT, fps=10, failsafe_lands=True)
     flight = fly("shed", 1, options=options, tamper=blinded, kill={Node.MAPPER: 32, Node.PLANNER: 32}, ceiling_m=8.0)
     assert np.linalg.norm(flight.truth.path_m[:, :2], axis=1).max() > 4
     assert not flight.safety.troubles

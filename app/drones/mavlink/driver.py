@@ -45,7 +45,7 @@ class MavlinkDriver:
 
     @property
     def failsafe(self) -> Failsafe | None:
-        if autopilot := self._session.autopilot:
+        if (autopilot := self._session.autopilot) and autopilot.parameters.is_read:  # Until then, a part would mislead.
             with suppress(Unsafe):
                 return failsafe_of(autopilot.stack, autopilot.parameters.values)
         return None

@@ -13,10 +13,10 @@ from app.flight.fleet.claims import Claim, Conduct, claims_of
 from app.flight.fleet.drain import Drain
 from app.flight.fleet.separation import Own
 from app.flight.fleet.turns import before_its_turn, over_the_pad
-from app.flight.fleet.vetting import failsafe_fault, failsafe_warning, route_fault
+from app.flight.fleet.vetting import failsafe_fault, route_fault
 from app.flight.orders import Orders
 from app.geometry.survey_plan import SurveyPlan
-from app.messages import Assignment, Caution, Duty, FlightStatus, FromDrone, MemberStatus, Message, Phase, Telemetry
+from app.messages import Assignment, Duty, FlightStatus, FromDrone, MemberStatus, Message, Phase, Telemetry
 
 ROUTE_FLOWN, TIME_IS_UP, NOT_NEEDED = "The route is flown", "The survey's time is up", "The drone was not needed"
 ON_PAD_M = 4.0  # By GPS.
@@ -85,12 +85,11 @@ class Membership(ABC):
         return was_sheltering and not self.dropped_out
 
     def catch_up(self, news: Sequence[Message], failsafe: Failsafe | None, now_s: float) -> list[Message]:
-        """Gives what the operator and the drone's other stages must hear."""
+        """Gives what the drone's other stages must hear."""
         said = [said for message in news for said in self._note(message, now_s)]
-        if self._failsafe is None and failsafe is not None:
-            self._failsafe = failsafe
-            self.dropped_out = self.dropped_out or (failsafe_fault(failsafe) if len(self._berths) > 1 else None)
-            said += [Caution(line) for line in [failsafe_warning(failsafe, self.plan, self.berth)] if line]
+        if failsafe is not None and failsafe != self._failsafe:
+            self._failsafe, is_alone = failsafe, len(self._berths) == 1
+            self.dropped_out = self.dropped_out or failsafe_fault(failsafe, self.plan, self.berth, is_alone=is_alone)
         return said
 
     def _note(self, message: Message, now_s: float) -> list[Message]:

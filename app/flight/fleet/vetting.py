@@ -1,9 +1,12 @@
 """What a fleet's pilot checks for itself: each route that it is given, and what its autopilot would do alone."""
 
+import math
+
 import numpy as np
 import shapely
 
 from app.drones.interface import Failsafe
+from app.flight.failsafe_return import return_fault
 from app.flight.fleet.berths import Berth
 from app.geometry.survey_plan import SurveyPlan
 from app.messages import Assignment
@@ -25,23 +28,17 @@ def route_fault(assignment: Assignment, plan: SurveyPlan, berth: Berth) -> str |
     return None
 
 
-def failsafe_fault(failsafe: Failsafe) -> str | None:
-    """The others presume that a silent drone soon lands, where it is or after flying straight home."""
-    if failsafe.action != "hold" and failsafe.is_straight and failsafe.after_s <= _LATEST_FAILSAFE_S:
-        return None
-    return (
-        f"In a fleet, a drone must land or return straight within {_LATEST_FAILSAFE_S:g} s of losing its link. "
-        "Set FS_GCS_ENABLE to 1 or 5, or NAV_DLL_ACT to 2 or 3, and the time-out to no more than that"
-    )
+def failsafe_fault(failsafe: Failsafe, plan: SurveyPlan, berth: Berth, *, is_alone: bool) -> str | None:
+    """The others presume that a silent drone soon lands, where it is or after flying straight home.
 
-
-def failsafe_warning(failsafe: Failsafe, plan: SurveyPlan, berth: Berth) -> str | None:
-    """An autopilot knows nothing of the plan's bounds."""
-    if failsafe.action != "return":
-        return None
-    if (height_m := failsafe.return_height_m or 0.0) > plan.ceiling_m:
-        return f"If its link is lost it climbs to {height_m:g} m, above the ceiling. Lower its return height."
-    worked_m = shapely.union(plan.area_m.intersection(plan.flyable_m), shapely.Point(berth.pad.place_m))
-    if not plan.allowed_m.buffer(plan.margin_m / 10).covers(worked_m.convex_hull):
-        return "If its link is lost it flies straight home, and may cross a no-fly zone or the fence."
-    return None
+    All links end at one computer and may be lost together. Then only their layers keep the drones apart.
+    """
+    is_prompt = failsafe.action != "hold" and failsafe.is_straight and failsafe.after_s <= _LATEST_FAILSAFE_S
+    if not (is_prompt or is_alone):
+        return (
+            f"In a fleet, a drone must land or return straight within {_LATEST_FAILSAFE_S:g} s of losing its link. "
+            "Set FS_GCS_ENABLE to 1 or 5, or NAV_DLL_ACT to 2 or 3, and the time-out to no more than that"
+        )
+    pad_m = shapely.Point(berth.pad.place_m)
+    worked_m = shapely.union(plan.area_m.intersection(plan.flyable_m), pad_m).convex_hull
+    return return_fault(failsafe, plan, pad_m, worked_m, math.inf if is_alone else berth.height_m)

@@ -13,7 +13,7 @@ from app.errors import BadInput
 from app.flight.fleet.berths import APART_M, LAYER_GAP_M, PADS_APART_M, Pad, assign_berths
 from app.flight.fleet.drain import Drain
 from app.flight.fleet.fairway import Fairway
-from app.flight.fleet.vetting import failsafe_fault, failsafe_warning
+from app.flight.fleet.vetting import failsafe_fault
 from app.geometry.geodesy import Takeoff
 from app.geometry.survey_plan import SurveyPlan
 from app.messages import GpsFix
@@ -82,13 +82,26 @@ def test_pads_come_from_gps_or_from_the_drawn_points_and_must_be_on_one_level():
             pads_of([standing(1, 0), other], FRAME)
 
 
-def test_a_failsafe_that_lingers_is_refused_and_one_that_breaks_the_bounds_is_warned_of():
-    assert failsafe_fault(Failsafe("hold", 5)) and failsafe_fault(Failsafe("return", 60))
-    assert not failsafe_fault(Failsafe("return", 5))
-    (berth,), open_plan = assign_berths(PLAN, pads_at([(0, 0)])), SurveyPlan(AREA_M, 600.0, ceiling_m=40)
-    assert "no-fly zone" in failsafe_warning(Failsafe("return", 5), PLAN, berth)
-    assert "60 m" in failsafe_warning(Failsafe("return", 5, 60), open_plan, berth)
-    assert not failsafe_warning(Failsafe("return", 5, 30), open_plan, berth)
+@pytest.mark.parametrize(
+    ("failsafe", "bounds", "is_alone", "words"),
+    [
+        (Failsafe("hold", 5), {}, False, "within 15 s"),
+        (Failsafe("return", 60, 30), {}, False, "within 15 s"),
+        (Failsafe("return", 5, 30), {}, False, None),
+        (Failsafe("return", 5, 31), {}, False, "above its layer of 30 m"),
+        (Failsafe("return", 60, 31), {}, True, None),
+        (Failsafe("return", 5, 60), {"ceiling_m": 40}, True, "above the ceiling"),
+        (Failsafe("return", 5), {}, True, "did not give its return height"),
+        (Failsafe("return", 5, 30), {"no_fly_m": (ZONE_M,)}, True, "NAV_DLL_ACT to 3"),
+        (Failsafe("return", 5, 30), {"no_fly_m": (shapely.box(120, 0, 130, 9),)}, True, None),
+        (Failsafe("return", 5, 30), {"drawn_fence_m": AREA_M.difference(shapely.box(9, 9, 20, 200))}, True, "fence"),
+        (Failsafe("land", 5, 60), {"no_fly_m": (ZONE_M,)}, False, None),
+    ],
+)
+def test_a_failsafe_that_lingers_or_breaks_the_bounds_is_refused(failsafe, bounds, is_alone, words):
+    plan = SurveyPlan(AREA_M, 600.0, **bounds)
+    fault = failsafe_fault(failsafe, plan, *assign_berths(plan, pads_at([(0, 0)])), is_alone=is_alone)
+    assert words in fault if words else fault is None
 
 
 def test_the_drain_is_learnt_and_a_failing_battery_shows_within_seconds():

@@ -65,8 +65,8 @@ class Script:
         return [self.cues.pop(0)[1]]
 
 
-def copters(*faults, model=Model.ARDUPILOT, count=2):
-    return [SimOptions(model, fps=2, faults=tuple(map(parse_fault, faults)))] * count
+def copters(*faults, model=Model.ARDUPILOT, count=2, lands=True):
+    return [SimOptions(model, fps=2, faults=tuple(map(parse_fault, faults)), failsafe_lands=lands)] * count
 
 
 def has_arrived(status):
@@ -147,3 +147,8 @@ def test_two_tellos_fly_their_routes_in_their_own_frames_and_come_home():
         assert np.linalg.norm(truth.path_m[:, :2] - goal_m, axis=1).min() < 1.5 and flight.off_pad_m(drone) < 1
         furthest = max(flight.heard(drone, MemberStatus), key=lambda each: each.error_m)
         assert np.linalg.norm(truth.place_at(furthest.placed_s)[0] - furthest.position_m) < 3 * furthest.error_m
+
+
+def test_a_drone_whose_failsafe_would_return_across_a_zone_stays_down():
+    flight = fly_fleet("open-field", 1, copters(count=1, lands=False), PLAN, Routes([(-8, -16)]))
+    assert flight.truths[0].takeoff_s is None and "FS_GCS_ENABLE to 5" in flight.outcome.ended.reason
