@@ -58,7 +58,7 @@ class ShortPilot:
 class SavingTracker:
     """Places every picture, and keeps those of earlier flights."""
 
-    def __init__(self, map_dir, tracker, first_picture=0, error=None, travelling=False):
+    def __init__(self, map_dir, tracker, first_picture=0, error=None, **_):
         self._map_dir, self._first_picture, self._error, self._tally = (
             map_dir,
             first_picture,
