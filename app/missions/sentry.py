@@ -23,10 +23,7 @@ ALL_CLEAR = "No other drone"
 _SIDE_PX = 320
 _POSES_KEPT = 30
 _RED, _AMBER = (255, 60, 50), (255, 190, 40)
-_FIXED = (
-    f"Something that looks like a drone has stayed put for {FIXED_AFTER_S:.0f} s, so the flight no longer waits for "
-    "it. If it is a drone, press Hold."
-)
+_FIXED = "Something that looks like a drone stays put, so the flight no longer waits for it. If it is one, press Hold."
 
 
 class Sentry:

@@ -14,6 +14,7 @@ from app.perception.drones_boxes import Box
 NEAR_RAD = 0.06  # A drone 0.45 m wide is then 7.5 m off.
 CLOSE_RAD = 0.1  # One as small as a Tello is then 1.8 m off: too close to pass, however long it has stayed put.
 FIXED_AFTER_S = 20.0
+FAR_AFTER_S, WIDEST_DRONE_M = 5.0, 1.0  # For a thing whose parallax shows it to be wider, like a parked car.
 _LOOKS, _CONFIRMING = 4, 3  # A track ends when all of its last looks missed it.
 _CONVINCING = (0.1, 0.3), (0.7, 0.8)  # Widths, and the mean score that each needs: a large drone is plain to see.
 _TURN_RADPS, _GROWTH = 0.5, 1.8  # How fast a drone may cross the picture, and how much it may grow between looks.
@@ -43,16 +44,25 @@ class Sighting:
         return alike and math.dist(self.direction, earlier.direction) < reach_rad
 
     def shows_the_place_of(self, earlier: "Sighting") -> bool:
-        """Whether a thing of some size, standing still, would look as it did then and as it does now."""
+        return len(self._spans_m(earlier, max(_SAME_RAD, self.width_rad / 2))) > 0
+
+    def is_too_wide_since(self, earlier: "Sighting") -> bool:
+        """Whether it has shifted too little, for how far the camera has moved, to be as near as a drone would be."""
+        spans_m = self._spans_m(earlier, max(_SAME_RAD, self.width_rad / 2) / 2)
+        return len(spans_m) > 0 and spans_m.min() > WIDEST_DRONE_M
+
+    def _spans_m(self, earlier: "Sighting", within_rad: float) -> Floats:
+        """The sizes of a thing, standing still, that would look as it did then and as it does now."""
         to_it_m = earlier.eye_m + np.outer(_SPANS_M / earlier.width_rad, earlier.direction) - self.eye_m
         ranges_m = np.linalg.norm(to_it_m, axis=1).clip(1e-6)
         off_rad = np.linalg.norm(to_it_m / ranges_m[:, None] - self.direction, axis=1)
         growth = np.abs(np.log(_SPANS_M / ranges_m / self.width_rad))
-        return bool(((off_rad < max(_SAME_RAD, self.width_rad / 2)) & (growth < math.log(_SAME_GROWTH))).any())
+        return _SPANS_M[(off_rad < within_rad) & (growth < math.log(_SAME_GROWTH))]
 
 
 @dataclass
 class _Track:
+    first: Sighting
     last: Sighting
     scores: list[float]  # Of its last looks: 0 for one that missed it.
     confirmed: bool = False
@@ -68,6 +78,21 @@ class _Spot:
     first: Sighting
     last_s: float
     stayed_s: float = 0.0
+    too_wide_looks: int = 0  # Less the looks that left it open, so that one stray box decides nothing.
+
+    def note(self, sighting: Sighting) -> None:
+        if (gap_s := sighting.stamp_s - self.last_s) <= _LONGEST_GAP_S:
+            self.stayed_s += gap_s
+        self.last_s = sighting.stamp_s
+        self.too_wide_looks = max(self.too_wide_looks + (1 if sighting.is_too_wide_since(self.first) else -1), 0)
+
+    @property
+    def is_far(self) -> bool:
+        return self.stayed_s >= FAR_AFTER_S and self.too_wide_looks >= _CONFIRMING
+
+    @property
+    def is_scenery(self) -> bool:
+        return self.is_far or self.stayed_s >= FIXED_AFTER_S
 
 
 @dataclass(frozen=True)
@@ -83,11 +108,12 @@ class Sightings:
 
     def judge(self, sightings: Sequence[Sighting]) -> Verdict:
         """Takes all of one picture's, or none."""
-        near = [each for each in self._confirmed(sightings) if each.width_rad >= NEAR_RAD]
-        fixed = [self._stayed_s(each) >= FIXED_AFTER_S and each.width_rad < CLOSE_RAD for each in near]
+        near = [track for track in self._confirmed(sightings) if track.last.width_rad >= NEAR_RAD]
+        spots = [(self._spot_of(track), track.last.width_rad) for track in near]
+        fixed = [spot.is_far or (spot.is_scenery and width_rad < CLOSE_RAD) for spot, width_rad in spots]
         return Verdict(near=not all(fixed), fixed=any(fixed))
 
-    def _confirmed(self, sightings: Sequence[Sighting]) -> list[Sighting]:
+    def _confirmed(self, sightings: Sequence[Sighting]) -> list[_Track]:
         new = list(sightings)
         for track in self._tracks:
             found = next((each for each in new if each.may_follow(track.last)), None)
@@ -95,16 +121,16 @@ class Sightings:
             if found:
                 new.remove(found)
         self._tracks = [track for track in self._tracks if any(track.scores)]
-        self._tracks += [_Track(each, [each.score]) for each in new]
-        return [track.last for track in self._tracks if track.confirmed and track.scores[-1]]
+        self._tracks += [_Track(each, each, [each.score]) for each in new]
+        return [track for track in self._tracks if track.confirmed and track.scores[-1]]
 
-    def _stayed_s(self, sighting: Sighting) -> float:
+    def _spot_of(self, track: _Track) -> _Spot:
+        sighting = track.last
         matching = (spot for spot in self._spots if sighting.shows_the_place_of(spot.first))
         if (spot := max(matching, key=lambda spot: spot.stayed_s, default=None)) is None:
-            newest_first = sorted(self._spots, key=lambda spot: (spot.stayed_s < FIXED_AFTER_S, -spot.last_s))
-            self._spots = [*newest_first[: _MOST_SPOTS - 1], _Spot(sighting, sighting.stamp_s)]
-            return 0.0
-        if (gap_s := sighting.stamp_s - spot.last_s) <= _LONGEST_GAP_S:
-            spot.stayed_s += gap_s
-        spot.last_s = sighting.stamp_s
-        return spot.stayed_s
+            # The way flown before the alarm gives most of the parallax, as the drone then stops.
+            spot = _Spot(track.first if sighting.shows_the_place_of(track.first) else sighting, sighting.stamp_s)
+            newest_first = sorted(self._spots, key=lambda spot: (not spot.is_scenery, -spot.last_s))
+            self._spots = [*newest_first[: _MOST_SPOTS - 1], spot]
+        spot.note(sighting)
+        return spot

@@ -89,6 +89,16 @@ def test_what_stayed_put_is_known_again_from_elsewhere(left_m, ahead_m):
     assert not any(sightings.judge(seen((6.5, 0, 0), 60 + look * LOOK_S, *view)).near for look in range(6))
 
 
+@pytest.mark.parametrize(("ahead_m", "span_m", "waits"), [(25, 5.0, False), (4, 0.8, True), (2, 0.4, True)])
+def test_a_parked_car_is_told_from_a_drone_that_looks_as_wide_by_the_way_flown(ahead_m, span_m, waits):
+    sightings = Sightings()
+    verdicts = [
+        sightings.judge(seen((ahead_m, 0.6, 0), time_s, (0, min(0.6 * time_s, 1.2), 0), span_m=span_m))
+        for time_s in np.arange(0, 8, LOOK_S)
+    ]
+    assert all(each.near for each in verdicts[2:15]) and verdicts[-1].near == waits
+
+
 def test_it_is_traffic_again_once_it_comes_closer_and_always_when_close():
     sightings, _ = after_staying_put((6.5, 0, 0))
     assert [sightings.judge(seen((6.5 - 0.6 * look, 0, 0), 22 + look * LOOK_S)).near for look in range(5)][-1]
