@@ -98,6 +98,12 @@ def test_other_categories_are_ground_and_crowds_are_painted_out(tmp_path):
     assert (chip["colour"][100:] == GREY).all()
 
 
+def test_a_misspelt_label_is_pointed_out(tmp_path):
+    said = []
+    read_labels([coco(tmp_path, [polygon(), polygon(category_id=1)], ["building", "buidling"])], say=said.append)
+    assert "ground: 'buidling' (1)." in said[0]
+
+
 def test_unknown_categories_must_be_named(tmp_path):
     coco(tmp_path, [polygon(), {"bbox": [0, 0, 9, 9], "category_id": 1}], ["Haus", "Auto"])
     with pytest.raises(BadInput, match=r"'auto', 'haus'.*--category"):

@@ -5,7 +5,7 @@ import json
 import math
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -32,11 +32,15 @@ class Labelled:
         return base64.b64decode(_document(self.path)["imageData"])
 
 
-def read_labels(sources: Sequence[Path], categories: Sequence[str] = ()) -> list[Labelled]:
+def read_labels(
+    sources: Sequence[Path], categories: Sequence[str] = (), say: Callable[[str], None] = lambda _: None
+) -> list[Labelled]:
     """Each source is a JSON file or a folder with some. `categories` are the names that mean a building."""
     sets = [_read_source(source) for source in sources]
-    names = {label.name for pictures in sets for picture in pictures for label in picture.labels}
-    wanted = _building_names(names, categories)
+    names = Counter(label.name for pictures in sets for picture in pictures for label in picture.labels)
+    wanted = _building_names(set(names), categories)
+    if others := [f"{name!r:.40} ({count})" for name, count in names.most_common() if name not in wanted]:
+        say(f"These labels count as ground: {', '.join(others[:20])}. If one means a building, use --category.")
     by_path: dict[Path, Labelled] = {}
     for pictures in sets:
         pictures = [replace(each, labels=tuple(a for a in each.labels if a.name in wanted)) for each in pictures]

@@ -11,6 +11,7 @@ class Recipe:
     scenes: int = 14
     seed: int = 0
     backbone: str = "resnet34"
+    start: str | None = None  # The digest of the weights that it goes on from.
     batch: int = 4
     render_share: float = 0.15  # Of the crops.
     check_every: int = 500
