@@ -44,10 +44,10 @@ def main(folder: Path, depth: str) -> None:
             with Client(cluster.address) as client:
                 client.wait_for_workers(count)
             rows[f"Dask, {count} one-core"] = _timed(sparse, depth, cluster.address)
-    (*_, local), (one_s, *_), _ = rows.values()
-    click.echo(table_head("Workers | Maps | Stereo, s | Against one worker | With the checks, s | Same maps"))
+    _, (one_s, _, one), _ = rows.values()
+    click.echo(table_head("Workers | Maps | Stereo, s | Against one worker | With the checks, s | Same maps as one"))
     for name, (measured_s, checked_s, maps) in rows.items():
-        same = "yes" if len(maps) == len(local) and all(map(np.array_equal, maps, local)) else "NO"
+        same = "yes" if len(maps) == len(one) and all(map(np.array_equal, maps, one)) else "no"
         figures = f"{measured_s:.1f}", f"{one_s / measured_s:.2f}", f"{checked_s:.1f}"
         click.echo(table_row(name, str(len(maps)), *figures, same))
 
