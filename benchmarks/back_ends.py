@@ -9,13 +9,21 @@ from pathlib import Path
 
 import click
 
-from app.depth.gpu import best_device
+from app.depth.stereo.gpu import best_device
 from app.errors import BadInput
-from app.formats.exports import MESH_FILE, POSES_FILE, read_poses
-from app.formats.report import REPORT_FILE, Report
+from app.formats.mission.result_files import MESH_FILE, POSES_FILE, read_poses
+from app.formats.report.report_file import REPORT_FILE, Report
 from app.formats.versioned import read_versioned, write_versioned
-from app.missions.back_ends import DEFAULT_DEPTH, DEFAULT_TRACKER, DEPTH_METHODS, DROID, KLT, choose, choose_depth
-from app.missions.flight_trial import try_out
+from app.missions.back_ends.choice import (
+    DEFAULT_DEPTH,
+    DEFAULT_TRACKER,
+    DEPTH_METHODS,
+    DROID,
+    KLT,
+    choose,
+    choose_depth,
+)
+from app.missions.back_ends.trial import try_out
 from app.settings import load_settings
 from benchmarks.back_ends_film import FILM
 from benchmarks.measures import fit_poses, read_triangles, score_surface, score_trajectory
@@ -184,7 +192,7 @@ def main(
     lines, agrees = judge(wanted, rows)
     click.echo("\n".join(["", *lines]))
     if not agrees:
-        raise click.ClickException("The defaults in app/missions/back_ends.py are not what measures best.")
+        raise click.ClickException("The defaults in app/missions/back_ends/choice.py are not what measures best.")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from app.formats.exports import read_poses
+from app.formats.mission.result_files import read_poses
 from app.geometry.camera import Camera
 from app.slam.interface import VideoTracker
 from benchmarks.films import Film
@@ -12,8 +12,8 @@ FILM = Film("shed", frames=range(200, 256))  # Under a third of the upper ring, 
 
 def true_flow_droid(map_dir: Path, camera: Camera, true_poses_file: Path) -> VideoTracker:
     """The film's truth comes in the place of the weights."""
-    from app.depth.gpu import best_device
-    from app.slam.droid import DroidTracker
+    from app.depth.stereo.gpu import best_device
+    from app.slam.plug_in.droid import DroidTracker
     from benchmarks.droid_flow import TrueFlow
 
     operator = TrueFlow(FILM.scene(), camera, read_poses(true_poses_file).get)

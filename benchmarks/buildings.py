@@ -8,8 +8,8 @@ from typing import Any
 import click
 import numpy as np
 
-from app.formats.aerial import open_aerial
-from app.formats.coco_results import building_result
+from app.formats.aerial.picture import open_aerial
+from app.formats.export.coco_results import building_result
 from app.geometry.buildings import SURE
 from app.perception.buildings import load_building_detector
 from app.training.buildings.measure import mask_ap50

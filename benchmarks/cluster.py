@@ -11,8 +11,8 @@ from distributed import Client
 
 from app.geometry.arrays import Floats
 from app.mapping.sparse_map import SparseMap
-from app.missions.back_ends import DEPTH_METHODS, SWEEP, choose
-from app.missions.result_depth import ResultDepth
+from app.missions.back_ends.choice import DEPTH_METHODS, SWEEP, choose
+from app.missions.results.depth import ResultDepth
 from benchmarks.local_cluster import LocalCluster
 from benchmarks.running import FOLDER, table_head, table_row
 

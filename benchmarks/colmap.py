@@ -7,8 +7,8 @@ import PIL.Image
 import pycolmap
 
 from app.capture.video import read_video
-from app.formats.camera_file import read_camera
-from app.formats.exports import POSES_FILE, write_poses
+from app.formats.mission.camera_file import read_camera
+from app.formats.mission.result_files import POSES_FILE, write_poses
 from app.geometry.pose import Pose
 
 _SAMPLES_PER_S, _FEWEST_SAMPLES = 2, 50

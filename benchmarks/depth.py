@@ -10,11 +10,11 @@ import click
 import cv2
 import numpy as np
 
-from app.depth.cds import CdsStereo
-from app.depth.final import FINAL_SWEEP
+from app.depth.final.maps import FINAL_SWEEP
 from app.depth.interface import DepthRange, Stereo
-from app.formats.camera_file import read_camera
-from app.formats.exports import POSES_FILE, read_poses
+from app.depth.stereo.cds import CdsStereo
+from app.formats.mission.camera_file import read_camera
+from app.formats.mission.result_files import POSES_FILE, read_poses
 from app.geometry.arrays import Floats
 from app.mapping.views import View
 from benchmarks.running import FOLDER, ROOT, cell, table_head, table_row

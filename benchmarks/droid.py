@@ -13,7 +13,7 @@ import torch
 from app.geometry.camera import Camera
 from app.messages import Frame
 from app.sim.unit import Unit
-from app.slam.droid import DroidTracker
+from app.slam.plug_in.droid import DroidTracker
 from benchmarks.droid_flow import TrueFlow
 from benchmarks.films import Film, two_rings
 from benchmarks.measures import score_trajectory

@@ -15,8 +15,8 @@ from app.capture.photos import find_photos
 from app.capture.video import Video
 from app.geometry.arrays import Image
 from app.messages import NetworkView, Preview, Traffic
-from app.missions.drone_search import search_photos
-from app.missions.sentry import ALL_CLEAR, LOOK_EVERY_S, Sentry
+from app.missions.flying.sentry import ALL_CLEAR, LOOK_EVERY_S, Sentry
+from app.missions.picture_jobs.drone_search import search_photos
 from app.perception.drones import SURE, Box, load_drone_detector
 from app.perception.drones_boxes import overlaps
 from app.slam.pictures import jpeg

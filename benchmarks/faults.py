@@ -8,7 +8,7 @@ from functools import partial
 
 import click
 
-from app.sim.faults import GRID, OF_A_LONE_TELLO, POWER_ON, Fault, random_faults, typical_fault
+from app.sim.faults.catalogue import GRID, OF_A_LONE_TELLO, POWER_ON, Fault, random_faults, typical_fault
 from app.sim.options import TELLO_MODELS, Model
 from app.sim.scenes.catalogue import BUILT_IN
 from app.sim.unit import random_stream

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from app.formats.exports import POSES_FILE, write_poses
+from app.formats.mission.result_files import POSES_FILE, write_poses
 from app.geometry.pose import Pose, level_camera
 from app.sim.render.video import film
 from app.sim.scenes.catalogue import build_scene

@@ -19,11 +19,11 @@ from app.messages.survey import Spotted, SurveyPicture
 from app.missions.survey.coordinator import Coordinator
 from app.planning.survey import cell_gains
 from app.runtime.routes import Node, Seat
-from app.sim.faults import Fault
+from app.sim.faults.catalogue import Fault
 from app.sim.options import MAVLINK_MODELS, SimOptions
 from app.sim.scenes.catalogue import build_scene
 from app.sim.scenes.village import AREA_M
-from app.station.simulator import SIMULATED_ORIGIN, pad_in_row_m
+from app.station.simulation.simulator import SIMULATED_ORIGIN, pad_in_row_m
 from benchmarks.fleet_flight import FleetFlight, fly_fleet
 from benchmarks.running import cell, table_head, table_row
 

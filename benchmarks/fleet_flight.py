@@ -14,14 +14,14 @@ from app.geometry.pose import Pose, Similarity
 from app.geometry.survey_plan import SurveyPlan
 from app.messages import FlightEnded, FromDrone, MapSaved, MemberStatus, Message, OperatorInput, Stage
 from app.missions.fleet.route_planner import RoutePlanner
-from app.missions.fleet_stages import build_gps_pilot, build_low_pilot, pads_of
-from app.missions.reach import Reach
+from app.missions.fleet.stages import build_gps_pilot, build_low_pilot, pads_of
+from app.missions.flying.open_drones import Reach
 from app.runtime.outcome import Outcome
 from app.runtime.routes import Node, Seat
+from app.sim.links.stepped import stepped_fleet
 from app.sim.options import SimOptions
-from app.sim.stepped import stepped_fleet
 from app.sim.truth import Truth
-from app.station.simulator import SIMULATED_ORIGIN
+from app.station.simulation.simulator import SIMULATED_ORIGIN
 from benchmarks.no_video.mapper import StandInMapper
 from benchmarks.no_video.stereo import StandInStereo
 from benchmarks.no_video.tracker import StandInTracker

@@ -13,10 +13,10 @@ from statistics import mean
 import click
 
 from app.errors import MeshpilotError
-from app.formats.exports import MESH_FILE
-from app.formats.report import Report
+from app.formats.mission.result_files import MESH_FILE
+from app.formats.report.report_file import Report
 from app.geometry.scan_plan import ScanPlan
-from app.missions.scan_history import can_resume
+from app.missions.flown.history import can_resume
 from app.sim.scenes.catalogue import build_scene
 from app.sim.truth import Truth
 from benchmarks.measures import SurfaceScore, TrajectoryScore, score_scan

@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from app.formats.camera_file import read_camera
-from app.formats.exports import MESH_FILE, POSES_FILE, read_poses
-from app.formats.report import Report
+from app.formats.mission.camera_file import read_camera
+from app.formats.mission.result_files import MESH_FILE, POSES_FILE, read_poses
+from app.formats.report.report_file import Report
 from benchmarks.colmap import sample_video
 from benchmarks.films import Film
 from benchmarks.measures import SurfaceScore, depth_error, fit_poses, read_triangles, score_surface, score_trajectory

@@ -14,9 +14,9 @@ import click
 import numpy as np
 import shapely
 
-from app.formats.journey import Journey
-from app.formats.mission_folder import MAP_DIR
-from app.formats.report import Report
+from app.formats.mission.folder import MAP_DIR
+from app.formats.mission.journey import Journey
+from app.formats.report.report_file import Report
 from app.geometry.goto_plan import ARRIVED_M, GotoPlan
 from app.geometry.paths import lengths_along_m
 from app.mapping.sparse_map import SparseMap

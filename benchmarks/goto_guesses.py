@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import open3d as o3d
 
-from app.depth.guesses import GuessedDepths
+from app.depth.live.guesses import GuessedDepths
 from app.depth.single import SingleImageDepth
-from app.depth.sweep import SweepStereo
+from app.depth.stereo.sweep import SweepStereo
 from app.geometry.goto_plan import GotoPlan
 from app.mapping.rays import rays
 from app.mapping.sight import Sight
-from app.mapping.space import Space, State
-from app.mapping.space_columns import OBSTACLE_M
+from app.mapping.space.columns import OBSTACLE_M
+from app.mapping.space.voxels import Space, State
 from app.messages import Keyframe
 from app.sim.truth import Truth
 from benchmarks.measures import ray_caster

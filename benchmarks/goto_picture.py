@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from app.formats.journey import Journey
+from app.formats.mission.journey import Journey
 from app.sim.scenes.section import section_m
 from app.sim.truth import Truth
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from app.depth.gpu_sweep import TorchSweep, pole_and_wall
-from app.depth.sweep import SweepStereo
+from app.depth.stereo.gpu_sweep import TorchSweep, pole_and_wall
+from app.depth.stereo.sweep import SweepStereo
 from app.networks.cds.estimator import Estimator
 from app.networks.cds.network import CdsMvsNet
 from app.networks.device import try_gpu

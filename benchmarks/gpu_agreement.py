@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from app.depth.final import FINAL_DEPTH, FINAL_SWEEP, LIVE_DEPTH, LIVE_SWEEP
-from app.depth.flight_sources import sources_by_pose
-from app.depth.gpu_sweep import TOLERANCE, Difference, TorchSweep, pole_and_wall
+from app.depth.final.maps import FINAL_DEPTH, FINAL_SWEEP, LIVE_DEPTH, LIVE_SWEEP
 from app.depth.interface import DepthRange
-from app.depth.live import FLIGHT_DEPTHS
-from app.depth.sweep import SweepStereo
-from app.formats.camera_file import read_camera
-from app.formats.exports import read_poses
+from app.depth.live.flight_sources import sources_by_pose
+from app.depth.live.maps import FLIGHT_DEPTHS
+from app.depth.stereo.gpu_sweep import TOLERANCE, Difference, TorchSweep, pole_and_wall
+from app.depth.stereo.sweep import SweepStereo
+from app.formats.mission.camera_file import read_camera
+from app.formats.mission.result_files import read_poses
 from app.mapping.sparse_map import SparseMap
 from app.mapping.views import View, load_view
 from app.messages import Keyframe

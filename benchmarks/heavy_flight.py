@@ -8,7 +8,7 @@ import click
 import numpy as np
 
 from app.messages import FlightStatus, MeshChunk, Phase, Preview
-from app.runtime.flight_link import FlightServer
+from app.runtime.operator.flight_link import FlightServer
 
 ORDER_MARK = "order at "
 _TICK_S = 0.1

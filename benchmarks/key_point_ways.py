@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from numpy.random import Generator
 
-from app.drones.tello import TELLO
+from app.drones.tello.driver import TELLO
 from app.geometry.arrays import Floats, Image
 from app.geometry.pose import Pose, level_camera, wrap_rad
 from app.sim.render.renderer import Renderer

@@ -16,7 +16,7 @@ from app.depth.single import SingleImageDepth
 from app.geometry.arrays import Floats
 from app.geometry.pose import Pose, camera_yaw_rad, wrap_rad
 from app.messages import Junction, KeyPoint
-from app.planning.key_points import KeyPointFinder
+from app.planning.corridors.key_points import KeyPointFinder
 from app.sim.scenes.catalogue import build_scene
 from app.sim.scenes.scene import Scene
 from benchmarks.key_point_ways import CAMERA, Picture, corridor_way, open_way, pictures

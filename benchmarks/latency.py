@@ -19,10 +19,10 @@ import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
 from app.drones.urls import parse_tello_url
-from app.formats.record import LOG_FILE, read_record
+from app.formats.record.flight_record import LOG_FILE, read_record
 from app.messages import CommandLogged
 from app.sim.scenes.catalogue import build_scene
-from app.station.simulator import running_simulator
+from app.station.simulation.simulator import running_simulator
 from benchmarks.regions import drawn_region_m, region_geojson
 from benchmarks.relay import Relay
 from benchmarks.running import table_head, table_row

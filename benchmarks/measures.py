@@ -14,9 +14,9 @@ import shapely
 import trimesh
 
 from app.errors import MeshpilotError
-from app.formats.exports import GLTF_FROM_MISSION, MESH_FILE, POSES_FILE, read_poses
-from app.formats.mission_folder import RECORD_DIR
-from app.formats.record import flight_dir, read_record
+from app.formats.mission.folder import RECORD_DIR
+from app.formats.mission.result_files import GLTF_FROM_MISSION, MESH_FILE, POSES_FILE, read_poses
+from app.formats.record.flight_record import flight_dir, read_record
 from app.geometry.arrays import Floats, Mask
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, Similarity

@@ -8,13 +8,13 @@ from pathlib import Path
 import click
 import numpy as np
 
-from app.formats.exports import MESH_FILE, POSES_FILE, read_poses
-from app.formats.measurement_file import Kind
+from app.formats.mission.measurement_file import Kind
+from app.formats.mission.result_files import MESH_FILE, POSES_FILE, read_poses
 from app.geometry.arrays import Floats
 from app.geometry.pose import Similarity
 from app.mapping.rays import rays
 from app.messages import vector3
-from app.missions.measuring import measure
+from app.missions.review.measuring import measure
 from app.sim.scenes.scene import triangles_of
 from app.sim.scenes.targets import shed
 from app.sim.truth import Truth

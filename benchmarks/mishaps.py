@@ -9,23 +9,23 @@ from tempfile import TemporaryDirectory
 
 from app.drones.kinds import TELLO_KIND
 from app.errors import BadInput, MeshpilotError
-from app.formats.record import Recorded, read_record
-from app.formats.record_summary import summarise
+from app.formats.record.flight_record import Recorded, read_record
+from app.formats.record.summary import summarise
 from app.geometry.scan_plan import ScanPlan
 from app.messages import FlightEnded, FlightStatus, Message, OperatorOrder, Order, Phase
-from app.missions.back_ends import DEFAULTS
-from app.missions.flight_stages import NextFlight
-from app.missions.reach import Reached
-from app.missions.scan_history import catch_up
-from app.missions.scan_job import ScanJob
-from app.missions.scan_stages import scan_builders
+from app.missions.back_ends.choice import DEFAULTS
+from app.missions.flown.history import catch_up
+from app.missions.flying.open_drones import Reached
+from app.missions.flying.stages import NextFlight
+from app.missions.scan.job import ScanJob
+from app.missions.scan.stages import scan_builders
 from app.runtime.outcome import StageFailed
 from app.runtime.routes import Node
 from app.runtime.stepped import TICK_S
-from app.sim.faults import parse_fault
+from app.sim.faults.catalogue import parse_fault
+from app.sim.links.stepped import SteppedTello
 from app.sim.options import Model, SimOptions
-from app.sim.stepped import SteppedTello
-from app.slam.map_tally import read_tally
+from app.slam.in_flight.map_tally import read_tally
 from benchmarks.no_video.flight import FPS, fly
 from benchmarks.regions import drawn_region_m
 from benchmarks.running import scene_path

@@ -8,17 +8,17 @@ from pathlib import Path
 
 import click
 
-from app.cli.flight_console import FlightConsole
+from app.cli.console.flight import FlightConsole
 from app.errors import MeshpilotError
-from app.formats.exports import MESH_FILE
-from app.formats.report import Report
+from app.formats.mission.result_files import MESH_FILE
+from app.formats.report.report_file import Report
 from app.geometry.scan_plan import ScanPlan
-from app.missions.back_ends import CDS, choose
-from app.missions.scan import scan
-from app.missions.scan_job import ScanJob
-from app.planning.patterns import Pattern
+from app.missions.back_ends.choice import CDS, choose
+from app.missions.scan.job import ScanJob
+from app.missions.scan.run import scan
+from app.planning.scan.patterns import Pattern
+from app.sim.links.stepped import SteppedTello
 from app.sim.options import SimOptions
-from app.sim.stepped import SteppedTello
 from app.sim.truth import Truth
 from benchmarks.flights import COLUMNS, Scan, scan_row
 from benchmarks.measures import score_scan

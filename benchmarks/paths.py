@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from app.geometry.arrays import Floats, Ints
-from app.mapping.grid_search import GridCell, GridSearch, graph_of
+from app.mapping.space.grid_search import GridCell, GridSearch, graph_of
 from app.planning.grid import Search, search_for
 from benchmarks.running import FOLDER, ROOT, cell, table_head, table_row
 

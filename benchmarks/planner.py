@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from app.planning.policy import Policy, load_policy
+from app.planning.orbit.policy import Policy, load_policy
 from app.resources import resource_path
 from app.training.orbit_world import OrbitWorld, Outcome, fly_lap
 from app.training.outlines import UNSEEN_OUTLINES

@@ -11,9 +11,9 @@ import click
 import numpy as np
 
 from app.errors import MeshpilotError
-from app.flight.event_handler import StepMode
-from app.planning.patterns import Pattern
-from app.planning.policy import load_policy
+from app.flight.steering.event_handler import StepMode
+from app.planning.orbit.policy import load_policy
+from app.planning.scan.patterns import Pattern
 from benchmarks.no_video.flight import fly
 from benchmarks.running import cell, scene_path, table_head, table_row, target_scenes
 from benchmarks.safety import Safety

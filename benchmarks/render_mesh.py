@@ -11,11 +11,11 @@ import numpy as np
 import PIL.Image
 import trimesh
 
-from app.formats.exports import MESH_FILE, POSES_FILE, read_mesh, read_poses
+from app.formats.mission.result_files import MESH_FILE, POSES_FILE, read_mesh, read_poses
 from app.geometry.arrays import Image
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, camera_yaw_rad, level_camera
-from app.missions.painter import Painter
+from app.missions.report.painter import Painter
 
 _SIDE_PX = 400
 

@@ -15,8 +15,8 @@ from matplotlib.figure import Figure
 
 from app.geometry.goto_plan import GotoPlan
 from app.messages import FlightStatus, NetworkView, OperatorOrder, Order, Phase, RigReading, vector3
-from app.missions.rig_navigator import RigNavigator
-from app.sim.rig_cameras import RigCameras
+from app.missions.goto.rig.navigator import RigNavigator
+from app.sim.render.rig_cameras import RigCameras
 from app.sim.scenes.catalogue import build_scene
 from app.training.obstacles.recipe import Recipe
 from benchmarks.rig_flight import Flown, TrueEyes, Watcher, fly, rig

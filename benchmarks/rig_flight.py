@@ -11,14 +11,14 @@ from app.drones.rig_protocol import CAMERA_YAWS_RAD
 from app.flight.pilot import Pilot
 from app.geometry.goto_plan import ARRIVED_M, GotoPlan
 from app.messages import FlightEnded, FlightStatus, Message, OperatorInput, Phase, Proposal, RigReading
-from app.missions.rig_eyes import Eyes, Seen
-from app.missions.rig_navigator import RigNavigator
+from app.missions.goto.rig.eyes import Eyes, Seen
+from app.missions.goto.rig.navigator import RigNavigator
 from app.perception.obstacles import FAN_COLUMNS, FARTHEST_M, HALF_HEIGHT_M, HALF_WIDTH_M, REACH_M, Sight
 from app.runtime.routes import Node
 from app.runtime.stepped import run_stepped
-from app.sim.faults import parse_fault
+from app.sim.faults.catalogue import parse_fault
+from app.sim.links.stepped import SteppedTello
 from app.sim.options import SimOptions
-from app.sim.stepped import SteppedTello
 from app.sim.truth import Truth
 
 _SPACING_M = 0.2

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 import psutil
 
-from app.formats.report import Report
+from app.formats.report.report_file import Report
 from app.sim.scenes.catalogue import BUILT_IN
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -13,9 +13,9 @@ import click
 import psutil
 import requests
 
-from app.cli.serve import run_station
+from app.cli.commands.serve import run_station
 from app.settings import load_settings
-from app.station.flight_process import PROGRAM
+from app.station.flights.process import PROGRAM
 from app.web.server import listen
 from benchmarks.running import ROOT
 

@@ -12,7 +12,7 @@ from scipy.interpolate import griddata
 from scipy.ndimage import distance_transform_edt
 
 from app.capture.video import read_video
-from app.cli.depth_options import source_of
+from app.cli.options.depth import source_of
 from app.geometry.arrays import Floats, Image
 from app.networks.mono.ensemble import Points
 from app.networks.mono.files import load_ensemble

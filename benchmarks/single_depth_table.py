@@ -7,7 +7,7 @@ import click
 import cv2
 import numpy as np
 
-from app.cli.depth_options import source_of
+from app.cli.options.depth import source_of
 from app.geometry.arrays import Floats, Image
 from app.networks.mono.design import Design, Encoder
 from app.networks.mono.ensemble import Ensemble, Points

@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 import click
 import numpy as np
 
-from app.formats.report import Report
+from app.formats.report.report_file import Report
 from app.settings import Settings
-from app.station.flight_process import LOG_FILE
+from app.station.flights.process import LOG_FILE
 from app.station.station import Station
 from app.store.models import MissionStatus
 from benchmarks.heavy_flight import ORDER_MARK

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 
 from app.drones.interface import DroneState, Link
-from app.drones.tello import TelloDriver
+from app.drones.tello.driver import TelloDriver
 from app.errors import MeshpilotError
 from app.messages import FlightEnded, Message, Stage
-from app.runtime.drone_care import _COMMAND_GAP_S, _HALT, _RESCUE_HANDSHAKE_S
 from app.runtime.outcome import StageFailed
 from app.runtime.routes import Node, receivers
+from app.runtime.unpiloted.drone_care import _COMMAND_GAP_S, _HALT, _RESCUE_HANDSHAKE_S
 from app.sim.truth import Truth
 
 _DELAY_S = {Node.TRACKER: 0.05, Node.MAPPER: 0.5, Node.PLANNER: 0.1}

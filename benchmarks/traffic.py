@@ -8,18 +8,18 @@ from tempfile import TemporaryDirectory
 import click
 
 from app.drones.kinds import TELLO_KIND
-from app.flight.safety import ANOTHER_DRONE
+from app.flight.safety.rules import ANOTHER_DRONE
 from app.geometry.scan_plan import ScanPlan
 from app.messages import FlightStatus, Message, OperatorInput, OperatorOrder, Order, Phase
-from app.missions.flight_stages import NextFlight
-from app.missions.reach import Reached
-from app.missions.scan_job import ScanJob
-from app.missions.scan_stages import scan_builders
+from app.missions.flying.open_drones import Reached
+from app.missions.flying.stages import NextFlight
+from app.missions.scan.job import ScanJob
+from app.missions.scan.stages import scan_builders
 from app.runtime.routes import Node
 from app.runtime.stepped import run_stepped
-from app.sim.faults import parse_fault
+from app.sim.faults.catalogue import parse_fault
+from app.sim.links.stepped import SteppedTello
 from app.sim.options import SimOptions
-from app.sim.stepped import SteppedTello
 from benchmarks.regions import drawn_region_m
 from benchmarks.running import cell, table_head, table_row
 

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from app.geometry.camera import Camera
 from app.sim.truth import Truth
-from app.slam.droid import DroidTracker
+from app.slam.plug_in.droid import DroidTracker
 from benchmarks.droid_flow import TrueFlow
 
 

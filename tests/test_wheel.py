@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parents[1]
 NOT_SOURCE = shutil.ignore_patterns(".*", "node_modules", "vendor", "dist")
 
 USE_INSTALLED_FILES = """
-from app.planning.policy import load_policy
+from app.planning.orbit.policy import load_policy
 from app.resources import resource_path
 from app.settings import Settings
 load_policy(), Settings()

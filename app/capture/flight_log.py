@@ -9,7 +9,7 @@ import numpy as np
 
 from app.capture.log_table import Table, read_table
 from app.errors import BadInput
-from app.formats.record import LOG_FILE, VIDEO_FILE, read_record
+from app.formats.record.flight_record import LOG_FILE, VIDEO_FILE, read_record
 from app.geometry.arrays import Floats
 from app.geometry.lengths import METRES_IN
 from app.messages import Telemetry, VideoPacket

@@ -20,7 +20,7 @@ from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
 
 from app.errors import BadInput
-from app.formats.mission_folder import JOB_FILE
+from app.formats.mission.folder import JOB_FILE
 from app.formats.photo_pixels import DECODING_ERRORS, MAX_MEGAPIXELS, PHOTO_FORMATS, UnusablePhoto, as_rgb
 from app.geometry.arrays import Image
 

@@ -7,7 +7,7 @@ import click
 
 from app.errors import BadInput, MeshpilotError
 
-# Each is `command` in the module of the same name.
+# Each is `command` in the module of the same name in commands/.
 _COMMANDS = {
     "demo": "Start the station and scan a simulated shed.",
     "serve": "Start the control station.",
@@ -37,7 +37,7 @@ class _LazyCommands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         known = cmd_name in (*_COMMANDS, *_HIDDEN)
-        return importlib.import_module(f"app.cli.{cmd_name}").command if known else None
+        return importlib.import_module(f"app.cli.commands.{cmd_name}").command if known else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -1,1 +1,1 @@
-"""Depth maps from keyframes."""
+"""Depth maps, from keyframes or from one picture."""

@@ -6,11 +6,11 @@ from functools import partial
 
 from app.drones.interface import Capabilities, Drone, Link
 from app.drones.mavlink.driver import MavlinkDriver
-from app.drones.mavlink.link import MavlinkLink
 from app.drones.mavlink.outfit import Outfit
+from app.drones.mavlink.transport.link import MavlinkLink
 from app.drones.rig import RIG, RigDriver
-from app.drones.tello import TELLO, TelloDriver
-from app.drones.tello_link import TelloLink
+from app.drones.tello.driver import TELLO, TelloDriver
+from app.drones.tello.link import TelloLink
 from app.drones.urls import DroneAddress, TelloAddress
 from app.geometry.camera import Camera
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from app.drones.interface import DroneState, Link, Sticks
 from app.drones.rig_protocol import CAMERA, CAMERA_YAWS_RAD, STICK_HOLD_S, ReadingAssembler
-from app.drones.tello import TELLO, TelloDriver
+from app.drones.tello.driver import TELLO, TelloDriver
 from app.messages import Message
 
 RIG = replace(

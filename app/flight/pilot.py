@@ -5,19 +5,19 @@ from collections.abc import Callable, Sequence
 
 from app.drones.interface import Drone, DroneState, TakeOff
 from app.drones.light import MORE_LIGHT, TOO_DARK, LightMeter
-from app.flight.battery import Battery
-from app.flight.event_handler import StepMode
-from app.flight.failsafe_return import return_fault
-from app.flight.ferry import Ferry
+from app.flight.ferry.gps_reckoning import unfit_for
+from app.flight.ferry.sortie import Ferry
 from app.flight.fleet.gps_member import GpsMember
 from app.flight.fleet.membership import Membership
 from app.flight.fleet.survey_sortie import SurveySortie
-from app.flight.gps_reckoning import unfit_for
 from app.flight.orders import Orders
-from app.flight.rig_sortie import RigSortie
-from app.flight.safety import Action, Limits
+from app.flight.rig.sortie import RigSortie
+from app.flight.safety.battery import Battery
+from app.flight.safety.failsafe_return import return_fault
+from app.flight.safety.rules import Action, Limits
+from app.flight.safety.vitals import Vitals
 from app.flight.sortie import Sortie
-from app.flight.vitals import Vitals
+from app.flight.steering.event_handler import StepMode
 from app.geometry.flight_plan import FlightPlan
 from app.geometry.goto_plan import GotoPlan
 from app.geometry.scan_plan import ScanPlan

@@ -5,25 +5,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from app.drones.interface import Drone, DroneState
-from app.flight.airspace import Airspace
-from app.flight.arrival import AT_THE_GOAL, SETTLED_M, Arrival
-from app.flight.camera_aim import CameraAim
-from app.flight.checkup import Checkup
-from app.flight.closing_in import ClosingIn
-from app.flight.event_handler import StepMode, turned
-from app.flight.follower import Follower
-from app.flight.gps_reckoning import OVER_A_LINE, GpsReckoner, mission_yaw_rad
-from app.flight.helm import Helm
-from app.flight.lead import COMPLETE, Lead
-from app.flight.manual import Manual
-from app.flight.navigator import Navigator
-from app.flight.opening import Opening
+from app.flight.ferry.gps_reckoning import OVER_A_LINE, GpsReckoner, mission_yaw_rad
+from app.flight.limits.airspace import Airspace
+from app.flight.limits.trail import Trail
 from app.flight.orders import Orders
-from app.flight.safety import ANOTHER_DRONE, Action, Decision, Health, Limits, decide, is_blind
-from app.flight.traffic import TrafficWatch
-from app.flight.trail import Trail
-from app.flight.vitals import Vitals
-from app.flight.way_home import WayHome
+from app.flight.phases.arrival import AT_THE_GOAL, SETTLED_M, Arrival
+from app.flight.phases.closing_in import ClosingIn
+from app.flight.phases.lead import COMPLETE, Lead
+from app.flight.phases.manual import Manual
+from app.flight.phases.opening import Opening
+from app.flight.phases.way_home import WayHome
+from app.flight.position.navigator import Navigator
+from app.flight.safety.checkup import Checkup
+from app.flight.safety.rules import ANOTHER_DRONE, Action, Decision, Health, Limits, decide, is_blind
+from app.flight.safety.traffic import TrafficWatch
+from app.flight.safety.vitals import Vitals
+from app.flight.steering.camera_aim import CameraAim
+from app.flight.steering.event_handler import StepMode, turned
+from app.flight.steering.follower import Follower
+from app.flight.steering.helm import Helm
 from app.geometry.arrays import Floats
 from app.geometry.flight_plan import FlightPlan
 from app.geometry.goto_plan import GotoPlan

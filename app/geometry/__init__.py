@@ -1,1 +1,1 @@
-"""Poses, cameras, regions and geodesy."""
+"""Poses, cameras, geodesy and the shapes of plans: values that do no input or output."""

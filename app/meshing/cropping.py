@@ -7,8 +7,8 @@ import numpy as np
 import trimesh
 from trimesh.visual import ColorVisuals, TextureVisuals
 
-from app.formats.edits import Crop
-from app.formats.exports import texture_of
+from app.formats.mission.edits import Crop
+from app.formats.mission.result_files import texture_of
 from app.geometry.arrays import Floats, Mask
 from app.geometry.pose import Pose
 from app.meshing.blanking import only_under

@@ -1,1 +1,1 @@
-"""Which stages make each kind of mission, and when it is done."""
+"""What is done for each kind of mission, from its checks to its results, out of the parts below."""

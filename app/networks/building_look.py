@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 from torchvision.ops import nms, roi_align
 
-from app.formats.aerial_photo import resized
+from app.formats.aerial.photo import resized
 from app.geometry.arrays import Floats, Image
 from app.networks.building_backbone import LEVELS
 from app.networks.building_net import PROPOSALS, BuildingNet, image_list

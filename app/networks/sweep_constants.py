@@ -1,6 +1,6 @@
 """The numbers that the default stereo's loops share, in Numba and in torch.
 
-Numba's cache does not notice a change in this file. After one, touch app/depth/kernels.py.
+Numba's cache does not notice a change in this file. After one, touch app/depth/stereo/kernels.py.
 """
 
 RADIUS = 2  # Windows are 5 x 5.

@@ -1,1 +1,1 @@
-"""What the networks recognise in a picture: obstacles and other drones."""
+"""What the networks recognise in a picture: obstacles, other drones and buildings."""

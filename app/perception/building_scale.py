@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from app.formats.aerial_photo import Aerial
+from app.formats.aerial.photo import Aerial
 from app.geometry.arrays import Image
 from app.geometry.buildings import COARSEST_M, FINEST_M
 from app.perception.building_tiles import read_tile, tile_windows

@@ -7,7 +7,7 @@ from itertools import compress, product
 import numpy as np
 import shapely
 
-from app.formats.aerial_photo import Aerial, Window
+from app.formats.aerial.photo import Aerial, Window
 from app.geometry.arrays import Floats, Image
 from app.geometry.buildings import Building
 from app.perception.building_outlines import united, without_overlaps

@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from app.errors import BadInput
-from app.formats.aerial_photo import Aerial, AerialPhoto
+from app.formats.aerial.photo import Aerial, AerialPhoto
 from app.geometry.arrays import Floats, Image
 from app.geometry.buildings import COARSEST_M, Building, largest_part
 from app.perception.building_outlines import simplified, traced, without_overlaps

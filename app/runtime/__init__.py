@@ -1,1 +1,1 @@
-"""The runners that give stages their processes and their clock."""
+"""Runs stages and tasks: gives them their processes and their clock, and lands what they leave in the air."""

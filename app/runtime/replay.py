@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from app.formats.record import Recorded
+from app.formats.record.flight_record import Recorded
 from app.messages import FlightEnded, Stage
 from app.runtime.routes import Node, receivers
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from app.drones.interface import DroneState, Link
-from app.drones.mavlink.rescue import Rescue
-from app.drones.tello import TelloDriver
+from app.drones.mavlink.flying.rescue import Rescue
+from app.drones.tello.driver import TelloDriver
 
 _HANDSHAKE_S = 1.0
 

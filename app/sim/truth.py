@@ -21,13 +21,13 @@ from app.geometry.geodesy import Origin, Takeoff
 from app.geometry.pose import Pose
 from app.messages import VideoPacket
 from app.sim.clearance import least_distance_m, least_gap_m
-from app.sim.faults import Fault, parse_fault
+from app.sim.faults.catalogue import Fault, parse_fault
 from app.sim.options import SimOptions
 from app.sim.scenes.catalogue import build_scene
 from app.sim.scenes.scene import Scene
 from app.sim.shot import Flaw
 from app.sim.unit import Unit, drone_seed
-from app.station.simulator import SIMULATED_ORIGIN
+from app.station.simulation.simulator import SIMULATED_ORIGIN
 
 _VERSION = 1
 _PLAIN_FIELDS = (

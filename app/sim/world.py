@@ -8,11 +8,11 @@ import numpy as np
 
 from app.errors import BadInput
 from app.geometry.pose import Pose
-from app.sim.aircraft import Aircraft
+from app.sim.body.aircraft import Aircraft
 from app.sim.options import SimOptions, lined_up
 from app.sim.scenes.scene import STONES_BELOW_M, Scene
 from app.sim.shot import OtherDrone, Shot
-from app.sim.tello import SimulatedTello
+from app.sim.tello.drone import SimulatedTello
 from app.sim.truth import Truth
 from app.sim.unit import Unit
 

@@ -11,11 +11,11 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session, defer
 
 from app.errors import BadInput, Conflict, NotFound
-from app.formats.edits import model_dir
-from app.formats.journey import JOURNEY_FILE
-from app.formats.report import REPORT_FILE, REPORT_PAGE
+from app.formats.mission.edits import model_dir
+from app.formats.mission.journey import JOURNEY_FILE
+from app.formats.report.report_file import REPORT_FILE, REPORT_PAGE
 from app.formats.routes import ROUTES_FILE
-from app.station.flight_request import REGION_FILE
+from app.station.plans.request import REGION_FILE
 from app.store.models import Job, Mission, MissionStatus
 from app.store.store import Store, folded, utc_now
 

@@ -9,16 +9,16 @@ from filelock import FileLock, Timeout
 
 from app.errors import BadInput, MeshpilotError
 from app.settings import Settings
-from app.station.buildings import Buildings
-from app.station.flight_kinds import FLIGHT_KINDS
-from app.station.flight_process import PROGRAM
-from app.station.flight_request import FlightRequest
-from app.station.flights import Flights
-from app.station.ground_check import GroundCheck
-from app.station.job_queue import JobQueue
+from app.station.aerial.buildings import Buildings
+from app.station.aerial.pictures import Pictures
+from app.station.flights.current import Flights
+from app.station.flights.process import PROGRAM
+from app.station.ground.check import GroundCheck
+from app.station.jobs.queue import JobQueue
 from app.station.missions import Missions
-from app.station.pictures import Pictures
-from app.station.survey_request import SurveyRequest
+from app.station.plans.kinds import FLIGHT_KINDS
+from app.station.plans.request import FlightRequest
+from app.station.plans.survey_request import SurveyRequest
 from app.station.token import stored_token
 from app.station.uploads import Uploads
 from app.store.store import Store

@@ -17,10 +17,10 @@ from typing import IO, Any
 
 from app.errors import BadInput, Conflict, NotFound
 from app.formats.atomic import write_atomically
-from app.formats.camera_file import read_camera
+from app.formats.mission.camera_file import read_camera
 from app.formats.versioned import read_versioned, write_versioned
-from app.missions.back_ends import DEFAULT_TRACKER
-from app.station.job_queue import JobQueue
+from app.missions.back_ends.choice import DEFAULT_TRACKER
+from app.station.jobs.queue import JobQueue
 from app.station.missions import MAX_NAME_CHARACTERS, PICTURE, Missions, new_folder_name, new_mission
 from app.station.page_wording import for_page
 from app.station.upload_contents import CAMERA_FILE, FILES_DIR, Kind, UploadFile, sort_out

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from pydantic import BaseModel, ValidationError
 
 from app.errors import BadInput
-from app.planning.polar import Variant
+from app.planning.orbit.polar import Variant
 from app.training.orbit_world import Outcome
 
 _TITLES = {Variant.DEFAULT: "Default recipe", Variant.PAPER: "The paper's state, network and reward"}

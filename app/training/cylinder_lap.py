@@ -7,16 +7,16 @@ import numpy as np
 import trimesh
 
 from app.drones.interface import Move, Turn
-from app.drones.tello import TELLO
-from app.drones.tello_commands import command_for
+from app.drones.tello.commands import command_for
+from app.drones.tello.driver import TELLO
 from app.errors import MeshpilotError
-from app.flight.event_handler import StepMode, manoeuvres, turned
+from app.flight.steering.event_handler import StepMode, manoeuvres, turned
 from app.geometry.arrays import Floats
 from app.geometry.pose import wrap_rad
 from app.messages import Waypoint
-from app.planning.distance import above_ground
-from app.planning.polar import look
-from app.planning.policy import Policy
+from app.planning.orbit.distance import above_ground
+from app.planning.orbit.polar import look
+from app.planning.orbit.policy import Policy
 from app.sim.scenes.catalogue import build_scene
 from app.training.orbit_world import MOST_STEPS
 

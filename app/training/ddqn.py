@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from app.planning.polar import ACTION_COUNT
-from app.planning.q_weights import QWeights
+from app.planning.orbit.polar import ACTION_COUNT
+from app.planning.orbit.q_weights import QWeights
 from app.training.curve import Episode
 from app.training.orbit_env import OrbitEnv
 from app.training.q_network import build_network, export

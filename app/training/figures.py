@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from app.geometry.arrays import Floats
-from app.planning.policy import Policy
+from app.planning.orbit.policy import Policy
 from app.resources import resource_path
 from app.training.curve import Curve, draw_curves
 from app.training.cylinder_lap import STANDOFF_M, Step, dovecote_cloud, fly_round

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 
 from app.geometry.arrays import Floats
-from app.planning.polar import (
+from app.planning.orbit.polar import (
     ACTION_COUNT,
     LARGEST_ERROR_M,
     LARGEST_STANDOFF_M,
@@ -16,7 +16,7 @@ from app.planning.polar import (
     look,
     state_of,
 )
-from app.planning.reward import paper_reward, reward
+from app.planning.orbit.reward import paper_reward, reward
 from app.training.orbit_world import MOST_STEPS, OrbitWorld
 from app.training.outlines import TRAINING_OUTLINES
 

@@ -7,8 +7,8 @@ import numpy as np
 from shapely import LineString, Point, Polygon, affinity
 
 from app.geometry.arrays import Floats
-from app.planning.polar import LARGEST_STANDOFF_M
-from app.planning.policy import Policy
+from app.planning.orbit.polar import LARGEST_STANDOFF_M
+from app.planning.orbit.policy import Policy
 from app.training.outlines import surface_points
 
 MOST_STEPS = 500

@@ -3,8 +3,8 @@
 import torch
 from torch import nn
 
-from app.planning.polar import ACTION_COUNT, Variant
-from app.planning.q_weights import QWeights
+from app.planning.orbit.polar import ACTION_COUNT, Variant
+from app.planning.orbit.q_weights import QWeights
 
 
 def build_network(variant: Variant) -> nn.Sequential:

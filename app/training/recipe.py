@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from app.planning.polar import Variant
+from app.planning.orbit.polar import Variant
 
 _SMALLEST_EPSILON = 0.01
 _EPSILON_DECAY = 0.9992

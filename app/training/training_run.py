@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from app.planning.polar import Variant
-from app.planning.policy import DdqnPolicy
-from app.planning.q_weights import QWeights
+from app.planning.orbit.polar import Variant
+from app.planning.orbit.policy import DdqnPolicy
+from app.planning.orbit.q_weights import QWeights
 from app.training.curve import Curve, draw_curves
 from app.training.ddqn import train
 from app.training.orbit_world import OrbitWorld, fly_lap

@@ -18,8 +18,8 @@ from flask_socketio import ConnectionRefusedError, SocketIO
 
 from app.errors import MeshpilotError
 from app.messages import Order
-from app.station.control import CLIENT_LENGTH, SCRIPT
-from app.station.scene import Lane, Scene
+from app.station.flights.control import CLIENT_LENGTH, SCRIPT
+from app.station.flights.scene import Lane, Scene
 from app.station.station import Station
 from app.web.guard import WRONG_TOKEN, is_token
 from app.web.wire import pack, to_wire

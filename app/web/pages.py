@@ -6,7 +6,7 @@ import secrets
 from apiflask import APIBlueprint
 from flask import Response, make_response, render_template, request
 
-from app.station.basemaps import online_maps
+from app.station.aerial.basemaps import online_maps
 from app.web.rest.area import station
 
 pages = APIBlueprint("pages", __name__, enable_openapi=False)

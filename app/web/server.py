@@ -9,7 +9,7 @@ from urllib.parse import quote
 from app.errors import BadInput, MeshpilotError
 from app.resources import resource_path
 from app.settings import Settings
-from app.station.flight_process import PROGRAM
+from app.station.flights.process import PROGRAM
 from app.station.station import Station
 from app.web.factory import create_app
 from app.web.guard import is_loopback

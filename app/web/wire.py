@@ -25,9 +25,9 @@ from app.messages import (
     TargetLock,
 )
 from app.messages.survey import SurveyPicture
-from app.station.control import Holder
-from app.station.scene import Deleted, Entry, NumberedCommand, PathPoint, Scene
-from app.station.survey_layout import describe_route
+from app.station.flights.control import Holder
+from app.station.flights.scene import Deleted, Entry, NumberedCommand, PathPoint, Scene
+from app.station.plans.survey_layout import describe_route
 from app.store.models import Mission
 
 

@@ -13,10 +13,10 @@ import trimesh
 
 from app.geometry.arrays import Floats
 from app.geometry.scan_plan import ScanPlan
-from app.mapping.room import HEADROOM_M, Room
-from app.mapping.space import Space
+from app.mapping.space.room import HEADROOM_M, Room
+from app.mapping.space.voxels import Space
 from app.messages import MapUpdate, SpaceMap
-from app.missions.mapper import Mapper
+from app.missions.live_map.mapper import Mapper
 from benchmarks.free_space.filming import FPS, HEIGHT_M, Lap, filmed_lap
 
 _CLEARANCE_M = 1.0

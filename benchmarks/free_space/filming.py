@@ -17,7 +17,7 @@ from app.sim.render.video import film
 from app.sim.scenes.catalogue import build_scene
 from app.sim.scenes.scene import Scene, outline_of
 from app.sim.unit import Unit
-from app.slam.tracker import Tracker
+from app.slam.tracking.tracker import Tracker
 
 HEIGHT_M = 2.1
 STANDOFF_M = 3.0

@@ -9,9 +9,9 @@ import click
 import shapely
 
 from app.errors import MeshpilotError
-from app.flight.event_handler import StepMode
+from app.flight.steering.event_handler import StepMode
 from app.messages import CommandLogged
-from app.planning.patterns import Pattern
+from app.planning.scan.patterns import Pattern
 from app.sim.options import Model, SimOptions
 from benchmarks.mishaps import Faults, reads_back
 from benchmarks.no_video import timeline

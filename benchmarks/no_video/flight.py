@@ -8,18 +8,18 @@ from typing import Any
 import shapely
 
 from app.drones.kinds import TELLO_KIND, DroneKind, mavlink_kind
-from app.flight.event_handler import StepMode
 from app.flight.pilot import Pilot
-from app.formats.record import Recorder
+from app.flight.steering.event_handler import StepMode
+from app.formats.record.flight_record import Recorder
 from app.geometry.scan_plan import ScanPlan
 from app.messages import Stage
-from app.missions.aircraft import aircraft_of, default_ceiling_m
-from app.planning.patterns import Pattern
-from app.planning.policy import load_policy
-from app.planning.scan_planner import ScanPlanner
+from app.missions.flying.aircraft import aircraft_of, default_ceiling_m
+from app.planning.orbit.policy import load_policy
+from app.planning.scan.patterns import Pattern
+from app.planning.scan.planner import ScanPlanner
 from app.runtime.routes import Node
+from app.sim.links.unrendered import UnrenderedTello
 from app.sim.options import SimOptions
-from app.sim.unrendered import UnrenderedTello
 from benchmarks.no_video.flown import Flight
 from benchmarks.no_video.mapper import StandInMapper
 from benchmarks.no_video.stereo import StandInStereo

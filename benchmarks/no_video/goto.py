@@ -5,12 +5,12 @@ from typing import Any
 from app.flight.pilot import Pilot
 from app.geometry.goto_plan import GotoPlan
 from app.messages import Stage, Vector3
-from app.missions.aircraft import aircraft_of
-from app.planning.goto_planner import GotoPlanner
+from app.missions.flying.aircraft import aircraft_of
+from app.planning.goto.planner import GotoPlanner
 from app.planning.grid import Search
 from app.runtime.routes import Node
+from app.sim.links.unrendered import UnrenderedTello
 from app.sim.options import SimOptions
-from app.sim.unrendered import UnrenderedTello
 from benchmarks.no_video.flight import FPS, TICK_S, kind_for
 from benchmarks.no_video.flown import Flight
 from benchmarks.no_video.mapper import StandInMapper

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from app.depth.guesses import short_of_m
+from app.depth.live.guesses import short_of_m
 from app.geometry.flight_plan import FlightPlan
 from app.geometry.goto_plan import GotoPlan
 from app.mapping.sight import Guess
 from app.messages import Coverage, Message, SpaceMap
-from app.missions.lookout import Lookout
+from app.missions.live_map.lookout import Lookout
 from benchmarks.no_video.stereo import Measurement, StandInStereo
 from benchmarks.no_video.tracker import StandInTracker
 

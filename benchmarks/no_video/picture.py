@@ -8,9 +8,9 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from app.mapping.room import HEADROOM_M
+from app.mapping.space.room import HEADROOM_M
 from app.messages import Coverage, FlightStatus, Grade, SpaceMap, TargetLock
-from app.missions.estimate import estimate
+from app.missions.scan.estimate import estimate
 from benchmarks.no_video.flown import Flight
 from benchmarks.no_video.timeline import MODES, modes
 

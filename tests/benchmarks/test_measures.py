@@ -7,8 +7,8 @@ import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from app.formats.exports import write_mesh, write_poses
-from app.formats.record import Recorder
+from app.formats.mission.result_files import write_mesh, write_poses
+from app.formats.record.flight_record import Recorder
 from app.geometry.pose import Similarity, level_camera
 from app.messages import VideoPacket
 from app.sim.scenes.catalogue import build_scene

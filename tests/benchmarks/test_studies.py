@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from app.formats.record import LOG_FILE, Recorder
+from app.formats.record.flight_record import LOG_FILE, Recorder
 from app.messages import CommandLogged
 from benchmarks import planners
 from benchmarks.latency import mesh_delays_s

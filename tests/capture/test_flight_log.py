@@ -4,7 +4,7 @@ import pytest
 from app.capture.flight_log import read_flight_log
 from app.capture.video import read_video
 from app.errors import BadInput
-from app.formats.record import Recorder
+from app.formats.record.flight_record import Recorder
 from app.messages import Telemetry, VideoPacket
 from tests.capture.footage import flag, write_video
 

@@ -6,7 +6,7 @@ from PIL.ExifTags import Base as Tag
 
 from app.capture.photos import MAX_PHOTOS, read_photos
 from app.errors import BadInput
-from app.formats.mission_folder import claim
+from app.formats.mission.folder import claim
 from tests.capture.footage import flag, is_flag, write_photo
 
 

@@ -12,14 +12,14 @@ import numpy as np
 import pytest
 
 from app.cli.main import main
-from app.formats.exports import MESH_FILE, POSES_FILE, read_poses
-from app.formats.record import read_scan
-from app.formats.report import Method, Report
+from app.formats.mission.result_files import MESH_FILE, POSES_FILE, read_poses
+from app.formats.record.flight_record import read_scan
+from app.formats.report.report_file import Method, Report
 from app.messages import OperatorOrder, Order
-from app.missions import scan
-from app.missions.scan_stages import scan_builders
+from app.missions.scan import run as scan
+from app.missions.scan.stages import scan_builders
 from app.runtime.routes import Node
-from app.sim import stepped
+from app.sim.links import stepped
 from benchmarks.measures import fit_poses, read_triangles
 from benchmarks.no_video.mapper import StandInMapper
 from benchmarks.no_video.stereo import StandInStereo

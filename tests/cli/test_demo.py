@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import pytest
 from click.testing import CliRunner
 
-from app.cli import demo, scan
+from app.cli.commands import demo, scan
 from app.errors import BadInput
-from app.formats.report import Report
+from app.formats.report.report_file import Report
 from app.settings import Settings
 from app.web.server import listen
 

@@ -9,8 +9,8 @@ import pytest
 import shapely
 
 from app.cli.main import main
-from app.formats.aerial import AerialPhoto, open_aerial
-from app.formats.buildings_file import read_buildings
+from app.formats.aerial.picture import AerialPhoto, open_aerial
+from app.formats.survey.buildings_file import read_buildings
 from app.perception import buildings
 from app.perception.buildings import load_building_detector
 from tests.formats.maps import spotted, write_geotiff

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from app.cli.main import main
-from app.missions.restore import restore_job
+from app.missions.imports.restore import restore_job
 from tests.depth.scenes import Scene, ring, sparse_map
 from tests.missions.letter import write_result
 
@@ -27,8 +27,8 @@ def names(folder):
 
 
 def test_every_format_is_written_unless_some_are_named(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("app.formats.paper.DPI", 20)
-    monkeypatch.setattr("app.missions.drafting._PIXEL_MM", 2.0)
+    monkeypatch.setattr("app.formats.sheets.paper.DPI", 20)
+    monkeypatch.setattr("app.missions.export.drafting._PIXEL_MM", 2.0)
     (map_dir := write_result(tmp_path, scale_source=None) / "map").mkdir()
     sparse_map(Scene().film(map_dir, ring(2, turn_rad=0.3))).save(map_dir)
     status, said, _ = run(tmp_path, "--section", "level=120cm", "--turn", "-10", "--name", "Tür")

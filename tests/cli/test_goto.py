@@ -8,14 +8,14 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.cli import goto
-from app.cli.goal_text import parse_goal
+from app.cli.commands import goto
 from app.cli.main import main
+from app.cli.options.goal_text import parse_goal
 from app.errors import BadInput
-from app.formats.report import Report
+from app.formats.report.report_file import Report
 from app.geometry.geodesy import Takeoff
 from app.geometry.goto_plan import GotoPlan, Sensing
-from app.missions.goto_check import check_goto, check_sensing
+from app.missions.goto.check import check_goto, check_sensing
 
 TAKEOFF = Takeoff(100, 14, 30)
 

@@ -8,15 +8,15 @@ import numpy as np
 import pytest
 import shapely
 
-from app.cli import goto, scan
+from app.cli.commands import goto, scan
 from app.errors import BadInput
-from app.formats.record import Recorder
-from app.formats.report import Report
+from app.formats.record.flight_record import Recorder
+from app.formats.report.report_file import Report
 from app.geometry.geodesy import Takeoff
 from app.messages import FlightEnded
-from app.missions.aircraft import recorded_aircraft
-from app.missions.scan_results import Site
-from app.station.simulator import SIMULATED_ORIGIN
+from app.missions.flying.aircraft import recorded_aircraft
+from app.missions.scan.results import Site
+from app.station.simulation.simulator import SIMULATED_ORIGIN
 
 
 def feature(shape_m, frame=SIMULATED_ORIGIN, **properties):

@@ -5,8 +5,8 @@ from contextlib import closing, suppress
 
 import pytest
 
-from app.cli.flight_console import FlightConsole
-from app.cli.progress import progress_bars
+from app.cli.console.flight import FlightConsole
+from app.cli.console.progress import progress_bars
 from app.messages import JobProgress
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from app.cli.reconstruct import command
-from app.formats.report import Report
+from app.cli.commands.reconstruct import command
+from app.formats.report.report_file import Report
 from tests.capture.footage import CAMERA, arc, pan, render, write_photos, write_video
 
 
@@ -72,5 +72,5 @@ def test_a_doubtful_option_is_refused(tmp_path, options, cause):
 
 
 def test_the_command_starts_without_the_heavy_libraries():
-    code = "import sys, app.cli.reconstruct; print({'pycolmap', 'open3d', 'numba'} & set(sys.modules))"
+    code = "import sys, app.cli.commands.reconstruct; print({'pycolmap', 'open3d', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2], text=True) == "set()\n"

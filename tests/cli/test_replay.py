@@ -3,8 +3,8 @@ import sys
 import pytest
 
 from app.cli.main import main
-from app.formats.record import LOG_FILE, VIDEO_FILE, Recorder
-from app.formats.report import Report
+from app.formats.record.flight_record import LOG_FILE, VIDEO_FILE, Recorder
+from app.formats.report.report_file import Report
 from app.messages import FlightEnded, MappingStarted, Telemetry, VideoPacket
 
 

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from app.cli import scan
+from app.cli.commands import scan
 from app.cli.main import main
-from app.formats.report import Report
+from app.formats.report.report_file import Report
 from app.geometry.geodesy import Takeoff
 from tests.drones.fakes import free_udp_ports
 from tests.station.helpers import region_geojson

@@ -5,21 +5,21 @@ import numpy as np
 import pytest
 import shapely
 
-from app.cli import sim
+from app.cli.commands import sim
 from app.cli.main import main
-from app.cli.sim_arguments import sim_options
+from app.cli.options.sim import sim_options
 from app.drones.mavlink import MAVLINK
 from app.errors import MeshpilotError
-from app.formats.aerial import open_aerial
-from app.formats.buildings_file import BUILDINGS_FILE, read_buildings, write_buildings
-from app.formats.geojson_drawing import from_geojson
-from app.formats.regions import site_from
-from app.formats.report import Report
+from app.formats.aerial.picture import open_aerial
+from app.formats.report.report_file import Report
 from app.formats.routes import ROUTES_FILE
-from app.formats.survey_folder import SurveyFolder
+from app.formats.sites.geojson import from_geojson
+from app.formats.sites.scan_site import site_from
+from app.formats.survey.buildings_file import BUILDINGS_FILE, read_buildings, write_buildings
+from app.formats.survey.folder import SurveyFolder
 from app.geometry.buildings import Building
 from app.geometry.geodesy import Takeoff
-from app.missions.aircraft import aircraft_of
+from app.missions.flying.aircraft import aircraft_of
 from app.missions.survey.scan_of import scan_region_in
 from app.sim.options import lined_up
 
@@ -186,7 +186,7 @@ def test_simulated_tellos_stand_on_their_drawn_pads(run, monkeypatch):
         raise MeshpilotError("That is all.")
 
     stood = []
-    monkeypatch.setattr("app.cli.flight_options.running_fleet", running_fleet)
+    monkeypatch.setattr("app.cli.options.flight.running_fleet", running_fleet)
     pads = [feature(shapely.Point(*at_m), role="takeoff", heading=to) for at_m, to in (((0, 0), 90), ((3, -12), 0))]
     drones = ["--drone=sim:open-field"] * 2
     _, said = run("area.geojson", "--out=out", "--yes", *drones, features=[feature(shapely.box(-2, -16, 6, 4)), *pads])

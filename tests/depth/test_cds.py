@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import trimesh
 
-from app.depth.cds import CdsStereo
 from app.depth.interface import DepthRange
-from app.depth.vetting import vetted
+from app.depth.stereo.cds import CdsStereo
+from app.depth.stereo.vetting import vetted
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
 from app.mapping.views import View

@@ -7,7 +7,7 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from app.depth.cds_weights import load_network
+from app.depth.stereo.cds_weights import load_network
 from app.errors import BadInput
 from tests.networks.cds_recipe import recipe_network
 

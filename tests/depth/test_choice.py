@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from app.depth.choice import useful_views
+from app.depth.final.choice import useful_views
 from app.messages import Keyframe
 from tests.depth.scenes import CAMERA, pose_at
 

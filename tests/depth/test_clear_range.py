@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from app.depth.clear_range import clear_range
 from app.depth.interface import Bracket
+from app.depth.live.clear_range import clear_range
 from app.depth.sky import find_sky, rises_of
 from app.geometry.camera import Camera
 from app.geometry.pose import level_camera

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import numpy as np
 
-from app.depth.flight_sources import sources_by_pose
+from app.depth.live.flight_sources import sources_by_pose
 from app.messages import Keyframe
 from tests.depth.scenes import CAMERA, pose_at
 

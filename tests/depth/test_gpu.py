@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 import torch
 
-from app.depth import gpu, gpu_sweep
-from app.depth.gpu import Shrinking, best_device, device_warnings, on_best_device
-from app.depth.gpu_sweep import pole_and_wall
-from app.depth.sweep import SweepStereo
+from app.depth.stereo import gpu, gpu_sweep
+from app.depth.stereo.gpu import Shrinking, best_device, device_warnings, on_best_device
+from app.depth.stereo.gpu_sweep import pole_and_wall
+from app.depth.stereo.sweep import SweepStereo
 from app.errors import BadInput, MeshpilotError
 from app.networks import device, sweep_matching
 from app.networks.device_faults import is_out_of_memory
@@ -189,7 +189,7 @@ def test_the_setting(card, monkeypatch):
 @pytest.mark.skipif(gpu._has_card(), reason="this machine has a GPU")
 def test_without_a_card_neither_torch_nor_numba_is_imported():
     code = (
-        "import sys; from app.depth import gpu; gpu.best_device(); gpu.on_best_device(gpu.SweepStereo());"
+        "import sys; from app.depth.stereo import gpu; gpu.best_device(); gpu.on_best_device(gpu.SweepStereo());"
         "assert not {'torch', 'numba'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)

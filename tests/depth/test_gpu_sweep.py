@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import torch
 
-from app.depth.gpu_sweep import Difference, TorchSweep, pole_and_wall
 from app.depth.interface import Bracket, BracketedMap, DepthRange
-from app.depth.sweep import SweepStereo
-from app.depth.sweep_cpu import CpuEngine
+from app.depth.stereo.gpu_sweep import Difference, TorchSweep, pole_and_wall
+from app.depth.stereo.sweep import SweepStereo
+from app.depth.stereo.sweep_cpu import CpuEngine
 from app.geometry.camera import Camera
 from app.mapping.views import View
 from app.networks import sweep_matching

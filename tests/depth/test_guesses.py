@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.depth.clear_range import clear_range
-from app.depth.guesses import guessed_clear_m, guessed_wall_m
 from app.depth.interface import Bracket
+from app.depth.live.clear_range import clear_range
+from app.depth.live.guesses import guessed_clear_m, guessed_wall_m
 from app.depth.sky import rises_of
 from app.geometry.flight_plan import LOWEST_ROOF_M
 from tests.depth.test_clear_range import SKIES, landscape

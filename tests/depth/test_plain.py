@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.depth.completion import completed
+from app.depth.final.completion import completed
 from app.depth.plain import guess_plain
 from app.geometry.camera import Camera
 from app.mapping.views import DepthMap, View

@@ -4,7 +4,7 @@ import pytest
 
 from app.depth.consistency import confirmed
 from app.depth.selection import depth_range
-from app.depth.sweep import SweepStereo
+from app.depth.stereo.sweep import SweepStereo
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
 from app.mapping.views import DepthMap, View, load_view

@@ -4,7 +4,7 @@ import socket
 
 from app.drones.h264 import DATAGRAM_BYTES
 from app.drones.interface import Datagram, DroneState
-from app.drones.tello import TelloDriver
+from app.drones.tello.driver import TelloDriver
 from app.messages import Telemetry
 
 START_CODE = b"\x00\x00\x00\x01"

@@ -6,10 +6,10 @@ from pymavlink.dialects.v20 import common as mav
 from app.drones.interface import Datagram, DroneState, TakeOff
 from app.drones.kinds import TELLO_KIND, outfitted_kind
 from app.drones.mavlink.outfit import Outfit
-from app.drones.mavlink.wire import Parser
-from app.sim.faults import parse_fault
+from app.drones.mavlink.transport.wire import Parser
+from app.sim.faults.catalogue import parse_fault
+from app.sim.links.stepped import stepped_drone
 from app.sim.options import SimOptions
-from app.sim.stepped import stepped_drone
 from tests.drones.fakes import Bench
 
 MOVING = mav.MAV_CMD_DO_SET_MODE, mav.MAV_CMD_COMPONENT_ARM_DISARM, mav.MAV_CMD_NAV_TAKEOFF, mav.MAV_CMD_NAV_LAND

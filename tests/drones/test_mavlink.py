@@ -7,15 +7,15 @@ import pytest
 from pymavlink.dialects.v20 import common as mav
 
 from app.drones.interface import CENTRED, DroneState, Move, Sticks, TakeOff
+from app.drones.mavlink.flying.rescue import Rescue
 from app.drones.mavlink.outfit import Outfit
-from app.drones.mavlink.rescue import Rescue
 from app.drones.mavlink.watch import MavlinkWatch
-from app.flight.safety import Limits
-from app.runtime.diagnosis import diagnose
-from app.runtime.drone_care import locate_on
-from app.runtime.findings import first_fault
+from app.flight.safety.rules import Limits
+from app.runtime.unpiloted.diagnosis import diagnose
+from app.runtime.unpiloted.drone_care import locate_on
+from app.runtime.unpiloted.findings import first_fault
+from app.sim.links.stepped import stepped_drone
 from app.sim.options import MAVLINK_MODELS, Model, SimOptions
-from app.sim.stepped import stepped_drone
 from tests.drones.flights import Flight
 
 either = pytest.mark.parametrize("model", MAVLINK_MODELS)

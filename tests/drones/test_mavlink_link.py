@@ -17,17 +17,17 @@ from pymavlink.dialects.v20 import common as mav
 from app.drones.h264 import VideoDecoder
 from app.drones.interface import DroneState, Move, TakeOff
 from app.drones.kinds import kind_of, open_link
-from app.drones.mavlink.rtp import Depacketiser, read_rtp
+from app.drones.mavlink.transport.rtp import Depacketiser, read_rtp
 from app.drones.urls import parse_address
 from app.errors import MeshpilotError
 from app.messages import VideoPacket
+from app.sim.links.outlets import Ports
+from app.sim.links.stepped import SteppedWorld
+from app.sim.links.streams import Pictures
 from app.sim.mavlink.outlet import MavlinkOutlet
 from app.sim.mavlink.rtp import Packetiser
 from app.sim.mavlink.rtsp import RtspServer
 from app.sim.options import Model, SimOptions
-from app.sim.outlets import Ports
-from app.sim.stepped import SteppedWorld
-from app.sim.streams import Pictures
 from tests.drones.fakes import Bench, free_udp_ports
 from tests.drones.flights import packed
 

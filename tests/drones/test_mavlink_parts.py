@@ -14,16 +14,16 @@ from app.drones.interface import Datagram, DroneState, Failsafe
 from app.drones.mavlink.commands import Command
 from app.drones.mavlink.driver import MavlinkDriver
 from app.drones.mavlink.failsafes import Unsafe, failsafe_of
-from app.drones.mavlink.log_link import LogLink
 from app.drones.mavlink.outfit import Outfit
-from app.drones.mavlink.rtcm import Corrections, crc24q
 from app.drones.mavlink.session import Session
 from app.drones.mavlink.stacks import ARDUPILOT, PX4
-from app.drones.mavlink.wire import Parser
+from app.drones.mavlink.transport.log_link import LogLink
+from app.drones.mavlink.transport.rtcm import Corrections, crc24q
+from app.drones.mavlink.transport.wire import Parser
 from app.errors import BadInput
-from app.formats.tlog import read_tlog
+from app.formats.record.tlog import read_tlog
 from app.messages import Telemetry
-from app.missions.tlog_replay import replay_tlog
+from app.missions.flown.tlog_replay import replay_tlog
 from tests.drones.flights import packed
 
 

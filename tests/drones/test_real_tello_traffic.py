@@ -12,12 +12,12 @@ import pytest
 
 from app.drones.h264 import PictureAssembler, VideoDecoder
 from app.drones.interface import DroneState, Move, TakeOff
-from app.drones.tello import TelloDriver
-from app.drones.tello_link import TelloLink
+from app.drones.tello.driver import TelloDriver
+from app.drones.tello.link import TelloLink
 from app.drones.urls import TelloAddress
 from app.errors import MeshpilotError
 from app.messages import Telemetry, VideoPacket
-from app.runtime.clock import LiveClock
+from app.runtime.live.clock import LiveClock
 from tests.drones.fakes import Bench, ScriptedLink, as_datagrams, free_udp_ports, state_line
 
 

@@ -15,10 +15,10 @@ from app.drones.rig import NOT_A_RIG, RigDriver
 from app.drones.rig_protocol import LAG_S, ReadingAssembler, Sensed, datagrams_of
 from app.geometry.pose import wrap_rad
 from app.messages import RigReading, VideoPacket
-from app.sim.faults import parse_fault
+from app.sim.faults.catalogue import parse_fault
+from app.sim.links.stepped import SteppedTello
+from app.sim.links.unrendered import UnrenderedTello
 from app.sim.options import SimOptions
-from app.sim.stepped import SteppedTello
-from app.sim.unrendered import UnrenderedTello
 
 SENSED = Sensed(7.0, (1.0, -2.0, 1.5), 0.5, None, 1.5)
 JPEGS = tuple(bytes([index]) * 900 for index in range(4))

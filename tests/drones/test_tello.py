@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.drones.interface import CENTRED, DroneState, Move, Sticks, TakeOff, Turn
-from app.drones.tello_commands import command_for
-from app.sim.faults import Fault
+from app.drones.tello.commands import command_for
+from app.sim.faults.catalogue import Fault
+from app.sim.links.stepped import SteppedTello
 from app.sim.options import TELLO_MODELS, Model, SimOptions
-from app.sim.stepped import SteppedTello
 from tests.drones.fakes import Bench, ScriptedLink, hovering
 
 FORWARD = Move((1.0, 0.0, 0.0), 0.5)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.drones.tello_state import StateReader, parse_state
+from app.drones.tello.state import StateReader, parse_state
 from tests.drones.fakes import state_line
 
 

@@ -8,18 +8,18 @@ import numpy as np
 import shapely
 import trimesh
 
-from app.drones.tello import TelloDriver
-from app.flight.event_handler import StepMode
+from app.drones.tello.driver import TelloDriver
 from app.flight.pilot import Pilot
+from app.flight.steering.event_handler import StepMode
 from app.geometry.paths import resampled
 from app.geometry.scan_plan import ScanPlan
 from app.messages import CommandLogged, FlightEnded, FlightStatus, Proposal, SpaceMap, TargetLock, Waypoint
 from app.runtime.routes import Node
-from app.sim.faults import parse_fault
+from app.sim.faults.catalogue import parse_fault
+from app.sim.links.unrendered import UnrenderedTello
 from app.sim.options import Model, SimOptions
 from app.sim.scenes.catalogue import build_scene
 from app.sim.truth import Truth
-from app.sim.unrendered import UnrenderedTello
 from benchmarks.no_video.tracker import StandInTracker
 from benchmarks.safety import score_safety
 from benchmarks.stepping import Stepper

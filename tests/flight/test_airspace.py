@@ -6,8 +6,8 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.flight.airspace import CLEARANCE_M, Airspace, Doubt
-from app.flight.trail import Trail
+from app.flight.limits.airspace import CLEARANCE_M, Airspace, Doubt
+from app.flight.limits.trail import Trail
 from app.geometry.paths import resampled
 from app.geometry.scan_plan import ScanPlan
 from app.messages import TargetLock

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.drones.interface import CENTRED
-from app.drones.tello import TELLO
-from app.flight.arcs import Motion, are_safe, might_be_safe
-from app.flight.course import LONGEST_STEP_M, Course
-from app.flight.stick_choice import to_follow
+from app.drones.tello.driver import TELLO
+from app.flight.steering.arcs import Motion, are_safe, might_be_safe
+from app.flight.steering.course import LONGEST_STEP_M, Course
+from app.flight.steering.stick_choice import to_follow
 from app.geometry.pose import wrap_rad
 from app.geometry.turns import LARGEST_TURN_RAD
 from tests.flight.test_airspace import airspace_of

@@ -10,12 +10,12 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.flight.airspace import Airspace, Doubt
-from app.flight.arcs import are_safe
-from app.flight.safety import Action, Decision, Health, Limits, decide
-from app.flight.trail import Trail
+from app.flight.limits.airspace import Airspace, Doubt
+from app.flight.limits.trail import Trail
+from app.flight.safety.rules import Action, Decision, Health, Limits, decide
+from app.flight.steering.arcs import are_safe
 from app.geometry.scan_plan import ScanPlan
-from app.missions.scan_results import Site
+from app.missions.scan.results import Site
 from tests.flight import rig
 from tests.flight.test_arcs import ON_RING
 

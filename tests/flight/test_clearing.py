@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import shapely
 
-from app.flight.clearing import distance_after_m, measure_relief
+from app.flight.ferry.clearing import distance_after_m, measure_relief
 from app.geometry.camera import Camera
 
 CAMERA, HEIGHT_M, BASELINE_M = Camera.centred(640, 480, 460.0), 29.0, 3.8

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.drones.interface import Move, Turn
-from app.drones.tello import TELLO
-from app.drones.tello_commands import command_for
-from app.flight.event_handler import StepMode, manoeuvres
+from app.drones.tello.commands import command_for
+from app.drones.tello.driver import TELLO
+from app.flight.steering.event_handler import StepMode, manoeuvres
 from app.geometry.pose import wrap_rad
 from app.messages import Waypoint
 

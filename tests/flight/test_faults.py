@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from app.flight.event_handler import StepMode
+from app.flight.steering.event_handler import StepMode
 from app.messages import FlightStatus, Phase
 from tests.flight.rig import fly
 

@@ -9,13 +9,13 @@ import shapely
 
 from app.drones.interface import Failsafe
 from app.drones.kinds import mavlink_kind
-from app.flight.event_handler import StepMode
-from app.flight.failsafe_return import return_fault
-from app.flight.ferry import Ferry
+from app.flight.ferry.sortie import Ferry
 from app.flight.orders import Orders
 from app.flight.pilot import Pilot
-from app.flight.safety import Action, Limits
-from app.flight.vitals import Vitals
+from app.flight.safety.failsafe_return import return_fault
+from app.flight.safety.rules import Action, Limits
+from app.flight.safety.vitals import Vitals
+from app.flight.steering.event_handler import StepMode
 from app.geometry.geodesy import Origin
 from app.geometry.goto_plan import GotoPlan
 from app.geometry.scan_plan import ScanPlan
@@ -30,11 +30,11 @@ from app.messages import (
     Telemetry,
     VideoPacket,
 )
-from app.missions.aircraft import aircraft_of
+from app.missions.flying.aircraft import aircraft_of
 from app.runtime.routes import Node
+from app.sim.links.stepped import stepped_drone
 from app.sim.options import Model, SimOptions
-from app.sim.stepped import stepped_drone
-from app.station.simulator import SIMULATED_ORIGIN
+from app.station.simulation.simulator import SIMULATED_ORIGIN
 from benchmarks.no_video.flight import fly
 from benchmarks.stepping import Stepper
 

@@ -10,14 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
-from app.flight.airspace import FLOOR_M, Airspace, Doubt
-from app.flight.barriers import barrier
-from app.flight.dead_man import DEAD_MAN_S, DeadMan, Wish
+from app.flight.limits.airspace import FLOOR_M, Airspace, Doubt
+from app.flight.limits.barriers import barrier
 from app.flight.orders import Orders
+from app.flight.phases.dead_man import DEAD_MAN_S, DeadMan, Wish
 from app.geometry.scan_plan import ScanPlan
 from app.messages import FlightStatus, OperatorOrder, Order, Phase, PoseEstimate, SpaceMap, StickInput
+from app.sim.links.unrendered import UnrenderedTello
 from app.sim.options import Model
-from app.sim.unrendered import UnrenderedTello
 from tests.flight.rig import fly, held_arcs_m, obstacles_m, space_map
 from tests.flight.test_pilot import changing, dropping, ordering, together
 

@@ -9,7 +9,7 @@ import pytest
 import shapely
 from scipy.spatial import KDTree
 
-from app.flight.event_handler import StepMode
+from app.flight.steering.event_handler import StepMode
 from app.messages import (
     FlightEnded,
     FlightStatus,

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.drones.interface import CENTRED, DroneState
-from app.flight.bounds import Bounds
-from app.flight.rig_fix import Ground, RigFix
-from app.flight.rig_helm import SPEED_MPS, RigHelm
+from app.flight.limits.bounds import Bounds
+from app.flight.rig.fix import Ground, RigFix
+from app.flight.rig.helm import SPEED_MPS, RigHelm
 from app.geometry.goto_plan import GotoPlan
 from app.messages import RigReading, Waypoint
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.flight.safety import Action, Decision, Health, Limits, decide
+from app.flight.safety.rules import Action, Decision, Health, Limits, decide
 
 LIMITS = Limits(ceiling_m=6.0, reserve_pct=25.0)
 WELL = Health(telemetry_age_s=0.1, video_age_s=0.1, pose_age_s=0.2, battery_pct=80, height_m=2.0, way_home_s=20)

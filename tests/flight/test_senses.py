@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from app.drones.interface import Move
-from app.flight.battery import Battery
-from app.flight.cross_check import Accounts, Suspect, odd_one_out
-from app.flight.logbook import Entry, Logbook
-from app.flight.turn_gain import TurnGain
+from app.flight.position.cross_check import Accounts, Suspect, odd_one_out
+from app.flight.position.logbook import Entry, Logbook
+from app.flight.position.turn_gain import TurnGain
+from app.flight.safety.battery import Battery
 from app.messages import Telemetry
 
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.flight.safety import ANOTHER_DRONE, Action, Decision, decide
-from app.flight.traffic import GONE_S, STALE_S, WAIVED_S, TrafficWatch
+from app.flight.safety.rules import ANOTHER_DRONE, Action, Decision, decide
+from app.flight.safety.traffic import GONE_S, STALE_S, WAIVED_S, TrafficWatch
 from app.messages import Order, Phase, Traffic
 from tests.flight.rig import fly
 from tests.flight.test_manual import moved_m, statuses

@@ -11,7 +11,7 @@ import rasterio
 from PIL import Image
 from rasterio.transform import Affine
 
-from app.formats.tiles import Tile
+from app.formats.aerial.tiles import Tile
 
 
 def web_pixel(longitude, latitude, zoom):

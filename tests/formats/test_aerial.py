@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 from app.errors import BadInput
-from app.formats.aerial import open_aerial
+from app.formats.aerial.picture import open_aerial
 from tests.formats.maps import spotted, write_geotiff
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")

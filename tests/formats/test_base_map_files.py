@@ -11,8 +11,8 @@ from PIL import Image
 from rasterio.enums import ColorInterp
 
 from app.errors import BadInput
-from app.formats import geotiff, mbtiles
-from app.formats.tiles import Tile
+from app.formats.aerial import geotiff, mbtiles
+from app.formats.aerial.tiles import Tile
 from tests.formats.maps import encoded, spot_error_px, spotted, tile_at, web_pixel, write_geotiff, write_mbtiles
 
 PLACE = -1.8262, 51.1789

@@ -4,7 +4,7 @@ import pytest
 from shapely import box
 
 from app.errors import BadInput
-from app.formats.buildings_file import buildings_from, read_buildings, write_buildings
+from app.formats.survey.buildings_file import buildings_from, read_buildings, write_buildings
 from app.geometry.buildings import Building
 
 RING = [[10, 50], [10.001, 50], [10.001, 50.001], [10, 50]]

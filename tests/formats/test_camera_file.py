@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.errors import BadInput
-from app.formats.camera_file import fit_camera, read_camera
+from app.formats.mission.camera_file import fit_camera, read_camera
 from app.geometry.camera import Camera
 
 CAMERA = Camera(960, 720, 903.1, 901.4, 496.5, 368.5, (-0.05, 0.08, 0.002, -0.004, 0.0))

@@ -6,7 +6,7 @@ import PIL.Image
 import pycolmap
 import pytest
 
-from app.formats.colmap import write_colmap
+from app.formats.export.colmap import write_colmap
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
 from app.messages import Keyframe

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from app.errors import BadInput
-from app.formats.exports import read_poses, write_cloud, write_mesh, write_poses
+from app.formats.mission.result_files import read_poses, write_cloud, write_mesh, write_poses
 from app.geometry.pose import Pose
 
 CORNERS = [[1.0, 2.0, 3.0], [2.0, 2.0, 3.0], [1.0, 4.0, 3.0]]  # Faces up.

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from app.formats.marker_sheet import marker_sheet_pdf
+from app.formats.sheets.marker import marker_sheet_pdf
 
 MM_IN_POINT = 25.4 / 72
 

@@ -4,7 +4,7 @@ import pytest
 from filelock import FileLock
 
 from app.errors import BadInput
-from app.formats.mission_folder import claim
+from app.formats.mission.folder import claim
 
 JOB = {"kind": "import", "size": (1, 2), "weights": Path("a")}
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from app.errors import BadInput, MeshpilotError
-from app.formats.record import LOG_FILE, VIDEO_FILE, Recorder, flight_dir, flight_dirs, read_record
-from app.formats.record_summary import summarise, was_completed
+from app.formats.record.flight_record import LOG_FILE, VIDEO_FILE, Recorder, flight_dir, flight_dirs, read_record
+from app.formats.record.summary import summarise, was_completed
 from app.messages import CommandLogged, FlightEnded, MappingStarted, Telemetry, VideoPacket
 
 FLIGHT = [

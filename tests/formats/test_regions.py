@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from pyproj import Transformer
 
 from app.errors import BadInput
-from app.formats.drawings import read_drawing
-from app.formats.geojson_drawing import from_geojson
-from app.formats.regions import circle_region, faults_in_file, site_from, site_with_settings
+from app.formats.sites.drawing_file import read_drawing
+from app.formats.sites.geojson import from_geojson
+from app.formats.sites.scan_site import circle_region, faults_in_file, site_from, site_with_settings
 from tests.formats.sites import collection
 from tests.station.helpers import RECTANGLE_M, TAKEOFF, feature, region_geojson
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from app.errors import BadInput
-from app.formats.report import Filming, Report
-from app.formats.report_page import checks, render_page
+from app.formats.report.page import checks, render_page
+from app.formats.report.report_file import Filming, Report
 from app.geometry.geodesy import Origin
 
 REPORT = Report("complete", 100, 95, "range", 0.85, ("Skipped 塔.jpg.",), "final", 20, 0.6, 9000, 5000, (3.0, 2.0, 2.4))

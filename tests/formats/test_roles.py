@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.errors import BadInput
-from app.formats.drawings import parse_drawing
-from app.formats.geojson_drawing import from_geojson
-from app.formats.regions import site_from
-from app.formats.roles import region_from
+from app.formats.sites.drawing_file import parse_drawing
+from app.formats.sites.geojson import from_geojson
+from app.formats.sites.roles import region_from
+from app.formats.sites.scan_site import site_from
 from tests.formats.sites import POINT, TARGET, area, box, collection, on_earth, plan_with
 from tests.station.helpers import feature
 

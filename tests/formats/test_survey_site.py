@@ -5,9 +5,9 @@ import pytest
 import shapely
 
 from app.errors import BadInput
-from app.formats.drawings import parse_drawing
-from app.formats.geojson_drawing import from_geojson
-from app.formats.survey_site import SurveySite, survey_site
+from app.formats.sites.drawing_file import parse_drawing
+from app.formats.sites.geojson import from_geojson
+from app.formats.sites.survey_site import SurveySite, survey_site
 from app.geometry.survey_grid import CellGrid
 from tests.formats.sites import area, box, collection, on_earth
 from tests.station.helpers import TAKEOFF, feature

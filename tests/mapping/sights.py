@@ -9,7 +9,7 @@ from app.geometry.camera import Camera
 from app.geometry.pose import level_camera
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.sight import Sight
-from app.mapping.space import Space
+from app.mapping.space.voxels import Space
 
 CAMERA = Camera.centred(96, 72, 92.0)
 PLAN = ScanPlan(shapely.Point(6, 0).buffer(2.0))

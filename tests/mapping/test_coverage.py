@@ -6,7 +6,7 @@ import shapely
 
 from app.geometry.pose import Similarity
 from app.geometry.scan_plan import ScanPlan
-from app.mapping.coverage import find_subject, find_target, model_coverage
+from app.mapping.target.coverage import find_subject, find_target, model_coverage
 from app.messages import Grade
 from tests.mapping.yards import Yard, arc, box, drawn
 

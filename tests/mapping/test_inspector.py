@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from app.geometry.pose import Pose
 from app.geometry.scan_plan import ScanPlan
-from app.mapping.inspector import Inspector
-from app.mapping.space import Space
+from app.mapping.space.voxels import Space
+from app.mapping.target.inspector import Inspector
 from app.messages import Grade
 from tests.mapping.yards import Yard, arc, box, drawn
 

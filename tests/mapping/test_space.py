@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
-from app.mapping.room import Room
-from app.mapping.space import Space, State
+from app.mapping.space.room import Room
+from app.mapping.space.voxels import Space, State
 from tests.mapping.sights import HUT, PLAN, climb, ring, seen, sight
 
 AHEAD = [((0, across_m, 2.1), 0.0) for across_m in (-0.6, -0.3, 0.3, 0.6)]

@@ -8,7 +8,7 @@ import pytest
 from app.geometry.flight_plan import LOWEST_ROOF_M
 from app.geometry.goto_plan import GotoPlan
 from app.mapping.sight import Guess
-from app.mapping.space import Space, State
+from app.mapping.space.voxels import Space, State
 from tests.mapping.sights import climb, sight
 
 PLAN = GotoPlan((12.0, 0.0, 1.2), detour_m=3.0)

@@ -5,14 +5,14 @@ import math
 import numpy as np
 import PIL.Image
 
-from app.formats.exports import read_mesh, write_poses
-from app.formats.record import Recorder, flight_dir
+from app.formats.mission.result_files import read_mesh, write_poses
+from app.formats.record.flight_record import Recorder, flight_dir
 from app.geometry.camera import Camera
 from app.geometry.pose import level_camera
 from app.mapping.rays import ray_caster, rays
 from app.mapping.sparse_map import SparseMap
 from app.messages import CommandLogged, Keyframe, Telemetry, VideoPacket
-from app.missions.coverage_patches import coverage_file
+from app.missions.results.coverage_patches import coverage_file
 from tests.missions.letter import colours_of, letter, write_result
 
 CAMERA = Camera(160, 120, 130.0, 130.0, 81.0, 58.0, (-0.2, 0.03, 0.0, 0.0, 0.0))

@@ -4,8 +4,8 @@ import numpy as np
 import PIL.Image
 import trimesh
 
-from app.formats.exports import write_cloud, write_mesh
-from app.formats.report import Report
+from app.formats.mission.result_files import write_cloud, write_mesh
+from app.formats.report.report_file import Report
 
 RED, BLUE = (220, 30, 20), (20, 30, 220)
 # Each is a low and a high corner. The F is 3 m tall, reads from -y, and has a nose towards its reader.

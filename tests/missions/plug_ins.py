@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from app.depth.interface import Bracket, BracketedMap
-from app.depth.sweep import SweepStereo
+from app.depth.stereo.sweep import SweepStereo
 from app.mapping.views import DepthMap
 
 

@@ -11,9 +11,9 @@ import trimesh
 from app.geometry.geodesy import Origin
 from app.geometry.pose import level_camera
 from app.messages import Keyframe
-from app.missions.advice import judge_filming
-from app.missions.painter import Painter
-from app.missions.report_pictures import draw_pictures, plan_of
+from app.missions.report.advice import judge_filming
+from app.missions.report.painter import Painter
+from app.missions.report.pictures import draw_pictures, plan_of
 from tests.depth.scenes import CAMERA, CENTRE, SIZE, pose_at, ring, sparse_map
 from tests.missions.letter import RED, letter, painted
 

@@ -6,20 +6,20 @@ import numpy as np
 import pytest
 
 from app.cli.main import main
-from app.depth import gpu
 from app.depth.guards import CheckedStereo
 from app.depth.interface import Bracket, BracketedMap, DepthRange
+from app.depth.stereo import gpu
 from app.errors import BadInput, MeshpilotError
-from app.formats.report import Method, Report
+from app.formats.report.report_file import Method, Report
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
 from app.mapping.views import DepthMap, View
 from app.messages import Caution
-from app.missions import flight_speed
-from app.missions.back_ends import choose
-from app.missions.depth_method import DepthMethod
-from app.missions.flight_stages import NextFlight
-from app.missions.scan_stages import scan_builders
+from app.missions.back_ends import speed as flight_speed
+from app.missions.back_ends.choice import choose
+from app.missions.back_ends.depth_method import DepthMethod
+from app.missions.flying.stages import NextFlight
+from app.missions.scan.stages import scan_builders
 from app.runtime.routes import Node
 from tests.capture.footage import flag, write_photo, write_video
 from tests.missions.test_scan import JOB

@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from app.cli.calibrate import command
+from app.cli.commands.calibrate import command
 from app.errors import BadInput, MeshpilotError
-from app.formats.camera_file import read_camera
+from app.formats.mission.camera_file import read_camera
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
-from app.missions.calibrate import calibrate
+from app.missions.picture_jobs.calibrate import calibrate
 from tests.capture.footage import flag, write_photo, write_video
 
 CAMERA = Camera(480, 360, 450.0, 450.0, 244.0, 176.0, (-0.15, 0.05, 0.0, 0.0, 0.0))

@@ -11,11 +11,11 @@ import pytest
 import trimesh
 
 from app.errors import BadInput
-from app.formats.edits import Edits
-from app.missions.downloads import DOWNLOADS_DIR, current
-from app.missions.editing import edit_job
-from app.missions.export import export_job
-from app.missions.measuring import measure, rename
+from app.formats.mission.edits import Edits
+from app.missions.export.downloads import DOWNLOADS_DIR, current
+from app.missions.export.run import export_job
+from app.missions.review.editing import edit_job
+from app.missions.review.measuring import measure, rename
 from tests.depth.scenes import Scene, ring, sparse_map
 from tests.missions.letter import write_result
 

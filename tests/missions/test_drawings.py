@@ -13,16 +13,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.errors import BadInput
-from app.formats.exports import read_mesh
-from app.formats.report import Report
-from app.formats.sheet import TitleBlock
-from app.formats.sheet_png import write_png
+from app.formats.mission.result_files import read_mesh
+from app.formats.report.report_file import Report
+from app.formats.sheets.png import write_png
+from app.formats.sheets.sheet import TitleBlock
 from app.geometry.geodesy import Origin
-from app.missions import drafting
-from app.missions.drafting import Draughtsman, standard_scale
-from app.missions.drawing_set import DrawingSet
-from app.missions.export_formats import Drafting, Order, Section
-from app.missions.squaring import square
+from app.missions.export import drafting
+from app.missions.export.drafting import Draughtsman, standard_scale
+from app.missions.export.drawing_set import DrawingSet
+from app.missions.export.formats import Drafting, Order, Section
+from app.missions.export.squaring import square
 from tests.missions.letter import BARS_M, BLUE, RED, letter, write_result
 
 NAME = "$x^2$ 100%%d 塔 <b>"

@@ -3,14 +3,14 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from app.cli.scan import command
-from app.drones.tello import TELLO
+from app.cli.commands.scan import command
+from app.drones.tello.driver import TELLO
 from app.errors import BadInput
-from app.missions.back_ends import KLT, Choice, drone_camera
+from app.missions.back_ends.choice import KLT, Choice, drone_camera
 
 
 def test_a_real_drone_stays_down_if_its_tracker_would_not_know_the_lens(tmp_path):
-    options = ["--drone=tello://127.0.0.1:9", "--target=6,0,2", "--tracker=app.slam.tracker:Tracker", "--yes"]
+    options = ["--drone=tello://127.0.0.1:9", "--target=6,0,2", "--tracker=app.slam.tracking.tracker:Tracker", "--yes"]
     with pytest.raises(BadInput, match="MESHPILOT_DRONE_CAMERA"):
         CliRunner().invoke(command, [*options, f"--out={tmp_path / 'out'}"], catch_exceptions=False)
     assert not (tmp_path / "out").exists()

@@ -10,10 +10,10 @@ import trimesh
 from pyproj import CRS, Geod, Transformer
 
 from app.errors import BadInput
-from app.formats.exports import FILLED_RGB
-from app.formats.mission_folder import claim
+from app.formats.mission.folder import claim
+from app.formats.mission.result_files import FILLED_RGB
 from app.geometry.geodesy import Origin
-from app.missions.export import export
+from app.missions.export.run import export
 from tests.missions.letter import BLUE, RED, colours_of, letter, write_result
 
 MESHES = ("glb", "obj", "ply", "stl")

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from app.errors import BadInput, MeshpilotError
-from app.formats.archive_names import files_of
-from app.formats.exports import read_poses
-from app.formats.journey import Journey, JourneyRecorder
-from app.formats.record import LOG_FILE, RIG_FILE, read_record
-from app.formats.report import Report
+from app.formats.mission.archive_names import files_of
+from app.formats.mission.journey import Journey, JourneyRecorder
+from app.formats.mission.result_files import read_poses
+from app.formats.record.flight_record import LOG_FILE, RIG_FILE, read_record
+from app.formats.report.report_file import Report
 from app.geometry.geodesy import Origin, Takeoff
 from app.geometry.goto_plan import GotoPlan, Sensing
 from app.messages import (
@@ -30,12 +30,14 @@ from app.messages import (
     Traffic,
     VideoPacket,
 )
-from app.missions import goto, models, scan_history
-from app.missions.export import export
-from app.missions.goto_job import GotoJob
-from app.missions.goto_stages import goto_builders
-from app.missions.replay import replay
-from app.missions.scan_finish import finish_scan
+from app.missions.export.run import export
+from app.missions.flown import history as scan_history
+from app.missions.flown.finish import finish_scan
+from app.missions.flown.replay import replay
+from app.missions.goto import run as goto
+from app.missions.goto.job import GotoJob
+from app.missions.goto.stages import goto_builders
+from app.missions.results import model as models
 from app.runtime.routes import Node
 from tests.missions.test_scan import LOW, PICTURES, Field, SavingTracker, ShortPilot
 

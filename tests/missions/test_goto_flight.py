@@ -5,15 +5,15 @@ from contextlib import closing, nullcontext
 
 import numpy as np
 
-from app.cli.flight_console import GotoConsole
-from app.formats.exports import read_mesh, read_poses
-from app.formats.journey import Journey
+from app.cli.console.flight import GotoConsole
+from app.formats.mission.journey import Journey
+from app.formats.mission.result_files import read_mesh, read_poses
 from app.geometry.goto_plan import ARRIVED_M, GotoPlan
 from app.messages import Cell
-from app.missions.goto import goto
-from app.missions.goto_job import GotoJob
+from app.missions.goto.job import GotoJob
+from app.missions.goto.run import goto
+from app.sim.links.stepped import SteppedTello
 from app.sim.options import SimOptions
-from app.sim.stepped import SteppedTello
 
 GOAL_M = (1.2, 0.0, 1.8)
 

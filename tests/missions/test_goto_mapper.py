@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from app.geometry.goto_plan import GotoPlan
-from app.mapping.room import Room
+from app.mapping.space.room import Room
 from app.messages import KeyPoints, NetworkView, SpaceMap
-from app.missions.goto_mapper import GotoMapper
+from app.missions.goto.mapper import GotoMapper
 from tests.depth.scenes import Scene, climb
 from tests.missions.test_mapper import fly, newest, shown_vertices, wall_from_m
 

@@ -6,12 +6,12 @@ import pytest
 import trimesh
 
 from app.errors import BadInput, MeshpilotError
-from app.formats.exports import GLTF_FROM_MISSION, read_poses
-from app.formats.report import Report
+from app.formats.mission.result_files import GLTF_FROM_MISSION, read_poses
+from app.formats.report.report_file import Report
 from app.geometry.pose import Similarity
 from app.mapping.sparse_map import SparseMap
-from app.missions.imports import ImportOptions, reconstruct
-from app.missions.scale_clues import ScaleOptions
+from app.missions.imports.run import ImportOptions, reconstruct
+from app.missions.imports.scale_clues import ScaleOptions
 from app.slam.placing.clues import CameraDistance, ModelDistance
 from tests.capture.footage import CAMERA, arc, flag, render, write_photo, write_photos, write_video
 

@@ -5,14 +5,14 @@ import pytest
 import shapely
 import trimesh
 
-from app.depth import live
-from app.depth.sweep import SweepStereo
+from app.depth.live import maps as live
+from app.depth.stereo.sweep import SweepStereo
 from app.geometry.pose import Similarity
 from app.geometry.scan_plan import ScanPlan
-from app.mapping.room import Room
+from app.mapping.space.room import Room
 from app.messages import Coverage, MapUpdate, MeshChunk, SpaceMap, TargetLock
-from app.missions import live_lookout
-from app.missions.mapper import Mapper
+from app.missions.live_map import live_lookout
+from app.missions.live_map.mapper import Mapper
 from tests.depth.scenes import Scene, climb, pose_at
 
 SCENE = Scene()

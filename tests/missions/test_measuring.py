@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from app.errors import BadInput, Conflict
-from app.formats.edits import Crop, Edits, model_dir
-from app.formats.exports import read_cloud, read_mesh, texture_of
-from app.formats.report import Report
-from app.missions.editing import edit_job
-from app.missions.measuring import measure, measurements, remove, rename, tape_along
-from app.missions.painter import Painter
+from app.formats.mission.edits import Crop, Edits, model_dir
+from app.formats.mission.result_files import read_cloud, read_mesh, texture_of
+from app.formats.report.report_file import Report
+from app.missions.report.painter import Painter
+from app.missions.review.editing import edit_job
+from app.missions.review.measuring import measure, measurements, remove, rename, tape_along
 from tests.missions.letter import BLUE, RED, write_result
 
 STEM = [(0, 0, 0), (0, 0, 3)]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from app.missions.models import final_model, live_model
+from app.missions.results.model import final_model, live_model
 from tests.depth.scenes import Scene, ring, sparse_map
 
 OPEN_BOX = Scene(roof=False, ground_m=400)

@@ -7,8 +7,8 @@ import pytest
 from distributed import Client
 
 from app.errors import BadInput, MeshpilotError
-from app.missions.back_ends import choose
-from app.missions.result_depth import ResultDepth
+from app.missions.back_ends.choice import choose
+from app.missions.results.depth import ResultDepth
 from app.runtime import cluster as clusters
 from app.runtime.cluster import open_cluster
 from benchmarks.local_cluster import LocalCluster

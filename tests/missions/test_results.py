@@ -10,13 +10,13 @@ import shapely
 import trimesh
 
 from app.errors import MeshpilotError
-from app.formats.coverage_file import CoverageFile
-from app.formats.exports import GLTF_FROM_MISSION, read_poses
-from app.formats.report import Report
+from app.formats.mission.coverage_file import CoverageFile
+from app.formats.mission.result_files import GLTF_FROM_MISSION, read_poses
+from app.formats.report.report_file import Report
 from app.geometry.scan_plan import ScanPlan
 from app.meshing import poisson
 from app.messages import Grade
-from app.missions.results import write_results
+from app.missions.results.write import write_results
 from tests.depth.scenes import CENTRE, Scene, pose_at, ring, sparse_map
 
 OPEN_BOX = Scene(roof=False, ground_m=400)

@@ -8,8 +8,8 @@ import shapely
 
 from app.geometry.goto_plan import GotoPlan
 from app.messages import Cell, FlightStatus, FloorPlan, OperatorOrder, Order, Phase, Proposal, RouteAhead
-from app.missions.rig_dodge import Dodger
-from app.missions.rig_glimpses import Glimpses
+from app.missions.goto.rig.dodge import Dodger
+from app.missions.goto.rig.glimpses import Glimpses
 from app.perception.drones import Box
 from app.planning.fusion.rule import Side
 from benchmarks.rig_flight import TrueEyes, Watcher, fly, rig

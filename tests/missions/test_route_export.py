@@ -15,13 +15,13 @@ from shapely import LineString, Point, Polygon, box
 
 from app.cli.main import main
 from app.errors import BadInput
-from app.formats.record import Recorder
+from app.formats.record.flight_record import Recorder
 from app.formats.routes import ROUTES_FILE, RouteFormat, read_routes, write_routes
 from app.geometry.geodesy import NOWHERE, Takeoff
 from app.geometry.scan_plan import ScanPlan
 from app.geometry.survey_plan import Route, SurveyPlan
-from app.missions.route_export import planned_route_file, scan_route_file, scan_route_files
-from app.missions.scan_results import Site
+from app.missions.export.routes import planned_route_file, scan_route_file, scan_route_files
+from app.missions.scan.results import Site
 from app.planning.survey import Member, plan_routes
 
 PLACE = Takeoff(151.2, -33.9, heading_deg=40.0)

@@ -2,7 +2,7 @@ import pytest
 
 from app.capture.footage import read_footage
 from app.errors import BadInput
-from app.missions.scale_clues import ScaleOptions, gather_clues
+from app.missions.imports.scale_clues import ScaleOptions, gather_clues
 from app.slam.placing.clues import CameraDistance
 from tests.capture.footage import flag, write_photo, write_video
 

@@ -14,28 +14,30 @@ import numpy as np
 import pytest
 
 from app.drones.kinds import mavlink_kind
-from app.drones.tello import TELLO
+from app.drones.tello.driver import TELLO
 from app.errors import BadInput, MeshpilotError
-from app.formats.record import LOG_FILE, VIDEO_FILE, Recorder
-from app.formats.regions import circle_region
-from app.formats.report import Report
+from app.formats.record.flight_record import LOG_FILE, VIDEO_FILE, Recorder
+from app.formats.report.report_file import Report
+from app.formats.sites.scan_site import circle_region
 from app.geometry.geodesy import Origin, Takeoff
 from app.geometry.pose import Pose
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.sparse_map import MAP_FILE, SparseMap
 from app.messages import FlightEnded, Keyframe, MapSaved, Telemetry, VideoPacket
-from app.missions import results, scan, scan_history
-from app.missions.aircraft import aircraft_of
-from app.missions.back_ends import Choice
-from app.missions.flying import FAULTS_FILE
-from app.missions.map_maker import note_maker
-from app.missions.replay import replay
-from app.missions.scan_finish import finish_scan
-from app.missions.scan_history import can_resume
-from app.missions.scan_job import ScanJob
-from app.planning.patterns import Pattern
+from app.missions.back_ends.choice import Choice
+from app.missions.back_ends.map_maker import note_maker
+from app.missions.flown import history as scan_history
+from app.missions.flown.finish import finish_scan
+from app.missions.flown.history import can_resume
+from app.missions.flown.replay import replay
+from app.missions.flying.aircraft import aircraft_of
+from app.missions.flying.run import FAULTS_FILE
+from app.missions.results import write as results
+from app.missions.scan import run as scan
+from app.missions.scan.job import ScanJob
+from app.planning.scan.patterns import Pattern
 from app.runtime.routes import Node
-from app.slam.map_tally import SAVED_FILE, Tally, read_tally
+from app.slam.in_flight.map_tally import SAVED_FILE, Tally, read_tally
 from tests.drones.fakes import ScriptedLink
 
 JOB = ScanJob("sim:shed", ScanPlan(circle_region("6,0,2.5")), planner="geometric", stepped=True)
@@ -292,7 +294,7 @@ def test_a_dead_trackers_map_is_made_from_the_record(field):
 
 def test_the_pilots_process_loads_no_heavy_library():
     program = (
-        "import sys, app.cli.main, app.runtime.worker, app.drones.tello_link, app.missions.scan_stages, "
+        "import sys, app.cli.main, app.runtime.live.worker, app.drones.tello.link, app.missions.scan.stages, "
         "app.flight.pilot; print(sorted({'torch', 'open3d', 'numba', 'pycolmap'} & sys.modules.keys()))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], cwd=Path(__file__).parents[2]).strip() == b"[]"
@@ -302,7 +304,7 @@ def test_the_first_ctrl_c_brings_a_ferried_drone_home(field, monkeypatch):
     def expect_flight(*_, over_roofs):
         raise MeshpilotError(f"Over roofs: {over_roofs}")
 
-    monkeypatch.setattr("app.runtime.desk.Desk.expect_flight", expect_flight)
+    monkeypatch.setattr("app.runtime.operator.desk.Desk.expect_flight", expect_flight)
     aircraft = aircraft_of(mavlink_kind().capabilities)
     far = ScanPlan(circle_region("60,0,2", aircraft), 5.0, ceiling_m=30.0, aircraft=aircraft)
     with pytest.raises(MeshpilotError, match="Over roofs: True"):

@@ -1,7 +1,7 @@
 import numpy as np
 
 from app.messages import Caution, NetworkView, Preview, Traffic
-from app.missions.sentry import Sentry
+from app.missions.flying.sentry import Sentry
 from app.slam.pictures import jpeg
 from tests.perception.yolo_files import write_yolo
 

@@ -6,13 +6,13 @@ import pytest
 import trimesh
 
 from app.errors import BadInput, NotFound
-from app.formats.coverage_file import CoverageFile
-from app.formats.edits import Crop, Edits, Tape
+from app.formats.mission.coverage_file import CoverageFile
+from app.formats.mission.edits import Crop, Edits, Tape
 from app.geometry.camera import Camera
 from app.messages import Grade
-from app.missions.shown_coverage import shown_coverage
-from app.missions.sightings import frame_points, sightings
-from app.missions.stored_map import photo_path, stored_map
+from app.missions.review.shown_coverage import shown_coverage
+from app.missions.review.sightings import frame_points, sightings
+from app.missions.review.stored_map import photo_path, stored_map
 from tests.missions.filmed_letter import CAMERA, true_points
 from tests.missions.letter import letter
 

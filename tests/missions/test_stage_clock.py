@@ -1,5 +1,5 @@
 from app.messages import JobProgress
-from app.missions.stage_clock import StageClock
+from app.missions.results.stage_clock import StageClock
 
 
 def test_a_stage_lasts_until_the_next_and_adds_up_when_it_comes_again():

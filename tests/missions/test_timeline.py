@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from app.missions.timeline import timeline
+from app.missions.review.timeline import timeline
 from tests.missions.filmed_letter import FRAME_S, FRAMES, PHOTOS, pose_of, write_two_flights
 
 FLIGHT_S = FRAMES / 2 * FRAME_S

@@ -9,12 +9,12 @@ from app.geometry.aircraft import with_gps
 from app.geometry.camera import Camera
 from app.geometry.pose import level_camera
 from app.geometry.scan_plan import ScanPlan
-from app.planning.aim import tilts_rad
-from app.planning.known import Known
-from app.planning.patterns import Pattern
-from app.planning.policy import GeometricPolicy
-from app.planning.rings import ring_heights_m
-from app.planning.tours import tour_for
+from app.planning.orbit.policy import GeometricPolicy
+from app.planning.scan.aim import tilts_rad
+from app.planning.scan.known import Known
+from app.planning.scan.patterns import Pattern
+from app.planning.scan.ring_heights import ring_heights_m
+from app.planning.scan.tours import tour_for
 from tests.planning.worlds import HUT_HEIGHT_M, HUT_M, PLAN, hut_coverage, space_with
 
 GIMBALLED = with_gps(Camera.centred(960, 720, 690.0), 0.0, gimbal=True)

@@ -8,9 +8,9 @@ import shapely
 
 from app.geometry.scan_plan import ScanPlan
 from app.messages import FlightStatus, Phase, Waypoint
-from app.missions.estimate import estimate
-from app.planning.policy import load_policy
-from app.planning.scan_planner import ScanPlanner
+from app.missions.scan.estimate import estimate
+from app.planning.orbit.policy import load_policy
+from app.planning.scan.planner import ScanPlanner
 from tests.planning.worlds import PLAN, space_with
 
 FAR = ScanPlan(shapely.Point(13, 0).buffer(1))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.planning.distance import above_ground, fit_ground, measure_distance
+from app.planning.orbit.distance import above_ground, fit_ground, measure_distance
 
 ORIGIN = np.zeros(2)
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from shapely import box
 
-from app.flight.bounds import Bounds
+from app.flight.limits.bounds import Bounds
 from app.geometry.goto_plan import GotoPlan
 from app.networks.fusion import load_fusion
 from app.planning.fusion.flags import Flags

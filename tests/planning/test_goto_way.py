@@ -5,15 +5,15 @@ import pytest
 import shapely
 
 from app.geometry.goto_plan import GotoPlan
-from app.mapping.grid_search import a_star
-from app.mapping.room import Room
+from app.mapping.space.grid_search import a_star
+from app.mapping.space.room import Room
 from app.messages import FlightStatus, Junction, KeyPoint, Phase, Proposal, Waypoint
-from app.planning.course import NoWayOn
-from app.planning.goto_chart import Chart
-from app.planning.goto_route import route_m
-from app.planning.goto_views import unseen_opening
-from app.planning.goto_way import GotoWay
+from app.planning.goto.chart import Chart
+from app.planning.goto.route import route_m
+from app.planning.goto.views import unseen_opening
+from app.planning.goto.way import GotoWay
 from app.planning.grid import Search
+from app.planning.scan.leg import NoWayOn
 from tests.planning.worlds import space_with
 
 PLAN = GotoPlan((12.0, 0.0, 1.2), detour_m=6.0)

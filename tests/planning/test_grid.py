@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.mapping.grid_search import a_star, costs_from, dijkstra, scipy_dijkstra
+from app.mapping.space.grid_search import a_star, costs_from, dijkstra, scipy_dijkstra
 from app.planning.grid import Search, search_for
 from app.planning.grid.rrt import rrt
 from app.planning.grid.wavefront import wavefront
@@ -74,7 +74,7 @@ def test_rrt_follows_its_seed():
 
 def test_naming_a_search_or_using_the_pilots_loads_no_numba():
     program = (
-        "import sys, numpy, app.planning.grid, app.mapping.grid_search as grid; "
+        "import sys, numpy, app.planning.grid, app.mapping.space.grid_search as grid; "
         "grid.scipy_dijkstra(numpy.ones((2, 2)), (0, 0), (1, 1)); sys.exit('numba' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[2], check=True)

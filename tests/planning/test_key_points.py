@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from app.drones.tello import TELLO
+from app.drones.tello.driver import TELLO
 from app.geometry.pose import Pose, level_camera, wrap_rad
 from app.messages import Junction
-from app.planning.key_points import KeyPointFinder
+from app.planning.corridors.key_points import KeyPointFinder
 
 SMALL = TELLO.camera.resized(104, 78)
 RAYS = SMALL.rays(np.stack(np.meshgrid(np.arange(SMALL.width), np.arange(SMALL.height)), axis=-1))

@@ -1,7 +1,7 @@
 import numpy as np
 import shapely
 
-from app.planning.next_views import NextViews
+from app.planning.scan.next_views import NextViews
 from tests.planning.worlds import HUT_HEIGHT_M, HUT_M, known_hut
 
 AT_M = np.array([1.5, 0, 2.1])

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.errors import BadInput
-from app.planning.polar import ACTION_COUNT, Variant, action_offset_m, look
-from app.planning.policy import GeometricPolicy, load_policy
-from app.planning.q_weights import QWeights
+from app.planning.orbit.polar import ACTION_COUNT, Variant, action_offset_m, look
+from app.planning.orbit.policy import GeometricPolicy, load_policy
+from app.planning.orbit.q_weights import QWeights
 from app.resources import resource_path
 from app.training.orbit_world import OrbitWorld, fly_lap
 from app.training.outlines import UNSEEN_OUTLINES
@@ -60,12 +60,14 @@ def test_no_step_without_a_measurement(name):
 
 
 def test_flight_needs_no_torch():
-    script = "import sys; from app.planning.policy import load_policy; load_policy(); sys.exit('torch' in sys.modules)"
+    script = (
+        "import sys; from app.planning.orbit.policy import load_policy; load_policy(); sys.exit('torch' in sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", script], cwd=MODELS.parent, check=True)
 
 
 def test_a_users_class_is_loaded_by_name():
-    assert isinstance(load_policy("app.planning.policy:GeometricPolicy"), GeometricPolicy)
+    assert isinstance(load_policy("app.planning.orbit.policy:GeometricPolicy"), GeometricPolicy)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +77,7 @@ def test_a_users_class_is_loaded_by_name():
         ("no_such_module:Planner", None, "Cannot import"),
         ("math:Planner", None, "Cannot import"),
         ("builtins:dict", None, "not a planner"),
-        ("app.planning.policy:GeometricPolicy", MODELS, "Cannot build"),
+        ("app.planning.orbit.policy:GeometricPolicy", MODELS, "Cannot build"),
         ("geometric", MODELS, "has no weights"),
         ("ddqn", MODELS / "absent.safetensors", "no weights file"),
     ],

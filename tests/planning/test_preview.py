@@ -9,11 +9,11 @@ from shapely import affinity
 from app.errors import BadInput
 from app.geometry.paths import resampled
 from app.geometry.scan_plan import ScanPlan
-from app.mapping.room import Room
-from app.missions.bounds_cost import bounds_cost
-from app.missions.plan_check import check_plan
-from app.planning.patterns import Pattern
-from app.planning.router import route
+from app.mapping.space.room import Room
+from app.missions.scan.bounds_cost import bounds_cost
+from app.missions.scan.check import check_plan
+from app.planning.scan.patterns import Pattern
+from app.planning.scan.router import route
 from benchmarks.no_video.flight import fly
 from tests.planning.worlds import HUT_M, hut_coverage, space_with
 

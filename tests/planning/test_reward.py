@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from app.planning.policy import load_policy
-from app.planning.reward import scored
+from app.planning.orbit.policy import load_policy
+from app.planning.orbit.reward import scored
 
 POLE_M = np.tile([0.0, 0.0], (40, 1))
 

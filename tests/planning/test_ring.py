@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.geometry.aircraft import PALM_SIZED
-from app.planning.course import NoWayOn
-from app.planning.policy import load_policy
-from app.planning.ring import Ring
-from app.planning.rings import highest_seen_m, ring_heights_m
+from app.planning.orbit.policy import load_policy
+from app.planning.scan.leg import NoWayOn
+from app.planning.scan.ring import Ring
+from app.planning.scan.ring_heights import highest_seen_m, ring_heights_m
 from tests.planning.worlds import HUT_M, known_hut
 
 ON_RING_M = np.array([1.5, 0, 2.1])

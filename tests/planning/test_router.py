@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.geometry.paths import resampled
-from app.mapping.room import Room
-from app.planning.framing import headings_rad
-from app.planning.router import route
+from app.mapping.space.room import Room
+from app.planning.scan.framing import headings_rad
+from app.planning.scan.router import route
 from tests.planning.worlds import PLAN, known_hut, space_with
 
 WISHED_M = resampled(np.array([[1.0, -4, 2], [11.0, -4, 2]]), 0.25)

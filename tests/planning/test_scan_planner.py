@@ -3,9 +3,9 @@
 import pytest
 
 from app.messages import Coverage, Proposal, TargetLock
-from app.planning.patterns import Pattern
-from app.planning.policy import load_policy
-from app.planning.scan_planner import ScanPlanner
+from app.planning.orbit.policy import load_policy
+from app.planning.scan.patterns import Pattern
+from app.planning.scan.planner import ScanPlanner
 from benchmarks.no_video.flight import fly
 
 

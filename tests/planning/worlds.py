@@ -5,7 +5,7 @@ import shapely
 
 from app.geometry.scan_plan import ScanPlan
 from app.messages import Coverage, Grade, SpaceMap
-from app.planning.known import Known
+from app.planning.scan.known import Known
 
 CELL_M = 0.2
 ORIGIN_M = np.array([-6.0, -12.0])

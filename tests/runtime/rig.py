@@ -7,12 +7,12 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from app.cli.flight_console import FlightConsole
+from app.cli.console.flight import FlightConsole
 from app.drones.interface import DroneState
-from app.drones.tello import TelloDriver
-from app.drones.tello_link import TelloLink
+from app.drones.tello.driver import TelloDriver
+from app.drones.tello.link import TelloLink
 from app.drones.urls import parse_tello_url
-from app.formats.record import Recorder
+from app.formats.record.flight_record import Recorder
 from app.messages import (
     Duty,
     FlightEnded,
@@ -26,11 +26,11 @@ from app.messages import (
     Preview,
     VideoPacket,
 )
-from app.runtime.clock import LiveClock
-from app.runtime.desk import open_desk
-from app.runtime.drone_care import rescue
+from app.runtime.live.clock import LiveClock
+from app.runtime.live.supervisor import run_live
+from app.runtime.operator.desk import open_desk
 from app.runtime.routes import Node
-from app.runtime.supervisor import run_live
+from app.runtime.unpiloted.drone_care import rescue
 
 
 def status(now_s, phase=Phase.HOLDING, detail=""):

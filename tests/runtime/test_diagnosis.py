@@ -15,17 +15,17 @@ from hypothesis import strategies as st
 from app.drones.interface import Datagram
 from app.drones.light import DIM_PCT, brightness_pct
 from app.drones.network import firewall_mend
-from app.drones.tello_link import TelloLink
-from app.drones.tello_watch import TelloWatch
+from app.drones.tello.link import TelloLink
+from app.drones.tello.watch import TelloWatch
 from app.drones.urls import TelloAddress
-from app.flight.safety import Limits
-from app.runtime.diagnosis import diagnose
-from app.runtime.findings import first_fault, is_settled
-from app.sim.faults import parse_fault
+from app.flight.safety.rules import Limits
+from app.runtime.unpiloted.diagnosis import diagnose
+from app.runtime.unpiloted.findings import first_fault, is_settled
+from app.sim.faults.catalogue import parse_fault
+from app.sim.links.stepped import SteppedTello
+from app.sim.links.unrendered import UnrenderedTello
 from app.sim.options import Model, SimOptions
-from app.sim.stepped import SteppedTello
-from app.sim.unrendered import UnrenderedTello
-from app.station.examination import examine
+from app.station.ground.examination import examine
 
 LIMITS = Limits(ceiling_m=6.0, reserve_pct=25.0)
 HARMLESS = {b"command", b"sdk?", b"hardware?", b"EXT tof?", b"streamon", b"streamoff"}

@@ -1,6 +1,6 @@
 from app.drones.urls import TelloAddress
-from app.runtime import drone_care
-from app.runtime.findings import Finding, Verdict
+from app.runtime.unpiloted import drone_care
+from app.runtime.unpiloted.findings import Finding, Verdict
 
 
 def test_the_warnings_of_the_ground_check_are_passed_on(monkeypatch):

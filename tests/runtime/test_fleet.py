@@ -5,11 +5,11 @@ from functools import partial
 import pytest
 
 from app.messages import FlightEnded, FromDrone, JobProgress, OperatorOrder, Order, ToDrone
-from app.runtime.clock import LiveClock
-from app.runtime.desk import open_desk
+from app.runtime.live.clock import LiveClock
+from app.runtime.live.supervisor import run_live
+from app.runtime.operator.desk import open_desk
 from app.runtime.routes import Node, Seat
 from app.runtime.stepped import run_stepped
-from app.runtime.supervisor import run_live
 from tests.runtime.rig import FleetPilot, LastWord, divide_by_zero
 
 

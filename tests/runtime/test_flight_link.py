@@ -8,7 +8,7 @@ from multiprocessing.connection import Client
 import pytest
 
 from app.messages import CommandLogged, JobProgress, OperatorOrder, Order, Preview
-from app.runtime.flight_link import LINK_FILE, FlightConnection, FlightServer
+from app.runtime.operator.flight_link import LINK_FILE, FlightConnection, FlightServer
 
 
 @pytest.fixture

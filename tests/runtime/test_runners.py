@@ -5,12 +5,12 @@ from functools import partial
 import psutil
 import pytest
 
-from app.formats.record import Recorder, read_record
+from app.formats.record.flight_record import Recorder, read_record
 from app.messages import FlightStatus, MapSaved, OperatorOrder, Order, Preview, VideoPacket
-from app.runtime.clock import LiveClock
+from app.runtime.live.clock import LiveClock
+from app.runtime.live.supervisor import Patience, run_live
 from app.runtime.routes import Node
 from app.runtime.stepped import run_stepped
-from app.runtime.supervisor import Patience, run_live
 from tests.runtime.rig import CountingTracker, PaperPilot, divide_by_zero
 
 

@@ -15,12 +15,12 @@ import pytest
 
 from app.drones.urls import TelloAddress
 from app.errors import MeshpilotError
-from app.formats.record import read_record
-from app.formats.record_summary import summarise
+from app.formats.record.flight_record import read_record
+from app.formats.record.summary import summarise
 from app.messages import FlightEnded, FlightStatus, OperatorOrder, Order
-from app.runtime.drone_care import drone_lock
-from app.runtime.flight_link import FlightConnection
-from app.sim.stepped import SteppedTello
+from app.runtime.operator.flight_link import FlightConnection
+from app.runtime.unpiloted.drone_care import drone_lock
+from app.sim.links.stepped import SteppedTello
 from tests.drones.fakes import free_udp_ports
 
 pytestmark = [pytest.mark.realtime, pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")]

@@ -1,9 +1,9 @@
 """Talks to a stepped Tello as a simple client would."""
 
-from app.sim.faults import parse_fault
+from app.sim.faults.catalogue import parse_fault
+from app.sim.links.stepped import SteppedTello
+from app.sim.links.unrendered import UnrenderedTello
 from app.sim.options import SimOptions
-from app.sim.stepped import SteppedTello
-from app.sim.unrendered import UnrenderedTello
 
 
 class Client:

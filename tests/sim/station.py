@@ -4,9 +4,9 @@ import math
 
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
-from app.sim.faults import parse_fault
+from app.sim.faults.catalogue import parse_fault
+from app.sim.links.stepped import stepped_drone
 from app.sim.options import Model, SimOptions
-from app.sim.stepped import stepped_drone
 
 NAN = math.nan
 POSITION, POSITION_YAW, VELOCITY, VELOCITY_YAW_RATE = 3576, 2552, 3527, 1479

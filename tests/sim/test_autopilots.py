@@ -10,7 +10,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mav
 
 from app.sim.options import MAVLINK_MODELS, Model
 from app.sim.truth import Truth
-from app.station.simulator import SIMULATED_ORIGIN
+from app.station.simulation.simulator import SIMULATED_ORIGIN
 from tests.sim.station import (
     ARM,
     INTERVAL,

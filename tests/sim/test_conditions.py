@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.sim.faults import random_faults
+from app.sim.faults.catalogue import random_faults
 from app.sim.shot import Flaw
 from tests.sim.flying import Client, airborne
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.cli.sim import command
-from app.cli.sim_arguments import sim_argv, sim_options
+from app.cli.commands.sim import command
+from app.cli.options.sim import sim_argv, sim_options
 from app.errors import BadInput
 from app.geometry.geodesy import Origin
-from app.sim.faults import (
+from app.sim.faults.catalogue import (
     FAULT_NAMES,
     GRID,
     OF_A_LONE_TELLO,

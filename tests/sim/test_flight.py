@@ -9,8 +9,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from app.geometry.pose import camera_yaw_rad
+from app.sim.body.motion import Glide, arc_through, straight
 from app.sim.clearance import least_distance_m
-from app.sim.motion import Glide, arc_through, straight
 from app.sim.options import SimOptions
 from app.sim.shot import velocity_between
 from app.sim.truth import Truth

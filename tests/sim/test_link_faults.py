@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from app.drones.h264 import PictureAssembler
-from app.drones.tello_state import parse_state as product_reads
+from app.drones.tello.state import parse_state as product_reads
 from app.geometry.pose import camera_yaw_rad
 from app.sim.shot import Flaw
 from tests.sim.flying import Client, airborne, parse_state

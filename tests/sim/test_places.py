@@ -19,7 +19,7 @@ from app.sim.scenes.catalogue import PLACES, build_scene
 from app.sim.scenes.random_places import random_place, random_spot_m
 from app.sim.scenes.scene import Scene
 from app.sim.scenes.shapes import box
-from app.station.simulator import SUGGESTED_GOALS_M
+from app.station.simulation.simulator import SUGGESTED_GOALS_M
 from benchmarks.shortest import shortest_m
 from tests.sim.flying import airborne
 

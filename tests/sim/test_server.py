@@ -12,13 +12,13 @@ import pytest
 
 from app.errors import BadInput
 from app.geometry.pose import level_camera
-from app.sim.darkroom import Darkroom
+from app.sim.links.darkroom import Darkroom
 from app.sim.options import SimOptions
 from app.sim.scenes.catalogue import build_scene
 from app.sim.shot import Shot
 from app.sim.truth import Truth
 from app.sim.unit import Unit
-from app.station.simulator import running_simulator
+from app.station.simulation.simulator import running_simulator
 
 pytestmark = pytest.mark.realtime
 
@@ -45,7 +45,7 @@ tello.land()
 """
 
 PARENT = """
-from app.station.simulator import running_simulator
+from app.station.simulation.simulator import running_simulator
 with running_simulator("shed", 1):
     print("ready", flush=True)
     input()

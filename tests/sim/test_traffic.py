@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from app.sim.faults import parse_fault
-from app.sim.motion import TICK_S
+from app.sim.body.motion import TICK_S
+from app.sim.faults.catalogue import parse_fault
+from app.sim.faults.traffic import OtherDrones
 from app.sim.scenes.catalogue import build_scene
-from app.sim.traffic import OtherDrones
 from app.sim.unit import DRONE_RADIUS_M
 
 

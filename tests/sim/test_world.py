@@ -15,17 +15,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
-from app.cli.sim_arguments import sim_options
+from app.cli.options.sim import sim_options
 from app.drones.interface import Datagram
 from app.errors import BadInput
 from app.geometry.geodesy import Origin
 from app.sim.clearance import least_gap_m
-from app.sim.faults import parse_fault
+from app.sim.faults.catalogue import parse_fault
+from app.sim.links.outlets import Ports, choose_ports
+from app.sim.links.stepped import stepped_fleet
 from app.sim.mavlink.outlet import MavlinkOutlet
 from app.sim.options import Model, SimOptions
-from app.sim.outlets import Ports, choose_ports
 from app.sim.render.encoder import Encoder
-from app.sim.stepped import stepped_fleet
 from app.sim.truth import Truth
 from app.sim.world import World
 from tests.sim.station import VELOCITY, Station

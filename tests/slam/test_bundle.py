@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, Similarity, level_camera
-from app.slam.bundle import Bundle, LensPrior, Points, adjust, locate
+from app.slam.tracking.bundle import Bundle, LensPrior, Points, adjust, locate
 
 CAMERA = Camera(960, 720, 900.0, 900.0, 479.5, 359.5, (-0.05, 0.08, 0.0, 0.0, 0.0))
 

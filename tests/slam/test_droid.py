@@ -8,15 +8,15 @@ import torch
 
 from app.depth.selection import choose_sources
 from app.errors import BadInput, MeshpilotError
-from app.formats.colmap import write_colmap
+from app.formats.export.colmap import write_colmap
 from app.geometry.camera import Camera
 from app.geometry.pose import level_camera
 from app.messages import Frame
 from app.networks.droid.options import DroidOptions
 from app.sim.scenes.catalogue import build_scene
 from app.sim.unit import Unit
-from app.slam.droid import DroidTracker
 from app.slam.interface import VideoTracker
+from app.slam.plug_in.droid import DroidTracker
 from benchmarks.droid import stand_in_frames
 from benchmarks.droid_flow import TrueFlow
 from benchmarks.droid_update import recipe_network

@@ -9,22 +9,22 @@ from functools import partial
 import numpy as np
 import pytest
 
-from app.drones.tello import TELLO
+from app.drones.tello.driver import TELLO
 from app.errors import MeshpilotError
-from app.formats.exports import read_poses
-from app.formats.record import LOG_FILE, VIDEO_FILE, Recorder, flight_dir
-from app.formats.regions import circle_region
-from app.formats.report import Report
+from app.formats.mission.result_files import read_poses
+from app.formats.record.flight_record import LOG_FILE, VIDEO_FILE, Recorder, flight_dir
+from app.formats.report.report_file import Report
+from app.formats.sites.scan_site import circle_region
 from app.geometry.pose import camera_yaw_rad
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.sparse_map import SparseMap
 from app.messages import MapSaved, VideoPacket
-from app.missions.replay import replay
-from app.missions.scan_results import Site
+from app.missions.flown.replay import replay
+from app.missions.scan.results import Site
 from app.sim.scenes.catalogue import build_scene
-from app.slam.flight_tracker import FlightTracker
-from app.slam.map_tally import read_tally
-from app.slam.tracker import Tracker
+from app.slam.in_flight.map_tally import read_tally
+from app.slam.in_flight.stage import FlightTracker
+from app.slam.tracking.tracker import Tracker
 from benchmarks.measures import score_trajectory
 from tests.slam.flights import Path, errors_m, film_flight, play
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from app.geometry.geodesy import Takeoff
 from app.geometry.pose import level_camera
-from app.slam.gps_frame import Probe, best_fit, fit_strides, origin_of
-from app.slam.mounting import steadied, tilt_from_climb_rad
+from app.slam.metric.gps_frame import Probe, best_fit, fit_strides, origin_of
+from app.slam.metric.mounting import steadied, tilt_from_climb_rad
 
 TRUE = Takeoff(179.9999, -33.0, heading_deg=50.0)
 X_AXIS_RAD = math.radians(90 - TRUE.heading_deg)

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from app.geometry.pose import Similarity, level_camera
-from app.slam.metric import Evidence, fit_mission_frame
-from app.slam.telemetry_log import Signal, match
+from app.slam.metric.fit import Evidence, fit_mission_frame
+from app.slam.metric.telemetry_log import Signal, match
 
 
 def lap_over(slope, map_from_mission, ground_points):

@@ -1,9 +1,9 @@
 import cv2
 import numpy as np
 
-from app.slam.patches import cut_patches, find_patches
 from app.slam.pictures import Picture
-from app.slam.tracks import new_corners
+from app.slam.tracking.patches import cut_patches, find_patches
+from app.slam.tracking.tracks import new_corners
 
 
 def texture(seed):

@@ -9,8 +9,8 @@ from app.capture.photos import read_photos
 from app.errors import MeshpilotError
 from app.geometry.camera import Camera
 from app.geometry.pose import Similarity, level_camera
-from app.slam.photo_matching import Features, choose_pairs, detect_features
-from app.slam.photos import place_photos
+from app.slam.photos.mapper import place_photos
+from app.slam.photos.matching import Features, choose_pairs, detect_features
 from tests.capture.footage import CAMERA, arc, pan, render, write_photo, write_photos
 
 

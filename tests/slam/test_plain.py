@@ -9,7 +9,7 @@ from app.capture.photos import read_photos
 from app.errors import MeshpilotError
 from app.geometry.camera import Camera
 from app.geometry.pose import Similarity
-from app.slam.photos import place_photos
+from app.slam.photos.mapper import place_photos
 from app.slam.plain.placing import place_by_edges
 from app.slam.plain.segments import detect_segments, junctions, match_segments, samples_of
 from tests.capture.footage import write_photo

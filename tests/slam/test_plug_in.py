@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.drones.tello import TELLO
+from app.drones.tello.driver import TELLO
 from app.errors import BadInput, MeshpilotError
 from app.geometry.pose import Pose, Similarity, level_camera
 from app.mapping.sparse_map import SparseMap
@@ -20,9 +20,9 @@ from app.messages import (
     Preview,
     VideoPacket,
 )
-from app.slam import flight_tracker
-from app.slam.flight_tracker import FlightTracker
-from app.slam.map_tally import check_can_fly_on, read_tally
+from app.slam.in_flight import stage as flight_tracker
+from app.slam.in_flight.map_tally import check_can_fly_on, read_tally
+from app.slam.in_flight.stage import FlightTracker
 from tests.slam.flights import Path, telemetry
 
 PATH = Path([(0, 0, 0, 0.8, 0), (0.6, 0, 0, 0.8, 0), (2.6, 0, 0, 1.9, 0), (3, 0, 0, 1.9, 0), (10, 2, -5, 2, 0.8)])

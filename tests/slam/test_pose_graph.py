@@ -3,8 +3,8 @@ from scipy.spatial.transform import Rotation
 
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose, Similarity, level_camera
-from app.slam.landmark_map import LandmarkMap, View
-from app.slam.pose_graph import spread_correction
+from app.slam.tracking.landmark_map import LandmarkMap, View
+from app.slam.tracking.pose_graph import spread_correction
 
 
 def test_a_loop_takes_out_drift_of_scale_and_heading():

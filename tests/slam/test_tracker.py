@@ -3,15 +3,15 @@ import pytest
 
 from app.capture.video import read_video
 from app.errors import MeshpilotError
-from app.formats.camera_file import read_camera
-from app.formats.exports import read_poses
+from app.formats.mission.camera_file import read_camera
+from app.formats.mission.result_files import read_poses
 from app.geometry.pose import Pose, level_camera
 from app.messages import Frame
-from app.missions.video_tracking import track_video
+from app.missions.imports.video_tracking import track_video
 from app.sim.render.video import film
 from app.slam.interface import VideoTracker
-from app.slam.refinement import adjust_all
-from app.slam.tracker import Tracker
+from app.slam.tracking.refinement import adjust_all
+from app.slam.tracking.tracker import Tracker
 from benchmarks.measures import score_trajectory
 
 

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.messages import Telemetry
-from app.slam.telemetry_log import TelemetryLog
-from app.slam.video_lag import VideoLag
+from app.slam.metric.telemetry_log import TelemetryLog
+from app.slam.metric.video_lag import VideoLag
 
 
 def follow(yaw_rad, lag_s, start_s, read_yaw_rad=None):

@@ -7,11 +7,11 @@ from dataclasses import asdict
 import numpy as np
 import psutil
 
-from app.formats.report import Report
+from app.formats.report.report_file import Report
 from app.geometry.geodesy import Takeoff
-from app.station.flight_process import find_flight
-from app.station.scan_request import ScanRequest
-from app.station.scene import Lane
+from app.station.flights.process import find_flight
+from app.station.flights.scene import Lane
+from app.station.plans.scan_request import ScanRequest
 from app.store.models import MissionStatus
 
 REFUSING_DRONE, LATE_DRONE = "sim:dovecote", "sim:trailer"  # The stories of scripted_flight.py.

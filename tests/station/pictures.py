@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 
 from app.geometry.buildings import Building
-from app.station import picture_job
-from app.station.job_kinds import JobKind
+from app.station.aerial import picture_job
+from app.station.jobs.kinds import JobKind
 from app.station.missions import PICTURE
 from app.store.models import MissionStatus
 from tests.formats.maps import write_geotiff

@@ -19,17 +19,17 @@ import trimesh
 from PIL import Image
 
 from app import messages
-from app.flight.dead_man import DeadMan, Wish
-from app.flight.event_handler import turned
 from app.flight.orders import Orders
-from app.formats.drawings import read_drawing
-from app.formats.exports import write_mesh
-from app.formats.mission_folder import claim
-from app.formats.regions import site_with_settings
-from app.formats.report import Report
+from app.flight.phases.dead_man import DeadMan, Wish
+from app.flight.steering.event_handler import turned
+from app.formats.mission.folder import claim
+from app.formats.mission.result_files import write_mesh
+from app.formats.report.report_file import Report
+from app.formats.sites.drawing_file import read_drawing
+from app.formats.sites.scan_site import site_with_settings
 from app.messages import Grade, Order, Phase
-from app.planning.reward import paper_reward
-from app.runtime.flight_link import FlightServer
+from app.planning.orbit.reward import paper_reward
+from app.runtime.operator.flight_link import FlightServer
 from tests.station import scripted_goto
 
 TICK_S = 0.1

@@ -15,14 +15,14 @@ import shapely
 from PIL import Image
 
 from app import messages
-from app.formats.drawings import read_drawing
-from app.formats.journey import Journey, JourneyRecorder
-from app.formats.record import flight_dir, flight_dirs
-from app.formats.regions import bounds_with_settings
-from app.formats.report import Report, Trip
+from app.formats.mission.journey import Journey, JourneyRecorder
+from app.formats.record.flight_record import flight_dir, flight_dirs
+from app.formats.report.report_file import Report, Trip
+from app.formats.sites.drawing_file import read_drawing
+from app.formats.sites.scan_site import bounds_with_settings
 from app.geometry.goto_plan import Sensing
 from app.messages import Cell, Junction, Order, Phase
-from app.runtime.flight_link import FlightServer
+from app.runtime.operator.flight_link import FlightServer
 
 TICK_S, STEP_M, SIGHT_M = 0.1, 2.0, 3.0
 ORIGIN_M, CELL_M, SHAPE = (-4.0, -9.0), 0.25, (140, 64)

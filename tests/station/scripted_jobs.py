@@ -8,7 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from app.errors import BadInput
-from app.station.job_kinds import KINDS, JobKind
+from app.station.jobs.kinds import KINDS, JobKind
 
 _FUNCTION = "tests.station.scripted_jobs:scripted_job"
 SCRIPTED_KINDS = {"long": JobKind(_FUNCTION, "long", makes_mission=True), "short": JobKind(_FUNCTION, "short")}
@@ -32,7 +32,7 @@ def scripted_job(folder, params, progress):
 
 
 if __name__ == "__main__":
-    from app.station.job_queue import JobQueue
+    from app.station.jobs.queue import JobQueue
     from app.station.missions import Missions
     from app.store.store import Store
 

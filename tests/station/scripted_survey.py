@@ -16,19 +16,19 @@ from PIL import Image
 
 from app import messages as m
 from app.drones.kinds import mavlink_kind
-from app.formats.buildings_file import BUILDINGS_FILE, read_buildings, write_buildings
-from app.formats.drawings import read_drawing
-from app.formats.mission_folder import claim
-from app.formats.report import DroneTally, Report, SurveyTally
+from app.formats.mission.folder import claim
+from app.formats.report.report_file import DroneTally, Report, SurveyTally
 from app.formats.routes import ROUTES_FILE, write_routes
-from app.formats.survey_folder import SurveyFolder
-from app.formats.survey_site import survey_site
+from app.formats.sites.drawing_file import read_drawing
+from app.formats.sites.survey_site import survey_site
+from app.formats.survey.buildings_file import BUILDINGS_FILE, read_buildings, write_buildings
+from app.formats.survey.folder import SurveyFolder
 from app.geometry.buildings import Building
 from app.geometry.geodesy import Origin
 from app.messages.survey import CellState, SurveyPicture
 from app.missions.survey.check import preview_survey
 from app.missions.survey.job import SurveyJob
-from app.runtime.flight_link import FlightServer
+from app.runtime.operator.flight_link import FlightServer
 
 TICK_S = 0.2
 FOUND_IN_FLIGHT_M = Building(shapely.box(40, -30, 52, -20), 0.45)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from app.errors import BadInput
 from app.geometry.pose import level_camera
 from app.sim.truth import Truth
-from app.station.boxed_target import Box, Known, locate
+from app.station.plans.boxed_target import Box, Known, locate
 
 SHARES = st.floats(0, 1)
 

@@ -2,10 +2,10 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.formats.corrections import Corrections, outline_of
+from app.formats.survey.corrections import Corrections, outline_of
 from app.geometry.buildings import Building
 from app.messages import FlightStatus, Phase
-from app.station.fleet_status import fleet_status
+from app.station.flights.fleet_status import fleet_status
 
 
 def roof(x, y=0, side=10):

@@ -1,4 +1,4 @@
-from app.station.checklist import checklist_for, survey_checklist
+from app.station.plans.checklist import checklist_for, survey_checklist
 
 
 def test_a_gps_go_to_wants_open_sky_and_says_how_low_it_flies():

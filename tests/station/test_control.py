@@ -1,7 +1,7 @@
 import pytest
 
 from app.errors import Conflict
-from app.station.control import Control
+from app.station.flights.control import Control
 
 
 def test_control_is_free_while_its_page_is_gone_and_comes_back_unless_it_was_taken():

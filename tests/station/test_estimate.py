@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from shapely import Point
 
 from app.errors import BadInput
-from app.flight.safety import Limits
+from app.flight.safety.rules import Limits
 from app.geometry.scan_plan import ScanPlan
-from app.missions.estimate import estimate
+from app.missions.scan.estimate import estimate
 
 SHED = ScanPlan(Point(6, 0).buffer(2.5))
 

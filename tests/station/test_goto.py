@@ -2,11 +2,11 @@
 
 from dataclasses import asdict
 
-from app.formats.journey import Journey, JourneyRecorder
-from app.formats.report import Report
+from app.formats.mission.journey import Journey, JourneyRecorder
+from app.formats.report.report_file import Report
 from app.messages import FloorPlan, Order
-from app.station.goto_request import GotoRequest
-from app.station.scene import Lane
+from app.station.flights.scene import Lane
+from app.station.plans.goto_request import GotoRequest
 from app.store.models import MissionStatus
 from tests.missions.test_goto import RIG_JOB
 from tests.station.helpers import eventually, shown

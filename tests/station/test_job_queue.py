@@ -9,12 +9,12 @@ import pytest
 
 from app.errors import Conflict, NotFound
 from app.messages import JobProgress
-from app.missions.import_job import WholeJob
-from app.station import job_runner
-from app.station.job_kinds import KINDS
-from app.station.job_queue import JobQueue
+from app.missions.imports.station_job import WholeJob
+from app.station.jobs import runner as job_runner
+from app.station.jobs.kinds import KINDS
+from app.station.jobs.queue import JobQueue
+from app.station.jobs.time_left import TimeLeft
 from app.station.missions import Missions
-from app.station.time_left import TimeLeft
 from app.store.models import Job, MissionStatus
 from app.store.store import Store
 from tests.station.helpers import eventually

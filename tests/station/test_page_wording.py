@@ -14,8 +14,8 @@ UPLOAD = DATA / "footage" / "20260101-120000-0a1b2c3d"
 @pytest.mark.parametrize(
     "module",
     [
-        *("formats/camera_file", "formats/mission_folder", "slam/placing/marker", "slam/placing/placement"),
-        *("missions/advice", "missions/models", "missions/model_target"),
+        *("formats/mission/camera_file", "formats/mission/folder", "slam/placing/marker", "slam/placing/placement"),
+        *("missions/report/advice", "missions/results/model", "missions/results/target"),
     ],
 )
 def test_no_option_of_the_command_line_reaches_the_page(module):

@@ -7,15 +7,15 @@ import pytest
 import requests
 
 from app.errors import Conflict, MeshpilotError
-from app.formats.record import Recorder
+from app.formats.record.flight_record import Recorder
 from app.messages import FlightEnded, FlightStatus, MeshChunk, Order, Phase
 from app.settings import Settings
 from app.sim.scenes.catalogue import SCENE_NAMES, build_scene
 from app.sim.scenes.scene import outline_of
-from app.station.flight_process import find_flight, is_alive
-from app.station.scan_request import ScanRequest, default_region
-from app.station.scene import Lane, NumberedCommand
-from app.station.simulated_scenes import SCENES, TARGETS
+from app.station.flights.process import find_flight, is_alive
+from app.station.flights.scene import Lane, NumberedCommand
+from app.station.plans.scan_request import ScanRequest, default_region
+from app.station.simulation.scenes import SCENES, TARGETS
 from app.web.server import listen
 from tests.station.helpers import LATE_DRONE, REFUSING_DRONE, eventually, scan_request, shown
 

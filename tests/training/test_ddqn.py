@@ -5,10 +5,10 @@ import pytest
 import torch
 from click.testing import CliRunner
 
-from app.cli.train import command
+from app.cli.commands.train import command
 from app.errors import BadInput, MeshpilotError
-from app.planning.polar import Variant
-from app.planning.q_weights import QWeights
+from app.planning.orbit.polar import Variant
+from app.planning.orbit.q_weights import QWeights
 from app.training import training_run
 from app.training.curve import Curve
 from app.training.ddqn import Checkpoint, train

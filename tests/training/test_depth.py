@@ -6,7 +6,9 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.cli import depth, train_depth, train_ensemble
+from app.cli.commands import depth
+from app.cli.trainers import depth as train_depth
+from app.cli.trainers import ensemble as train_ensemble
 from app.errors import BadInput
 from app.networks.mono.design import Design
 from app.networks.mono.files import load_ensemble

@@ -5,8 +5,8 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
-from app.cli.figures import command
-from app.planning.policy import load_policy
+from app.cli.commands.figures import command
+from app.planning.orbit.policy import load_policy
 from app.training.cylinder_lap import STANDOFF_M, dovecote_cloud, fly_round
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from filelock import FileLock
 
-from app.depth.cds import CdsStereo
-from app.depth.cds_weights import load_network
+from app.depth.stereo.cds import CdsStereo
+from app.depth.stereo.cds_weights import load_network
 from app.errors import BadInput, Conflict
 from app.mapping.views import DepthMap
 from app.resources import resource_path

@@ -3,8 +3,8 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from shapely import Point, box
 
-from app.planning.polar import Variant, look
-from app.planning.reward import paper_reward
+from app.planning.orbit.polar import Variant, look
+from app.planning.orbit.reward import paper_reward
 from app.training.orbit_env import OrbitEnv
 from app.training.orbit_world import OrbitWorld
 from app.training.outlines import TRAINING_OUTLINES

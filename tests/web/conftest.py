@@ -10,7 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from app.settings import Settings
-from app.station.top_views import top_view_path
+from app.station.simulation.top_views import top_view_path
 from app.web.server import listen, serving
 from tests.station.helpers import SCRIPTED_FLIGHT, kill_flights, region_geojson
 

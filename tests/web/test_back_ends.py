@@ -1,4 +1,4 @@
-from app.station.scan_request import ScanRequest
+from app.station.plans.scan_request import ScanRequest
 from tests.web.test_uploads import begin
 
 

@@ -2,7 +2,7 @@ import io
 
 from PIL import Image
 
-from app.station.top_views import top_view
+from app.station.simulation.top_views import top_view
 from tests.formats.maps import spot_error_px, spotted, write_geotiff
 
 PLACE = -1.8262, 51.1789

@@ -8,21 +8,21 @@ from contextlib import closing
 import pytest
 from PIL import Image
 
-from app.cli import doctor
+from app.cli.commands import doctor
 from app.cli.main import main
-from app.drones.tello import TelloDriver
+from app.drones.tello.driver import TelloDriver
 from app.drones.urls import TelloAddress, parse_tello_url
 from app.errors import Conflict
 from app.flight.pilot import Pilot
-from app.formats.regions import circle_region
+from app.formats.sites.scan_site import circle_region
 from app.geometry.scan_plan import ScanPlan
 from app.messages import FlightEnded
-from app.runtime.drone_care import check_answers, drone_lock
-from app.sim.faults import Fault
+from app.runtime.unpiloted.drone_care import check_answers, drone_lock
+from app.sim.faults.catalogue import Fault
+from app.sim.links.stepped import SteppedTello
 from app.sim.options import SimOptions
-from app.sim.stepped import SteppedTello
-from app.station import ground_check
-from app.station.simulator import running_simulator
+from app.station.ground import check as ground_check
+from app.station.simulation.simulator import running_simulator
 from tests.station.helpers import eventually
 
 

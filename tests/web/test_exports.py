@@ -10,7 +10,7 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
-from app.missions.measuring import measure
+from app.missions.review.measuring import measure
 from app.settings import Settings
 from app.web.server import listen, serving
 from tests.depth.scenes import Scene, ring, sparse_map

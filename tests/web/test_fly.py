@@ -10,7 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from app.messages import MeshChunk
-from app.station.scene import Lane
+from app.station.flights.scene import Lane
 from tests.station.helpers import eventually, shown
 from tests.web.accessibility import serious_faults
 

@@ -7,13 +7,13 @@ import pytest
 import shapely
 from click.testing import CliRunner
 
-from app.cli import goto
-from app.formats.report import Report
+from app.cli.commands import goto
+from app.formats.report.report_file import Report
 from app.messages import Cell, FloorPlan, NetworkView, RouteAhead
-from app.missions.restore import ARCHIVED_FLIGHTS, restore_job
-from app.station.flight_kinds import FLIGHT_KINDS
-from app.station.goto_request import GotoRequest
-from app.station.scene import Lane
+from app.missions.imports.restore import ARCHIVED_FLIGHTS, restore_job
+from app.station.flights.scene import Lane
+from app.station.plans.goto_request import GotoRequest
+from app.station.plans.kinds import FLIGHT_KINDS
 from tests.station.helpers import LATE_DRONE, TAKEOFF, add_mission, eventually, feature, shown
 from tests.web.test_live import Viewer
 

@@ -6,8 +6,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from app.messages import NetworkView
-from app.station.simulated_scenes import PLACES
-from app.station.top_views import top_view_path
+from app.station.simulation.scenes import PLACES
+from app.station.simulation.top_views import top_view_path
 from tests.station.helpers import LATE_DRONE, eventually
 from tests.station.scripted_goto import picture
 from tests.web.accessibility import serious_faults

@@ -4,7 +4,7 @@ import zipfile
 from contextlib import closing
 
 from app.settings import Settings
-from app.station.flight_process import is_alive
+from app.station.flights.process import is_alive
 from app.station.station import Station
 from benchmarks.served import served
 from tests.missions.letter import write_result

@@ -7,7 +7,7 @@ import pytest
 import socketio
 
 from app.messages import CommandLogged, FlightStatus, FloorPlan, MeshChunk, NetworkView, Phase, Preview
-from app.station.scene import Lane
+from app.station.flights.scene import Lane
 from app.web import live
 from benchmarks.watchers import Watcher
 from tests.station.helpers import LATE_DRONE, eventually

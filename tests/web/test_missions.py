@@ -3,8 +3,8 @@ import sys
 import pytest
 from sqlalchemy import event
 
-from app.formats.edits import Crop, Edits
-from app.formats.report import Report
+from app.formats.mission.edits import Crop, Edits
+from app.formats.report.report_file import Report
 from app.station.missions import new_mission
 from app.store.models import MissionStatus
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from app.geometry.geodesy import Takeoff
 from app.sim.scenes.catalogue import build_scene
-from app.station.top_views import top_view_path
+from app.station.simulation.top_views import top_view_path
 from tests.formats.maps import encoded, spotted, write_geotiff
 from tests.station.helpers import eventually
 from tests.web.accessibility import serious_faults

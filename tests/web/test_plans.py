@@ -7,10 +7,10 @@ import pytest
 import shapely
 from click.testing import CliRunner
 
-from app.cli import scan
-from app.formats.report import Report
+from app.cli.commands import scan
+from app.formats.report.report_file import Report
 from app.settings import Settings
-from app.station.scan_request import ScanRequest
+from app.station.plans.scan_request import ScanRequest
 from app.station.station import Station
 from app.web.factory import create_app
 from tests.formats.sites import POINT, area, box, collection, plan_with
@@ -43,7 +43,7 @@ def api(tmp_path_factory):
 def job_of(monkeypatch, *options):
     jobs = []
     monkeypatch.setattr(scan, "scan", lambda job, *_: jobs.append(job) or Report("complete"))
-    monkeypatch.setattr("app.cli.flight_options.ChosenDrone.check", lambda _: None)
+    monkeypatch.setattr("app.cli.options.flight.ChosenDrone.check", lambda _: None)
     CliRunner().invoke(scan.command, ["--drone=sim:shed", "--out=unused", *options], catch_exceptions=False)
     return jobs[0]
 

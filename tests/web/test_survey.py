@@ -10,12 +10,12 @@ import pytest
 import shapely
 from PIL import Image
 
-from app.formats.archive import MANIFEST_FILE
-from app.formats.picture_folder import AERIAL_FILE, Picture
-from app.missions.restore import restore_job
-from app.station import picture_job
-from app.station.simulated_scenes import AREAS
-from app.station.top_views import top_view_path
+from app.formats.aerial.picture_folder import AERIAL_FILE, Picture
+from app.formats.mission.archive import MANIFEST_FILE
+from app.missions.imports.restore import restore_job
+from app.station.aerial import picture_job
+from app.station.simulation.scenes import AREAS
+from app.station.simulation.top_views import top_view_path
 from app.store.models import MissionStatus
 from tests.formats.maps import spot_error_px
 from tests.station.helpers import feature, region_geojson

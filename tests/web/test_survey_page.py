@@ -8,8 +8,8 @@ import shapely
 from PIL import Image
 from playwright.sync_api import expect
 
-from app.station.job_kinds import KINDS
-from app.station.top_views import top_view_path
+from app.station.jobs.kinds import KINDS
+from app.station.simulation.top_views import top_view_path
 from tests.station.helpers import eventually
 from tests.station.pictures import PLACE, WHITE_ROOFS, add_picture, roofs, write_village
 from tests.web.accessibility import serious_faults

@@ -5,7 +5,7 @@ import pytest
 import trimesh
 from playwright.sync_api import expect
 
-from app.station.flight_process import PROGRAM
+from app.station.flights.process import PROGRAM
 from tests.station.helpers import eventually
 
 pytestmark = pytest.mark.realtime

@@ -12,8 +12,8 @@ from app.drones.mavlink.outfit import Outfit, camera_with_fov
 from app.drones.mavlink.parameters import Parameters
 from app.drones.mavlink.rates import Rates
 from app.drones.mavlink.stacks import PX4, Stack
+from app.drones.mavlink.transport.wire import Packet, Wire
 from app.drones.mavlink.vehicle import Vehicle
-from app.drones.mavlink.wire import Packet, Wire
 from app.geometry.camera import Camera
 
 LINK_LOST_S = 4.5  # Four heartbeats have been missed.

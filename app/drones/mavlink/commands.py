@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pymavlink.dialects.v20 import common as mav
 
-from app.drones.mavlink.wire import COMPONENT, SYSTEM, Packet, Wire
+from app.drones.mavlink.transport.wire import COMPONENT, SYSTEM, Packet, Wire
 
 _TRIES, _WAIT_S = 3, 1.5
 _IN_PROGRESS_S = 10.0

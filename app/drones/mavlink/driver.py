@@ -4,8 +4,8 @@ import math
 from contextlib import suppress
 
 from app.drones.interface import Capabilities, DroneState, Failsafe, Link, Manoeuvre, RangeAhead, Sticks, TakeOff
-from app.drones.mavlink.control import Control
 from app.drones.mavlink.failsafes import Unsafe, failsafe_of
+from app.drones.mavlink.flying.control import Control
 from app.drones.mavlink.outfit import Outfit
 from app.drones.mavlink.preflight import FIND_S, NO_HEARTBEAT, lasting_objection, passing_objection
 from app.drones.mavlink.session import Session

@@ -6,7 +6,7 @@ from typing import Literal
 from app.drones.interface import Failsafe
 from app.drones.mavlink import MAVLINK
 from app.drones.mavlink.stacks import ARDUPILOT, PX4, Stack
-from app.drones.mavlink.wire import SYSTEM
+from app.drones.mavlink.transport.wire import SYSTEM
 
 Values = Mapping[str, float]
 Action = Literal["hold", "land", "return"]

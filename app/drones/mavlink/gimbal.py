@@ -6,7 +6,7 @@ from enum import Enum, auto
 from pymavlink.dialects.v20 import common as mav
 
 from app.drones.mavlink.commands import Command, Commands, Exchange
-from app.drones.mavlink.wire import COMPONENT, SYSTEM, Packet
+from app.drones.mavlink.transport.wire import COMPONENT, SYSTEM, Packet
 
 _CLAIM = Command("claim the gimbal", mav.MAV_CMD_DO_GIMBAL_MANAGER_CONFIGURE, (SYSTEM, COMPONENT, -1, -1))
 _LEVEL_WITH_HORIZON = mav.GIMBAL_MANAGER_FLAGS_ROLL_LOCK | mav.GIMBAL_MANAGER_FLAGS_PITCH_LOCK  # Yaw follows the nose.

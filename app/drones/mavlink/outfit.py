@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from app.drones.interface import Capabilities
 from app.drones.mavlink import MAVLINK
 from app.drones.mavlink.address import MavlinkAddress
-from app.formats.camera_file import read_camera
+from app.formats.mission.camera_file import read_camera
 from app.geometry.camera import Camera
 
 

@@ -5,7 +5,7 @@ import struct
 
 from pymavlink.dialects.v20 import common as mav
 
-from app.drones.mavlink.wire import Packet, Wire
+from app.drones.mavlink.transport.wire import Packet, Wire
 
 _AGAIN_S = 0.4
 _TRIES = 6  # An autopilot is silent about a name that it lacks, so silence must be told from loss.

@@ -6,7 +6,7 @@ from collections import Counter
 from pymavlink.dialects.v20 import common as mav
 
 from app.drones.mavlink.commands import Command, Commands, Exchange
-from app.drones.mavlink.wire import Wire
+from app.drones.mavlink.transport.wire import Wire
 
 _RATES_HZ = {
     "GLOBAL_POSITION_INT": 10,

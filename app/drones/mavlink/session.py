@@ -8,9 +8,9 @@ from pymavlink.dialects.v20 import common as mav
 from app.drones.interface import Capabilities, Link
 from app.drones.mavlink.autopilot import Autopilot
 from app.drones.mavlink.outfit import Outfit
-from app.drones.mavlink.rtcm import Corrections
 from app.drones.mavlink.stacks import COPTERS, STACKS, Mode
-from app.drones.mavlink.wire import SYSTEM, Packet, Parser, Wire, is_vehicle
+from app.drones.mavlink.transport.rtcm import Corrections
+from app.drones.mavlink.transport.wire import SYSTEM, Packet, Parser, Wire, is_vehicle
 from app.messages import Message, VideoPacket
 
 _BEAT_EVERY_S = 1.0

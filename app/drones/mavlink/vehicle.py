@@ -9,7 +9,7 @@ from pymavlink.dialects.v20 import common as mav
 from app.drones.interface import RangeAhead
 from app.drones.mavlink.gauge import Gauge
 from app.drones.mavlink.stacks import Stack
-from app.drones.mavlink.wire import Packet
+from app.drones.mavlink.transport.wire import Packet
 from app.geometry.arrays import Floats
 from app.geometry.pose import wrap_rad
 from app.messages import GpsFix, Telemetry, vector3

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from shapely import Point
 
-from app.flight.battery import Battery
 from app.flight.fleet.claims import SILENT_S
 from app.flight.fleet.gps_member import POOR_FIX_M, GpsMember
 from app.flight.orders import Orders
-from app.flight.safety import Decision, Health, Limits, decide, may_hold
-from app.flight.vitals import Vitals
+from app.flight.safety.battery import Battery
+from app.flight.safety.rules import Decision, Health, Limits, decide, may_hold
+from app.flight.safety.vitals import Vitals
 
 _NO_GPS_S = 20.0
 _WAY_HOME_EVERY_S = 1.0

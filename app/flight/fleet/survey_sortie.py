@@ -11,8 +11,8 @@ from app.flight.fleet.gps_member import GpsMember
 from app.flight.fleet.separation import STILL, bearing_down, in_the_column, intruders, keep_apart, step_aside
 from app.flight.fleet.survey_checkup import SurveyCheckup
 from app.flight.orders import Orders
-from app.flight.safety import Action, Decision
-from app.flight.vitals import Vitals
+from app.flight.safety.rules import Action, Decision
+from app.flight.safety.vitals import Vitals
 from app.messages import Message, Phase, Vector3
 
 _PERIOD_S = 0.1

@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 
 from app.drones.interface import Failsafe
-from app.flight.failsafe_return import return_fault
 from app.flight.fleet.berths import Berth
+from app.flight.safety.failsafe_return import return_fault
 from app.geometry.survey_plan import SurveyPlan
 from app.messages import Assignment
 

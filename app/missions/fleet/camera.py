@@ -12,7 +12,7 @@ from app.drones.h264 import VideoDecoder
 from app.drones.interface import Capabilities
 from app.drones.mavlink.outfit import for_picture
 from app.flight.fleet.gps_place import GpsPlace
-from app.formats.record import read_record
+from app.formats.record.flight_record import read_record
 from app.geometry.geodesy import Takeoff
 from app.geometry.pose import Pose, level_camera, wrap_rad
 from app.messages import Frame, Message, Preview, Snapshot, Telemetry, VideoPacket

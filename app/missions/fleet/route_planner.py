@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from app.geometry.goto_plan import GotoPlan
 from app.messages import Assignment, Caution, FlightStatus, KeyPoints, Message, PointsPassed, Proposal, SpaceMap
-from app.planning.goto_planner import GotoPlanner
+from app.planning.goto.planner import GotoPlanner
 
 _PASSED_M = 1.2
 

@@ -7,12 +7,12 @@ import numpy as np
 from shapely import Polygon
 
 from app.errors import BadInput
-from app.formats.aerial import open_aerial
-from app.formats.drawing import Drawing
-from app.formats.drawings import read_drawing
-from app.formats.regions import faults_in_file
-from app.formats.roles import Marker
-from app.formats.survey_site import SurveySite, survey_site
+from app.formats.aerial.picture import open_aerial
+from app.formats.sites.drawing import Drawing
+from app.formats.sites.drawing_file import read_drawing
+from app.formats.sites.roles import Marker
+from app.formats.sites.scan_site import faults_in_file
+from app.formats.sites.survey_site import SurveySite, survey_site
 
 _PICTURE_STARTS = (b"II", b"MM", b"\xff\xd8", b"\x89PNG")  # TIFF in either byte order, JPEG and PNG.
 _FORMS = "Give a GeoTIFF, or a region as GeoJSON, KML or KMZ."

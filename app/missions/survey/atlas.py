@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from shapely import Polygon
 
-from app.formats.survey_looks import Look
+from app.formats.survey.looks import Look
 from app.geometry.arrays import Floats
 from app.geometry.buildings import SURE, Building
 from app.missions.survey.track import Track, View

@@ -8,9 +8,9 @@ import shapely
 
 from app.errors import BadInput
 from app.flight.fleet.berths import Berth, Pad, assign_berths
-from app.formats.regions import faults_on_map
-from app.formats.survey_site import SurveySite
-from app.formats.survey_state import Scope, Setup
+from app.formats.sites.scan_site import faults_on_map
+from app.formats.sites.survey_site import SurveySite
+from app.formats.survey.state import Scope, Setup
 from app.geometry.buildings import Building
 from app.geometry.geodesy import Takeoff
 from app.geometry.survey_plan import Route, SurveyPlan

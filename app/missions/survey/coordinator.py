@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from app.flight.fleet.berths import Berth
-from app.formats.survey_state import FlightLog
+from app.formats.survey.state import FlightLog
 from app.geometry.arrays import Floats
 from app.geometry.geodesy import Takeoff
 from app.geometry.survey_plan import SurveyPlan

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from app.formats.survey_folder import SurveyFolder, all_moved
-from app.formats.survey_looks import Look
+from app.formats.survey.folder import SurveyFolder, all_moved
+from app.formats.survey.looks import Look
 from app.messages.survey import Spotted
 from app.missions.survey.atlas import Atlas
 from app.missions.survey.cover import Cover

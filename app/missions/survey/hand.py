@@ -7,7 +7,7 @@ import numpy as np
 
 from app.flight.fleet.berths import Berth
 from app.flight.fleet.claims import SILENT_S
-from app.formats.survey_state import Stint
+from app.formats.survey.state import Stint
 from app.geometry.arrays import Floats
 from app.geometry.survey_plan import Route, SurveyPlan
 from app.messages import Assignment, Duty, FlightEnded, MemberStatus, ToDrone, Vector3, vector3

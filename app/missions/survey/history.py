@@ -7,23 +7,23 @@ from pathlib import Path
 
 from app.drones.mavlink import MAVLINK
 from app.errors import BadInput
-from app.formats.buildings_file import BUILDINGS_FILE
-from app.formats.corrections import CORRECTIONS_FILE
-from app.formats.mission_folder import MAP_DIR, RECORD_DIR, claim, reopen
-from app.formats.record import LOG_FILE, flight_dir
-from app.formats.record_summary import summarise
-from app.formats.report import Report
-from app.formats.survey_folder import SurveyFolder
+from app.formats.mission.folder import MAP_DIR, RECORD_DIR, claim, reopen
+from app.formats.record.flight_record import LOG_FILE, flight_dir
+from app.formats.record.summary import summarise
+from app.formats.report.report_file import Report
+from app.formats.survey.buildings_file import BUILDINGS_FILE
+from app.formats.survey.corrections import CORRECTIONS_FILE
+from app.formats.survey.folder import SurveyFolder
 from app.messages import FlightEnded, JobProgress, Message
 from app.missions.fleet.camera import snapshots_of
-from app.missions.fleet_stages import lowest_snapshot_m
-from app.missions.reach import member_dir
-from app.missions.stage_clock import StageClock
+from app.missions.fleet.stages import lowest_snapshot_m
+from app.missions.flying.open_drones import member_dir
+from app.missions.results.stage_clock import StageClock
 from app.missions.survey.findings import Findings
 from app.missions.survey.results import require_flown, write_flown
 from app.missions.survey.spotter import Spotter
 from app.missions.survey.stages import load_detect
-from app.runtime.desk import open_desk
+from app.runtime.operator.desk import open_desk
 
 _SEARCHING = "Searching the video"
 

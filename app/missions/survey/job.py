@@ -15,7 +15,7 @@ from shapely import Polygon
 from app.drones.kinds import DroneKind
 from app.errors import BadInput
 from app.flight.fleet.berths import LOW_HEIGHT_M, LOW_SPEED_MPS
-from app.formats.survey_site import SurveySite
+from app.formats.sites.survey_site import SurveySite
 from app.geometry.buildings import Building
 from app.geometry.survey_plan import HIGHEST_SURVEY_M, MAX_BUDGET_S, MAX_DRONES, Agility, Gain, SurveyPlan, swath_for_m
 from app.plug_ins import weights_digest

@@ -8,8 +8,8 @@ import shapely
 
 from app.errors import BadInput
 from app.flight.fleet.berths import PADS_APART_M, Pad
-from app.formats.survey_folder import all_moved
-from app.formats.survey_site import FURTHEST_PAD_M, SurveySite
+from app.formats.sites.survey_site import FURTHEST_PAD_M, SurveySite
+from app.formats.survey.folder import all_moved
 from app.geometry.arrays import Floats
 from app.geometry.buildings import Building
 from app.geometry.flight_plan import polygons_of

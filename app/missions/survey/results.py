@@ -7,19 +7,19 @@ from dataclasses import replace
 import numpy as np
 
 from app.errors import MeshpilotError
-from app.formats.report import DroneTally, Report, SurveyTally
+from app.formats.report.report_file import DroneTally, Report, SurveyTally
+from app.formats.report.survey_backdrop import Backdrop
+from app.formats.report.survey_map import draw_survey
 from app.formats.routes import ROUTES_FILE, write_routes
-from app.formats.survey_backdrop import Backdrop
-from app.formats.survey_folder import SurveyFolder
-from app.formats.survey_map import draw_survey
-from app.formats.survey_state import FlightLog, Setup, Stint
+from app.formats.survey.folder import SurveyFolder
+from app.formats.survey.state import FlightLog, Setup, Stint
 from app.geometry.arrays import Floats
 from app.geometry.buildings import SURE
 from app.geometry.geodesy import Origin
 from app.geometry.paths import lengths_along_m
 from app.geometry.survey_plan import Route
 from app.messages import JobProgress
-from app.missions.stage_clock import StageClock
+from app.missions.results.stage_clock import StageClock
 from app.missions.survey.check import SurveyPreview, reach_warnings
 from app.missions.survey.findings import Findings
 from app.missions.survey.ledger import Ledger

@@ -11,21 +11,21 @@ import shapely
 
 from app.drones.urls import SimulatedDrone, parse_drone_url
 from app.errors import MeshpilotError
-from app.formats.aerial import Aerial, open_aerial
-from app.formats.aerial_part import AerialPart
-from app.formats.corrections import CORRECTIONS_FILE
-from app.formats.mission_folder import claim
-from app.formats.report import Report, SurveyTally
-from app.formats.survey_backdrop import Backdrop
-from app.formats.survey_folder import SurveyFolder
+from app.formats.aerial.part import AerialPart
+from app.formats.aerial.picture import Aerial, open_aerial
+from app.formats.mission.folder import claim
+from app.formats.report.report_file import Report, SurveyTally
+from app.formats.report.survey_backdrop import Backdrop
+from app.formats.survey.corrections import CORRECTIONS_FILE
+from app.formats.survey.folder import SurveyFolder
 from app.geometry.buildings import Building
 from app.geometry.geodesy import Takeoff
 from app.messages import JobProgress
-from app.missions.building_search import find_buildings
-from app.missions.flight_stages import NextFlight
-from app.missions.flying import Console, FleetOpener, open_mission
-from app.missions.scan_history import readable_report
-from app.missions.stage_clock import StageClock
+from app.missions.flown.history import readable_report
+from app.missions.flying.run import Console, FleetOpener, open_mission
+from app.missions.flying.stages import NextFlight
+from app.missions.picture_jobs.building_search import find_buildings
+from app.missions.results.stage_clock import StageClock
 from app.missions.survey.check import (
     BESIDE_M,
     Layout,

@@ -10,11 +10,11 @@ import shapely
 from shapely import Polygon
 
 from app.errors import BadInput
-from app.formats.buildings_file import BUILDINGS_FILE, read_buildings
-from app.formats.plan_file import PlanSettings, plan_file
-from app.formats.role_names import Role
-from app.formats.roles import Area, Marker, Region
-from app.formats.survey_folder import SurveyFolder
+from app.formats.sites.plan_file import PlanSettings, plan_file
+from app.formats.sites.role_names import Role
+from app.formats.sites.roles import Area, Marker, Region
+from app.formats.survey.buildings_file import BUILDINGS_FILE, read_buildings
+from app.formats.survey.folder import SurveyFolder
 from app.geometry.buildings import Building
 from app.geometry.geodesy import Takeoff
 from app.missions.survey.job import DEFAULT_HEIGHT_M

@@ -10,8 +10,8 @@ import numpy as np
 import shapely
 
 from app.errors import BadInput
-from app.formats.survey_backdrop import Backdrop
-from app.formats.survey_looks import Look, Ring, Sighting, append_look
+from app.formats.report.survey_backdrop import Backdrop
+from app.formats.survey.looks import Look, Ring, Sighting, append_look
 from app.geometry.arrays import Floats, Image
 from app.geometry.buildings import SURE, Building
 from app.messages import Caution, FromDrone, Message, NetworkView, Snapshot, vector3

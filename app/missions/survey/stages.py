@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from app.flight.fleet.berths import Berth
-from app.formats.survey_folder import SurveyFolder
-from app.formats.survey_state import Mount
+from app.formats.survey.folder import SurveyFolder
+from app.formats.survey.state import Mount
 from app.messages import Stage
 from app.messages.survey import Spotted
-from app.missions.fleet_stages import member_builders, pads_of
-from app.missions.flight_stages import NextFlight
-from app.missions.reach import Reached
+from app.missions.fleet.stages import member_builders, pads_of
+from app.missions.flying.open_drones import Reached
+from app.missions.flying.stages import NextFlight
 from app.missions.survey.check import lay_out
 from app.missions.survey.coordinator import Coordinator
 from app.missions.survey.findings import Findings
@@ -22,8 +22,8 @@ from app.missions.survey.pads import drawn_takeoffs
 from app.missions.survey.results import keep_flight
 from app.missions.survey.spotter import Detect, Spotter
 from app.perception.buildings import load_building_detector
+from app.runtime.live.worker import StageBuilder
 from app.runtime.routes import Node, Seat
-from app.runtime.worker import StageBuilder
 
 
 def survey_builders(

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from shapely import Polygon
 
-from app.formats.survey_looks import Look, Sighting
+from app.formats.survey.looks import Look, Sighting
 from app.geometry.arrays import Floats
 from app.geometry.buildings import Building, largest_part
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.geometry.arrays import Floats, Mask
 from app.geometry.goto_plan import GotoPlan
-from app.mapping.grid_search import warm_up
+from app.mapping.space.grid_search import warm_up
 from app.planning.fusion.flags import Flags
 from app.planning.fusion.floor import GapsFinder, SensedFloor
 from app.planning.fusion.legs import Legs

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.geometry.arrays import Floats, Ints, Mask
 from app.geometry.paths import lengths_along_m
-from app.mapping.grid_search import a_star
+from app.mapping.space.grid_search import a_star
 from app.planning.fusion.flags import LINE_MARGIN_M, Flags
 from app.planning.fusion.floor import SensedFloor
 from app.planning.fusion.rule import Side

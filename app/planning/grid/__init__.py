@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from app.mapping.grid_search import GridSearch, a_star, dijkstra, warm_up
+from app.mapping.space.grid_search import GridSearch, a_star, dijkstra, warm_up
 
 
 class Search(StrEnum):

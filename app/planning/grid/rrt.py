@@ -3,8 +3,8 @@
 import numpy as np
 
 from app.geometry.arrays import Floats, Ints
-from app.mapping.grid_kernels import can_step, compiled, traced
-from app.mapping.grid_search import GridCell, run_kernel
+from app.mapping.space.grid_kernels import can_step, compiled, traced
+from app.mapping.space.grid_search import GridCell, run_kernel
 
 SAMPLES = 30_000
 _GOAL_SHARE = 0.05  # Of the samples.

@@ -6,8 +6,8 @@ That gives the fewest steps. A diagonal step counts as one, so the way is not al
 import numpy as np
 
 from app.geometry.arrays import Floats, Ints
-from app.mapping.grid_kernels import DIAGONAL, STEPS, can_step, compiled
-from app.mapping.grid_search import GridCell, run_kernel
+from app.mapping.space.grid_kernels import DIAGONAL, STEPS, can_step, compiled
+from app.mapping.space.grid_search import GridCell, run_kernel
 
 
 def wavefront(costs: Floats, start: GridCell, goal: GridCell) -> Ints | None:

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
+from app.sim.faults.schedule import Schedule
 from app.sim.mavlink.battery import Battery
 from app.sim.mavlink.descent import Return, landing
 from app.sim.mavlink.estimator import Estimator
@@ -12,7 +13,6 @@ from app.sim.mavlink.navigator import HOVER, Goal, Navigator
 from app.sim.mavlink.parameters import Parameters
 from app.sim.mavlink.stacks import Duty, Limits, Mode
 from app.sim.mavlink.wire import Command, Message, Wire, mav
-from app.sim.schedule import Schedule
 from app.sim.truth import ModeChange, Truth
 
 ACCEPTED = mav.MAV_RESULT_ACCEPTED

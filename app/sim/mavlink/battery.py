@@ -1,9 +1,9 @@
 """A four-cell battery that lasts 20 minutes in a hover."""
 
-from app.sim.airframe import Airframe
+from app.sim.body.airframe import Airframe
+from app.sim.body.motion import TICK_S
+from app.sim.faults.schedule import Schedule
 from app.sim.mavlink.stacks import BATTERY_MAH
-from app.sim.motion import TICK_S
-from app.sim.schedule import Schedule
 
 _HOVER_A, _IDLING_A, _AT_REST_A = 15.0, 2.0, 0.4
 _A_PER_MPS_SQUARED, _A_PER_MPS_UP = 0.025, 1.5

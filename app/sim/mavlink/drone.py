@@ -4,7 +4,8 @@ import math
 from typing import NamedTuple
 
 from app.drones.interface import Datagram
-from app.sim.aircraft import SHARE_OF_COMMANDS_LOST, Aircraft
+from app.sim.body.aircraft import SHARE_OF_COMMANDS_LOST, Aircraft
+from app.sim.body.radio import ONE_WAY_S
 from app.sim.mavlink.ardupilot import ArduPilot
 from app.sim.mavlink.battery import Battery
 from app.sim.mavlink.estimator import Estimator
@@ -16,7 +17,6 @@ from app.sim.mavlink.reports import Reports, heartbeat
 from app.sim.mavlink.streams import STREAM_COMMANDS, Streams
 from app.sim.mavlink.wire import AUTOPILOT, CAMERA, GIMBAL, Command, Message, Wire, mav
 from app.sim.options import Model, SimOptions
-from app.sim.radio import ONE_WAY_S
 from app.sim.truth import Truth
 
 _TICKS_PER_CHECK, _TICKS_PER_S = 5, 50

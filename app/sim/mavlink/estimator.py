@@ -5,11 +5,11 @@ import math
 
 import numpy as np
 
-from app.sim.airframe import Airframe
-from app.sim.misreadings import Misreadings
-from app.sim.motion import TICK_S, Sway
+from app.sim.body.airframe import Airframe
+from app.sim.body.motion import TICK_S, Sway
+from app.sim.faults.misreadings import Misreadings
+from app.sim.faults.schedule import Schedule
 from app.sim.options import SimOptions
-from app.sim.schedule import Schedule
 from app.sim.unit import flight_seed, random_stream
 
 _FIRST_FIX_S = 2.0

@@ -2,10 +2,10 @@
 
 import cmath
 
-from app.sim.air import Air
-from app.sim.airframe import Airframe, Phase
+from app.sim.body.air import Air
+from app.sim.body.airframe import Airframe, Phase
+from app.sim.faults.schedule import Schedule
 from app.sim.scenes.scene import Scene
-from app.sim.schedule import Schedule
 from app.sim.unit import Unit, random_stream
 
 _WINDS_MPS = 1.0, 4.0

@@ -3,13 +3,13 @@
 import math
 
 from app.geometry.pose import wrap_rad
-from app.sim.airframe import Airframe
+from app.sim.body.airframe import Airframe
+from app.sim.body.motion import TICK_S
+from app.sim.body.shutter import Gaze, Shutter
+from app.sim.faults.schedule import Schedule
 from app.sim.mavlink.estimator import Estimator
 from app.sim.mavlink.wire import Command, mav
-from app.sim.motion import TICK_S
-from app.sim.schedule import Schedule
 from app.sim.shot import NEAR_DEPTH_M
-from app.sim.shutter import Gaze, Shutter
 from app.sim.unit import Unit
 
 PITCHES_DEG = -90.0, 30.0

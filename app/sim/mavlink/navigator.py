@@ -5,10 +5,10 @@ import math
 from typing import NamedTuple
 
 from app.geometry.pose import wrap_rad
+from app.sim.body.motion import TICK_S
 from app.sim.mavlink.estimator import Estimator
 from app.sim.mavlink.frame import CopterFrame
 from app.sim.mavlink.stacks import Limits
-from app.sim.motion import TICK_S
 from app.sim.unit import Unit
 
 _SPEED_LAG_S = 0.35

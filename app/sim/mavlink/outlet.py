@@ -1,12 +1,12 @@
 """A simulated MAVLink drone's sockets."""
 
 from app.drones.interface import Datagram
-from app.sim.aircraft import Aircraft
+from app.sim.body.aircraft import Aircraft
+from app.sim.links.outlets import HOST, Outlet, Peer, Ports
 from app.sim.mavlink.drone import SimulatedCopter, VideoAddress
 from app.sim.mavlink.rtp import Packetiser
 from app.sim.mavlink.rtsp import RtspServer
 from app.sim.mavlink.wire import mav
-from app.sim.outlets import HOST, Outlet, Peer, Ports
 
 _PEER_KEPT_S = 10.0
 

@@ -1,8 +1,8 @@
 """A LiDAR that looks straight down."""
 
-from app.sim.airframe import Airframe
+from app.sim.body.airframe import Airframe
+from app.sim.faults.schedule import Schedule
 from app.sim.scenes.scene import Scene
-from app.sim.schedule import Schedule
 from app.sim.unit import Unit, quick_stream
 
 NEAREST_CM, FARTHEST_CM = 20, 2500

@@ -10,8 +10,8 @@ from http.client import HTTPException, parse_headers
 from queue import SimpleQueue
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 
+from app.sim.links.outlets import HOST
 from app.sim.mavlink.rtp import CLOCK_HZ, PAYLOAD_TYPE
-from app.sim.outlets import HOST
 
 _DESCRIPTION = (
     f"v=0\r\no=- 0 0 IN IP4 {HOST}\r\ns=camera\r\nc=IN IP4 {HOST}\r\nt=0 0\r\nm=video 0 RTP/AVP {PAYLOAD_TYPE}\r\n"

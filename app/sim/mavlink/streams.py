@@ -2,10 +2,10 @@
 
 import math
 
+from app.sim.body.motion import TICK_S
+from app.sim.faults.schedule import Schedule
 from app.sim.mavlink.reports import Report
 from app.sim.mavlink.wire import AUTOPILOT, GIMBAL, Command, Message, Wire, mav
-from app.sim.motion import TICK_S
-from app.sim.schedule import Schedule
 
 STREAM_COMMANDS = mav.MAV_CMD_SET_MESSAGE_INTERVAL, mav.MAV_CMD_REQUEST_MESSAGE
 _HEARTBEAT, _GIMBAL_ATTITUDE = mav.MAVLINK_MSG_ID_HEARTBEAT, mav.MAVLINK_MSG_ID_GIMBAL_DEVICE_ATTITUDE_STATUS

@@ -8,7 +8,7 @@ import numpy as np
 from app.geometry.arrays import Floats, Image
 from app.geometry.camera import Camera
 from app.geometry.pose import level_camera
-from app.sim.motion import Sway
+from app.sim.body.motion import Sway
 from app.sim.render.renderer import Renderer
 from app.sim.scenes.scene import Scene
 from app.sim.shot import Shot

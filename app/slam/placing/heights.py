@@ -10,7 +10,7 @@ from app.geometry.arrays import Floats, Ints
 from app.geometry.pose import Pose, Similarity, camera_yaw_rad
 from app.mapping.sparse_map import SparseMap
 from app.messages import ScaleSource
-from app.slam.metric import Evidence, fit_mission_frame
+from app.slam.metric.fit import Evidence, fit_mission_frame
 from app.slam.placing.scale import NoScale, Scale, independent_samples
 from app.slam.upright import Up, landmarks, level_axes, looking_ahead, usual_depth
 

@@ -10,11 +10,11 @@ from scipy.spatial.transform import Rotation
 from app.geometry.arrays import Floats, Mask
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
-from app.slam.bundle import LensPrior
 from app.slam.plain.following import add_landmarks, follow, look_for_lines
 from app.slam.plain.segments import lengths_px
 from app.slam.plain.sketch import Sketch
 from app.slam.plain.wireframe import NO_LINE, View, Wireframe, ends_of
+from app.slam.tracking.bundle import LensPrior
 
 USEFUL_DEPTH = 0.15  # The doubt of a point that helps to place a view.
 _FIRST_MOVES = 0.5 * np.vstack([np.eye(3), -np.eye(3)])  # Each way that the camera may have gone, in depths.

@@ -10,10 +10,10 @@ import PIL.Image
 from app.geometry.arrays import Floats, Ints
 from app.geometry.camera import Camera
 from app.messages import JobProgress, Keyframe
-from app.slam.bundle import LensPrior
 from app.slam.plain import growth
 from app.slam.plain.sketch import Sketch
 from app.slam.plain.wireframe import View, Wireframe
+from app.slam.tracking.bundle import LensPrior
 
 _WORKING_SIDE_PX = 640
 _FIRST_VIEWS = (6, 16)  # The second is for short steps.

@@ -10,9 +10,9 @@ import numpy as np
 from app.geometry.arrays import Floats, Ints
 from app.geometry.camera import Camera
 from app.geometry.pose import Pose
-from app.slam.bundle import Bundle, LensPrior, Points, adjust
 from app.slam.plain.segments import axes_of, junctions, lengths_px
 from app.slam.plain.sketch import Sketch
+from app.slam.tracking.bundle import Bundle, LensPrior, Points, adjust
 
 NO_LINE = -1
 _WRONG_PX = 2.5

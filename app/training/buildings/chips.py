@@ -12,8 +12,8 @@ import rasterio.features
 import shapely
 
 from app.errors import BadInput
-from app.formats.aerial import Aerial, open_aerial
-from app.formats.aerial_photo import Window
+from app.formats.aerial.photo import Window
+from app.formats.aerial.picture import Aerial, open_aerial
 from app.geometry.arrays import Floats, Image, Ints
 from app.perception.building_tiles import read_tile, tile_windows
 from app.training.buildings.label_shapes import Label

@@ -10,7 +10,7 @@ import pycocotools.mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from app.formats.coco_results import CATEGORY, building_result
+from app.formats.export.coco_results import CATEGORY, building_result
 from app.perception.buildings import BuildingDetector
 
 

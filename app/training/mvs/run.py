@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from app.depth.cds_weights import load_network
+from app.depth.stereo.cds_weights import load_network
 from app.errors import BadInput
 from app.training.mvs.checkpoints import Checkpoints
 from app.training.mvs.curve import Check, Curve

@@ -11,7 +11,7 @@ import numpy as np
 from app.geometry.arrays import Floats
 from app.geometry.pose import level_camera
 from app.perception.obstacles import FAN_COLUMNS, FARTHEST_M, REACH_M, SIDE_PX, decoded, shrunk, sight_from_depth
-from app.sim.rig_cameras import RigCameras
+from app.sim.render.rig_cameras import RigCameras
 from app.sim.scenes.random_places import random_place, random_spot_m
 from app.training.obstacles.recipe import Recipe
 from app.training.render_cache import cached_records

@@ -13,20 +13,20 @@ from app.geometry.flight_plan import HIGHEST_M, LOWEST_CEILING_M
 from app.geometry.goto_plan import DEFAULT_DETOUR_M, WIDEST_DETOUR_M, Sensing
 from app.geometry.scan_plan import FURTHEST_STANDOFF_M
 from app.geometry.survey_plan import HIGHEST_SURVEY_M, MAX_DRONES
-from app.missions.aircraft import aircraft_of, default_ceiling_m
-from app.missions.back_ends import DEPTH_METHODS
-from app.missions.goto_check import NARROWEST_DETOUR_M
-from app.missions.plan_check import detail_range_mm
+from app.missions.back_ends.choice import DEPTH_METHODS
+from app.missions.flying.aircraft import aircraft_of, default_ceiling_m
+from app.missions.goto.check import NARROWEST_DETOUR_M
+from app.missions.scan.check import detail_range_mm
 from app.missions.survey.job import DEFAULT_HEIGHT_M, DEFAULT_MINUTES
 from app.planning.grid import Search
-from app.station.examination import is_autopilot
-from app.station.goto_request import USUAL_HEIGHT_M
-from app.station.offered_back_ends import offered_trackers
-from app.station.simulated_scenes import SCENES
-from app.station.survey_request import USUAL_DRONE_COUNT
+from app.station.ground.examination import is_autopilot
+from app.station.plans.goto_request import USUAL_HEIGHT_M
+from app.station.plans.offered_back_ends import offered_trackers
+from app.station.plans.survey_request import USUAL_DRONE_COUNT
+from app.station.simulation.scenes import SCENES
 from app.web.rest.area import area, station
-from app.web.rest.fields import about
-from app.web.rest.layout_schemas import TakeoffOut
+from app.web.rest.schemas.fields import about
+from app.web.rest.schemas.layouts import TakeoffOut
 
 api = area("about", "Station")
 

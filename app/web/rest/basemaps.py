@@ -8,14 +8,14 @@ from apiflask.validators import Length, OneOf
 from flask import Response, request, send_file
 
 from app.errors import BadInput
-from app.formats.picture_folder import Picture
-from app.formats.tiles import MAX_ZOOM, Tile
-from app.station.basemaps import OwnMap, OwnMaps, online_maps
-from app.station.pictures import is_picture, map_id_of
-from app.station.top_views import top_view
+from app.formats.aerial.picture_folder import Picture
+from app.formats.aerial.tiles import MAX_ZOOM, Tile
+from app.station.aerial.basemaps import OwnMap, OwnMaps, online_maps
+from app.station.aerial.pictures import is_picture, map_id_of
+from app.station.simulation.top_views import top_view
 from app.store.models import Mission
 from app.web.rest.area import area, station
-from app.web.rest.fields import PLAIN_TEXT, about, nothing_when
+from app.web.rest.schemas.fields import PLAIN_TEXT, about, nothing_when
 
 api = area("basemaps", "Base maps")
 _MAX_FILE_BYTES = 100_000_000_000

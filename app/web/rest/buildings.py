@@ -9,16 +9,16 @@ from apiflask.fields import Boolean, Float, Integer, List, Nested, String
 from apiflask.validators import Length, OneOf, Range
 from flask import Response, request, send_file
 
-from app.formats.buildings_file import BUILDINGS_FILE, buildings_geojson
-from app.formats.coco_results import building_result
-from app.formats.corrections import outline_of
+from app.formats.aerial.picture_folder import PIXEL_DEG
+from app.formats.export.coco_results import building_result
 from app.formats.file_names import download_name
-from app.formats.picture_folder import PIXEL_DEG
+from app.formats.survey.buildings_file import BUILDINGS_FILE, buildings_geojson
+from app.formats.survey.corrections import outline_of
 from app.web.rest.area import MISSION, area, find_mission, station
 from app.web.rest.basemaps import BasemapOut, describe_picture
-from app.web.rest.fields import about
 from app.web.rest.jobs import JobOut, describe_job
-from app.web.rest.plan_schemas import Draft
+from app.web.rest.schemas.fields import about
+from app.web.rest.schemas.plans import Draft
 
 api = area("buildings", "Buildings")
 _BUILDINGS = f"{MISSION}/buildings"

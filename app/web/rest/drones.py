@@ -8,13 +8,13 @@ from apiflask.validators import Length, Range
 from flask import Response
 
 from app.errors import BadInput
-from app.runtime.diagnosis import CHECKS
-from app.runtime.findings import Verdict
-from app.station.boxed_target import Box, BoxedTarget, Known, locate
-from app.station.ground_check import UNASKED_S, GroundStatus
+from app.runtime.unpiloted.diagnosis import CHECKS
+from app.runtime.unpiloted.findings import Verdict
+from app.station.ground.check import UNASKED_S, GroundStatus
+from app.station.plans.boxed_target import Box, BoxedTarget, Known, locate
 from app.web.rest.area import area, station
-from app.web.rest.fields import DRONE_URL, PLAIN_TEXT, about, nothing_when
-from app.web.rest.layout_schemas import TakeoffOut
+from app.web.rest.schemas.fields import DRONE_URL, PLAIN_TEXT, about, nothing_when
+from app.web.rest.schemas.layouts import TakeoffOut
 
 api = area("drones", "Drones")
 

@@ -11,20 +11,20 @@ from flask import Response, send_file, url_for
 from pydantic import TypeAdapter
 
 from app.errors import BadInput, Conflict, NotFound
-from app.formats.archive import ARCHIVE_FILE, MissionRow, archive_chunks
-from app.formats.archive_names import files_of
-from app.formats.edits import model_dir
 from app.formats.file_names import download_name
-from app.formats.report import Report
-from app.missions.downloads import current
-from app.missions.export_formats import FORMATS, Drafting
-from app.missions.measuring import finished_report
-from app.station.flight_kinds import FLIGHT_KINDS
+from app.formats.mission.archive import ARCHIVE_FILE, MissionRow, archive_chunks
+from app.formats.mission.archive_names import files_of
+from app.formats.mission.edits import model_dir
+from app.formats.report.report_file import Report
+from app.missions.export.downloads import current
+from app.missions.export.formats import FORMATS, Drafting
+from app.missions.review.measuring import finished_report
+from app.station.plans.kinds import FLIGHT_KINDS
 from app.store.models import Job, Mission, MissionStatus
 from app.web.rest.area import MISSION, area, find_mission, station
-from app.web.rest.export_schemas import ExportIn, ExportsOut
-from app.web.rest.fields import without_passwords
 from app.web.rest.jobs import JobOut, describe_job
+from app.web.rest.schemas.exports import ExportIn, ExportsOut
+from app.web.rest.schemas.fields import without_passwords
 
 api = area("exports", "Exports")
 _FILE = FileSchema(type="string", format="binary")

@@ -10,10 +10,11 @@ from marshmallow import ValidationError, validates_schema
 
 from app.errors import Conflict
 from app.messages import Order, StickInput
-from app.station.control import CLIENT_LENGTH, SCRIPT
+from app.station.flights.control import CLIENT_LENGTH, SCRIPT
 from app.web.rest.area import MISSION, area, station
-from app.web.rest.fields import DRONE_URL, PLAIN_TEXT, about
-from app.web.rest.flight_schemas import (
+from app.web.rest.missions import MissionOut, describe_mission
+from app.web.rest.schemas.fields import DRONE_URL, PLAIN_TEXT, about
+from app.web.rest.schemas.flights import (
     ClientIn,
     ClockOut,
     Confirmation,
@@ -23,8 +24,7 @@ from app.web.rest.flight_schemas import (
     OrderIn,
     SticksIn,
 )
-from app.web.rest.missions import MissionOut, describe_mission
-from app.web.rest.plan_schemas import PlanIn
+from app.web.rest.schemas.plans import PlanIn
 from app.web.wire import finite
 
 api = area("flights", "Flights")

@@ -9,13 +9,13 @@ from flask import request, url_for
 from marshmallow import ValidationError, validates_schema
 
 from app.errors import BadInput, NotFound
-from app.station.offered_back_ends import check_offered
+from app.station.plans.offered_back_ends import check_offered
 from app.station.upload_contents import MAX_FILES
 from app.station.uploads import Upload
 from app.web.rest.area import area, station
-from app.web.rest.fields import PLAIN_TEXT, BackEndsIn, about
 from app.web.rest.jobs import JobOut, describe_job
 from app.web.rest.missions import NAME
+from app.web.rest.schemas.fields import PLAIN_TEXT, BackEndsIn, about
 
 api = area("imports", "Imports")
 _UPLOAD = "/uploads/<upload_id>"

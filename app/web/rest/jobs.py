@@ -6,10 +6,10 @@ from apiflask import Schema
 from apiflask.fields import Boolean, Dict, Enum, Float, Integer, String
 from apiflask.validators import Range
 
-from app.station.job_kinds import KINDS
+from app.station.jobs.kinds import KINDS
 from app.store.models import Job, JobStatus
 from app.web.rest.area import area, station
-from app.web.rest.fields import PageIn, about, page_of
+from app.web.rest.schemas.fields import PageIn, about, page_of
 
 api = area("jobs", "Jobs")
 _JOB = "/jobs/<int(max=999999999):job_id>"

@@ -8,16 +8,16 @@ from flask import Response
 from shapely import Polygon
 
 from app.errors import NotFound
-from app.formats.journey import JOURNEY_FILE, Journey
-from app.formats.mission_folder import RECORD_DIR
-from app.formats.record import flight_dirs
+from app.formats.mission.folder import RECORD_DIR
+from app.formats.mission.journey import JOURNEY_FILE, Journey
+from app.formats.record.flight_record import flight_dirs
 from app.geometry.geodesy import NOWHERE
 from app.messages import Junction
-from app.station.goto_request import GotoRequest
-from app.station.layout import zone_outlines
+from app.station.plans.goto_request import GotoRequest
+from app.station.plans.layout import zone_outlines
 from app.web.rest.area import MISSION, area, find_mission, station
-from app.web.rest.fields import about, nothing_when
-from app.web.rest.layout_schemas import BoundsOut
+from app.web.rest.schemas.fields import about, nothing_when
+from app.web.rest.schemas.layouts import BoundsOut
 
 api = area("journey", "Review")
 

@@ -9,14 +9,14 @@ from apiflask.fields import Boolean, Float, Integer, List, Nested, String
 from apiflask.validators import Length, OneOf, Range
 
 from app.errors import BadInput, Conflict
-from app.formats.edits import Crop, Edits, model_dir
-from app.formats.measurement_file import Kind
-from app.missions import measuring
-from app.missions.measuring import MOST_POINTS, Measurement, finished_report
+from app.formats.mission.edits import Crop, Edits, model_dir
+from app.formats.mission.measurement_file import Kind
+from app.missions.review import measuring
+from app.missions.review.measuring import MOST_POINTS, Measurement, finished_report
 from app.store.models import MissionStatus
 from app.web.rest.area import MISSION, area, find_mission, station
-from app.web.rest.fields import PLAIN_TEXT, about
 from app.web.rest.jobs import JobOut, describe_job
+from app.web.rest.schemas.fields import PLAIN_TEXT, about
 
 api = area("measurements", "Measurements")
 _MEASUREMENT = f"{MISSION}/measurements/<int(max=999999999):measurement_id>"

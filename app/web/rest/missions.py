@@ -11,13 +11,13 @@ from flask import Response, request, send_file, url_for
 
 from app.errors import BadInput, NotFound
 from app.formats.file_names import download_name
-from app.formats.report import REPORT_FILE, REPORT_PAGE, Report
+from app.formats.report.report_file import REPORT_FILE, REPORT_PAGE, Report
 from app.station.missions import MAX_NAME_CHARACTERS, MAX_NOTES_CHARACTERS
 from app.station.page_wording import for_page
 from app.station.thumbnails import thumbnail
 from app.store.models import Mission, MissionStatus
 from app.web.rest.area import MISSION, area, find_mission, station
-from app.web.rest.fields import PLAIN_TEXT, PageIn, Utc, about, page_of
+from app.web.rest.schemas.fields import PLAIN_TEXT, PageIn, Utc, about, page_of
 
 api = area("missions", "Missions")
 NAME = [Length(1, MAX_NAME_CHARACTERS), PLAIN_TEXT, Regexp(r"\s*\S", error="Give a name that is not blank.")]

@@ -6,18 +6,18 @@ from typing import Any
 from flask import Response, request, send_file
 
 from app.errors import BadInput, NotFound
-from app.formats.drawings import MAX_BYTES, parse_drawing
 from app.formats.file_names import download_name
-from app.formats.plan_file import PlanSettings, plan_file, settings_from
-from app.formats.roles import region_from
-from app.station.flight_kinds import FLIGHT_KINDS, request_of
-from app.station.layout import Layout
+from app.formats.sites.drawing_file import MAX_BYTES, parse_drawing
+from app.formats.sites.plan_file import PlanSettings, plan_file, settings_from
+from app.formats.sites.roles import region_from
+from app.station.plans.kinds import FLIGHT_KINDS, request_of
+from app.station.plans.layout import Layout
 from app.store.models import Mission
 from app.store.plans import SavedPlan, SavedPlans
 from app.web.rest.area import MISSION, area, find_mission, station
-from app.web.rest.fields import PageIn, page_of, without_passwords
-from app.web.rest.layout_schemas import ChecklistOut, CheckOut, LayoutOut
-from app.web.rest.plan_schemas import Draft, RegionFileIn, RegionOut, SavedPlanIn, SavedPlanOut
+from app.web.rest.schemas.fields import PageIn, page_of, without_passwords
+from app.web.rest.schemas.layouts import ChecklistOut, CheckOut, LayoutOut
+from app.web.rest.schemas.plans import Draft, RegionFileIn, RegionOut, SavedPlanIn, SavedPlanOut
 
 api = area("plans", "Plans")
 _PLAN = "/plans/<int(max=999999999):plan_id>"

@@ -6,15 +6,15 @@ from typing import Any
 from apiflask import FileSchema
 from flask import Response, send_file
 
-from app.formats.edits import model_dir
-from app.formats.report import Report
-from app.formats.report_page import checks
-from app.missions.shown_coverage import ShownCoverage, shown_coverage
-from app.missions.sightings import sightings
-from app.missions.stored_map import photo_path
-from app.missions.timeline import Timeline, timeline
+from app.formats.mission.edits import model_dir
+from app.formats.report.page import checks
+from app.formats.report.report_file import Report
+from app.missions.review.shown_coverage import ShownCoverage, shown_coverage
+from app.missions.review.sightings import sightings
+from app.missions.review.stored_map import photo_path
+from app.missions.review.timeline import Timeline, timeline
 from app.web.rest.area import MISSION, area, find_mission, station
-from app.web.rest.review_schemas import CoverageOut, ReportChecksOut, SightingsIn, SightingsOut, TimelineOut
+from app.web.rest.schemas.review import CoverageOut, ReportChecksOut, SightingsIn, SightingsOut, TimelineOut
 
 api = area("review", "Review")
 _DAMAGED = {422: "One of the mission's files is damaged."}

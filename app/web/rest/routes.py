@@ -10,11 +10,11 @@ from flask import Response, send_file
 
 from app.formats.file_names import download_name
 from app.formats.routes import RouteFormat
-from app.station.layout import Layout
+from app.station.plans.layout import Layout
 from app.web.rest.area import MISSION, area, find_mission, station
-from app.web.rest.fields import about
-from app.web.rest.plan_schemas import Draft
 from app.web.rest.plans import layout_of
+from app.web.rest.schemas.fields import about
+from app.web.rest.schemas.plans import Draft
 
 api = area("routes", "Plans")
 _BYTES = "application/octet-stream"

@@ -7,7 +7,7 @@ from apiflask.fields import Integer, String
 from apiflask.validators import Length, Regexp
 
 from app.web.rest.area import PREFIX, area, tickets
-from app.web.rest.fields import about
+from app.web.rest.schemas.fields import about
 from app.web.tickets import LIFE_S
 
 api = area("tickets", "Station")

@@ -17,8 +17,8 @@ from app.flight.fleet.vetting import failsafe_fault
 from app.geometry.geodesy import Takeoff
 from app.geometry.survey_plan import SurveyPlan
 from app.messages import GpsFix
-from app.missions.fleet_stages import pads_of
-from app.missions.reach import Reached
+from app.missions.fleet.stages import pads_of
+from app.missions.flying.open_drones import Reached
 
 AREA_M, ZONE_M = shapely.box(-100, -100, 100, 100), shapely.box(40, -20, 60, 20)
 PLAN = SurveyPlan(AREA_M, 600.0, no_fly_m=(ZONE_M,))

@@ -18,7 +18,7 @@ from app.messages import (
     ToDrone,
 )
 from app.runtime.routes import Node, Seat
-from app.sim.faults import parse_fault
+from app.sim.faults.catalogue import parse_fault
 from app.sim.options import Model, SimOptions
 from benchmarks.fleet_flight import fly_fleet
 from benchmarks.no_video.flight import FPS

@@ -5,9 +5,9 @@ import math
 import numpy as np
 import shapely
 
-from app.formats.mission_folder import MAP_DIR
-from app.formats.survey_folder import SurveyFolder
-from app.formats.survey_state import FlightLog, Scope, Setup
+from app.formats.mission.folder import MAP_DIR
+from app.formats.survey.folder import SurveyFolder
+from app.formats.survey.state import FlightLog, Scope, Setup
 from app.geometry.buildings import Building
 from app.geometry.camera import Camera
 from app.geometry.geodesy import Takeoff

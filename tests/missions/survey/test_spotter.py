@@ -6,7 +6,7 @@ import shapely
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from app.formats.buildings_file import BUILDINGS_FILE, read_buildings
+from app.formats.survey.buildings_file import BUILDINGS_FILE, read_buildings
 from app.geometry.buildings import SURE, Building
 from app.messages import Caution, FromDrone
 from app.messages.survey import Spotted

@@ -1,0 +1,1 @@
+"""The depth maps of a finished map."""

@@ -1,0 +1,1 @@
+"""The methods that make one depth map from several pictures, on a CPU or a GPU."""

@@ -1,0 +1,1 @@
+"""All that can move a MAVLink drone."""

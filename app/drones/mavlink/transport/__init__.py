@@ -1,0 +1,1 @@
+"""Carries a MAVLink drone's messages, video and RTK corrections."""

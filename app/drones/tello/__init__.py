@@ -1,0 +1,1 @@
+"""The Tello, Tello EDU and RoboMaster TT, over their text SDK."""

@@ -1,0 +1,1 @@
+"""Takes a drone by GPS to a far target, and back."""

@@ -1,0 +1,1 @@
+"""The sortie of a rig, which knows its position."""

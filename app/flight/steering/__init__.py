@@ -1,0 +1,1 @@
+"""From a path or a waypoint to sticks and manoeuvres."""

@@ -1,0 +1,1 @@
+"""Pictures from above, and the map tiles that are cut from them."""

@@ -1,0 +1,1 @@
+"""Logs of flights: our own record, and a ground station's telemetry log."""

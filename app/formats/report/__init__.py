@@ -1,0 +1,1 @@
+"""report.json and report.html, with the plans that the page shows."""

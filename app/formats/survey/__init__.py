@@ -1,0 +1,1 @@
+"""What a survey keeps: its buildings, its looks at them and its state."""

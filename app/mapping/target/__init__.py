@@ -1,0 +1,1 @@
+"""Finds a scan's target, and what of it is good, weak and unseen."""

@@ -1,0 +1,1 @@
+"""Chooses a job's tracker and depth method, and tries them before a flight."""

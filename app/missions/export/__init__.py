@@ -1,0 +1,1 @@
+"""A finished result in the forms that other tools and clients take."""

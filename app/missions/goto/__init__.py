@@ -1,0 +1,1 @@
+"""The Go to: fly to a point through an unknown place."""

@@ -1,0 +1,1 @@
+"""Makes the advice and the pictures that a report shows."""

@@ -1,0 +1,1 @@
+"""What a user does with a finished model: look behind it, measure it, rescale and crop it."""

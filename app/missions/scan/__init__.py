@@ -1,0 +1,1 @@
+"""The scan: fly round a target, and make its model."""

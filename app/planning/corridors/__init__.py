@@ -1,0 +1,1 @@
+"""Reads a corridor's key points (straight, turn, crossroad) from depth."""

@@ -1,0 +1,1 @@
+"""One camera's way to a goal through an unknown place."""

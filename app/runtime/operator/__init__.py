@@ -1,0 +1,1 @@
+"""How orders reach a running flight, and how its news gets out."""

@@ -1,0 +1,1 @@
+"""Brings simulated drones to the product: on loopback in real time, or stepped in memory."""

@@ -1,0 +1,1 @@
+"""A simulated Tello, and the rig that takes its commands."""

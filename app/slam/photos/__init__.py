@@ -1,0 +1,1 @@
+"""Finds where photos were taken from, with COLMAP."""

@@ -1,0 +1,1 @@
+"""Our own keyframe tracker: frames in, a sparse map with no scale out."""

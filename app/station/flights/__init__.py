@@ -1,0 +1,1 @@
+"""The running flight, as the station starts, commands and watches it."""

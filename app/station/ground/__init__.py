@@ -1,0 +1,1 @@
+"""Checks this computer and a drone on the ground."""

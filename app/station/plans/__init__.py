@@ -1,0 +1,1 @@
+"""What the operator asks of a flight, checked and laid out before it starts."""

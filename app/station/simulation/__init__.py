@@ -1,0 +1,1 @@
+"""The simulator as the station may know it: only as a program."""
