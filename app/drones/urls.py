@@ -48,9 +48,14 @@ def parse_drone_url(url: str) -> DroneAddress | SimulatedDrone:
     raise BadInput(f"'{without_login(url)}' does not name a drone. {_FORMS}")
 
 
+def is_simulated(url: str) -> bool:
+    """Never refuses, so it also serves for a URL that was kept or is still to be checked."""
+    return url.strip().lower().startswith("sim:")
+
+
 def without_login(url: str) -> str:
     """For what is kept or passed on. Some cameras take their password in the path or the query."""
-    return url if url.strip().lower().startswith("sim:") else _CAMERAS_SECRET.sub(r"\1", _LOGIN.sub("", url))
+    return url if is_simulated(url) else _CAMERAS_SECRET.sub(r"\1", _LOGIN.sub("", url))
 
 
 def _simulated(text: str) -> SimulatedDrone:
