@@ -11,6 +11,7 @@ import shapely
 from matplotlib.figure import Figure
 
 from app.drones.mavlink import MAVLINK
+from app.drones.simulated import SIMULATED_ORIGIN, pad_in_row_m
 from app.flight.fleet.berths import APART_M
 from app.geometry.buildings import Building
 from app.geometry.survey_plan import SurveyPlan, swath_for_m
@@ -23,7 +24,6 @@ from app.sim.faults.catalogue import Fault
 from app.sim.options import MAVLINK_MODELS, SimOptions
 from app.sim.scenes.catalogue import build_scene
 from app.sim.scenes.village import AREA_M
-from app.station.simulation.simulator import SIMULATED_ORIGIN, pad_in_row_m
 from benchmarks.fleet_flight import FleetFlight, fly_fleet
 from benchmarks.running import cell, table_head, table_row
 

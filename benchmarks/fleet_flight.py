@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from app.drones.kinds import TELLO_KIND, mavlink_kind
+from app.drones.simulated import SIMULATED_ORIGIN
 from app.flight.fleet.berths import Berth, assign_berths
 from app.flight.fleet.low_member import own_plan
 from app.geometry.geodesy import Takeoff
@@ -21,7 +22,6 @@ from app.runtime.routes import Node, Seat
 from app.sim.links.stepped import stepped_fleet
 from app.sim.options import SimOptions
 from app.sim.truth import Truth
-from app.station.simulation.simulator import SIMULATED_ORIGIN
 from benchmarks.no_video.mapper import StandInMapper
 from benchmarks.no_video.stereo import StandInStereo
 from benchmarks.no_video.tracker import StandInTracker

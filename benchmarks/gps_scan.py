@@ -14,13 +14,13 @@ import click
 import numpy as np
 import shapely
 
+from app.drones.simulated import SIMULATED_ORIGIN
 from app.errors import MeshpilotError
 from app.formats.mission.result_files import MESH_FILE, POSES_FILE, read_poses
 from app.formats.report.report_file import Report
 from app.sim.options import MAVLINK_MODELS
 from app.sim.scenes.catalogue import build_scene
 from app.sim.truth import Truth
-from app.station.simulation.simulator import SIMULATED_ORIGIN
 from benchmarks.measures import SurfaceScore, fit_poses, read_triangles, score_surface, true_poses
 from benchmarks.regions import drawn_region_m
 from benchmarks.running import ROOT, cell, scene_path, table_head, table_row

@@ -16,6 +16,7 @@ from scipy.optimize import linear_sum_assignment
 from shapely import Polygon
 from shapely.geometry import mapping
 
+from app.drones.simulated import SIMULATED_ORIGIN
 from app.flight.fleet.berths import APART_M, LAYER_GAP_M
 from app.formats.report.report_file import Report
 from app.formats.survey.buildings_file import BUILDINGS_FILE, read_buildings
@@ -24,7 +25,7 @@ from app.missions.survey.hand import LAYER_SLACK_M
 from app.missions.survey.job import DEFAULT_HEIGHT_M
 from app.sim.scenes.village import AREA_M
 from app.sim.truth import Truth
-from app.station.simulation.simulator import SIMULATED_ORIGIN, truth_file_of
+from app.station.simulation.simulator import truth_file_of
 from benchmarks.running import ROOT, cell, table_head, table_row
 from benchmarks.study import Crash, Study, study_options
 

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from app.drones.mavlink.address import MavlinkAddress as MavlinkAddress
 from app.drones.mavlink.address import parse_mavlink_url
+from app.drones.simulated import default_model
 from app.errors import BadInput
 
 _FORMS = "Use sim:SCENE, tello://192.168.10.1 for a real Tello, or mavlink:udpin:HOST:PORT for PX4 or ArduPilot."
@@ -35,6 +36,10 @@ class SimulatedDrone:
     scene: str  # A built-in name or a GLB file.
     model: str | None = None  # None for the scene's usual one.
 
+    @property
+    def model_or_default(self) -> str:
+        return self.model or default_model(self.scene)
+
 
 def parse_drone_url(url: str) -> DroneAddress | SimulatedDrone:
     scheme, _, rest = url.strip().partition(":")
@@ -51,6 +56,18 @@ def parse_drone_url(url: str) -> DroneAddress | SimulatedDrone:
 def is_simulated(url: str) -> bool:
     """Never refuses, so it also serves for a URL that was kept or is still to be checked."""
     return url.strip().lower().startswith("sim:")
+
+
+def is_autopilot(url: str) -> bool:
+    """Whether the URL names a MAVLink drone, real or simulated."""
+    if isinstance(drone := parse_drone_url(url), SimulatedDrone):
+        return drone.model_or_default in ("px4", "ardupilot")
+    return isinstance(drone, MavlinkAddress)
+
+
+def scene_named(url: str) -> str:
+    """Empty for a real drone, or none."""
+    return drone.scene if url and isinstance(drone := parse_drone_url(url), SimulatedDrone) else ""
 
 
 def without_login(url: str) -> str:

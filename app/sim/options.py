@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
 
+from app.drones.simulated import SIMULATED_ORIGIN, pad_in_row_m
 from app.errors import BadInput
 from app.geometry.flight_plan import FlightPlan
 from app.geometry.geodesy import Origin
 from app.sim.faults.catalogue import Fault
 from app.sim.mavlink.stacks import PX4_PARAMETERS
-from app.station.simulation.simulator import SIMULATED_ORIGIN, pad_in_row_m
 
 _LOW_BATTERY_PCT = 20.0
 

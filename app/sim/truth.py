@@ -14,7 +14,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from app.drones.simulated import SIMULATED_ORIGIN
 from app.errors import BadInput
+from app.formats.atomic import write_atomically
 from app.geometry.arrays import Floats
 from app.geometry.camera import Camera
 from app.geometry.geodesy import Origin, Takeoff
@@ -27,7 +29,6 @@ from app.sim.scenes.catalogue import build_scene
 from app.sim.scenes.scene import Scene
 from app.sim.shot import Flaw
 from app.sim.unit import Unit, drone_seed
-from app.station.simulation.simulator import SIMULATED_ORIGIN
 
 _VERSION = 1
 _PLAIN_FIELDS = (
@@ -185,9 +186,7 @@ class Truth:
         content |= {name: getattr(self, name) for name in _PLAIN_FIELDS}
         content |= {"origin": asdict(self.origin), "pad_m": self.pad_m, "modes": self.modes}
         content |= {"faults": list(map(str, self.faults)), "pictures": list(map(_as_plain, self.pictures))}
-        unfinished = path.with_name(path.name + ".part")
-        unfinished.write_text(json.dumps(content), encoding="utf-8")
-        unfinished.replace(path)
+        write_atomically(path, json.dumps(content).encode())
 
     @classmethod
     def load(cls, path: Path) -> Truth:

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session, defer
 
+from app.drones.urls import is_simulated
 from app.errors import BadInput, Conflict, NotFound
 from app.formats.mission.edits import model_dir
 from app.formats.mission.journey import JOURNEY_FILE
@@ -132,7 +133,7 @@ def new_mission(kind: str, name: str, request: dict[str, Any], folder: str) -> M
         name=name,
         folder=folder,
         request=request,
-        simulated=is_simulated(request),
+        simulated=flies_simulated(request),
         status=MissionStatus.RUNNING,
         started_at=utc_now(),
     )
@@ -142,5 +143,5 @@ def new_folder_name() -> str:
     return f"{utc_now():%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
 
 
-def is_simulated(request: dict[str, Any]) -> bool:
-    return str(request.get("drone")).strip().lower().startswith("sim:")
+def flies_simulated(request: dict[str, Any]) -> bool:
+    return is_simulated(request.get("drone") or "")

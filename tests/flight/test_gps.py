@@ -9,6 +9,7 @@ import shapely
 
 from app.drones.interface import Failsafe
 from app.drones.kinds import mavlink_kind
+from app.drones.simulated import SIMULATED_ORIGIN
 from app.flight.ferry.sortie import Ferry
 from app.flight.orders import Orders
 from app.flight.pilot import Pilot
@@ -34,7 +35,6 @@ from app.missions.flying.aircraft import aircraft_of
 from app.runtime.routes import Node
 from app.sim.links.stepped import stepped_drone
 from app.sim.options import Model, SimOptions
-from app.station.simulation.simulator import SIMULATED_ORIGIN
 from benchmarks.no_video.flight import fly
 from benchmarks.stepping import Stepper
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
+from app.drones.simulated import SIMULATED_ORIGIN
 from app.sim.options import MAVLINK_MODELS, Model
 from app.sim.truth import Truth
-from app.station.simulation.simulator import SIMULATED_ORIGIN
 from tests.sim.station import (
     ARM,
     INTERVAL,

@@ -8,6 +8,7 @@ import shapely
 import trimesh
 
 from app.drones.light import DIM_PCT, brightness_pct
+from app.drones.simulated import SUGGESTED_GOALS_M
 from app.errors import BadInput
 from app.geometry.camera import Camera
 from app.geometry.goto_plan import GotoPlan
@@ -19,7 +20,6 @@ from app.sim.scenes.catalogue import PLACES, build_scene
 from app.sim.scenes.random_places import random_place, random_spot_m
 from app.sim.scenes.scene import Scene
 from app.sim.scenes.shapes import box
-from app.station.simulation.simulator import SUGGESTED_GOALS_M
 from benchmarks.shortest import shortest_m
 from tests.sim.flying import airborne
 

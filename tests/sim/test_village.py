@@ -6,7 +6,7 @@ import shapely
 
 from app.sim.scenes.catalogue import build_scene
 from app.sim.scenes.village import AREA_M
-from app.sim.scenes.village_views import Viewpoint, view_from_above
+from app.sim.scenes.village_views import Viewpoint, views_from_above
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def test_its_houses_stand_apart_in_the_area_and_leave_room_for_the_pads_and_a_sc
 
 def test_a_views_outlines_are_the_roofs_with_their_lean(scene):
     (x_m, y_m), height_m, scale = scene.buildings_m[0].centroid.coords[0], 30.0, 0.25
-    image, outlines_px = view_from_above(scene, Viewpoint((x_m - 8, y_m), scale, height_m), size_px=128)
+    [(image, outlines_px)] = views_from_above(scene, [Viewpoint((x_m - 8, y_m), scale, height_m)], size_px=128)
     outline_px = min(outlines_px, key=shapely.Point(64, 32).distance)
     roof_m = scene.floor_m(np.array([x_m, y_m, height_m]))
     enlarged = height_m / (height_m - roof_m)

@@ -6,14 +6,14 @@ from pathlib import Path
 import click
 
 from app.drones.readings import Readings
-from app.drones.urls import parse_drone_url
+from app.drones.urls import is_autopilot, parse_drone_url
 from app.errors import MeshpilotError
 from app.flight.safety.rules import Limits
 from app.runtime.unpiloted.diagnosis import diagnose
 from app.runtime.unpiloted.findings import Finding, Verdict, fault_from, first_fault, is_settled
 from app.settings import Settings, load_settings
 from app.station.ground import computer
-from app.station.ground.examination import examine, is_autopilot
+from app.station.ground.examination import examine
 
 _WATCH_S = 5.0  # Long enough for a poor link to show.
 _LONGEST_WATCH_S = 30.0

@@ -2,10 +2,10 @@
 
 import math
 
+from app.drones.simulated import RIG_SCENES, SUGGESTED_GOALS_M
 from app.drones.urls import DroneAddress, SimulatedDrone
 from app.geometry.goto_plan import Sensing
 from app.messages import Vector3
-from app.station.simulation.simulator import RIG_SCENES, SUGGESTED_GOALS_M
 
 _NEAR_M = 2.0
 

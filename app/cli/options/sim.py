@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 import click
 
+from app.drones.simulated import SIMULATED_ORIGIN, default_model
 from app.errors import BadInput
 from app.geometry.geodesy import Origin
 from app.sim.faults.catalogue import parse_fault
 from app.sim.options import DEFAULT_OPTIONS, Model, SimOptions, lined_up
-from app.station.simulation.simulator import SIMULATED_ORIGIN, default_model
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

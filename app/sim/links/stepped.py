@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from app.drones.interface import Datagram
+from app.drones.simulated import default_model
 from app.sim.links.streams import Pictures, Studio
 from app.sim.options import DEFAULT_OPTIONS, Model, SimOptions
 from app.sim.world import World
-from app.station.simulation.simulator import default_model
 
 
 class SteppedWorld(World):

@@ -34,14 +34,11 @@ class Viewpoint:
     exposure: float = 1.0
 
 
-def view_from_above(scene: Scene, viewpoint: Viewpoint, size_px: int = 512) -> tuple[Image, list[Polygon]]:
-    """Red, green and blue, and each roof as far as it is in the picture. The top left corner is (0, 0)."""
-    [view] = views_from_above(scene, [viewpoint], size_px)
-    return view
-
-
 def views_from_above(scene: Scene, viewpoints: list[Viewpoint], size_px: int) -> Iterator[tuple[Image, list[Polygon]]]:
-    """Painting the scene's materials takes seconds, and is done once for all the views."""
+    """Red, green and blue, and each roof as far as it is in the picture. The top left corner is (0, 0).
+
+    Painting the scene's materials takes seconds, and is done once for all the views.
+    """
     roofs_m, drawn_px = _roof_triangles_m(scene), _DETAIL * size_px
     with closing(Renderer(scene, Camera.centred(drawn_px, drawn_px, drawn_px), _NEAR_M)) as renderer:
         for point in viewpoints:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from shapely import Polygon
 
+from app.drones.simulated import SIMULATED_ORIGIN
+from app.drones.urls import is_autopilot
 from app.errors import BadInput, Conflict, NotFound
 from app.formats.aerial.picture_folder import Picture, read_found
 from app.formats.survey.buildings_file import BUILDINGS_FILE, read_buildings
@@ -16,11 +18,9 @@ from app.geometry.buildings import Building, largest_part
 from app.geometry.geodesy import Takeoff
 from app.missions.survey.scan_of import scan_region
 from app.settings import Settings
-from app.station.ground.examination import is_autopilot
 from app.station.missions import PICTURE, Missions
 from app.station.plans.request import aircraft_named
 from app.station.plans.survey_request import SurveyRequest
-from app.station.simulation.simulator import SIMULATED_ORIGIN
 from app.store.models import Mission
 
 NO_PLACE = "This photo has no place on the Earth, so it can be outlined but not flown. Open a GeoTIFF for that."

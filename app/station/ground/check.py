@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from app.drones.readings import SILENT_S, Readings
-from app.drones.urls import SimulatedDrone, parse_drone_url
+from app.drones.urls import SimulatedDrone, is_autopilot, parse_drone_url
 from app.errors import Conflict
 from app.flight.safety.rules import Limits
 from app.messages import GpsFix
@@ -16,7 +16,6 @@ from app.runtime.unpiloted.diagnosis import diagnose
 from app.runtime.unpiloted.findings import Finding, Verdict, first_fault
 from app.settings import Settings
 from app.station.ground.computer import check_disk
-from app.station.ground.examination import is_autopilot
 from app.station.ground.link import GroundLink
 from app.station.simulation.scenes import check_scene
 

@@ -7,21 +7,14 @@ from contextlib import ExitStack, closing
 from app.drones.kinds import kind_of
 from app.drones.network import resolve
 from app.drones.readings import Readings
-from app.drones.urls import MavlinkAddress, SimulatedDrone, parse_address, parse_drone_url
+from app.drones.urls import SimulatedDrone, is_autopilot, parse_address, parse_drone_url
 from app.errors import MeshpilotError
 from app.messages import Frame
 from app.runtime.unpiloted.drone_care import drone_lock, watch_drone
 from app.runtime.unpiloted.findings import Finding, fault_from
-from app.station.simulation.simulator import default_model, running_simulator
+from app.station.simulation.simulator import running_simulator
 
 _RETRY_S = 1.0
-
-
-def is_autopilot(url: str) -> bool:
-    """Whether the URL names a MAVLink drone, real or simulated."""
-    if isinstance(drone := parse_drone_url(url), SimulatedDrone):
-        return (drone.model or default_model(drone.scene)) in ("px4", "ardupilot")
-    return isinstance(drone, MavlinkAddress)
 
 
 def examine(url: str) -> Generator[tuple[Readings | Finding, Frame | None], None, None]:
@@ -30,7 +23,7 @@ def examine(url: str) -> Generator[tuple[Readings | Finding, Frame | None], None
     with ExitStack() as stack:
         if isinstance(drone, SimulatedDrone):
             # A flight starts a simulator of its own, so this one need neither be smooth nor overheat while it waits.
-            options = [f"--model={drone.model or default_model(drone.scene)}", "--fps=10"]
+            options = [f"--model={drone.model_or_default}", "--fps=10"]
             options += [] if is_autopilot(url) else ["--fault=fan"]
             drone = parse_address(stack.enter_context(running_simulator(drone.scene, 0, options=options)))
         resolve(drone.host)

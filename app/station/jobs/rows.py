@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.errors import NotFound
 from app.station.jobs.kinds import KINDS
-from app.station.missions import MAX_NAME_CHARACTERS, MAX_NOTES_CHARACTERS, is_simulated
+from app.station.missions import MAX_NAME_CHARACTERS, MAX_NOTES_CHARACTERS, flies_simulated
 from app.store.models import Job, JobStatus, Mission, MissionStatus
 from app.store.store import utc_now
 
@@ -81,7 +81,7 @@ def _fill(mission: Mission, result: dict[str, Any]) -> None:
         mission.kind, mission.request, mission.starts = result["kind"], result["request"], result["starts"]
         mission.name = result["name"][:MAX_NAME_CHARACTERS]
         mission.notes = "\n".join(filter(None, [result["notes"], mission.notes]))[:MAX_NOTES_CHARACTERS]
-        mission.started_at, mission.simulated = _moment(result["started_at"]), is_simulated(result["request"])
+        mission.started_at, mission.simulated = _moment(result["started_at"]), flies_simulated(result["request"])
 
 
 def _moment(text: str | None) -> datetime:

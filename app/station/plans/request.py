@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from app.drones.kinds import TELLO_KIND, DroneKind, kind_of, mavlink_kind
-from app.drones.urls import SimulatedDrone, parse_drone_url
+from app.drones.urls import SimulatedDrone, is_autopilot, parse_drone_url
 from app.formats.mission.folder import RECORD_DIR
 from app.formats.record.flight_record import flight_dirs
 from app.geometry.aircraft import Aircraft
 from app.missions.flying.aircraft import aircraft_of
 from app.settings import Settings
-from app.station.ground.examination import is_autopilot
 from app.station.plans.layout import Layout
 from app.station.simulation.scenes import check_scene
 from app.store.models import MissionStatus
@@ -90,8 +89,3 @@ def aircraft_named(url: str) -> Aircraft:
 
 def last_record(folder: Path) -> Path | None:
     return next(reversed(flight_dirs(folder / RECORD_DIR)), None)
-
-
-def scene_named(url: str) -> str:
-    """Empty for a real drone, or none."""
-    return drone.scene if url and isinstance(drone := parse_drone_url(url), SimulatedDrone) else ""

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from pydantic import TypeAdapter
 
+from app.drones.urls import scene_named
 from app.errors import BadInput
 from app.formats.mission.folder import MAP_DIR
 from app.formats.record.flight_record import read_scan
@@ -23,7 +24,7 @@ from app.station.flights.process import lacks_results, lacks_tracking
 from app.station.plans.checklist import checklist_for
 from app.station.plans.layout import ScanLayout
 from app.station.plans.offered_back_ends import back_end_options, check_offered
-from app.station.plans.request import REGION_FILE, FlightRequest, aircraft_named, last_record, scene_named
+from app.station.plans.request import REGION_FILE, FlightRequest, aircraft_named, last_record
 from app.station.simulation.scenes import TARGETS
 
 

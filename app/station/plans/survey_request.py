@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from app.drones.kinds import mavlink_kind
 from app.drones.sharing import with_own_ports
-from app.drones.urls import SimulatedDrone, parse_drone_url
+from app.drones.urls import SimulatedDrone, is_autopilot, parse_drone_url, scene_named
 from app.errors import BadInput
 from app.formats.mission.archive_names import KNOWN_BUILDINGS_FILE
 from app.formats.routes import ROUTES_FILE, read_routes
@@ -24,9 +24,8 @@ from app.missions.survey.check import lay_out, preview_survey
 from app.missions.survey.job import DEFAULT_HEIGHT_M, DEFAULT_MINUTES, SurveyJob
 from app.missions.survey.pads import chosen_frame, presumed_pads
 from app.settings import Settings
-from app.station.ground.examination import is_autopilot
 from app.station.plans.checklist import survey_checklist
-from app.station.plans.request import REGION_FILE, FlightRequest, kind_named, scene_named
+from app.station.plans.request import REGION_FILE, FlightRequest, kind_named
 from app.station.plans.survey_layout import SurveyLayout
 from app.station.simulation.scenes import AREAS, check_scene
 from app.store.models import MissionStatus

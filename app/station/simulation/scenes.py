@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 import shapely
 from shapely.geometry import mapping
 
+from app.drones.simulated import RIG_SCENES, SIMULATED_ORIGIN, SUGGESTED_GOALS_M
 from app.errors import BadInput
 from app.geometry.geodesy import NOWHERE, Takeoff
 from app.geometry.goto_plan import Sensing
 from app.messages import Vector3
-from app.station.simulation.simulator import RIG_SCENES, SIMULATED_ORIGIN, SUGGESTED_GOALS_M
 
 
 def _top_view_reach_m(aim_m: float) -> int:

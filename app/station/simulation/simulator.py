@@ -1,6 +1,6 @@
 """Starts the simulator as a program, so that the product reaches it only through the drone's own protocol."""
 
-import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -10,35 +10,9 @@ from pathlib import Path
 from typing import IO
 
 from app.errors import BadInput, MeshpilotError
-from app.geometry.geodesy import Origin
-from app.messages import Vector3
-from app.station.spawning import APART_ON_WINDOWS
+from app.station.spawning import APART_ON_WINDOWS, APP_PARENT
 
-SUGGESTED_GOALS_M: dict[str, tuple[Vector3, ...]] = {
-    "maze": ((26.0, 0.0, 1.2),),
-    "l-corridor": ((16.0, -5.0, 1.2),),
-    "yard": ((20.0, 0.0, 1.2),),
-    "shelter": ((7.0, 0.0, 4.5), (0.0, 7.0, 4.5)),
-    "u-buildings": ((11.5, 0.0, 1.2),),
-    "roofed-u-small": ((8.0, 0.0, 1.2),),
-    "roofed-u-large": ((9.0, 0.0, 1.2),),
-    "open-field": ((16.0, 0.0, 2.0),),
-}
-RIG_SCENES = frozenset({"shelter", "u-buildings", "roofed-u-small", "roofed-u-large", "open-field"})
-SIMULATED_ORIGIN = Origin(9.42, 48.37, heading_deg=90.0, altitude_m=740.0)  # So a scene's x is east and its y north.
-PAD_SPACING_M = 8.0
 _EXIT_WAIT_S = 20.0
-
-
-def default_model(scene: str) -> str:
-    """As `--model` takes it."""
-    return "ardupilot" if scene == "village" else "tt"
-
-
-def pad_in_row_m(index: int, first_m: tuple[float, float] = (0.0, 0.0), yaw_rad: float = 0.0) -> tuple[float, float]:
-    """Where a fleet's drone stands in the scene: each to the left of the one before, and all facing the same way."""
-    left_m = index * PAD_SPACING_M
-    return first_m[0] - left_m * math.sin(yaw_rad), first_m[1] + left_m * math.cos(yaw_rad)
 
 
 def truth_file_of(truth_file: Path, index: int) -> Path:
@@ -64,13 +38,16 @@ def running_fleet(
     The program has its own process group, so that a terminal's Ctrl-C leaves it flying while the pilot lands.
     It ends when its standard input closes, which also happens if this process is killed.
     """
-    command = [sys.executable, "-m", "app", "sim", f"--seed={seed}", "--port=0", "--until-eof"]
+    # It works in the user's folder, where relative paths lead. Without -P, an app.py there would run in its place.
+    search_path = os.pathsep.join(filter(None, [str(APP_PARENT), os.environ.get("PYTHONPATH")]))
+    command = [sys.executable, "-P", "-m", "app", "sim", f"--seed={seed}", "--port=0", "--until-eof"]
     command += ["--state-port=0", "--video-port=0", f"--drones={count}", *options]
     command += [] if truth_file is None else [f"--truth={truth_file}"]
     with (
         tempfile.TemporaryFile() as complaints,
         subprocess.Popen(
             [*command, "--", scene],
+            env={**os.environ, "PYTHONPATH": search_path},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=complaints,

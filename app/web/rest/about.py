@@ -6,6 +6,7 @@ from apiflask import Schema
 from apiflask.fields import Dict, Enum, Float, Function, Integer, List, Nested, String
 
 from app.drones.mavlink import MAVLINK
+from app.drones.urls import is_autopilot
 from app.flight.fleet.berths import PADS_APART_M
 from app.geometry.aircraft import PALM_SIZED, Aircraft
 from app.geometry.buildings import SURE
@@ -19,7 +20,6 @@ from app.missions.goto.check import NARROWEST_DETOUR_M
 from app.missions.scan.check import detail_range_mm
 from app.missions.survey.job import DEFAULT_HEIGHT_M, DEFAULT_MINUTES
 from app.planning.grid import Search
-from app.station.ground.examination import is_autopilot
 from app.station.plans.goto_request import USUAL_HEIGHT_M
 from app.station.plans.offered_back_ends import offered_trackers
 from app.station.plans.survey_request import USUAL_DRONE_COUNT

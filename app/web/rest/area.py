@@ -1,5 +1,7 @@
 """What every area of the API shares: its prefix, the token and the station."""
 
+from pathlib import Path
+
 from apiflask import APIBlueprint, abort
 from flask import current_app, request
 
@@ -29,6 +31,10 @@ def tickets() -> Tickets:
 
 def find_mission(mission_id: int) -> Mission:
     return station().missions.get(mission_id)
+
+
+def mission_folder(mission_id: int) -> Path:
+    return station().missions.folder(find_mission(mission_id))
 
 
 def _require_token() -> None:

@@ -1,7 +1,6 @@
 """A model's measurements, scale and crop."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any, get_args
 
 from apiflask import Schema
@@ -14,7 +13,7 @@ from app.formats.mission.measurement_file import Kind
 from app.missions.review import measuring
 from app.missions.review.measuring import MOST_POINTS, Measurement, finished_report
 from app.store.models import MissionStatus
-from app.web.rest.area import MISSION, area, find_mission, station
+from app.web.rest.area import MISSION, area, find_mission, mission_folder, station
 from app.web.rest.jobs import JobOut, describe_job
 from app.web.rest.schemas.fields import PLAIN_TEXT, about
 
@@ -89,7 +88,7 @@ class ModelOut(Schema):
 @api.doc(responses=_NO_MODEL)
 def get_model(mission_id: int) -> dict[str, Any]:
     """The model's scale and crop."""
-    folder = _folder(mission_id)
+    folder = mission_folder(mission_id)
     edits, report = Edits.load(folder), finished_report(model_dir(folder))
     return {
         "revision": edits.revision,
@@ -106,7 +105,7 @@ def get_model(mission_id: int) -> dict[str, Any]:
 @api.output(MeasurementsOut)
 def list_measurements(mission_id: int) -> dict[str, Any]:
     """All of a mission's measurements, oldest first."""
-    return {"items": measuring.measurements(_folder(mission_id))}
+    return {"items": measuring.measurements(mission_folder(mission_id))}
 
 
 @api.post(f"{MISSION}/measurements")
@@ -115,7 +114,7 @@ def list_measurements(mission_id: int) -> dict[str, Any]:
 @api.doc(responses=_NO_MODEL)
 def add_measurement(mission_id: int, json_data: dict[str, Any]) -> Measurement:
     """Measure a distance, a height, an area or a volume, and keep it."""
-    return measuring.measure(_folder(mission_id), **json_data)
+    return measuring.measure(mission_folder(mission_id), **json_data)
 
 
 @api.patch(_MEASUREMENT)
@@ -123,14 +122,14 @@ def add_measurement(mission_id: int, json_data: dict[str, Any]) -> Measurement:
 @api.output(MeasurementOut)
 def rename_measurement(mission_id: int, measurement_id: int, json_data: dict[str, Any]) -> Measurement:
     """Rename a measurement."""
-    return measuring.rename(_folder(mission_id), measurement_id, json_data["name"])
+    return measuring.rename(mission_folder(mission_id), measurement_id, json_data["name"])
 
 
 @api.delete(_MEASUREMENT)
 @api.output({}, status_code=204)
 def delete_measurement(mission_id: int, measurement_id: int) -> None:
     """Delete a measurement. A scale that was taped along it stays."""
-    measuring.remove(_folder(mission_id), measurement_id)
+    measuring.remove(mission_folder(mission_id), measurement_id)
 
 
 @api.put(f"{MISSION}/scale")
@@ -139,7 +138,7 @@ def delete_measurement(mission_id: int, measurement_id: int) -> None:
 @api.doc(responses=_NO_MODEL)
 def set_scale(mission_id: int, json_data: dict[str, Any]) -> dict[str, Any]:
     """Rescale the model, its measurements and every export by a taped length."""
-    return _edit(mission_id, tape=asdict(measuring.tape_along(_folder(mission_id), **json_data)))
+    return _edit(mission_id, tape=asdict(measuring.tape_along(mission_folder(mission_id), **json_data)))
 
 
 @api.delete(f"{MISSION}/scale")
@@ -159,7 +158,7 @@ def set_crop(mission_id: int, json_data: dict[str, Any]) -> dict[str, Any]:
     crop = Crop(**json_data)
     if any(low >= high for low, high in zip(crop.low, crop.high, strict=True)):
         raise BadInput("The box is empty. Each of `low` must be less than the same of `high`.")
-    return _edit(mission_id, crop=asdict(crop.scaled(1 / Edits.load(_folder(mission_id)).factor)))
+    return _edit(mission_id, crop=asdict(crop.scaled(1 / Edits.load(mission_folder(mission_id)).factor)))
 
 
 @api.delete(f"{MISSION}/crop")
@@ -168,10 +167,6 @@ def set_crop(mission_id: int, json_data: dict[str, Any]) -> dict[str, Any]:
 def undo_crop(mission_id: int) -> dict[str, Any]:
     """Bring back the whole model."""
     return _edit(mission_id, crop=None)
-
-
-def _folder(mission_id: int) -> Path:
-    return station().missions.folder(find_mission(mission_id))
 
 
 def _edit(mission_id: int, **change: Any) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """What lies behind a model: its checks, coverage, photos and timeline."""
 
-from pathlib import Path
 from typing import Any
 
 from apiflask import FileSchema
@@ -13,7 +12,7 @@ from app.missions.review.shown_coverage import ShownCoverage, shown_coverage
 from app.missions.review.sightings import sightings
 from app.missions.review.stored_map import photo_path
 from app.missions.review.timeline import Timeline, timeline
-from app.web.rest.area import MISSION, area, find_mission, station
+from app.web.rest.area import MISSION, area, mission_folder
 from app.web.rest.schemas.review import CoverageOut, ReportChecksOut, SightingsIn, SightingsOut, TimelineOut
 
 api = area("review", "Review")
@@ -25,7 +24,7 @@ _DAMAGED = {422: "One of the mission's files is damaged."}
 @api.doc(responses=_DAMAGED)
 def get_report_checks(mission_id: int) -> dict[str, Any]:
     """The report's traffic lights. There are none without a model."""
-    report = Report.load(model_dir(_folder(mission_id)))
+    report = Report.load(model_dir(mission_folder(mission_id)))
     return {"items": checks(report) if report else []}
 
 
@@ -34,7 +33,7 @@ def get_report_checks(mission_id: int) -> dict[str, Any]:
 @api.doc(responses=_DAMAGED)
 def get_coverage(mission_id: int) -> ShownCoverage:
     """The finished model's surface as patches, by how well each was seen."""
-    return shown_coverage(_folder(mission_id))
+    return shown_coverage(mission_folder(mission_id))
 
 
 @api.get(f"{MISSION}/sightings")
@@ -44,7 +43,7 @@ def get_coverage(mission_id: int) -> ShownCoverage:
 def list_sightings(mission_id: int, query_data: dict[str, Any]) -> dict[str, Any]:
     """The photos that see a point on the model, best first, with its pixel in each."""
     point = query_data["x"], query_data["y"], query_data["z"]
-    return {"items": sightings(_folder(mission_id), point, query_data["limit"])}
+    return {"items": sightings(mission_folder(mission_id), point, query_data["limit"])}
 
 
 @api.get(f"{MISSION}/photos/<int(max=999999):number>")
@@ -52,7 +51,7 @@ def list_sightings(mission_id: int, query_data: dict[str, Any]) -> dict[str, Any
 @api.doc(responses=_DAMAGED)
 def get_photo(mission_id: int, number: int) -> Response:
     """One of the photos or video frames that the model was made from."""
-    return send_file(photo_path(_folder(mission_id), number), mimetype="image/jpeg", conditional=False)
+    return send_file(photo_path(mission_folder(mission_id), number), mimetype="image/jpeg", conditional=False)
 
 
 @api.get(f"{MISSION}/timeline")
@@ -60,8 +59,4 @@ def get_photo(mission_id: int, number: int) -> Response:
 @api.doc(responses=_DAMAGED)
 def get_timeline(mission_id: int) -> Timeline:
     """The camera's path and photos in order, with a flight's battery, height and commands."""
-    return timeline(_folder(mission_id))
-
-
-def _folder(mission_id: int) -> Path:
-    return station().missions.folder(find_mission(mission_id))
+    return timeline(mission_folder(mission_id))
