@@ -51,3 +51,7 @@ class Origin(Takeoff):
 
     altitude_m: float | None = None  # As the GPS gave it, which is usually above sea level.
     error_m: float | None = None  # Level, one standard deviation. Stated only where a flight's own GPS placed it.
+
+    @classmethod
+    def at(cls, place: Takeoff, altitude_m: float | None = None, error_m: float | None = None) -> "Origin":
+        return cls(place.longitude_deg, place.latitude_deg, place.heading_deg, altitude_m, error_m)

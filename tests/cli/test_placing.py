@@ -9,14 +9,14 @@ import pytest
 import shapely
 
 from app.cli.commands import goto, scan
+from app.drones.simulated import SIMULATED_ORIGIN
 from app.errors import BadInput
 from app.formats.record.flight_record import Recorder
 from app.formats.report.report_file import Report
 from app.geometry.geodesy import Takeoff
 from app.messages import FlightEnded
 from app.missions.flying.aircraft import recorded_aircraft
-from app.missions.scan.results import Site
-from app.station.simulation.simulator import SIMULATED_ORIGIN
+from app.missions.scan.flown_scan import FlownScan
 
 
 def feature(shape_m, frame=SIMULATED_ORIGIN, **properties):
@@ -46,7 +46,9 @@ def test_a_bare_polygon_is_placed_round_the_drone_and_a_later_flight_keeps_that_
     assert first.identity == turned.identity
 
     record_dir = tmp_path / "out" / "record"
-    Recorder(record_dir, 0, Site(first.plan, first.takeoff).to_json()).step([FlightEnded(9, True, False, "Low.")], 9)
+    Recorder(record_dir, 0, FlownScan(first.plan, first.takeoff).to_json()).step(
+        [FlightEnded(9, True, False, "Low.")], 9
+    )
     assert job_for(region, "--pad=0,0,90").plan == first.plan
     assert recorded_aircraft(record_dir) == first.plan.aircraft
 

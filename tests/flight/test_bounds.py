@@ -15,7 +15,7 @@ from app.flight.limits.trail import Trail
 from app.flight.safety.rules import Action, Decision, Health, Limits, decide
 from app.flight.steering.arcs import are_safe
 from app.geometry.scan_plan import ScanPlan
-from app.missions.scan.results import Site
+from app.missions.scan.flown_scan import FlownScan
 from tests.flight import rig
 from tests.flight.test_arcs import ON_RING
 
@@ -106,4 +106,4 @@ def test_the_pilot_stops_a_planner_that_leads_into_a_zone_and_comes_home_blind(m
 
 def test_the_record_keeps_them():
     holed = replace(PLAN, no_fly_m=(POND_M.difference(POND_M.buffer(-1)),))
-    assert Site.from_json(Site(holed, None).to_json()) == Site(holed, None)
+    assert FlownScan.from_json(FlownScan(holed, None).to_json()) == FlownScan(holed, None)

@@ -32,7 +32,7 @@ from app.messages import (
 )
 from app.missions.export.run import export
 from app.missions.flown import history as scan_history
-from app.missions.flown.finish import finish_scan
+from app.missions.flown.finish import finish
 from app.missions.flown.replay import replay
 from app.missions.goto import run as goto
 from app.missions.goto.job import GotoJob
@@ -211,7 +211,7 @@ def test_replay_and_finish_need_only_the_record(field, tmp_path, job):
     report, root = replay(tmp_path / "kept", None, "final", False, print)
     assert replace(report, seconds={}) == replace(flown, seconds={}) and Journey.load(root) == Journey.load(field.out)
     (field.out / "report.json").unlink()
-    assert finish_scan(field.out, print).goto == flown.goto
+    assert finish(field.out, print).goto == flown.goto
 
 
 def test_a_rigs_readings_survive_a_kill_and_its_export_says_what_it_has(field, tmp_path):

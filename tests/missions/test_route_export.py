@@ -21,7 +21,7 @@ from app.geometry.geodesy import NOWHERE, Takeoff
 from app.geometry.scan_plan import ScanPlan
 from app.geometry.survey_plan import Route, SurveyPlan
 from app.missions.export.routes import planned_route_file, scan_route_file, scan_route_files
-from app.missions.scan.results import Site
+from app.missions.scan.flown_scan import FlownScan
 from app.planning.survey import Member, plan_routes
 
 PLACE = Takeoff(151.2, -33.9, heading_deg=40.0)
@@ -238,7 +238,7 @@ def test_a_region_file_and_a_scans_folder_give_the_same_rings(run, tmp_path):
         for properties, kind, coordinates in shapes
     ]
     (region := tmp_path / "house.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
-    Recorder(tmp_path / "scan" / "record", scan=Site(HOUSE, PLACE).to_json())
+    Recorder(tmp_path / "scan" / "record", scan=FlownScan(HOUSE, PLACE).to_json())
     assert run(region, "--format", "litchi", "--height", 6)[0] == run(tmp_path / "scan", "--format", "LITCHI")[0] == 0
     drawn_m, flown_m = (litchi_points_m((tmp_path / each / "routes/scan.csv").read_bytes()) for each in (".", "scan"))
     assert drawn_m == pytest.approx(flown_m, abs=0.02)

@@ -27,12 +27,12 @@ from app.messages import FlightEnded, Keyframe, MapSaved, Telemetry, VideoPacket
 from app.missions.back_ends.choice import Choice
 from app.missions.back_ends.map_maker import note_maker
 from app.missions.flown import history as scan_history
-from app.missions.flown.finish import finish_scan
+from app.missions.flown.finish import finish
 from app.missions.flown.history import can_resume
 from app.missions.flown.replay import replay
 from app.missions.flying.aircraft import aircraft_of
-from app.missions.flying.run import FAULTS_FILE
 from app.missions.results import write as results
+from app.missions.results.failure import FAULTS_FILE
 from app.missions.scan import run as scan
 from app.missions.scan.job import ScanJob
 from app.planning.scan.patterns import Pattern
@@ -126,7 +126,8 @@ class Field:
             Node.RECORDER: partial(Recorder, flight.record_dir, flight.first_picture, flight.site),
         }
 
-    def write_results(self, sparse, out_dir, *, complete, warnings, progress, closed, plan, tracker, planner, **_):
+    def write_results(self, sparse, out_dir, *, complete, warnings, progress, closed, plan, tracker, planner, **given):
+        self.quality = given["quality"]
         self.names, self.plan, self.tracker, self.planner = list(sparse.frame_poses), plan, tracker, planner
         self.events.append("results")
         self.origin, self.closed, self.stages = sparse.origin, closed, list(progress.seconds())
@@ -160,10 +161,18 @@ def test_a_second_run_makes_the_results_again_without_flying(field, map_lost):
 def test_a_map_of_another_tracker_is_kept_by_finish_and_made_again_by_the_scan(field):
     field.scan()
     note_maker(field.out / "map", Choice("absent:Tracker"))  # As after a replay, or from an archive.
-    finish_scan(field.out, print)
+    finish(field.out, print)
     assert field.tracker.name == "absent:Tracker"
     field.scan()
     assert (field.tracker.name, field.events) == ("klt", ["results"]) and "Tracking the record" in field.stages
+
+
+@pytest.mark.parametrize(("quality", "closed"), [("live", False), ("final", True)])
+def test_finish_makes_the_mesh_that_the_scan_was_asked_for(field, quality, closed):
+    field.scan(replace(JOB, quality=quality, closed=closed))
+    field.quality = field.closed = None
+    finish(field.out, print)
+    assert (field.quality, field.closed) == (quality, closed)
 
 
 @pytest.mark.parametrize(
@@ -253,6 +262,17 @@ def test_a_replay_of_a_video_cut_short_is_partial_and_says_why(field):
     with pytest.raises(MeshpilotError, match="partial"):
         replay(field.out, None, "final", False, print)
     assert "lacks 2 of its pictures" in Report.load(field.out).warnings[0] and not can_resume(field.out)
+
+
+@pytest.mark.parametrize("again", [Field.scan, lambda field: finish(field.out, print)])
+def test_a_video_cut_short_counts_only_once_the_map_must_be_made_from_it(field, again):
+    field.scan()
+    (field.out / "record" / VIDEO_FILE).write_bytes(b"picture" * 3)
+    assert again(field).status == "complete"
+    shutil.rmtree(field.out / "map")
+    with pytest.raises(MeshpilotError, match="partial"):
+        again(field)
+    assert "lacks 2 of its pictures" in Report.load(field.out).warnings[0]
 
 
 def test_a_disk_that_fills_in_flight_is_named_and_the_job_can_be_finished_later(field, monkeypatch):

@@ -20,7 +20,7 @@ from app.geometry.scan_plan import ScanPlan
 from app.mapping.sparse_map import SparseMap
 from app.messages import MapSaved, VideoPacket
 from app.missions.flown.replay import replay
-from app.missions.scan.results import Site
+from app.missions.scan.flown_scan import FlownScan
 from app.sim.scenes.catalogue import build_scene
 from app.slam.in_flight.map_tally import read_tally
 from app.slam.in_flight.stage import FlightTracker
@@ -150,7 +150,7 @@ def test_a_full_disk_stops_keyframes_but_not_poses(first, tmp_path, monkeypatch)
 
 def test_two_flights_replay_into_one_model_through_garbage_and_a_kill(first, second, tmp_path):
     rng, record_dir = np.random.default_rng(0), tmp_path / "scan" / "record"
-    site = Site(ScanPlan(circle_region("6,0,2.5")), None).to_json()
+    site = FlownScan(ScanPlan(circle_region("6,0,2.5")), None).to_json()
     spoilt = [
         replace(each, data=each.data[:8] + rng.bytes(900))
         if isinstance(each, VideoPacket) and each.index > 74

@@ -18,6 +18,7 @@ from app.geometry.geodesy import Takeoff
 from app.geometry.scan_plan import ScanPlan
 from app.geometry.survey_plan import HIGHEST_SURVEY_M
 from app.missions.export.routes import RouteFile, scan_route_files, survey_route_files
+from app.missions.scan.flown_scan import FlownScan
 from app.planning.blind.rings import LOWEST_ON_REQUEST_M, NEAREST_M
 from app.planning.blind.survey import has_work
 
@@ -107,11 +108,9 @@ def _survey_files(folder: Path, drone: int | None, formats: list[RouteFormat]) -
 
 
 def _flown_scan(folder: Path) -> tuple[ScanPlan, Takeoff | None]:
-    from app.missions.scan.results import Site  # It loads the mesher, which nothing else here needs.
-
     for flight_dir in reversed(flight_dirs(folder / RECORD_DIR)):
-        if site := Site.from_json(read_scan(flight_dir)):
-            return site.plan, site.takeoff
+        if scan := FlownScan.from_json(read_scan(flight_dir)):
+            return scan.plan, scan.takeoff
     raise BadInput(f"{folder} holds neither a survey's {ROUTES_FILE} nor a scan's record. Give a region file instead.")
 
 

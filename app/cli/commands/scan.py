@@ -24,7 +24,7 @@ from app.missions.back_ends.choice import BackEnds
 from app.missions.flying.aircraft import default_ceiling_m
 from app.missions.scan.check import check_plan, chosen_standoff_m
 from app.missions.scan.job import ScanJob
-from app.missions.scan.run import flown_site, scan
+from app.missions.scan.run import flown_scan, scan
 from app.planning.scan.patterns import Pattern
 from app.settings import load_settings
 from app.station.plans.checklist import checklist_for
@@ -103,7 +103,7 @@ def command(
             "A scan needs exactly one region. "
             "Give either --region FILE or --target X,Y,RADIUS, or --survey DIR with --building K."
         )
-    in_file, flown = partial(faults_in_file, region) if region else nullcontext, flown_site(out)
+    in_file, flown = partial(faults_in_file, region) if region else nullcontext, flown_scan(out)
     with in_file():
         drawing = _drawing(region, survey, building)
     placing = place(drone, drawing, (flown.plan.aircraft, flown.plan.gps) if flown else None)

@@ -15,6 +15,7 @@ from app.cli.console.survey import SurveyConsole
 from app.cli.options.cluster import scheduler_option
 from app.cli.options.flight import ChosenFleet, add_fleet_options
 from app.drones.kinds import mavlink_kind
+from app.drones.simulated import SIMULATED_ORIGIN
 from app.drones.urls import SimulatedDrone
 from app.errors import BadInput
 from app.formats.routes import ROUTES_FILE
@@ -30,7 +31,6 @@ from app.missions.survey.job import DEFAULT_HEIGHT_M, DEFAULT_MINUTES, LOWEST_M,
 from app.missions.survey.run import fly_survey, plan_survey
 from app.runtime.cluster import open_cluster
 from app.settings import load_settings
-from app.station.simulation.simulator import SIMULATED_ORIGIN
 
 _PATH = click.Path(path_type=Path, readable=False)
 _AT_THE_SCENE_M = 200.0
@@ -129,7 +129,7 @@ def _with_takeoff(site: SurveySite, typed: str | None, fleet: ChosenFleet) -> Su
 def _opener(fleet: ChosenFleet, layout: Layout) -> FleetOpener:
     """Simulated drones are set out as the survey presumes, unless --pad says otherwise."""
     frame, plan, drones = layout.setup.frame, layout.setup.plan, []
-    origin = Origin(frame.longitude_deg, frame.latitude_deg, frame.heading_deg, SIMULATED_ORIGIN.altitude_m)
+    origin = Origin.at(frame, SIMULATED_ORIGIN.altitude_m)
     fps = _STEPPED_FPS if fleet.stepped else _LIVE_FPS
     for drone, berth in zip(fleet.drones, layout.berths, strict=True):
         options, (x_m, y_m) = drone.options.set_up_for(plan, plan.height_m), berth.pad.place_m

@@ -56,7 +56,7 @@ def bounds_of(
     """`located` is where the drone says that it stands. Without it, it is taken to stand as drawn."""
     takeoff, gps = _takeoff(region, aircraft) if located is None else _without_height(located), located
     if located is None and aircraft.gps and takeoff.on_earth:
-        gps = Origin(takeoff.longitude_deg, takeoff.latitude_deg, takeoff.heading_deg, error_m=USUAL_GPS_ERROR_M)
+        gps = Origin.at(takeoff, error_m=USUAL_GPS_ERROR_M)
     if region.takeoff and (off_m := math.hypot(*takeoff.to_mission(region.takeoff.lon_lat_deg[None])[0])) > _MOVED_M:
         notes += (f"The drone stands {off_m:,.0f} m from the drawn take-off point, and takes off where it stands.",)
     check_roles(region)

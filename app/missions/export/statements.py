@@ -5,6 +5,7 @@ import math
 from contextlib import suppress
 from pathlib import Path
 
+from app.drones.urls import is_simulated
 from app.formats.mission.edits import Edits
 from app.formats.mission.folder import JOB_FILE
 from app.formats.report.page import SCALE_SOURCES, scale_margin
@@ -40,7 +41,7 @@ def cautions(folder: Path, report: Report, edits: Edits) -> list[str]:
 
 def _was_simulated(folder: Path) -> bool:
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):  # An import names no drone.
-        return str(json.loads((folder / JOB_FILE).read_bytes())["job"]["drone"]).strip().lower().startswith("sim:")
+        return is_simulated(str(json.loads((folder / JOB_FILE).read_bytes())["job"]["drone"]))
     return False
 
 

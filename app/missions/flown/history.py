@@ -69,6 +69,7 @@ def catch_up(
     """Tracks from the record each flight that the saved map lacks, or all if it is another's. Returns warnings."""
     if read_tally(map_dir).flights and not is_made_by(map_dir, tracker):
         return remake_map(map_dir, flights, tracker, progress, more_to_come=more_to_come)
+    map_dir.mkdir(exist_ok=True)
     warnings = []
     for number, flight in list(enumerate(flights, start=1))[read_tally(map_dir).flights :]:
         check_disk(map_dir, _TRACKING_BYTES, "tracking the record")
@@ -93,7 +94,6 @@ def remake_map(
     """The old map stays until the new one is whole."""
     new_dir = map_dir.with_name(_NEW_MAP_DIR)
     shutil.rmtree(new_dir, ignore_errors=True)
-    new_dir.mkdir()
     try:
         warnings = catch_up(new_dir, flights, tracker, progress, more_to_come=more_to_come)
         if (problem := read_tally(new_dir).problem) and not more_to_come:

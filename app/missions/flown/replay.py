@@ -2,28 +2,25 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
 
-from app.errors import BadInput, MeshpilotError
+from app.errors import BadInput
 from app.formats.mission.folder import JOB_FILE, RECORD_DIR, MissionFolder, claim, reopen
-from app.formats.mission.journey import JOURNEY_FILE, Journey
-from app.formats.record.flight_record import LOG_FILE, VIDEO_FILE, flight_dirs
+from app.formats.mission.journey import JOURNEY_FILE
+from app.formats.record.flight_record import LOG_FILE, flight_dirs
 from app.formats.report.report_file import Report
 from app.messages import JobProgress
-from app.missions.back_ends.choice import DEFAULTS, BackEnds, check_builds
-from app.missions.flown.history import past_flights, remake_map
-from app.missions.goto.results import require_arrival, write_goto_results
+from app.missions.back_ends.choice import DEFAULTS, BackEnds, Quality, check_builds
+from app.missions.flown.finish import finish_flights
+from app.missions.flown.history import past_flights
+from app.missions.results.failure import failure
 from app.missions.results.stage_clock import StageClock
 from app.missions.scan.job import check_quality
-from app.missions.scan.results import Site, explain, failure, make_results, require_complete
-
-_NO_SITE = "The record does not name the scan's region, so the model is cropped as an import is."
 
 
 def replay(
     source: Path,
     out_dir: Path | None,
-    quality: Literal["live", "final"],
+    quality: Quality,
     closed: bool,
     progress: Callable[[JobProgress], None],
     back_ends: BackEnds = DEFAULTS,
@@ -38,29 +35,8 @@ def replay(
         flights, stages = past_flights(record_dir), StageClock.of(progress)
         if not flights:
             raise failure(folder.root, [f"{record_dir} stops before any take-off. Fly again."], frames=0)
-        ended = flights[-1].ended
-        if journey := Journey.load(flights[-1].folder):
-            report = write_goto_results(folder, journey, flights, [], stages, back_ends, track_again=True)
-            return require_arrival(report, folder.root), folder.root
-        site = Site.of(flights)
-        warnings = [ended.reason] * (not ended.completed) + [_NO_SITE] * (site is None)
-        cuts = [
-            f"{each.folder / VIDEO_FILE} lacks {each.lost_pictures} of its pictures. Copy the record again."
-            for each in flights
-            if each.lost_pictures
-        ]
-        warnings += cuts
-        try:
-            warnings += remake_map(folder.map_dir, flights, back_ends.tracker, stages)
-            report = make_results(
-                folder, site, flights, warnings, stages, back_ends, quality=quality, closed=closed, has_gaps=bool(cuts)
-            )
-        except (MeshpilotError, OSError) as error:
-            frames = sum(flight.pictures for flight in flights)
-            raise failure(folder.root, [*warnings, explain(error, folder.root)], frames) from error
-    if not ended.completed:
-        raise MeshpilotError(f"The scan had ended early. {ended.reason} What was captured is in {folder.root}.")
-    return require_complete(report, folder.root), folder.root
+        report = finish_flights(folder, flights, stages, back_ends, quality=quality, closed=closed, track_again=True)
+    return report, folder.root
 
 
 def _find_record(source: Path) -> Path:

@@ -1,15 +1,15 @@
 """The one way in which a mission of any kind is flown: from claiming its folder until its drones are down."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
 from wakepy import keep
 
-from app.drones.kinds import TELLO_KIND, DroneKind
-from app.drones.urls import SimulatedDrone, parse_drone_url
+from app.drones.kinds import DroneKind
+from app.drones.urls import is_simulated
 from app.errors import MeshpilotError
 from app.formats.mission.folder import SCAN_BYTES, MissionFolder, claim
 from app.formats.mission.journey import JOURNEY_FILE
@@ -21,14 +21,13 @@ from app.messages import Message
 from app.missions.flown.history import check_disk, report_status
 from app.missions.flying.open_drones import Opened, Reach, Reached, member_dir
 from app.missions.flying.stages import NextFlight
+from app.missions.results.failure import failure, keep_trace
 from app.missions.results.stage_clock import StageClock
-from app.missions.scan.results import failure
 from app.runtime.live.worker import StageBuilder
 from app.runtime.operator.desk import ADJUSTING, Desk, open_desk
 from app.runtime.outcome import Outcome, about
 from app.runtime.routes import Node, Seat, seated
 
-FAULTS_FILE = "faults.log"
 WITHOUT_FLYING = "For the results without another flight, run: meshpilot replay"
 _SPARE_FILE, _SPARE_BYTES = ".spare", 2**20
 
@@ -37,6 +36,7 @@ FleetBuilders = Callable[[Sequence[Reached]], Mapping[Seat, StageBuilder]]
 # Each is given how many flights came before, and is left once the last drone is down.
 DroneOpener = Callable[[int], AbstractContextManager[Opened]]
 FleetOpener = Callable[[int], AbstractContextManager[Sequence[Opened]]]
+_Drones = Mapping[int | None, tuple[Opened, DroneKind]]  # A lone drone has no number.
 
 
 class Console(Protocol):
@@ -49,17 +49,20 @@ class Console(Protocol):
 
 
 @dataclass(frozen=True)
-class Mission:
+class Flying:
+    """A mission that holds its folder, and may fly."""
+
     folder: MissionFolder
     console: Console
+    is_simulated: bool
     is_kept_awake: bool
     unflown: Trip | None  # A Go to's part of the report, should the drone stay on the ground.
 
-    def confirm(self, *drone_urls: str, again: bool) -> None:
+    def confirm(self, *, again: bool) -> None:
         """Raises unless the user confirms the checklist."""
         self.console.confirm_checklist(resumed=again)
         self.console.say("Getting ready. The first flight after installing takes a minute or two longer to start.")
-        if not self.is_kept_awake and not isinstance(parse_drone_url(drone_urls[0]), SimulatedDrone):
+        if not self.is_kept_awake and not self.is_simulated:
             self.console.say(
                 "Warning: this computer cannot be kept awake. Turn off its sleep, or it may drop the drone."
             )
@@ -88,20 +91,21 @@ class Mission:
         desk: Desk,
         stages: StageClock,
         next_stage: str = ADJUSTING,
-        kind: DroneKind = TELLO_KIND,
         *,
+        kind: DroneKind,
         over_roofs: bool = False,
     ) -> tuple[Summary, list[str]]:
         """Returns the flight and what failed in it. Raises if the drone stayed on the ground."""
-
-        def reach(until_down: ExitStack) -> Reach:
-            return Reach({None: (until_down.enter_context(open_drone()), kind)}, until_down, self.console.say)
-
-        outcome = self._run(reach, lambda drones: seated(builders(drones[0])), desk, stages, next_stage, over_roofs)
-        flown, troubles = self._sum_up(outcome, flight.record_dir), self._troubles(outcome)
-        if not flown.ended.flew:
-            raise failure(self.folder.root, [flown.ended.reason, *troubles], flown.pictures, self.unflown)
-        return flown, troubles
+        outcome, troubles = self._run(
+            flight,
+            lambda until_down: {None: (until_down.enter_context(open_drone()), kind)},
+            lambda drones: seated(builders(drones[0])),
+            desk,
+            stages,
+            next_stage=next_stage,
+            over_roofs=over_roofs,
+        )
+        return _sum_up(outcome, flight.record_dir), troubles
 
     def fly_fleet(
         self,
@@ -113,33 +117,25 @@ class Mission:
         next_stage: str = ADJUSTING,
         *,
         kinds: Sequence[DroneKind],
-        is_simulated: bool,
-    ) -> tuple[list[Summary], list[str]]:
-        """Returns each drone's flight, and what failed. Raises if all stayed on the ground."""
+    ) -> list[str]:
+        """Returns what failed. Raises if all stayed on the ground."""
 
-        def reach(until_down: ExitStack) -> Reach:
-            drones = zip(until_down.enter_context(open_drones()), kinds, strict=True)
-            say = (lambda _: None) if is_simulated else self.console.say  # A simulated fleet films slowly on purpose.
-            return Reach(dict(enumerate(drones, start=1)), until_down, say)
+        def numbered(until_down: ExitStack) -> _Drones:
+            return dict(enumerate(zip(until_down.enter_context(open_drones()), kinds, strict=True), start=1))
 
-        outcome = self._run(reach, builders, desk, stages, next_stage, over_roofs=True)
-        troubles = self._troubles(outcome)
-        troubles += [about(drone, line) for drone, each in outcome.members.items() for line in self._troubles(each)]
-        assert outcome.ended is not None
-        if not outcome.ended.flew:
-            raise failure(self.folder.root, [outcome.ended.reason, *troubles], 0, self.unflown)
-        flown = [self._sum_up(each, member_dir(flight.record_dir, drone)) for drone, each in outcome.members.items()]
-        return flown, troubles
+        return self._run(flight, numbered, builders, desk, stages, next_stage=next_stage, over_roofs=True)[1]
 
     def _run(
         self,
-        reach: Callable[[ExitStack], Reach],
+        flight: NextFlight,
+        open_drones: Callable[[ExitStack], _Drones],
         builders: FleetBuilders,
         desk: Desk,
         stages: StageClock,
+        *,
         next_stage: str,
         over_roofs: bool,
-    ) -> Outcome:
+    ) -> tuple[Outcome, list[str]]:
         root = self.folder.root
         stages.begin("Flying")
         with ExitStack() as until_saved, ExitStack() as until_down:
@@ -147,15 +143,19 @@ class Mission:
             try:
                 check_disk(root, SCAN_BYTES, "a flight")
                 until_saved.enter_context(_spare_room(root))
-                reached = reach(until_down)
+                drones = open_drones(until_down)
+                is_quiet = self.is_simulated and None not in drones  # A simulated fleet films slowly on purpose.
+                reached = Reach(drones, until_down, (lambda _: None) if is_quiet else self.console.say)
             except MeshpilotError as error:
                 raise failure(root, [str(error)], 0, self.unflown) from error
             built = builders(list(reached.drones.values()))
-            return reached.run(built, desk, next_stage, self.folder.stages_lock, over_roofs)
-
-    def _sum_up(self, outcome: Outcome, record_dir: Path) -> Summary:
+            outcome = reached.run(built, desk, next_stage, self.folder.stages_lock, over_roofs)
+        troubles = self._troubles(outcome)
+        troubles += [about(drone, line) for drone, each in outcome.members.items() for line in self._troubles(each)]
         assert outcome.ended is not None
-        return replace(summarise(record_dir), ended=outcome.ended)
+        if not outcome.ended.flew:
+            raise failure(root, [outcome.ended.reason, *troubles], summarise(flight.record_dir).pictures, self.unflown)
+        return outcome, troubles
 
     def _troubles(self, outcome: Outcome) -> list[str]:
         """Those that the reason for its end does not name."""
@@ -171,13 +171,19 @@ class Mission:
 def open_mission(
     out_dir: Path,
     identity: Mapping[str, Any],
+    drone_urls: Sequence[str],
     console: Console,
     unflown: Trip | None = None,
     inputs: Collection[str] = (),
-) -> Iterator[Mission]:
+) -> Iterator[Flying]:
     """Claims the folder, which may already hold the `inputs`, and keeps the computer awake."""
     with claim(out_dir, identity, inputs) as folder, keep.running(on_fail="pass") as wakefulness:
-        yield Mission(folder, console, bool(wakefulness.active), unflown)
+        yield Flying(folder, console, all(map(is_simulated, drone_urls)), bool(wakefulness.active), unflown)
+
+
+def _sum_up(outcome: Outcome, record_dir: Path) -> Summary:
+    assert outcome.ended is not None
+    return replace(summarise(record_dir), ended=outcome.ended)
 
 
 @contextmanager
@@ -188,8 +194,3 @@ def _spare_room(root: Path) -> Iterator[None]:
         yield
     finally:
         (root / _SPARE_FILE).unlink(missing_ok=True)
-
-
-def keep_trace(root: Path, line: str, trace: str) -> None:
-    with suppress(OSError), (root / FAULTS_FILE).open("a", encoding="utf-8", errors="replace") as file:
-        file.write(f"{line}\n{trace}\n")

@@ -34,9 +34,8 @@ from app.messages import JobProgress, RigReading
 from app.missions.back_ends.choice import BackEnds
 from app.missions.back_ends.map_maker import read_maker
 from app.missions.flown.history import readable_report, remake_map
-from app.missions.flying.run import keep_trace
+from app.missions.results.failure import explain, keep_trace
 from app.missions.results.stage_clock import StageClock
-from app.missions.scan.results import explain
 from app.plug_ins import describe
 from app.slam.in_flight.map_tally import read_tally
 
@@ -99,8 +98,7 @@ def _describe(journey: Journey, flights: Sequence[Summary], troubles: Sequence[s
         "complete" if last.ended.completed else "partial",
         frames=last.pictures,
         warnings=(*([] if last.ended.completed else [last.ended.reason]), *troubles, *lost, *earlier),
-        origin=journey.gps
-        or (Origin(takeoff.longitude_deg, takeoff.latitude_deg, takeoff.heading_deg) if takeoff else None),
+        origin=journey.gps or (Origin.at(takeoff) if takeoff else None),
         origin_source="gps" if journey.gps else "hand" if takeoff else None,
         goto=Trip(journey.goal_m, journey.sensing, journey.search, last.ended.completed, landed_m, miss_m, *flown),
     )

@@ -16,7 +16,7 @@ from app.geometry.goto_plan import Sensing
 from app.missions.back_ends.choice import DEFAULTS
 from app.missions.back_ends.trial import try_networks
 from app.missions.flown.history import is_flown, past_flights
-from app.missions.flying.run import WITHOUT_FLYING, Console, DroneOpener, Mission, open_mission
+from app.missions.flying.run import WITHOUT_FLYING, Console, DroneOpener, Flying, open_mission
 from app.missions.flying.stages import NextFlight
 from app.missions.goto.check import estimate_goto
 from app.missions.goto.job import GotoJob
@@ -31,21 +31,22 @@ def goto(job: GotoJob, out_dir: Path, open_drone: DroneOpener, console: Console)
     """Flies once more, unless this job has arrived in this folder. Raises MeshpilotError unless it arrives."""
     identity, planned = job.identity, job.journey
     try_networks(job.detector_weights, job.depth_weights, job.obstacle_weights)
-    with open_mission(out_dir, identity, console, Trip(planned.goal_m, planned.sensing, planned.search)) as mission:
+    unflown = Trip(planned.goal_m, planned.sensing, planned.search)
+    with open_mission(out_dir, identity, [job.drone], console, unflown) as mission:
         folder, flights = mission.folder, past_flights(mission.folder.record_dir)
         has_arrived, troubles = is_flown(folder.root), list[str]()
         if has_arrived:
             _take_up_arrival(mission, flights)
         else:
             _announce(job, mission, flights)
-            mission.confirm(job.drone, again=bool(flights))
+            mission.confirm(again=bool(flights))
         with mission.at_desk() as (desk, stages):
             if not has_arrived:
                 flight = _next_flight(mission, flights)
                 builders, drone = partial(goto_builders, job, flight), partial(open_drone, len(flights))
                 next_stage = ADJUSTING if job.sensing is Sensing.CAMERA else WRITING
                 kind = job.kind if job.sensing is Sensing.CAMERA else RIG_KIND
-                flown, troubles = mission.fly(flight, builders, drone, desk, stages, next_stage, kind)
+                flown, troubles = mission.fly(flight, builders, drone, desk, stages, next_stage, kind=kind)
                 flights.append(flown)
             journey = replace(Journey.load(flights[-1].folder) or planned, takeoff=job.takeoff)
             report = write_goto_results(folder, journey, flights, troubles, stages, DEFAULTS)
@@ -59,7 +60,7 @@ def arrived_journey(out_dir: Path) -> Journey | None:
     return None
 
 
-def _take_up_arrival(mission: Mission, flights: list[Summary]) -> None:
+def _take_up_arrival(mission: Flying, flights: list[Summary]) -> None:
     if not flights:
         raise BadInput(
             f"{mission.folder.root} holds a Go to that arrived, but not its record. "
@@ -69,7 +70,7 @@ def _take_up_arrival(mission: Mission, flights: list[Summary]) -> None:
     flights[-1] = replace(flights[-1], ended=replace(flights[-1].ended, completed=True))
 
 
-def _announce(job: GotoJob, mission: Mission, flights: Sequence[Summary]) -> None:
+def _announce(job: GotoJob, mission: Flying, flights: Sequence[Summary]) -> None:
     if flights:
         mission.console.say(
             f"Flight {len(flights)} did not arrive. {flights[-1].ended.reason} "
@@ -80,7 +81,7 @@ def _announce(job: GotoJob, mission: Mission, flights: Sequence[Summary]) -> Non
         mission.console.say(line)
 
 
-def _next_flight(mission: Mission, flights: Sequence[Summary]) -> NextFlight:
+def _next_flight(mission: Flying, flights: Sequence[Summary]) -> NextFlight:
     """Its map grows apart, so that a try that stays on the ground leaves the last flight's results whole."""
     map_dir = mission.folder.root / NEXT_MAP_DIR
     shutil.rmtree(map_dir, ignore_errors=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from app.drones.urls import SimulatedDrone, parse_drone_url
+from app.drones.urls import is_simulated
 from app.errors import BadInput, MeshpilotError
 from app.formats.mission.folder import RECORD_DIR, MissionFolder
 from app.formats.record.summary import Summary
@@ -14,12 +14,13 @@ from app.formats.report.report_file import Report
 from app.missions.back_ends.choice import KLT, check_builds, drone_camera
 from app.missions.back_ends.trial import try_networks, try_out
 from app.missions.flown.history import catch_up, is_flown, past_flights
-from app.missions.flying.run import WITHOUT_FLYING, Console, DroneOpener, Mission, open_mission
+from app.missions.flying.run import WITHOUT_FLYING, Console, DroneOpener, Flying, open_mission
 from app.missions.flying.stages import NextFlight
 from app.missions.results.stage_clock import StageClock
 from app.missions.scan.estimate import estimate
+from app.missions.scan.flown_scan import FlownScan
 from app.missions.scan.job import ScanJob
-from app.missions.scan.results import Site, explain, failure, make_results, require_complete
+from app.missions.scan.results import SavedMap, require_complete, write_scan_results
 from app.missions.scan.stages import scan_builders
 from app.planning.orbit.policy import load_policy
 from app.plug_ins import is_plug_in
@@ -35,11 +36,10 @@ def scan(job: ScanJob, out_dir: Path, open_drone: DroneOpener, console: Console)
     if job.stepped or _needs_no_flight(out_dir):
         check_builds(job.back_ends)
     else:
-        is_real = not isinstance(parse_drone_url(job.drone), SimulatedDrone)
-        drone_camera(job.back_ends.tracker, job.plan.aircraft.camera, is_real=is_real)
+        drone_camera(job.back_ends.tracker, job.plan.aircraft.camera, is_real=not is_simulated(job.drone))
         try_out(job.back_ends, console.say)
     try_networks(job.detector_weights)
-    with open_mission(out_dir, identity, console) as mission:
+    with open_mission(out_dir, identity, [job.drone], console) as mission:
         folder = mission.folder
         flights = past_flights(folder.record_dir, mapped=read_tally(folder.map_dir).flights)
         if is_flown(folder.root):
@@ -53,7 +53,7 @@ def scan(job: ScanJob, out_dir: Path, open_drone: DroneOpener, console: Console)
             with mission.at_desk() as (_, stages):
                 return _finish(job, folder, flights, [], stages)
         warnings = _prepare(job, folder, flights, console)
-        mission.confirm(job.drone, again=bool(flights))
+        mission.confirm(again=bool(flights))
         with mission.at_desk() as (desk, stages):
             flight = _next_flight(job, mission, flights)
             builders, drone = partial(scan_builders, job, flight), partial(open_drone, len(flights))
@@ -63,10 +63,10 @@ def scan(job: ScanJob, out_dir: Path, open_drone: DroneOpener, console: Console)
             return _finish(job, folder, [*flights, ended], [*troubles, *warnings], stages)
 
 
-def flown_site(out_dir: Path) -> Site | None:
-    """That of the scan which has flown into this folder, if one has."""
+def flown_scan(out_dir: Path) -> FlownScan | None:
+    """The scan which has flown into this folder, if one has."""
     with suppress(OSError):  # Claiming the folder names what is wrong with it.
-        return Site.of(past_flights(out_dir / RECORD_DIR))
+        return FlownScan.of(past_flights(out_dir / RECORD_DIR))
     return None
 
 
@@ -91,36 +91,39 @@ def _prepare(job: ScanJob, folder: MissionFolder, flights: Sequence[Summary], co
     return warnings
 
 
-def _next_flight(job: ScanJob, mission: Mission, flights: Sequence[Summary]) -> NextFlight:
+def _next_flight(job: ScanJob, mission: Flying, flights: Sequence[Summary]) -> NextFlight:
     map_dir = mission.folder.map_dir
     record_dir, tally = mission.clear_for_flight(len(flights) + 1), read_tally(map_dir)
     first_picture = max([tally.next_picture, *(flight.next_picture for flight in flights)])
-    return NextFlight(map_dir, record_dir, first_picture, tally.in_metres, _site(job).to_json())
+    return NextFlight(map_dir, record_dir, first_picture, tally.in_metres, _as_flown(job).to_json())
 
 
-def _site(job: ScanJob) -> Site:
+def _as_flown(job: ScanJob) -> FlownScan:
     planner = job.steering_planner
-    return Site(job.plan, job.takeoff, planner.ran_on(None if is_plug_in(planner.name) else "cpu") if planner else None)
+    method = planner.ran_on(None if is_plug_in(planner.name) else "cpu") if planner else None
+    return FlownScan(job.plan, job.takeoff, method, job.quality, job.closed)
 
 
 def _finish(
     job: ScanJob, folder: MissionFolder, flights: Sequence[Summary], troubles: Sequence[str], stages: StageClock
 ) -> Report:
-    ended, site = flights[-1].ended, _site(job)
-    warnings = [*([] if ended.completed else [ended.reason]), *troubles]
+    ended = flights[-1].ended
     try:
-        warnings += catch_up(folder.map_dir, flights, job.back_ends.tracker, stages)
-        report = make_results(
-            folder, site, flights, warnings, stages, job.back_ends, quality=job.quality, closed=job.closed
+        report = write_scan_results(
+            folder,
+            _as_flown(job),
+            flights,
+            troubles,
+            stages,
+            job.back_ends,
+            quality=job.quality,
+            closed=job.closed,
+            saved_map=SavedMap.KEEP_IF_OWN,
         )
-    except (MeshpilotError, OSError) as error:
-        frames = sum(flight.pictures for flight in flights)
-        failed = failure(folder.root, [*warnings, explain(error, folder.root)], frames)
+    except MeshpilotError as error:
         if ended.completed or read_tally(folder.map_dir).problem:
-            raise failed from error
+            raise
         # Running it again is the natural way to retry, and here that would take off.
-        raise MeshpilotError(f"{failed} The same command flies again. {WITHOUT_FLYING} {folder.root}") from error
-    if not ended.completed:
-        go_on = CANNOT_FLY_ON if read_tally(folder.map_dir).bars_flying_on else _GO_ON
-        raise MeshpilotError(f"The scan ended early. {ended.reason} What was captured is in {folder.root}. {go_on}")
-    return require_complete(report, folder.root)
+        raise MeshpilotError(f"{error} The same command flies again. {WITHOUT_FLYING} {folder.root}") from error
+    go_on = CANNOT_FLY_ON if read_tally(folder.map_dir).bars_flying_on else _GO_ON
+    return require_complete(report, ended, folder.root, go_on)

@@ -13,6 +13,7 @@ import shapely
 from shapely import Polygon
 
 from app.drones.kinds import DroneKind
+from app.drones.urls import is_simulated
 from app.errors import BadInput
 from app.flight.fleet.berths import LOW_HEIGHT_M, LOW_SPEED_MPS
 from app.formats.sites.survey_site import SurveySite
@@ -88,7 +89,7 @@ class SurveyJob:
     def identity(self) -> dict[str, Any]:
         """What decides the work. A later flight may have other drones, since one may have broken."""
         site, given = self.site, self.buildings_deg
-        simulated = sorted({url for url in self.urls if url.strip().lower().startswith("sim:")})
+        simulated = sorted({url for url in self.urls if is_simulated(url)})
         takeoffs_deg = [[*each.lon_lat_deg.round(7).tolist(), each.heading_deg] for each in site.takeoffs]
         return {
             "kind": "survey",

@@ -109,7 +109,7 @@ def _save(
         report,
         scale_source="range" if tally.is_flown and not has_gps else "gps",
         coverage=round(1 - len(left) / wanted, 4) if wanted else 1.0,
-        origin=Origin(frame.longitude_deg, frame.latitude_deg, frame.heading_deg),
+        origin=Origin.at(frame),
         origin_source="gps" if has_gps else "hand",
         seconds=stages.seconds(),
         survey=tally,

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from app.drones.urls import SimulatedDrone, parse_drone_url
 from app.errors import MeshpilotError
 from app.formats.aerial.part import AerialPart
 from app.formats.aerial.picture import Aerial, open_aerial
@@ -76,7 +75,7 @@ def fly_survey(
     """Flies what is left of this job in this folder. `open_fleet` is told how to set out simulated drones."""
     _check(job)
     folder = SurveyFolder(out_dir)
-    with open_mission(out_dir, job.identity, console, inputs=[*inputs, CORRECTIONS_FILE]) as mission:
+    with open_mission(out_dir, job.identity, job.urls, console, inputs=[*inputs, CORRECTIONS_FILE]) as mission:
         findings, preview = _prepare(job, folder, StageClock(console.show), cluster)
         earlier, known, troubles = len(folder.logs()), findings.publish(), list[str]()
         left = Ledger(findings.plan, known, findings.setup.scope.unreachable).wanted
@@ -84,7 +83,7 @@ def fly_survey(
             if earlier:
                 console.say(f"Cells that still want a look after flight {earlier}: {len(left):,}.")
             _announce(preview, console)
-            mission.confirm(*job.urls, again=bool(earlier))
+            mission.confirm(again=bool(earlier))
         else:
             console.say("This survey is flown. Making its results again, without flying.")
         with mission.at_desk() as (desk, stages):
@@ -92,11 +91,8 @@ def fly_survey(
                 flight = NextFlight(mission.folder.map_dir, mission.clear_for_flight(earlier + 1), 0)
                 builders = partial(survey_builders, job, folder, known, flight)
                 drones = partial(open_fleet(preview.layout), earlier)
-                is_simulated = isinstance(parse_drone_url(job.urls[0]), SimulatedDrone)
                 try:
-                    _, troubles = mission.fly_fleet(
-                        flight, builders, drones, desk, stages, WRITING, kinds=job.kinds, is_simulated=is_simulated
-                    )
+                    troubles = mission.fly_fleet(flight, builders, drones, desk, stages, WRITING, kinds=job.kinds)
                 except MeshpilotError:
                     _mark_as_survey(out_dir)
                     raise
