@@ -30,7 +30,6 @@ class RangeAhead(NamedTuple):
 class Capabilities:
     camera: Camera  # Nominal: each unit differs, and the tracker refines it.
     camera_tilt_down_rad: float  # Nominal too.
-    range_down: bool
     gimbal: bool
     gps: bool
     shortest_move_m: float  # Along the move's longest axis.
@@ -38,7 +37,7 @@ class Capabilities:
     top_speed_mps: float
     stick_steps: Sticks  # The smallest change of each stick.
     stick_hold_s: float  # For so long the drone may keep its last sticks if the link drops.
-    cameras: int = 1
+    is_rig: bool = False  # It gives `RigReading`s in place of video, and knows where it is.
 
 
 @dataclass(frozen=True)

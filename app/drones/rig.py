@@ -4,13 +4,11 @@ import math
 from dataclasses import replace
 
 from app.drones.interface import DroneState, Link, Sticks
-from app.drones.rig_protocol import CAMERA, CAMERA_YAWS_RAD, STICK_HOLD_S, ReadingAssembler
+from app.drones.rig_protocol import CAMERA, STICK_HOLD_S, ReadingAssembler
 from app.drones.tello.driver import TELLO, TelloDriver
 from app.messages import Message
 
-RIG = replace(
-    TELLO, camera=CAMERA, cameras=len(CAMERA_YAWS_RAD), camera_tilt_down_rad=0.0, gps=True, stick_hold_s=STICK_HOLD_S
-)
+RIG = replace(TELLO, camera=CAMERA, is_rig=True, camera_tilt_down_rad=0.0, gps=True, stick_hold_s=STICK_HOLD_S)
 NOT_A_RIG = (
     "This drone sends no readings of four cameras and two LiDARs, so it is not a rig, or its payload is off. "
     "Fly a Tello with its one camera; `meshpilot sim SCENE --rig` simulates a rig."

@@ -1,26 +1,20 @@
 """The one stage that talks to the drone: from the checks on the ground to the last word after landing."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from app.drones.interface import Drone, DroneState, TakeOff
 from app.drones.light import MORE_LIGHT, TOO_DARK, LightMeter
 from app.flight.ferry.gps_reckoning import unfit_for
-from app.flight.ferry.sortie import Ferry
-from app.flight.fleet.gps_member import GpsMember
 from app.flight.fleet.membership import Membership
-from app.flight.fleet.survey_sortie import SurveySortie
 from app.flight.orders import Orders
-from app.flight.rig.sortie import RigSortie
-from app.flight.safety.battery import Battery
 from app.flight.safety.failsafe_return import return_fault
 from app.flight.safety.rules import Action, Limits
 from app.flight.safety.vitals import Vitals
-from app.flight.sortie import Sortie
+from app.flight.sortie import Readout, Sortie
+from app.flight.sortie_choice import begin_sortie
 from app.flight.steering.event_handler import StepMode
 from app.geometry.flight_plan import FlightPlan
-from app.geometry.goto_plan import GotoPlan
-from app.geometry.scan_plan import ScanPlan
 from app.messages import (
     FlightEnded,
     FlightStatus,
@@ -35,7 +29,6 @@ from app.messages import (
     Telemetry,
     Vector3,
     VideoPacket,
-    vector3,
 )
 
 _STATUS_EVERY_S = 0.2
@@ -46,8 +39,6 @@ _COMING_DOWN = (Phase.LANDING, Phase.MOTORS_CUT)
 _OVER = (*_COMING_DOWN, Phase.TAKEN_OVER, Phase.LANDED)
 _NO_OLD_MAP = "The old map took too long to load. Close other programs, let the drone cool, and start again"
 _DOWN_FOR_S, _UNHEARD_S = 3.0, 60.0  # When a drone that was taken over is no longer followed.
-
-AnySortie = Sortie | RigSortie | SurveySortie | Ferry
 
 
 class Pilot:
@@ -74,7 +65,7 @@ class Pilot:
         self._detail = ""
         self._waiting_since_s = self._aloft_s = math.inf
         self._takeoff: Telemetry | None = None
-        self._sortie: AnySortie | None = None
+        self._sortie: Sortie | None = None
         self._landing_at_m: Vector3 | None = None
         self._is_fit = self._flew = self._completed = False
         self._status: FlightStatus | None = None
@@ -84,7 +75,7 @@ class Pilot:
             return []
         if self._phase is not Phase.MOTORS_CUT and any(map(_is_motor_cut, inbox)):  # Before the driver sends anything.
             self._drone.cut_motors(now_s)
-            self._come_down(Phase.MOTORS_CUT, _CUT)
+            self._come_down(Phase.MOTORS_CUT, _CUT, now_s)
         said = self._drone.poll(now_s)
         for message in (*said, *inbox):
             self._note(message)
@@ -104,7 +95,7 @@ class Pilot:
             self._watch_takeoff(now_s)
         elif self._phase in _COMING_DOWN:
             self._watch_landing()
-        elif self._orders.land and not isinstance(self._sortie, SurveySortie):  # Which first looks who is below.
+        elif self._orders.land and not (self._sortie and self._sortie.prepares_landing):
             self._land(self._orders.land, now_s)
         elif self._sortie is not None:
             said += self._fly(self._sortie, now_s)
@@ -174,22 +165,21 @@ class Pilot:
         elif self._drone.state is DroneState.BUSY:
             return
         elif self._vitals.airborne and self._drone.failure is None:
-            self._sortie = self._begin_sortie(self._takeoff, now_s)
-            self._sortie.catch_up(list(self._old_map.values()), now_s)
-            self._enter(Phase.CLIMBING)
+            self._begin_sortie(self._takeoff, now_s)
         else:
             self._land(self._drone.failure or "The drone did not take off. Check its propellers and battery", now_s)
 
-    def _begin_sortie(self, takeoff: Telemetry, now_s: float) -> AnySortie:
-        drone, plan = self._drone, self._plan
-        if isinstance(self._member, GpsMember):
-            return SurveySortie(drone, self._member, self._vitals, now_s)
-        if isinstance(plan, GotoPlan) and drone.capabilities.cameras > 1:
-            return RigSortie(drone, plan, self._vitals, now_s)
-        kind: Callable[..., Sortie | Ferry] = Ferry if isinstance(plan, ScanPlan) and plan.is_ferried else Sortie
-        return kind(drone, plan, self._steps, self._vitals, takeoff, now_s, resumed=self._resumed, manual=self._manual)
+    def _begin_sortie(self, takeoff: Telemetry, now_s: float) -> None:
+        self._sortie = begin_sortie(
+            *(self._drone, self._plan, self._steps, self._vitals, takeoff, now_s),
+            member=self._member,
+            resumed=self._resumed,
+            manual=self._manual,
+        )
+        self._sortie.catch_up(list(self._old_map.values()), now_s)
+        self._enter(Phase.CLIMBING)
 
-    def _fly(self, sortie: AnySortie, now_s: float) -> list[Message]:
+    def _fly(self, sortie: Sortie, now_s: float) -> list[Message]:
         said = sortie.fly(self._orders, now_s)
         if sortie.decision.action is Action.LAND:
             self._land(sortie.decision.reason, now_s)
@@ -199,10 +189,10 @@ class Pilot:
 
     def _land(self, reason: str, now_s: float) -> None:
         self._drone.land(now_s)
-        self._come_down(Phase.LANDING, reason)
+        self._come_down(Phase.LANDING, reason, now_s)
 
-    def _come_down(self, phase: Phase, reason: str) -> None:
-        self._landing_at_m = self._position_m(self._sortie) if self._sortie else None
+    def _come_down(self, phase: Phase, reason: str, now_s: float) -> None:
+        self._landing_at_m = self._position_m(self._sortie.readout(now_s)) if self._sortie else None
         judge = self._member or self._sortie
         self._completed = phase is Phase.LANDING and judge is not None and judge.is_complete(reason)
         self._enter(phase, reason)
@@ -226,10 +216,10 @@ class Pilot:
 
     def _report(self, now_s: float) -> list[Message]:
         last, sortie = self._status, self._sortie
-        step = sortie.helm.step if sortie else 0
+        step = sortie.step if sortie else 0
         if last and (last.phase, last.step) == (self._phase, step) and now_s - last.stamp_s < _STATUS_EVERY_S - 1e-6:
             return []
-        vitals = self._vitals
+        vitals, readout = self._vitals, sortie.readout(now_s) if sortie else None
         on_ground_pct = vitals.battery_pct if vitals.telemetry else None
         flying = self._phase not in _OVER
         self._status = FlightStatus(
@@ -237,18 +227,18 @@ class Pilot:
             phase=self._phase,
             detail=self._detail,
             airborne_s=now_s - self._takeoff.stamp_s if self._takeoff and self._flew else 0.0,
-            progress=sortie.lead.progress if sortie else 0.0,
-            battery_pct=round(_battery(sortie).pct(now_s)) if sortie else on_ground_pct,
+            progress=readout.progress if readout else 0.0,
+            battery_pct=round(readout.battery_pct) if readout else on_ground_pct,
             telemetry_age_s=_known(vitals.telemetry_age_s(now_s)),
             video_age_s=_known(vitals.video_age_s(now_s)),
-            pose_age_s=sortie.navigator.pose_age_s if sortie else None,
-            position_m=self._position_m(sortie) if sortie else None,
-            yaw_rad=sortie.navigator.yaw_rad if sortie else None,
+            pose_age_s=readout.pose_age_s if readout else None,
+            position_m=self._position_m(readout) if readout else None,
+            yaw_rad=readout.yaw_rad if readout else None,
             step=step,
-            goal=sortie.goal if sortie and flying else None,
-            moving=sortie is not None and flying and sortie.moving,
+            goal=readout.goal if readout and flying else None,
+            moving=readout is not None and flying and readout.moving,
             steerable=self._is_steerable,
-            blocked=isinstance(sortie, Sortie | Ferry) and self._phase is Phase.MANUAL and sortie.blocked,
+            blocked=readout is not None and self._phase is Phase.MANUAL and readout.blocked,
         )
         said: list[Message] = [self._status]
         if self._member:
@@ -258,16 +248,12 @@ class Pilot:
         completed = self._completed and self._drone.failure is None
         return [*said, FlightEnded(now_s, self._flew, completed, self._detail.rstrip(".") + ".")]
 
-    def _position_m(self, sortie: AnySortie) -> Vector3:
+    def _position_m(self, readout: Readout) -> Vector3:
         """The navigator knows nothing of a landing, so there the range stands in for it."""
         if self._landing_at_m is None:
-            return vector3(sortie.navigator.position_m)
+            return readout.position_m
         x_m, y_m, z_m = self._landing_at_m
         return x_m, y_m, min(z_m, max(self._vitals.heights_m[1], 0.0)) if self._vitals.airborne else 0.0
-
-
-def _battery(sortie: AnySortie) -> Battery:
-    return sortie.checkup.battery if isinstance(sortie, Sortie) else sortie.battery
 
 
 def _is_motor_cut(message: Message) -> bool:

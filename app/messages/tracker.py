@@ -45,7 +45,6 @@ class PoseEstimate(LatestWins):
     received_s: float
     mission_from_camera: Pose
     correction: int
-    tracked_points: int
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ ROUTES: dict[tuple[Node, Node], tuple[type[m.Message], ...]] = {
     (Node.TRACKER, Node.PILOT): (m.PoseEstimate,),
     (Node.TRACKER, Node.MAPPER): (m.MapUpdate,),
     (Node.TRACKER, Node.SENTRY): (m.Preview, m.PoseEstimate),
-    (Node.TRACKER, Node.OPERATOR): (m.PoseEstimate, m.Preview, m.MapSaved),
+    (Node.TRACKER, Node.OPERATOR): (m.Preview, m.MapSaved),
     (Node.MAPPER, Node.PILOT): (m.SpaceMap, m.TargetLock),
     (Node.MAPPER, Node.PLANNER): (m.SpaceMap, m.TargetLock, m.Coverage, m.KeyPoints),
     (Node.MAPPER, Node.RECORDER): (m.KeyPoints,),

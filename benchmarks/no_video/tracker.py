@@ -113,7 +113,7 @@ class StandInTracker:
             self._lag_s = self._truth.unit.video_lag_s + self._rng.uniform(-lag_error_s, lag_error_s)
         pose = self.mission_from_true.move(picture.mission_from_camera)
         noisy = Pose(pose.rotation, pose.translation + self._rng.normal(0, _NOISE_M, 3))
-        return PoseEstimate(received_s - self._lag_s, received_s, noisy, self.correction, 200)
+        return PoseEstimate(received_s - self._lag_s, received_s, noisy, self.correction)
 
     def _misfit(self, scale_error: float) -> Similarity:
         turn = Pose.from_turn(self._rng.uniform(-_TURN_ERROR_RAD, _TURN_ERROR_RAD, 3), np.zeros(3))

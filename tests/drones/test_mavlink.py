@@ -138,7 +138,7 @@ def test_it_flies_with_no_optional_message_and_no_acknowledgement(model):
     flight.aloft().land()
     assert flight.drone.failure is None and flight.truth.landed_s
     last, fitted = flight.telemetry[-1], flight.drone.capabilities
-    assert not (last.airborne or fitted.gimbal or fitted.range_down) and last.gimbal_down_rad is None
+    assert not (last.airborne or fitted.gimbal) and last.gimbal_down_rad is None and last.range_down_m is None
     assert 1 < 100 - last.battery_pct - (flight.truth.landed_s - flight.truth.takeoff_s) < 9  # It counts while armed.
 
 

@@ -8,7 +8,6 @@ from app.geometry.camera import Camera
 MAVLINK = Capabilities(
     camera=Camera.centred(960, 720, focal_px=690.0),  # 70 degrees across.
     camera_tilt_down_rad=0.0,
-    range_down=False,  # Until one is heard.
     gimbal=True,
     gps=True,
     shortest_move_m=0.1,

@@ -36,7 +36,7 @@ class Session:
         if found is None:
             return given
         camera, has_gimbal = self.outfit.camera or found.camera or given.camera, found.gimbal.fitted is not False
-        return replace(given, camera=camera, gimbal=has_gimbal, range_down=found.vehicle.has_range_down)
+        return replace(given, camera=camera, gimbal=has_gimbal)
 
     def is_alone(self, now_s: float) -> bool:
         """Whether the vehicle that was found is surely the one that is meant."""

@@ -44,10 +44,6 @@ class Vehicle:
         self.range_ahead: RangeAhead | None = None
 
     @property
-    def has_range_down(self) -> bool:
-        return self._range_down[0] > -math.inf
-
-    @property
     def says_landed(self) -> bool:
         state = self._fresh("EXTENDED_SYS_STATE")
         return state is not None and bool(state.landed_state == mav.MAV_LANDED_STATE_ON_GROUND)

@@ -27,7 +27,6 @@ from app.messages import Message
 TELLO = Capabilities(
     camera=Camera.centred(960, 720, focal_px=920.0),
     camera_tilt_down_rad=math.radians(12),
-    range_down=True,
     gimbal=False,
     gps=False,
     shortest_move_m=SHORTEST_MOVE_CM / 100,

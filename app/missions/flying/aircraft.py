@@ -13,7 +13,7 @@ from app.settings import Settings, load_settings
 
 
 def aircraft_of(capabilities: Capabilities) -> Aircraft:
-    if not capabilities.gps or capabilities.cameras > 1:
+    if not capabilities.gps or capabilities.is_rig:
         return PALM_SIZED
     return with_gps(capabilities.camera, capabilities.camera_tilt_down_rad, gimbal=capabilities.gimbal)
 

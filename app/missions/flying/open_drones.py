@@ -63,7 +63,7 @@ class Reach:
         self._until_down.enter_context(drone_lock(address))
         self._addresses[number] = address
         found = check_answers(address, lambda line: self._say(f"Warning: {about(number, line)}"))
-        kind = kind if kind.capabilities.cameras > 1 else found  # A rig answers as a Tello does.
+        kind = kind if kind.capabilities.is_rig else found  # A rig answers as a Tello does.
         return Reached(kind, partial(open_link, address, self._clock), number or 1, locate(address) if number else None)
 
     def _stepped(self, number: int | None, link: Link, kind: DroneKind) -> Reached:
@@ -95,7 +95,7 @@ def member_dir(folder: Path, drone: int) -> Path:
 
 
 def _is_mavlink(kind: DroneKind) -> bool:
-    return kind.capabilities.gps and kind.capabilities.cameras == 1
+    return kind.capabilities.gps and not kind.capabilities.is_rig
 
 
 @contextmanager

@@ -116,8 +116,7 @@ class FlightMap:
         filmed_s = frame.stamp_s - self._lag.lag_s
         self._fix = _Fix(filmed_s, pose.translation, yaw_rad, _reading(self._log.yaw_rad, filmed_s))
         self._was_found = True
-        points = len(working.tracked_pixels(frame.stamp_s))
-        return [*news, PoseEstimate(filmed_s, frame.stamp_s, pose, self._correction, points)]
+        return [*news, PoseEstimate(filmed_s, frame.stamp_s, pose, self._correction)]
 
     def _update(self, mission: MissionFrame) -> MapUpdate:
         working, poses = self._working, self._working.keyframe_poses()
