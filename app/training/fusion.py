@@ -8,10 +8,11 @@ import torch
 from torch.nn import functional
 
 from app.errors import MeshpilotError
+from app.formats.atomic import write_atomically
 from app.networks.fusion import FILE_NAME, KIND, FusionNet
 from app.networks.weights_file import weights_bytes
 from app.planning.fusion.rule import all_states, ruled_action
-from app.training.accuracy_curve import Check, save_with_curve
+from app.training.learning_curve import ClassifierCheck, save_curve
 from app.training.out_dir import prepare_out_dir
 
 _MOST_STEPS, _CHECK_EVERY = 10_000, 25
@@ -33,11 +34,14 @@ def train_fusion(out_dir: Path, seed: int, say: Callable[[str], None]) -> Path:
         if step % _CHECK_EVERY == 0:
             best = scores.detach().topk(2)
             right = best.indices[:, 0] == actions
-            checks.append(Check(steps=step, loss=loss.item(), accuracy=right.float().mean().item()))
+            checks.append(ClassifierCheck(steps=step, loss=loss.item(), accuracy=right.float().mean().item()))
             if right.all() and (best.values[:, 0] - best.values[:, 1]).min() > _MARGIN:
                 say(f"All {len(states)} states are right after {step:,} steps.")
                 path = out_dir / FILE_NAME
-                save_with_curve(path, weights_bytes(network, KIND), checks, "Fusion network", "All states")
+                write_atomically(path, weights_bytes(network, KIND))
+                save_curve(
+                    path, checks, "Fusion network", "All states: accuracy (%)", lambda check: 100 * check.accuracy
+                )
                 return path
         optimiser.zero_grad()
         loss.backward()

@@ -13,10 +13,3 @@ def prepare_out_dir(out_dir: Path, option: str = "--out") -> None:
         tempfile.TemporaryFile(dir=out_dir).close()
     except OSError as error:
         raise BadInput(f"Cannot write in {out_dir}: {error.strerror}. Give another folder with {option}.") from error
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """An interrupted save leaves the old file whole."""
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)

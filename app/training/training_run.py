@@ -1,7 +1,6 @@
 """Trains the planner, checks it on fixed laps, and saves its weights and learning curve."""
 
 import dataclasses
-import io
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,19 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
+from app.formats.atomic import write_atomically
 from app.planning.orbit.polar import Variant
 from app.planning.orbit.policy import DdqnPolicy
 from app.planning.orbit.q_weights import QWeights
 from app.training.curve import Curve, draw_curves
 from app.training.ddqn import train
+from app.training.learning_curve import write_curve_files
 from app.training.orbit_world import OrbitWorld, fly_lap
-from app.training.out_dir import prepare_out_dir, replace_file
+from app.training.out_dir import prepare_out_dir
 from app.training.outlines import TRAINING_OUTLINES
 from app.training.recipe import Recipe
 
 VALIDATION_RUNS = 3 * len(TRAINING_OUTLINES)
-
-_FILE_STEMS = {Variant.DEFAULT: "ddqn", Variant.PAPER: "ddqn-paper"}
 
 
 @dataclass(frozen=True)
@@ -32,24 +31,20 @@ class Validated:
     rms_error_m: float
 
 
-def run_training(recipe: Recipe, out_dir: Path, report: Callable[[Validated], None]) -> tuple[Path, Validated]:
-    """Returns the weights' file and what is in it. Weights that fail a validation lap never replace older ones."""
-    prepare_out_dir(out_dir)
-    wanted = out_dir / f"{_FILE_STEMS[recipe.variant]}.safetensors"
-    if_failed = wanted.with_suffix(".rejected.safetensors") if wanted.exists() else wanted
+def run_training(recipe: Recipe, wanted: Path, report: Callable[[Validated], None]) -> tuple[Path, Validated]:
+    """Returns the weights' file and what is in it. Weights that fail a validation lap never get the `wanted` name."""
+    prepare_out_dir(wanted.parent)
+    rejected = wanted.with_suffix(".rejected.safetensors")
     checked = []
     for checkpoint in train(recipe):
         checked.append(validate(checkpoint.weights, checkpoint.steps))
         report(checked[-1])
         # The paper's learner never settles and runs long, so its best weights so far are kept as it goes.
-        if recipe.variant is Variant.PAPER:
-            kept = min(checked, key=lambda each: (each.failures, each.rms_error_m))
-        elif checkpoint.steps >= recipe.steps:
-            kept = checked[-1]
-        else:
-            continue
-        path = if_failed if kept.failures else wanted
-        _save(path, kept, Curve(variant=recipe.variant, episodes=checkpoint.episodes), recipe)
+        keeps_best = recipe.variant is Variant.PAPER
+        kept = min(checked, key=lambda each: (each.failures, each.rms_error_m)) if keeps_best else checked[-1]
+        path = rejected if kept.failures else wanted
+        if checkpoint.steps >= recipe.steps or (keeps_best and not kept.failures):
+            _save(path, kept, Curve(variant=recipe.variant, episodes=checkpoint.episodes), recipe)
     return path, kept
 
 
@@ -66,8 +61,5 @@ def validate(weights: QWeights, steps: int) -> Validated:
 
 def _save(path: Path, kept: Validated, curve: Curve, recipe: Recipe) -> None:
     notes = {"recipe": json.dumps(dataclasses.asdict(recipe)), "steps": str(kept.steps)}
-    replace_file(path, kept.weights.to_bytes(notes))
-    replace_file(path.with_suffix(".curve.json"), curve.model_dump_json().encode() + b"\n")
-    picture = io.BytesIO()
-    draw_curves([curve]).savefig(picture, format="png", dpi=80)
-    replace_file(path.with_suffix(".curve.png"), picture.getvalue())
+    write_atomically(path, kept.weights.to_bytes(notes))
+    write_curve_files(path, curve, draw_curves([curve]))

@@ -9,12 +9,13 @@ from app.cli.commands.train import command
 from app.errors import BadInput, MeshpilotError
 from app.planning.orbit.polar import Variant
 from app.planning.orbit.q_weights import QWeights
+from app.settings import load_settings
 from app.training import training_run
 from app.training.curve import Curve
 from app.training.ddqn import Checkpoint, train
 from app.training.q_network import build_network, export
 from app.training.recipe import PAPER_RECIPE, EpsilonDecay, Recipe
-from app.training.training_run import run_training, validate
+from app.training.training_run import validate
 
 
 @pytest.mark.parametrize("variant", Variant)
@@ -74,26 +75,34 @@ def training_that_yields(monkeypatch, recipe, gains):
         Checkpoint(recipe.steps * number // len(gains), linear_weights(recipe.variant, gain), ())
         for number, gain in enumerate(gains, start=1)
     ]
-    monkeypatch.setattr(training_run, "train", lambda _: checkpoints)
+    asked = []
+    monkeypatch.setattr(training_run, "train", lambda recipe: asked.append(recipe) or checkpoints)
+    return asked
 
 
-def test_the_papers_run_keeps_its_best_checkpoint(tmp_path, monkeypatch):
-    training_that_yields(monkeypatch, PAPER_RECIPE, gains=[1, -1])
-    path, kept = run_training(PAPER_RECIPE, tmp_path, report=lambda _: None)
-    assert (path.name, kept.steps) == ("ddqn-paper.safetensors", PAPER_RECIPE.steps // 2)
+def train_ddqn(*arguments):
+    return CliRunner().invoke(command, ["ddqn", *map(str, arguments)], catch_exceptions=False).output
+
+
+def test_the_papers_run_keeps_its_best_checkpoint_in_the_data_folder(monkeypatch):
+    asked = training_that_yields(monkeypatch, PAPER_RECIPE, gains=[1, -1])
+    assert f"weights of step {PAPER_RECIPE.steps // 2:,}" in train_ddqn("--paper", "--epsilon-decay", "episode")
+    assert asked == [dataclasses.replace(PAPER_RECIPE, epsilon_decay=EpsilonDecay.EPISODE)]
+    path = load_settings().data_dir / "models" / "ddqn-paper.safetensors"
     assert QWeights.load(path).values(np.array([1.0, 1.0])).argmax() == 2
-    assert Curve.load(tmp_path / "ddqn-paper.curve.json").variant is Variant.PAPER
+    assert Curve.load(path.with_suffix(".curve.json")).variant is Variant.PAPER
 
 
 def test_weights_that_crash_never_replace_older_ones(tmp_path, monkeypatch):
     training_that_yields(monkeypatch, Recipe(), gains=[-1])
     (tmp_path / "ddqn.safetensors").write_bytes(b"older")
     with pytest.raises(MeshpilotError, match=r"ddqn\.rejected\.safetensors failed"):
-        CliRunner().invoke(command, ["ddqn", "--out", str(tmp_path)], catch_exceptions=False)
+        train_ddqn("--out", tmp_path, "--force")
     assert (tmp_path / "ddqn.safetensors").read_bytes() == b"older"
 
 
-def test_a_folder_that_cannot_be_written_is_refused_before_training(tmp_path):
+def test_a_folder_that_cannot_be_written_is_refused_before_training(tmp_path, monkeypatch):
+    monkeypatch.setattr(training_run, "train", pytest.fail)
     (tmp_path / "file").touch()
     with pytest.raises(BadInput, match="Cannot write"):
-        run_training(Recipe(), tmp_path / "file" / "models", report=pytest.fail)
+        train_ddqn("--out", tmp_path / "file" / "models")

@@ -18,9 +18,10 @@ from app.training.depth.depth_files import depth_png, read_depth
 from app.training.depth.losses import mean_loss
 from app.training.depth.pairs import Pair
 from app.training.depth.recipe import Loss, Method, Recipe
-from app.training.depth.run import Curve, run_training
+from app.training.depth.run import DepthCheck, run_training
 from app.training.depth.scores import Trial
 from app.training.depth.shares import error_products, fit_shares, rmse_m
+from app.training.learning_curve import Curve
 
 FLOOR_M = np.linspace(6, 1, 72, dtype=np.float32)[:, None].repeat(96, 1)
 NOISE = np.random.default_rng(0).integers(0, 256, (72, 96, 3), np.uint8)
@@ -103,7 +104,7 @@ def test_a_model_is_trained_joined_scored_and_used_from_the_command_line(data, t
     model, joined, written = tmp_path / "a.safetensors", tmp_path / "joined.safetensors", tmp_path / "depth.png"
     training = "--data", data, "--out", model, "--width", 64, "--steps", 12, "--batch", 2, "--from-scratch"
     run(train_depth, *training, "--frozen-encoder", "--reuse", 6)
-    assert Curve.model_validate_json(model.with_suffix(".curve.json").read_bytes()).checks[-1].steps == 12
+    assert Curve[DepthCheck].model_validate_json(model.with_suffix(".curve.json").read_bytes()).checks[-1].steps == 12
     with pytest.raises(BadInput, match="--force"):
         run(train_depth, *training)
 

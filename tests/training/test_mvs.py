@@ -10,7 +10,8 @@ from app.depth.stereo.cds_weights import load_network
 from app.errors import BadInput, Conflict
 from app.mapping.views import DepthMap
 from app.resources import resource_path
-from app.training.mvs.curve import Curve
+from app.training.learning_curve import Curve
+from app.training.mvs.check import MvsCheck
 from app.training.mvs.recipe import Recipe, lesson_at
 from app.training.mvs.renders import cached_renders
 from app.training.mvs.run import run_training
@@ -72,7 +73,8 @@ def test_an_interrupted_run_carries_on_and_worse_weights_replace_nothing(work_di
     assert trained.path.name == "cds-mvsnet.rejected.safetensors" and older in trained.fault
     assert (tmp_path / SHIPPED.name).read_bytes() == SHIPPED.read_bytes()
     assert load_network(trained.path).refine_network.res.weight.any()  # It starts as zeros.
-    assert Curve.model_validate_json(trained.path.with_suffix(".curve.json").read_bytes()).checks == (trained.kept,)
+    curve = Curve[MvsCheck].model_validate_json(trained.path.with_suffix(".curve.json").read_bytes())
+    assert curve.checks == (trained.kept,)
 
 
 def test_a_folder_in_use_and_a_damaged_render_are_named(tmp_path):

@@ -5,7 +5,9 @@ from pathlib import Path
 import click
 
 from app.cli.options import depth as shared
+from app.cli.options.device import chosen_device
 from app.cli.options.new_file import check_new, write_new
+from app.cli.options.training import work_option
 from app.errors import BadInput
 
 _weights_option = click.option(
@@ -61,7 +63,7 @@ def estimate(picture: Path, sparse: Path | None, weights: Path | None, out: Path
 )
 @click.option("--align", is_flag=True, help="Scale each estimate to the truth's median, for depth of no known scale.")
 @click.option("--crop", is_flag=True, help="Leave out the border, as papers do on NYU (Eigen's crop).")
-@shared.work_option
+@work_option
 def score(weights: Path | None, data: Path | None, points: int | None, align: bool, crop: bool, work_dir: Path) -> None:
     """Print RMSE, REL and delta 1 to 3 on a test set."""
     from app.networks.mono.files import load_ensemble
@@ -69,7 +71,7 @@ def score(weights: Path | None, data: Path | None, points: int | None, align: bo
     from app.training.depth.pairs import Split
     from app.training.depth.scores import USUAL_POINTS, Trial
 
-    model = load_ensemble(weights).to(shared.device())
+    model = load_ensemble(weights).to(chosen_device())
     points = USUAL_POINTS * model.needs_points if points is None else points
     if points < NEIGHBOURS and (points or model.needs_points):
         raise BadInput(f"{points} points are too few. Give --points {NEIGHBOURS} or more.")

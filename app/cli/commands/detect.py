@@ -7,8 +7,8 @@ import click
 
 from app.capture.photos import PHOTO_SUFFIXES
 from app.cli.console.progress import progress_bars
-from app.cli.options import depth as depth_options
 from app.cli.options.cluster import scheduler_option
+from app.cli.options.device import chosen_device
 from app.cli.options.new_file import check_new, write_new
 from app.cli.options.pixel_size import pixel_size_option
 from app.errors import BadInput
@@ -81,7 +81,7 @@ def buildings(
         raise BadInput(f"There is no {images}. Give a photo or a GeoTIFF, or a folder of them.")
     prepare_out_dir(out.parent)
     with open_cluster(scheduler) as task_map, progress_bars() as show:
-        detector = load_building_detector(weights, min_score, _TURNS, "cpu" if scheduler else depth_options.device())
+        detector = load_building_detector(weights, min_score, _TURNS, "cpu" if scheduler else chosen_device())
         search = PictureSearch(images, detector, metres_per_pixel, task_map, show)
         if is_map:
             found = search.on_earth()

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from app.cli.options import depth as shared
+from app.cli.options.device import chosen_device
 from app.cli.options.new_file import check_new
 from app.cli.options.pixel_size import pixel_size_option
-from app.cli.options.render_training import force_option, out_option, scenes_option, steps_option
+from app.cli.options.training import force_option, out_option, scenes_option, seed_option, steps_option, work_option
 from app.networks.building_designs import DESIGNS
 from app.plug_ins import weights_digest
 from app.training.buildings.recipe import Recipe
@@ -29,8 +29,8 @@ from app.training.buildings.recipe import Recipe
 @pixel_size_option("from the size of the labelled buildings")
 @steps_option(Recipe.steps)
 @scenes_option(Recipe.scenes, each_mb=41, least=0)
-@shared.work_option
-@shared.seed_option
+@work_option
+@seed_option
 @force_option
 def command(
     data: tuple[Path, ...],
@@ -62,7 +62,7 @@ def command(
     earlier = read_network(start).requires_grad_() if start else None
     recipe = Recipe(steps, scenes, seed, earlier.backbone_name if earlier else backbone, weights_digest(start))
     path = run_training(
-        recipe, pictures, out_dir, work_dir, shared.device(), click.echo, lambda name: earlier or pretrained_start(name)
+        recipe, pictures, out_dir, work_dir, chosen_device(), click.echo, lambda name: earlier or pretrained_start(name)
     )
     click.echo("Saved the weights, with their curve beside them. To use them, add to `meshpilot detect buildings`:")
     click.echo(f'  --weights "{path}"')

@@ -5,6 +5,8 @@ from pathlib import Path
 import click
 
 from app.cli.options import depth as shared
+from app.cli.options.device import chosen_device
+from app.cli.options.training import seed_option, work_option
 from app.networks.mono.design import LEAST_WIDTH_PX, MOST_WIDTH_PX, Design, Encoder
 from app.training.depth.recipe import Loss, Recipe
 
@@ -30,8 +32,8 @@ _USUAL = Recipe()
 @click.option("--frozen-encoder", is_flag=True, help="Train the decoder alone, which is several times as fast.")
 @click.option("--reuse", type=click.IntRange(1, 16), default=_USUAL.reuse, help="Steps for each new batch.")
 @click.option("--scenes", type=click.IntRange(1, 1000), default=shared.ROOMS, help="Of rooms, to render. 11 MB each.")
-@shared.work_option
-@shared.seed_option
+@work_option
+@seed_option
 @shared.force_option
 def command(
     out: Path,
@@ -67,6 +69,6 @@ def command(
     source = shared.source_of(data, work_dir, sparse=sparse, scenes=scenes)
     if data is None:
         click.echo(f"Rendering whichever scenes are not yet in {work_dir}.")
-    run_training(recipe, source, out, work_dir, shared.device(), click.echo)
+    run_training(recipe, source, out, work_dir, chosen_device(), click.echo)
     click.echo("Saved the weights, with their curve beside them. To fly with them, add to `meshpilot goto`:")
     click.echo(f'  --depth-weights "{out}"')

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from app.cli.options import depth as shared
+from app.cli.options.device import chosen_device
 from app.cli.options.new_file import check_new
-from app.cli.options.render_training import force_option, out_option, scenes_option, steps_option
+from app.cli.options.training import force_option, out_option, scenes_option, seed_option, steps_option, work_option
 from app.errors import MeshpilotError
 from app.training.drones.recipe import Recipe
 
@@ -15,15 +15,15 @@ from app.training.drones.recipe import Recipe
 @out_option
 @steps_option(Recipe.steps)
 @scenes_option(Recipe.scenes, each_mb=12)
-@shared.work_option
-@shared.seed_option
+@work_option
+@seed_option
 @force_option
 def command(out_dir: Path, steps: int, scenes: int, work_dir: Path, seed: int, force: bool) -> None:
     """Train the drone detector on simulator renders. The same command carries on an interrupted run."""
     check_new(out_dir / "drone-detector.safetensors", force=force)
     from app.training.drones.run import run_training  # Brings torch; --help need not wait.
 
-    trained = run_training(Recipe(steps, scenes, seed), out_dir, work_dir, shared.device(), click.echo)
+    trained = run_training(Recipe(steps, scenes, seed), out_dir, work_dir, chosen_device(), click.echo)
     if trained.fault:
         raise MeshpilotError(
             f"The new weights were set aside as {trained.path}: {trained.fault}. "

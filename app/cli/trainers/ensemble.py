@@ -5,7 +5,9 @@ from pathlib import Path
 import click
 
 from app.cli.options import depth as shared
+from app.cli.options.device import chosen_device
 from app.cli.options.new_file import write_new
+from app.cli.options.training import seed_option, work_option
 from app.errors import BadInput
 from app.training.depth.recipe import Method
 
@@ -23,8 +25,8 @@ _MOST_PICTURES = 500
     help="Whose shares to save. All four are printed.",
 )
 @shared.data_option
-@shared.work_option
-@shared.seed_option
+@work_option
+@seed_option
 @shared.force_option
 def command(
     models: tuple[Path, ...], out: Path, method: str, data: Path | None, work_dir: Path, seed: int, force: bool
@@ -40,7 +42,7 @@ def command(
     networks = [network for model in models[: MOST_MEMBERS + 1] for network in load_ensemble(model).networks]
     if not 2 <= len(networks) <= MOST_MEMBERS:
         raise BadInput(f"An ensemble has 2 to {MOST_MEMBERS} members. Give that many models.")
-    members = Ensemble(networks).to(shared.device())
+    members = Ensemble(networks).to(chosen_device())
     source = shared.source_of(data, work_dir, sparse=members.needs_points)
     pairs = spread(source.pairs(Split.VALIDATION), _MOST_PICTURES)
     click.echo(f"Fitting on {len(pairs)} validation pictures.")

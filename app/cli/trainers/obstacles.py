@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from app.cli.options import depth as shared
+from app.cli.options.device import chosen_device
 from app.cli.options.new_file import check_new
-from app.cli.options.render_training import force_option, out_option, scenes_option, steps_option
+from app.cli.options.training import force_option, out_option, scenes_option, seed_option, steps_option, work_option
 from app.training.obstacles.recipe import Recipe
 
 
@@ -15,8 +15,8 @@ from app.training.obstacles.recipe import Recipe
 @click.option("--paper", is_flag=True, help="The paper's network as printed, which gives no distances.")
 @steps_option(Recipe.steps)
 @scenes_option(Recipe.scenes, each_mb=34)
-@shared.work_option
-@shared.seed_option
+@work_option
+@seed_option
 @force_option
 def command(out_dir: Path, paper: bool, steps: int, scenes: int, work_dir: Path, seed: int, force: bool) -> None:
     """Train the rig's obstacle CNN on simulator renders. The same command carries on an interrupted run."""
@@ -25,7 +25,7 @@ def command(out_dir: Path, paper: bool, steps: int, scenes: int, work_dir: Path,
     check_new(path, force=force)
     from app.training.obstacles.run import run_training  # Brings torch; --help need not wait.
 
-    tested = run_training(recipe, path, work_dir, shared.device(), click.echo)
+    tested = run_training(recipe, path, work_dir, chosen_device(), click.echo)
     click.echo(f"On {recipe.test_scenes} unseen scenes: {tested.describe()}")
     click.echo("Saved the weights, with their curve beside them. To fly with them, add to `meshpilot goto`:")
     click.echo(f'  --obstacle-weights "{path}"')

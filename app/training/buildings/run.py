@@ -4,15 +4,14 @@ import dataclasses
 import json
 import shutil
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 
 from app.errors import BadInput, MeshpilotError
+from app.formats.atomic import write_atomically
 from app.networks.building_designs import DESIGNS
 from app.networks.building_net import KIND, BuildingNet
 from app.networks.weights_file import weights_bytes
@@ -24,8 +23,8 @@ from app.training.buildings.learner import Learner, pretrained_start
 from app.training.buildings.measure import chips_ap50
 from app.training.buildings.recipe import Recipe
 from app.training.buildings.renders import cached_renders
-from app.training.detector_curve import Check, Curve
-from app.training.out_dir import prepare_out_dir, replace_file
+from app.training.learning_curve import DetectorCheck, save_curve
+from app.training.out_dir import prepare_out_dir
 from app.training.render_cache import read_array
 from app.training.work_dir import RunState, held
 
@@ -54,20 +53,20 @@ def run_training(
         crops = Crops(chips, cached_renders(work_dir, recipe.scenes, design), recipe.render_share, design.crop_px)
         state = RunState(work_dir, settings + "".join(path.name for path in chips))
         state.folder.mkdir(exist_ok=True)
-        weights, checks = state.folder / "weights.safetensors", state.restore(partial(_take_up, learner))
+        weights, checks = state.folder / "weights.safetensors", state.restore(learner, DetectorCheck)
         marks = [*range(0, recipe.steps, recipe.check_every), recipe.steps]
         for since, until in list(pairwise(marks))[len(checks) :]:
             loss = _learn(range(since, until), learner, crops, recipe)
-            replace_file(weights, weights_bytes(learner.averaged, KIND, backbone=recipe.backbone, recipe=settings))
+            write_atomically(weights, weights_bytes(learner.averaged, KIND, backbone=recipe.backbone, recipe=settings))
             detector = load_building_detector(weights, least_confidence=0, turns=1, device=device)
             ap50 = chips_ap50(detector, [read_array(path) for path in held_out], scale)
-            checks.append(Check(steps=until, loss=round(loss, 3), ap50=round(ap50, 4)))
-            state.save({"learner": learner.state(), "curve": Curve(checks=tuple(checks)).model_dump_json()})
+            checks.append(DetectorCheck(steps=until, loss=round(loss, 3), ap50=round(ap50, 4)))
+            state.save(learner, checks)
             say(f"step {until:>7,} of {recipe.steps:,}: loss {loss:.2f}, mask AP50 {ap50:.3f} on held-out pictures")
         path, is_usable = out_dir / shipped_weights().name, checks[-1].ap50 >= _LEAST_AP50
         path = path if is_usable else path.with_suffix(".rejected.safetensors")
-        replace_file(path, weights.read_bytes())
-        Curve(checks=tuple(checks)).write_beside(path, "Building detector")
+        write_atomically(path, weights.read_bytes())
+        save_curve(path, checks, "Building detector", "Held-out AP50", lambda check: check.ap50)
         shutil.rmtree(state.folder)
     if not is_usable:
         raise MeshpilotError(
@@ -94,8 +93,3 @@ def _learn(steps: range, learner: Learner, crops: Crops, recipe: Recipe) -> floa
     torch.manual_seed(int(rng.integers(2**32)))  # A resumed run samples the same anchors and proposals.
     losses = [learner.learn([crops.draw(rng) for _ in range(recipe.batch)], recipe.rate_share(step)) for step in steps]
     return float(np.nanmean(losses))
-
-
-def _take_up(learner: Learner, saved: dict[str, Any]) -> list[Check]:
-    learner.restore(saved["learner"])
-    return list(Curve.model_validate_json(saved["curve"]).checks)

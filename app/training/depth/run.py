@@ -4,11 +4,10 @@ import shutil
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel
 
+from app.formats.atomic import write_atomically
 from app.networks.mono.ensemble import Ensemble
 from app.networks.mono.files import ensemble_bytes
 from app.training.depth.learner import Batch, Learner
@@ -16,46 +15,33 @@ from app.training.depth.pairs import Pairs, Source, Split, spread
 from app.training.depth.recipe import Recipe
 from app.training.depth.samples import draw_sample
 from app.training.depth.scores import Scores, Trial
-from app.training.learning_curve import curve_png
-from app.training.out_dir import replace_file
+from app.training.learning_curve import Check, save_curve
 from app.training.work_dir import RunState, held
 
 _CHECKED_PICTURES = 56
 _RECENT_BATCHES = 48
 
 
-class Check(BaseModel, frozen=True):
-    steps: int
-    loss: float  # The mean since the last check.
+class DepthCheck(Check, frozen=True):
     held_out: Scores
-
-
-class Curve(BaseModel, frozen=True):
-    format_version: Literal[1] = 1
-    checks: tuple[Check, ...]
 
 
 def run_training(
     recipe: Recipe, source: Source, out: Path, work_dir: Path, device: str, say: Callable[[str], None]
-) -> Check:
+) -> DepthCheck:
     """Carries on from where a run of the same recipe and data in `work_dir` stopped. Returns the last check."""
     with held(work_dir):
         learner, state = Learner(recipe, device), RunState(work_dir, f"{recipe.model_dump_json()} {source}")
         pairs, validation = source.pairs(Split.TRAIN), spread(source.pairs(Split.VALIDATION), _CHECKED_PICTURES)
         say(f"Training on {len(pairs):,} pictures for {recipe.steps:,} steps.")
-
-        def take_up(saved: dict[str, Any]) -> list[Check]:
-            learner.restore(saved["learner"])
+        if checks := state.restore(learner, DepthCheck):
             say(f"Carrying on from step {learner.steps:,} of the run in {state.folder}.")
-            return list(Curve.model_validate_json(saved["curve"]).checks)
-
-        checks = state.restore(take_up)
         trial = Trial.usual(validation, sparse=recipe.design.sparse)
         while learner.steps < recipe.steps:
             loss = _learn_until(min(learner.steps + recipe.steps_per_check, recipe.steps), learner, pairs, recipe)
             scores = trial.score(Ensemble([learner.network]).estimate, validation)
-            checks.append(Check(steps=learner.steps, loss=loss, held_out=scores))
-            state.save({"learner": learner.state(), "curve": Curve(checks=tuple(checks)).model_dump_json()})
+            checks.append(DepthCheck(steps=learner.steps, loss=loss, held_out=scores))
+            state.save(learner, checks)
             say(f"step {learner.steps:>7,}: held-out {scores}")
         _save(out, Ensemble([learner.network]), recipe, checks)
         shutil.rmtree(state.folder)
@@ -74,13 +60,7 @@ def _learn_until(steps: int, learner: Learner, pairs: Pairs, recipe: Recipe) -> 
     return float(np.nanmean(losses))
 
 
-def _save(out: Path, model: Ensemble, recipe: Recipe, checks: list[Check]) -> None:
-    picture = curve_png(
-        f"Depth from one picture{' and points' if recipe.design.sparse else ''}, {recipe.design.encoder}",
-        ("Steps", [check.steps for check in checks]),
-        [check.loss for check in checks],
-        ("Held-out RMSE (m)", [check.held_out.rmse_m for check in checks]),
-    )
-    replace_file(out.with_suffix(".curve.json"), Curve(checks=tuple(checks)).model_dump_json().encode() + b"\n")
-    replace_file(out.with_suffix(".curve.png"), picture)
-    replace_file(out, ensemble_bytes(model, recipe=recipe.model_dump_json()))
+def _save(out: Path, model: Ensemble, recipe: Recipe, checks: list[DepthCheck]) -> None:
+    title = f"Depth from one picture{' and points' if recipe.design.sparse else ''}, {recipe.design.encoder}"
+    save_curve(out, checks, title, "Held-out RMSE (m)", lambda check: check.held_out.rmse_m)
+    write_atomically(out, ensemble_bytes(model, recipe=recipe.model_dump_json()))

@@ -6,27 +6,26 @@ import shutil
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from itertools import compress, pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 
 from app.errors import BadInput
+from app.formats.atomic import write_atomically
 from app.geometry.arrays import Image
 from app.networks.drone_net import KIND, DroneNet
 from app.networks.weights_file import weights_bytes
 from app.perception.drones import load_drone_detector, shipped_weights
-from app.training.detector_curve import Check, Curve
 from app.training.drones import renders
 from app.training.drones.backdrops import backdrops
 from app.training.drones.collage import Scraps
 from app.training.drones.learner import Learner, pretrained_start
 from app.training.drones.measure import LEAST_SCORE, average_precision
 from app.training.drones.recipe import Recipe
-from app.training.out_dir import prepare_out_dir, replace_file
+from app.training.learning_curve import DetectorCheck, save_curve
+from app.training.out_dir import prepare_out_dir
 from app.training.work_dir import RunState, held
 
 _LEAST_AP50 = 0.6
@@ -56,19 +55,19 @@ def run_training(
         say(f"Rendering whatever is not yet in {work_dir}.")
         scraps, validation = _data(recipe, work_dir)
         state.folder.mkdir(exist_ok=True)
-        weights, checks = state.folder / "weights.safetensors", state.restore(partial(_take_up, learner))
+        weights, checks = state.folder / "weights.safetensors", state.restore(learner, DetectorCheck)
         marks = [*range(0, recipe.steps, recipe.check_every), recipe.steps]
         for since, until in list(pairwise(marks))[len(checks) :]:
             loss = _learn(range(since, until), learner, scraps, recipe)
-            replace_file(weights, weights_bytes(learner.network(), KIND, recipe=settings))
-            checks.append(Check(steps=until, loss=round(loss, 3), ap50=_ap50(weights, validation)))
-            state.save({"learner": learner.state(), "curve": Curve(checks=tuple(checks)).model_dump_json()})
+            write_atomically(weights, weights_bytes(learner.network(), KIND, recipe=settings))
+            checks.append(DetectorCheck(steps=until, loss=round(loss, 3), ap50=_ap50(weights, validation)))
+            state.save(learner, checks)
             say(f"step {until:>7,} of {recipe.steps:,}: AP50 {checks[-1].ap50:.3f} on held-out scenes and designs")
-        path, curve = out_dir / shipped_weights().name, Curve(checks=tuple(checks))
+        path = out_dir / shipped_weights().name
         if fault := _fault(checks[-1].ap50, path, validation):
             path = path.with_suffix(".rejected.safetensors")
-        replace_file(path, weights.read_bytes())
-        curve.write_beside(path, "Drone detector")
+        write_atomically(path, weights.read_bytes())
+        save_curve(path, checks, "Drone detector", "Held-out AP50", lambda check: check.ap50)
         shutil.rmtree(state.folder)
         return Trained(path, fault)
 
@@ -103,11 +102,6 @@ def _learn(steps: range, learner: Learner, scraps: Scraps, recipe: Recipe) -> fl
 def _ap50(weights: Path, validation: list[np.ndarray]) -> float:
     detector = load_drone_detector(weights, LEAST_SCORE)
     return round(average_precision([detector.detect([picture])[0] for picture in validation[::2]], validation[1::2]), 4)
-
-
-def _take_up(learner: Learner, saved: dict[str, Any]) -> list[Check]:
-    learner.restore(saved["learner"])
-    return list(Curve.model_validate_json(saved["curve"]).checks)
 
 
 def _fault(ap50: float, older: Path, validation: list[np.ndarray]) -> str | None:

@@ -3,14 +3,13 @@
 import dataclasses
 import json
 from pathlib import Path
-from typing import Any
 
 import safetensors.torch
 
-from app.training.mvs.curve import Check, Curve
+from app.formats.atomic import write_atomically
+from app.training.mvs.check import MvsCheck
 from app.training.mvs.learner import Learner
 from app.training.mvs.recipe import Recipe
-from app.training.out_dir import replace_file
 from app.training.work_dir import RunState
 
 
@@ -20,24 +19,21 @@ class Checkpoints:
         self._state = RunState(work_dir, self._recipe)
         self.folder = self._state.folder
 
-    def weights(self, check: Check) -> Path:
+    def weights(self, check: MvsCheck) -> Path:
         return self.folder / f"step-{check.steps}.safetensors"
 
-    def save(self, learner: Learner, checks: list[Check]) -> None:
+    def save(self, learner: Learner, checks: list[MvsCheck]) -> None:
         self.folder.mkdir(exist_ok=True)
         tensors = {
             name: (tensor.half() if tensor.is_floating_point() else tensor).cpu()
             for name, tensor in learner.average.state_dict().items()
         }
         notes = {"format": "meshpilot-cds-mvsnet", "format_version": "1", "recipe": self._recipe}
-        replace_file(self.weights(checks[-1]), safetensors.torch.save(tensors, notes | {"steps": str(learner.steps)}))
-        self._state.save({"learner": learner.state(), "curve": Curve(checks=tuple(checks)).model_dump_json()})
+        write_atomically(
+            self.weights(checks[-1]), safetensors.torch.save(tensors, notes | {"steps": str(learner.steps)})
+        )
+        self._state.save(learner, checks)
 
-    def restore(self, learner: Learner) -> list[Check]:
+    def restore(self, learner: Learner) -> list[MvsCheck]:
         """The checks so far: none for a new run."""
-
-        def take_up(state: dict[str, Any]) -> list[Check]:
-            learner.restore(state["learner"])
-            return list(Curve.model_validate_json(state["curve"]).checks)
-
-        return self._state.restore(take_up)
+        return self._state.restore(learner, MvsCheck)

@@ -10,13 +10,15 @@ import numpy as np
 
 from app.depth.stereo.cds_weights import load_network
 from app.errors import BadInput
+from app.formats.atomic import write_atomically
+from app.training.learning_curve import save_curve
+from app.training.mvs.check import MvsCheck
 from app.training.mvs.checkpoints import Checkpoints
-from app.training.mvs.curve import Check, Curve
 from app.training.mvs.learner import Learner
 from app.training.mvs.recipe import Recipe, lesson_at
 from app.training.mvs.renders import Render, cached_renders
 from app.training.mvs.samples import Sample, draw_sample
-from app.training.out_dir import prepare_out_dir, replace_file
+from app.training.out_dir import prepare_out_dir
 from app.training.work_dir import held
 
 _WORST_ERROR = 0.02  # Of the held-out median. Weights above it have not yet learned to match.
@@ -27,7 +29,7 @@ _VALIDATION_DEPTH_COUNT = 128
 @dataclass(frozen=True)
 class Trained:
     path: Path
-    kept: Check
+    kept: MvsCheck
     fault: str | None  # Why the weights were set aside.
 
 
@@ -44,14 +46,15 @@ def run_training(recipe: Recipe, out_dir: Path, work_dir: Path, device: str, say
             batch = 1 if device == "cpu" else _GPU_BATCH
             loss = _learn_until((len(checks) + 1) / recipe.checks, started_s, learner, renders, recipe, batch)
             errors = learner.relative_errors(learner.average, validation)
-            checks.append(Check.of((time.monotonic() - started_s) / 60, learner.steps, loss, errors))
+            checks.append(MvsCheck.of((time.monotonic() - started_s) / 60, learner.steps, loss, errors))
             checkpoints.save(learner, checks)
             say(checks[-1].describe())
         kept = min(checks, key=lambda check: check.median_error)
         path = out_dir / "cds-mvsnet.safetensors"
         if fault := _fault(checkpoints.weights(kept), path, learner, validation):
             path = path.with_suffix(".rejected.safetensors")
-        _save(path, checkpoints.weights(kept), Curve(checks=tuple(checks)))
+        write_atomically(path, checkpoints.weights(kept).read_bytes())
+        save_curve(path, checks, "CDS-MVSNet", "Held-out median depth error (%)", lambda each: 100 * each.median_error)
         shutil.rmtree(checkpoints.folder)
         return Trained(path, kept, fault)
 
@@ -98,9 +101,3 @@ def _fault(new: Path, older: Path, learner: Learner, validation: list[Sample]) -
     if not new_error <= _WORST_ERROR:
         return f"their held-out error is {100 * new_error:.2f} %, and usable ones stay under {100 * _WORST_ERROR:g} %"
     return None
-
-
-def _save(path: Path, weights: Path, curve: Curve) -> None:
-    replace_file(path, weights.read_bytes())
-    replace_file(path.with_suffix(".curve.json"), curve.model_dump_json().encode() + b"\n")
-    replace_file(path.with_suffix(".curve.png"), curve.to_png())

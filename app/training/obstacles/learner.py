@@ -35,7 +35,7 @@ class Learner:
     def state(self) -> dict[str, Any]:
         return {"network": self.network.state_dict(), "optimisers": [each.state_dict() for each in self._optimisers]}
 
-    def take_up(self, state: dict[str, Any]) -> None:
+    def restore(self, state: dict[str, Any]) -> None:
         self.network.load_state_dict(state["network"])
         for optimiser, saved in zip(self._optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(saved)

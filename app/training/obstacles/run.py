@@ -4,14 +4,14 @@ import math
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 
+from app.formats.atomic import write_atomically
 from app.networks.obstacle_net import KIND, load_obstacle_net
 from app.networks.weights_file import weights_bytes
-from app.training.accuracy_curve import Check, save_with_curve
+from app.training.learning_curve import ClassifierCheck, save_curve
 from app.training.obstacles.learner import Learner
 from app.training.obstacles.recipe import Recipe
 from app.training.obstacles.renders import training_renders, unseen_renders, validation_renders
@@ -30,12 +30,7 @@ def run_training(recipe: Recipe, path: Path, work_dir: Path, device: str, say: C
         validation, records = validation_renders(work_dir, recipe), training_renders(work_dir, recipe)
         torch.manual_seed(recipe.seed)
         learner, state = Learner(recipe.variant, device), RunState(work_dir, repr(recipe))
-
-        def take_up(saved: dict[str, Any]) -> list[Check]:
-            learner.take_up(saved)
-            return [Check(**each) for each in saved["checks"]]
-
-        checks = state.restore(take_up)
+        checks = state.restore(learner, ClassifierCheck)
         while (done := checks[-1].steps if checks else 0) < recipe.steps:
             steps = range(done, min(done + math.ceil(recipe.steps / _CHECKS), recipe.steps))
             rng, losses = np.random.default_rng([recipe.seed, done]), []
@@ -43,10 +38,11 @@ def run_training(recipe: Recipe, path: Path, work_dir: Path, device: str, say: C
                 batch = [records[index] for index in rng.integers(len(records), size=_BATCH)]
                 losses.append(learner.learn(batch, (step + 0.5) / recipe.steps, rng))
             accuracy = score(learner.network.eval(), validation).accuracy
-            checks.append(Check(steps=steps.stop, loss=float(np.mean(losses)), accuracy=accuracy))
-            state.save(learner.state() | {"checks": [each.model_dump() for each in checks]})
+            checks.append(ClassifierCheck(steps=steps.stop, loss=float(np.mean(losses)), accuracy=accuracy))
+            state.save(learner, checks)
             say(f"step {steps.stop:,} of {recipe.steps:,}: {100 * accuracy:.1f} % right on held-out scenes")
-        weights = weights_bytes(learner.network, KIND, variant=recipe.variant)
-        save_with_curve(path, weights, checks, f"Obstacle CNN ({recipe.variant})", "Held-out scenes")
+        write_atomically(path, weights_bytes(learner.network, KIND, variant=recipe.variant))
+        title = f"Obstacle CNN ({recipe.variant})"
+        save_curve(path, checks, title, "Held-out scenes: accuracy (%)", lambda check: 100 * check.accuracy)
         shutil.rmtree(state.folder)
         return score(load_obstacle_net(path), unseen_renders(work_dir, recipe))
