@@ -18,7 +18,6 @@ from app.formats.sites.drawing import Drawing
 from app.formats.sites.drawing_file import read_drawing
 from app.formats.sites.geojson import from_geojson
 from app.formats.sites.scan_site import Site, circle_region, faults_in_file, faults_on_map, site_with_settings
-from app.geometry.geodesy import NOWHERE
 from app.geometry.scan_plan import DEFAULT_STANDOFF_M, ScanPlan
 from app.missions.back_ends.choice import BackEnds
 from app.missions.flying.aircraft import default_ceiling_m
@@ -136,7 +135,7 @@ def _drawing(file: Path | None, survey: Path | None, building: int | None) -> Dr
 
 def _site(drawing: Drawing | None, target: str | None, placing: Placing) -> Site:
     if drawing is None:
-        return Site(NOWHERE, circle_region(target or "", placing.aircraft), aircraft=placing.aircraft)
+        return Site(region_m=circle_region(target or "", placing.aircraft), aircraft=placing.aircraft)
     return site_with_settings(drawing, placing.aircraft, placing.located)
 
 

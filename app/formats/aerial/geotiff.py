@@ -1,6 +1,7 @@
 """A GeoTIFF in any projection, cut into web tiles on demand."""
 
 import math
+from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from rasterio.windows import Window
 from app.errors import BadInput
 from app.formats.aerial.raster import SMALL_PX, colours, open_raster, placing, stretch_of
 from app.formats.aerial.tiles import MAX_LATITUDE_DEG, MAX_ZOOM, TILE_PX, MapFacts, Tile, zoom_for
+from app.formats.atomic import replacing
 from app.geometry.arrays import Floats
 
 _MAX_SIDE_PX = 500_000
@@ -25,16 +27,14 @@ _MARGIN_PX = 3  # For the resampling.
 
 def prepare(path: Path) -> MapFacts:
     """Checks the file. A large one that lacks blocks or overviews is rewritten with them, which takes a while."""
-    quick = path.with_suffix(".quick")
-    with open_raster(path) as source:
+    with ExitStack() as once_closed, open_raster(path) as source:  # Windows replaces no file that is open.
         if max(source.shape) > _MAX_SIDE_PX:
             raise BadInput(f"This GeoTIFF is over {_MAX_SIDE_PX:,} pixels a side. Export only the part round the site.")
         bounds, zoom = _extent(source)
         source.read(window=Window(source.width - 1, source.height - 1, 1, 1))  # Fails if the file is cut short.
         if max(*source.block_shapes[0], max(source.shape) / max(source.overviews(1), default=1)) > SMALL_PX:
+            quick = once_closed.enter_context(replacing(path))
             rasterio.shutil.copy(source, quick, driver="COG", **_rewriting(source))
-    if quick.exists():
-        quick.replace(path)
     with open_raster(path) as source:
         fills_a_tile = zoom - math.log2(max(source.shape) / TILE_PX)
         low, high = (int(np.clip(each, 0, MAX_ZOOM)) for each in (min(fills_a_tile, zoom), math.ceil(zoom)))

@@ -1,6 +1,5 @@
 """The folder that exports go to. It may hold the user's own files, so a list says which ones we may replace."""
 
-import hashlib
 import json
 import secrets
 import shutil
@@ -10,14 +9,10 @@ from pathlib import Path, PurePosixPath
 
 from app.errors import BadInput
 from app.formats.atomic import write_atomically
+from app.formats.digest import digest
 
 _LIST_FILE = ".meshpilot-exports.json"
 _VERSION = 1
-
-
-def digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

@@ -25,7 +25,7 @@ from app.formats.sites.plan_file import Circle, PlanSettings, settings_from
 from app.formats.sites.role_names import Role
 from app.formats.sites.roles import Area, region_from
 from app.geometry.aircraft import PALM_SIZED, Aircraft
-from app.geometry.geodesy import NOWHERE, Origin, Takeoff
+from app.geometry.geodesy import Origin, Takeoff
 from app.geometry.scan_plan import ScanPlan
 
 MAX_RANGE_M = PALM_SIZED.range_m
@@ -34,16 +34,10 @@ _MIN_WIDTH_M = 0.2
 
 
 @dataclass(frozen=True)
-class Site:
-    takeoff: Takeoff
-    region_m: Polygon
-    fence_m: Polygon | None = None
-    no_fly_m: tuple[Polygon, ...] = ()  # As far as they lie within the drone's range.
-    settings: PlanSettings = field(default_factory=PlanSettings)  # Those that its file holds.
-    warnings: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-    aircraft: Aircraft = PALM_SIZED
-    gps: Origin | None = None  # The take-off point, if GPS places all this.
+class Site(Bounds):
+    """A flight's bounds, and the target inside them."""
+
+    region_m: Polygon = field(kw_only=True)
 
     def plan(self, standoff_m: float, height_m: float | None, ceiling_m: float, reserve_pct: float) -> ScanPlan:
         placed = self.fence_m, self.no_fly_m, self.aircraft, self.gps
@@ -103,7 +97,7 @@ def circle_site(circle: Circle, aircraft: Aircraft = PALM_SIZED) -> Site:
     if circle.radius_m < _MIN_WIDTH_M:
         raise BadInput(f"A radius of {circle.radius_m:g} m is too small. Give {_MIN_WIDTH_M} m or more.")
     _check_range(math.hypot(circle.ahead_m, circle.left_m) + circle.radius_m, None, aircraft)
-    return Site(NOWHERE, Point(circle.ahead_m, circle.left_m).buffer(circle.radius_m), aircraft=aircraft)
+    return Site(region_m=Point(circle.ahead_m, circle.left_m).buffer(circle.radius_m), aircraft=aircraft)
 
 
 def site_from(drawing: Drawing, aircraft: Aircraft = PALM_SIZED, located: Origin | None = None) -> Site:
@@ -114,9 +108,7 @@ def site_from(drawing: Drawing, aircraft: Aircraft = PALM_SIZED, located: Origin
     bounds, target = bounds_of(region, (), aircraft, located), only_area(region, Role.TARGET)
     if target is None:
         raise BadInput("There is no target. Draw a polygon round it, with the role target.")
-    region_m = _target_m(target, bounds.takeoff, aircraft)
-    site = Site(bounds.takeoff, region_m, bounds.fence_m, bounds.no_fly_m, aircraft=aircraft, gps=bounds.gps)
-    return replace(site, warnings=bounds.warnings, notes=bounds.notes)
+    return Site(**vars(bounds), region_m=_target_m(target, bounds.takeoff, aircraft))
 
 
 def _target_m(target: Area, takeoff: Takeoff, aircraft: Aircraft) -> Polygon:

@@ -10,7 +10,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from app.errors import BadInput
-from app.formats.export.folder import digest, staging
+from app.formats.digest import digest
+from app.formats.export.folder import staging
 from app.formats.mission.archive import ARCHIVE_FILE, MissionRow, archive_chunks
 from app.formats.mission.edits import Edits
 from app.formats.mission.folder import JOB_FILE, RECORD_DIR

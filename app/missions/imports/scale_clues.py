@@ -1,6 +1,5 @@
 """Gathers what can give an import its scale: what the user stated, and what lies in or beside the footage."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from app.capture.sidecars import find_beside
 from app.capture.srt import read_srt
 from app.capture.video import Video
 from app.errors import BadInput
+from app.formats.digest import digest
 from app.formats.record.flight_record import LOG_FILE, VIDEO_FILE
 from app.slam.placing.clues import CameraDistance, Clues, ModelDistance
 
@@ -64,8 +64,7 @@ def _with_file(clues: Clues, path: Path) -> Clues:
         clues = replace(clues, track=track)
     else:
         raise BadInput(f"{path} holds no GPS positions. Give a marker or a known distance for the scale.")
-    with (path / LOG_FILE if path.is_dir() else path).open("rb") as file:
-        return replace(clues, digests=(*clues.digests, hashlib.file_digest(file, "sha256").hexdigest()))
+    return replace(clues, digests=(*clues.digests, digest(path / LOG_FILE if path.is_dir() else path)))
 
 
 def _named_as_placed(

@@ -1,12 +1,13 @@
 """A survey's results, made again with no drone: from what was found in flight, or from the video."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from app.drones.mavlink import MAVLINK
 from app.errors import BadInput
+from app.formats.atomic import replacing
 from app.formats.mission.folder import MAP_DIR, RECORD_DIR, claim, reopen
 from app.formats.record.flight_record import LOG_FILE, flight_dir
 from app.formats.record.summary import summarise
@@ -14,7 +15,8 @@ from app.formats.report.report_file import Report
 from app.formats.survey.buildings_file import BUILDINGS_FILE
 from app.formats.survey.corrections import CORRECTIONS_FILE
 from app.formats.survey.folder import SurveyFolder
-from app.messages import FlightEnded, JobProgress, Message
+from app.formats.survey.state import Mount
+from app.messages import FlightEnded, JobProgress, Message, Snapshot
 from app.missions.fleet.camera import snapshots_of
 from app.missions.fleet.stages import lowest_snapshot_m
 from app.missions.flying.open_drones import member_dir
@@ -76,19 +78,23 @@ def _search_again(source: SurveyFolder, folder: SurveyFolder, weights: Path | No
     videos = sum(len(source.mounts(flight)) for flight in range(1, len(logs) + 1))
     searched = 0
     for flight, log in enumerate(logs, start=1):
-        unfinished = folder.looks_path(flight).with_suffix(".unfinished")
-        unfinished.write_bytes(b"")
-        spotter = Spotter(findings, unfinished, {stint.drone: stint.height_m for stint in log.stints}, detect)
-        for mount in source.mounts(flight):
-            stages(JobProgress(_SEARCHING, searched / videos))
-            record_dir, searched = _record_dir(source, flight, mount.drone), searched + 1
-            if not (record_dir / LOG_FILE).exists():
-                raise BadInput(f"{record_dir} is missing. Put it back, or run: meshpilot finish --out {source.root}")
-            drone = replace(MAVLINK, camera=mount.camera, gimbal=mount.gimbal, camera_tilt_down_rad=mount.tilt_down_rad)
-            for snapshot in snapshots_of(record_dir, findings.frame, drone, lowest_snapshot_m(findings.plan)):
-                spotter.look_at(mount.drone, snapshot)
-        unfinished.replace(folder.looks_path(flight))
+        with replacing(folder.looks_path(flight)) as looks_path:
+            looks_path.touch()
+            spotter = Spotter(findings, looks_path, {stint.drone: stint.height_m for stint in log.stints}, detect)
+            for mount in source.mounts(flight):
+                stages(JobProgress(_SEARCHING, searched / videos))
+                searched += 1
+                for snapshot in _recorded_snapshots(source, flight, mount, findings):
+                    spotter.look_at(mount.drone, snapshot)
         spotter.publish()
+
+
+def _recorded_snapshots(source: SurveyFolder, flight: int, mount: Mount, findings: Findings) -> Iterator[Snapshot]:
+    record_dir = _record_dir(source, flight, mount.drone)
+    if not (record_dir / LOG_FILE).exists():
+        raise BadInput(f"{record_dir} is missing. Put it back, or run: meshpilot finish --out {source.root}")
+    drone = replace(MAVLINK, camera=mount.camera, gimbal=mount.gimbal, camera_tilt_down_rad=mount.tilt_down_rad)
+    return snapshots_of(record_dir, findings.frame, drone, lowest_snapshot_m(findings.plan))
 
 
 def _record_dir(folder: SurveyFolder, flight: int, drone: int) -> Path:

@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from app.errors import BadInput
 from app.formats.routes import RouteFormat
 from app.formats.sites.bounds import Bounds
-from app.formats.sites.scan_site import Site
 from app.geometry.flight_plan import FlightPlan, polygons_of
 from app.geometry.geodesy import Takeoff
 from app.missions.export.routes import RouteFile, scan_route_file
@@ -39,7 +38,7 @@ _E = TypeVar("_E", bound=_AnyEstimate)
 
 @dataclass(frozen=True)
 class Layout(Generic[_E]):
-    site: Site | Bounds
+    site: Bounds
     estimate: _E
 
     @property
