@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from app.cli.main import main
-from app.missions.imports.restore import restore_job
+from app.station.jobs.restore import restore_job
 from tests.depth.scenes import Scene, ring, sparse_map
 from tests.missions.letter import write_result
 

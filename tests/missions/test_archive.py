@@ -19,8 +19,8 @@ from app.errors import BadInput, Conflict
 from app.formats.file_names import download_name, is_portable
 from app.formats.mission import archive_reader
 from app.formats.mission.archive import MANIFEST_FILE, MissionRow, archive_chunks
-from app.missions.imports.restore import restore_job
 from app.station.flights.process import lacks_results
+from app.station.jobs.restore import restore_job
 from app.station.missions import MAX_NAME_CHARACTERS, MAX_NOTES_CHARACTERS
 from app.station.plans.scan_request import ScanRequest
 from tests.missions.letter import write_result

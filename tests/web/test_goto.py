@@ -1,7 +1,5 @@
 """A Go to through the API and the socket, with the scripted flight."""
 
-from dataclasses import fields
-
 import numpy as np
 import pytest
 import shapely
@@ -9,11 +7,13 @@ from click.testing import CliRunner
 
 from app.cli.commands import goto
 from app.formats.report.report_file import Report
+from app.formats.sites.plan_file import PlanSettings
 from app.messages import Cell, FloorPlan, NetworkView, RouteAhead
-from app.missions.imports.restore import ARCHIVED_FLIGHTS, restore_job
 from app.station.flights.scene import Lane
+from app.station.jobs.restore import restore_job
 from app.station.plans.goto_request import GotoRequest
 from app.station.plans.kinds import FLIGHT_KINDS
+from app.web.rest.schemas.plans import Draft
 from tests.station.helpers import LATE_DRONE, TAKEOFF, add_mission, eventually, feature, shown
 from tests.web.test_live import Viewer
 
@@ -142,7 +142,8 @@ def test_a_late_viewer_gets_only_the_newest_of_each_part(site):
     assert viewer.values("route", "free") == [3]
 
 
-@pytest.mark.parametrize("kind", FLIGHT_KINDS)
-def test_an_archive_takes_the_fields_of_a_request_and_no_others(kind):
-    stored = {field.name for field in fields(FLIGHT_KINDS[kind]) if field.metadata.get("stored", True)}
-    assert {*ARCHIVED_FLIGHTS[kind].model_fields} == stored
+def test_the_api_a_request_and_a_plan_file_have_the_same_fields():
+    asked, filed = {*Draft().fields}, {*PlanSettings.model_fields}
+    kept = {name for kind in FLIGHT_KINDS.values() for name in kind.stored_names()}
+    assert asked ^ kept == {"kind", "name", "detail_mm", "drone_count"}  # The row's own, or said by another field.
+    assert asked ^ filed == {"region", "manual", "tracker", "depth", "buildings_from"}  # The file itself, or not saved.

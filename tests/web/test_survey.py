@@ -12,8 +12,8 @@ from PIL import Image
 
 from app.formats.aerial.picture_folder import AERIAL_FILE, Picture
 from app.formats.mission.archive import MANIFEST_FILE
-from app.missions.imports.restore import restore_job
 from app.station.aerial import picture_job
+from app.station.jobs.restore import restore_job
 from app.station.simulation.scenes import AREAS
 from app.station.simulation.top_views import top_view_path
 from app.store.models import MissionStatus

@@ -1,1 +1,1 @@
-"""Missions that are made from a user's files: footage, or another station's archive."""
+"""Missions that are made from a user's footage."""

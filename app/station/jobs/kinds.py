@@ -20,7 +20,7 @@ class JobKind:
 KINDS = {
     "import": JobKind("app.missions.imports.station_job:import_job", "long", makes_mission=True),
     "detect": JobKind("app.station.aerial.picture_job:detect_job", "long", makes_mission=True),
-    "restore": JobKind("app.missions.imports.restore:restore_job", "short", makes_mission=True),
+    "restore": JobKind("app.station.jobs.restore:restore_job", "short", makes_mission=True),
     "export": JobKind("app.missions.export.run:export_job", "short"),
     "edit": JobKind("app.missions.review.editing:edit_job", "short"),
 }

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
+
+from pydantic import Field
 
 from app.errors import BadInput
 from app.formats.mission.journey import Journey
@@ -11,8 +13,10 @@ from app.formats.sites.bounds import Bounds, bounds_from
 from app.formats.sites.geojson import from_geojson
 from app.formats.sites.plan_file import PlanSettings, plan_file
 from app.formats.sites.scan_site import faults_on_map
+from app.geometry.flight_plan import LOWEST_CEILING_M
 from app.geometry.geodesy import Origin
-from app.geometry.goto_plan import DEFAULT_DETOUR_M, Sensing
+from app.geometry.goto_plan import DEFAULT_DETOUR_M, WIDEST_DETOUR_M, Sensing
+from app.geometry.survey_plan import HIGHEST_SURVEY_M
 from app.missions.flown.history import report_status
 from app.missions.flying.aircraft import default_ceiling_m
 from app.missions.goto.check import check_goto, check_sensing
@@ -21,7 +25,7 @@ from app.settings import Settings
 from app.station.flights.process import has_path, lacks_results
 from app.station.plans.checklist import checklist_for
 from app.station.plans.layout import GotoLayout
-from app.station.plans.request import REGION_FILE, FlightRequest, aircraft_named, last_record
+from app.station.plans.request import FURTHEST_FLYING, REGION_FILE, FlightRequest, aircraft_named, last_record, one_of
 
 USUAL_HEIGHT_M = 1.2  # What the page offers for a goal.
 
@@ -31,11 +35,11 @@ class GotoRequest(FlightRequest):
     kind = "goto"
     title = "Go to"
 
-    goal_m: list[float]
-    sensing: str
-    search: str | None  # A rig searches no path.
-    detour_m: float
-    ceiling_m: float
+    goal_m: Annotated[list[float], Field(min_length=3, max_length=3)]
+    sensing: Annotated[str, one_of(Sensing)]
+    search: Annotated[str, one_of(Search)] | None  # A rig searches no path.
+    detour_m: Annotated[float, Field(gt=0, le=WIDEST_DETOUR_M)]
+    ceiling_m: Annotated[float, Field(ge=LOWEST_CEILING_M, le=HIGHEST_SURVEY_M)]
     region: dict[str, Any] | None = None  # GeoJSON: a take-off point with a `heading`, a fence and zones.
 
     @classmethod
@@ -68,6 +72,10 @@ class GotoRequest(FlightRequest):
         plan = bounds.goto_plan((x_m, y_m, z_m), self.detour_m, self.ceiling_m, settings.reserve_pct)
         with faults_on_map(bounds.takeoff):
             return GotoLayout(bounds, check_goto(plan, Sensing(self.sensing)))
+
+    def check_shapes(self) -> None:
+        if self.region is not None:
+            bounds_from(from_geojson(self.region), FURTHEST_FLYING)
 
     def as_flown(self, folder: Path, settings: Settings) -> GotoLayout:
         drawn, record = self.lay_out(settings), last_record(folder)

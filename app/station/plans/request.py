@@ -1,13 +1,17 @@
 """What the station needs to know of a kind of flight. Each kind is one subclass, listed in `plans/kinds.py`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import MISSING, dataclass, fields
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import ConfigDict, Field, StringConstraints, create_model
 
 from app.drones.kinds import TELLO_KIND, DroneKind, kind_of, mavlink_kind
+from app.drones.mavlink import MAVLINK
 from app.drones.urls import SimulatedDrone, is_autopilot, parse_drone_url
+from app.formats.mission.archive import Line
 from app.formats.mission.folder import RECORD_DIR
 from app.formats.record.flight_record import flight_dirs
 from app.geometry.aircraft import Aircraft
@@ -18,17 +22,28 @@ from app.station.simulation.scenes import check_scene
 from app.store.models import MissionStatus
 
 REGION_FILE = "region.geojson"
+FURTHEST_FLYING = aircraft_of(MAVLINK)
+_STRICT = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+DroneUrl = Annotated[Line, Field(max_length=500)]
+
+
+def one_of(names: Iterable[str]) -> StringConstraints:
+    return StringConstraints(pattern=f"^({'|'.join(names)})$")
 
 
 @dataclass(frozen=True)
 class FlightRequest(ABC):
-    """What the operator asks. A subclass is a dataclass of JSON values, which its mission's row keeps."""
+    """What the operator asks. A subclass is a dataclass of JSON values, which its mission's row keeps.
+
+    The limits on its fields are for one that comes in an archive. A new plan gets its faults from `lay_out`.
+    """
 
     kind: ClassVar[str]  # Also the command that flies it.
     title: ClassVar[str]
     resumed_from: ClassVar[tuple[MissionStatus, ...]] = (MissionStatus.PARTIAL, MissionStatus.FAILED)
 
-    drone: str
+    drone: DroneUrl
 
     @classmethod
     @abstractmethod
@@ -38,6 +53,10 @@ class FlightRequest(ABC):
     @abstractmethod
     def lay_out(self, settings: Settings) -> Layout[Any]:
         """Raises BadInput if the plan cannot be flown, with the `place` if the fault has one."""
+
+    @abstractmethod
+    def check_shapes(self) -> None:
+        """Raises BadInput if no drone could fly them. What its own drone can do is checked before it flies."""
 
     @abstractmethod
     def as_flown(self, folder: Path, settings: Settings) -> Layout[Any]:
@@ -65,8 +84,25 @@ class FlightRequest(ABC):
     def must_finish_first(cls, folder: Path) -> bool:
         return cls.can_finish(folder)
 
+    @classmethod
+    def stored_names(cls) -> list[str]:
+        return [field.name for field in fields(cls) if field.metadata.get("stored", True)]
+
     def stored(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.metadata.get("stored", True)}
+        return {name: getattr(self, name) for name in self.stored_names()}
+
+    @classmethod
+    def check_archived(cls, stored: Mapping[str, Any]) -> None:
+        """Takes no more than POST /missions does. Raises pydantic's ValidationError, or BadInput."""
+        described: dict[str, Any] = {
+            field.name: (field.type, ... if field.default is MISSING else field.default)
+            for field in fields(cls)
+            if field.name in cls.stored_names()
+        }
+        create_model(cls.title, __config__=_STRICT, **described).model_validate(stored)
+        request = cls(**stored)
+        parse_drone_url(request.drone)
+        request.check_shapes()
 
     def check(self, settings: Settings) -> None:
         """Refuses now what the flight would refuse later."""

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from app.drones.urls import scene_named
 from app.errors import BadInput
@@ -15,7 +15,11 @@ from app.formats.record.flight_record import read_scan
 from app.formats.sites.geojson import from_geojson
 from app.formats.sites.plan_file import Circle, PlanSettings, plan_file
 from app.formats.sites.scan_site import circle_site, faults_on_map, site_from
+from app.geometry.flight_plan import HIGHEST_M, LOWEST_CEILING_M
 from app.geometry.geodesy import Origin
+from app.geometry.scan_plan import FURTHEST_STANDOFF_M, NEAREST_STANDOFF_M
+from app.geometry.survey_plan import HIGHEST_SURVEY_M
+from app.missions.back_ends.choice import DEPTH_METHODS, TRACKERS
 from app.missions.flown.history import can_resume
 from app.missions.flying.aircraft import default_ceiling_m
 from app.missions.scan.check import check_plan, chosen_standoff_m
@@ -24,7 +28,7 @@ from app.station.flights.process import lacks_results, lacks_tracking
 from app.station.plans.checklist import checklist_for
 from app.station.plans.layout import ScanLayout
 from app.station.plans.offered_back_ends import back_end_options, check_offered
-from app.station.plans.request import REGION_FILE, FlightRequest, aircraft_named, last_record
+from app.station.plans.request import FURTHEST_FLYING, REGION_FILE, FlightRequest, aircraft_named, last_record, one_of
 from app.station.simulation.scenes import TARGETS
 
 
@@ -34,13 +38,13 @@ class ScanRequest(FlightRequest):
     title = "Scan"
 
     region: dict[str, Any] | None  # GeoJSON: polygons with a `role`, and a take-off point with a `heading`.
-    standoff_m: float
-    height_m: float | None
-    ceiling_m: float | None = None  # Left out, the station's.
+    standoff_m: Annotated[float, Field(ge=NEAREST_STANDOFF_M, le=FURTHEST_STANDOFF_M)]
+    height_m: Annotated[float, Field(gt=0, le=HIGHEST_M)] | None
+    ceiling_m: Annotated[float, Field(ge=LOWEST_CEILING_M, le=HIGHEST_SURVEY_M)] | None = None  # None: the station's.
     target: dict[str, float] | None = None  # A `Circle`, in place of the region.
     manual: bool = False
-    tracker: str | None = None  # Each a built-in name. Left out, the default.
-    depth: str | None = None
+    tracker: Annotated[str, one_of(TRACKERS)] | None = None  # Built-in names alone: a module:Class would run code.
+    depth: Annotated[str, one_of(DEPTH_METHODS)] | None = None
 
     @classmethod
     def from_body(cls, body: Mapping[str, Any], settings: Settings) -> Self:
@@ -71,6 +75,14 @@ class ScanRequest(FlightRequest):
         with faults_on_map(site.takeoff):
             plan = site.plan(self.standoff_m, self.height_m, ceiling_m, settings.reserve_pct)
             return ScanLayout(site, check_plan(plan))
+
+    def check_shapes(self) -> None:
+        if (self.region is None) == (self.target is None):
+            raise BadInput("It must have either a region or a target.")
+        if self.target is None:
+            site_from(from_geojson(self.region), FURTHEST_FLYING)
+        else:
+            circle_site(Circle.model_validate(self.target), FURTHEST_FLYING)
 
     def as_flown(self, folder: Path, settings: Settings) -> ScanLayout:
         drawn = self.lay_out(settings)

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
+
+from pydantic import Field
 
 from app.drones.kinds import mavlink_kind
 from app.drones.sharing import with_own_ports
@@ -18,14 +20,14 @@ from app.formats.sites.survey_site import survey_site
 from app.formats.survey.buildings_file import write_buildings
 from app.formats.survey.folder import SurveyFolder
 from app.geometry.buildings import Building
-from app.geometry.survey_plan import HIGHEST_SURVEY_M, Gain
+from app.geometry.survey_plan import HIGHEST_SURVEY_M, MAX_BUDGET_S, MAX_DRONES, Gain
 from app.missions.flown.history import readable_report
 from app.missions.survey.check import lay_out, preview_survey
 from app.missions.survey.job import DEFAULT_HEIGHT_M, DEFAULT_MINUTES, SurveyJob
 from app.missions.survey.pads import chosen_frame, presumed_pads
 from app.settings import Settings
 from app.station.plans.checklist import survey_checklist
-from app.station.plans.request import REGION_FILE, FlightRequest, kind_named
+from app.station.plans.request import REGION_FILE, DroneUrl, FlightRequest, kind_named, one_of
 from app.station.plans.survey_layout import SurveyLayout
 from app.station.simulation.scenes import AREAS, check_scene
 from app.store.models import MissionStatus
@@ -39,12 +41,13 @@ class SurveyRequest(FlightRequest):
     title = "Survey"
     resumed_from = (*FlightRequest.resumed_from, MissionStatus.COMPLETE)  # Its minutes may have run out.
 
-    drones: list[str]  # `drone` is the first. Each is empty if the survey is only planned.
+    # `drone` is the first. Each is empty if the survey is only planned.
+    drones: Annotated[list[DroneUrl], Field(min_length=1, max_length=MAX_DRONES)]
     region: dict[str, Any]  # GeoJSON: the area as its `target`, a fence, zones and take-off points.
-    minutes: float
-    height_m: float
-    ceiling_m: float
-    gain: str
+    minutes: Annotated[float, Field(gt=0, le=MAX_BUDGET_S / 60)]
+    height_m: Annotated[float, Field(le=HIGHEST_SURVEY_M)]
+    ceiling_m: Annotated[float, Field(gt=0, le=HIGHEST_SURVEY_M)]
+    gain: Annotated[str, one_of(Gain)]
     buildings_from: int | None = None  # A mission.
     known_deg: Sequence[Building] | None = field(default=None, metadata={"stored": False})  # That mission's buildings.
 
@@ -78,6 +81,11 @@ class SurveyRequest(FlightRequest):
 
     def lay_out(self, settings: Settings) -> SurveyLayout:
         return SurveyLayout.previewed(preview_survey(self._job(settings)))
+
+    def check_shapes(self) -> None:
+        for url in self.drones:
+            parse_drone_url(url)
+        survey_site(from_geojson(self.region))
 
     def as_flown(self, folder: Path, settings: Settings) -> SurveyLayout:
         if (folder / ROUTES_FILE).exists():

@@ -3,20 +3,17 @@
 import json
 import shutil
 import struct
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from datetime import UTC
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import ValidationError
 
-from app.drones.mavlink import MAVLINK
-from app.drones.urls import parse_drone_url
 from app.errors import BadInput
-from app.formats.mission.archive import Line, MissionRow
+from app.formats.mission.archive import MissionRow
 from app.formats.mission.archive_names import belongs
 from app.formats.mission.archive_reader import bad_manifest, open_archive
 from app.formats.mission.edits import Edits
@@ -25,90 +22,12 @@ from app.formats.mission.journey import Journey
 from app.formats.mission.measurement_file import MeasurementFile
 from app.formats.mission.result_files import MESH_FILE
 from app.formats.report.report_file import REPORT_FILE, Report
-from app.formats.sites.bounds import bounds_from
-from app.formats.sites.geojson import from_geojson
-from app.formats.sites.plan_file import Circle
-from app.formats.sites.scan_site import circle_site, site_from
-from app.formats.sites.survey_site import survey_site
-from app.geometry.flight_plan import HIGHEST_M, LOWEST_CEILING_M
-from app.geometry.goto_plan import WIDEST_DETOUR_M, Sensing
-from app.geometry.scan_plan import FURTHEST_STANDOFF_M, NEAREST_STANDOFF_M
-from app.geometry.survey_plan import HIGHEST_SURVEY_M, MAX_BUDGET_S, MAX_DRONES, Gain
 from app.messages import JobProgress
-from app.missions.back_ends.choice import DEPTH_METHODS, TRACKERS
-from app.missions.flying.aircraft import aircraft_of
-from app.planning.grid import Search
+from app.station.plans.kinds import FLIGHT_KINDS
 
 _UNPACKING_DIR = ".unfinished-archive"
 _MOST_REQUEST_BYTES = 1_000_000  # As in the API.
-_FURTHEST_FLYING = aircraft_of(MAVLINK)  # What the plan's own drone can do is checked before it flies.
 _GLB_JSON = struct.Struct("<12xI4x")
-
-
-def _one_of(names: tuple[str, ...]) -> StringConstraints:
-    """Built-in names alone. A module:Class would run code."""
-    return StringConstraints(pattern=f"^({'|'.join(names)})$")
-
-
-class _ArchivedFlight(BaseModel, ABC):
-    """No more than POST /missions takes. Resuming it makes the same checks of the plan as starting one does."""
-
-    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
-
-    drone: Annotated[Line, Field(max_length=500)]
-    region: dict[str, Any] | None
-
-    @abstractmethod
-    def check_shapes(self) -> None: ...
-
-
-class ArchivedScan(_ArchivedFlight):
-    standoff_m: float = Field(ge=NEAREST_STANDOFF_M, le=FURTHEST_STANDOFF_M)
-    height_m: float | None = Field(gt=0, le=HIGHEST_M)
-    ceiling_m: float | None = Field(default=None, ge=LOWEST_CEILING_M, le=HIGHEST_SURVEY_M)
-    target: Circle | None = None
-    manual: bool = False
-    tracker: Annotated[str, _one_of(TRACKERS)] | None = None
-    depth: Annotated[str, _one_of(DEPTH_METHODS)] | None = None
-
-    def check_shapes(self) -> None:
-        if (self.region is None) == (self.target is None):
-            raise BadInput("It must have either a region or a target.")
-        aircraft = _FURTHEST_FLYING
-        circle_site(self.target, aircraft) if self.target else site_from(from_geojson(self.region), aircraft)
-
-
-class ArchivedGoto(_ArchivedFlight):
-    goal_m: list[float] = Field(min_length=3, max_length=3)
-    sensing: Annotated[str, _one_of(tuple(Sensing))]
-    search: Annotated[str, _one_of(tuple(Search))] | None
-    detour_m: float = Field(gt=0, le=WIDEST_DETOUR_M)
-    ceiling_m: float = Field(ge=LOWEST_CEILING_M, le=HIGHEST_SURVEY_M)
-
-    def check_shapes(self) -> None:
-        if self.region is not None:
-            bounds_from(from_geojson(self.region), _FURTHEST_FLYING)
-
-
-class ArchivedSurvey(_ArchivedFlight):
-    drones: list[Annotated[Line, Field(max_length=500)]] = Field(min_length=1, max_length=MAX_DRONES)
-    minutes: float = Field(gt=0, le=MAX_BUDGET_S / 60)
-    height_m: float = Field(le=HIGHEST_SURVEY_M)
-    ceiling_m: float = Field(gt=0, le=HIGHEST_SURVEY_M)
-    gain: Annotated[str, _one_of(tuple(Gain))]
-    buildings_from: int | None = None
-
-    def check_shapes(self) -> None:
-        for url in self.drones:
-            parse_drone_url(url)
-        survey_site(from_geojson(self.region))
-
-
-ARCHIVED_FLIGHTS: dict[str, type[_ArchivedFlight]] = {
-    "scan": ArchivedScan,
-    "goto": ArchivedGoto,
-    "survey": ArchivedSurvey,
-}
 
 
 def restore_job(folder: Path, params: dict[str, Any], progress: Callable[[JobProgress], None]) -> dict[str, Any]:
@@ -136,7 +55,7 @@ def _as_row(mission: MissionRow) -> dict[str, Any]:
     return {
         **mission.model_dump(),
         **{name: moment and moment.astimezone(UTC).isoformat() for name, moment in times.items()},
-        "request": _flight_request(mission) if mission.kind in ARCHIVED_FLIGHTS else {},  # Footage stays behind.
+        "request": _flight_request(mission) if mission.kind in FLIGHT_KINDS else {},  # Footage stays behind.
     }
 
 
@@ -145,9 +64,7 @@ def _flight_request(mission: MissionRow) -> dict[str, Any]:
     if len(json.dumps(request)) > _MOST_REQUEST_BYTES:
         raise BadInput("The archive's plan is larger than 1 MB, which no station takes. Download the archive again.")
     try:
-        flight = ARCHIVED_FLIGHTS[mission.kind].model_validate(request)
-        parse_drone_url(flight.drone)
-        flight.check_shapes()
+        FLIGHT_KINDS[mission.kind].check_archived(request)
     except ValidationError as error:
         raise bad_manifest(error) from error
     except BadInput as error:
