@@ -62,7 +62,7 @@ class Station:
 def _claim(data_dir: Path) -> FileLock:
     lock = FileLock(data_dir / "station.lock", blocking=False, thread_local=False)
     try:
-        data_dir.mkdir(parents=True, exist_ok=True)
+        data_dir.mkdir(0o700, parents=True, exist_ok=True)  # It holds cameras' passwords, and pictures of a home.
         lock.acquire()
     except Timeout:
         raise MeshpilotError(

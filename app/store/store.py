@@ -16,12 +16,16 @@ from sqlalchemy.orm import sessionmaker
 from app.errors import MeshpilotError
 from app.resources import resource_path
 
+_BUSY_TIMEOUT_MS = 10_000
+_NOT_THE_FILES_FAULT = "Close any other program that has it open, and check that its disk has room and can be written."
+
 
 class Store:
     """`sessions` take the write lock at once. `reads` never take it, and never wait for it."""
 
     def __init__(self, path: Path) -> None:
-        self.engine = create_engine(URL.create("sqlite", database=str(path)))
+        # A writer keeps its connection while it waits for the lock, so in a pool with a limit a read could find none.
+        self.engine = create_engine(URL.create("sqlite", database=str(path)), max_overflow=-1)
         event.listen(self.engine, "connect", _configure)
         event.listen(self.engine, "begin", _begin)
         self.sessions = sessionmaker(self.engine, expire_on_commit=False)
@@ -29,7 +33,9 @@ class Store:
         try:
             self._migrate()
         except DatabaseError as error:
-            raise MeshpilotError(f"{path} cannot be opened: {error.orig}. Move it away to start a new one.") from error
+            is_damaged = getattr(error.orig, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+            mend = "Move it away to start a new one." if is_damaged else _NOT_THE_FILES_FAULT
+            raise MeshpilotError(f"{path} cannot be opened: {error.orig}. {mend}") from error
         except CommandError as error:
             raise MeshpilotError(f"{path} was written by a newer meshpilot. Upgrade to open it.") from error
 
@@ -61,7 +67,7 @@ def folded(text: str) -> str:
 def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None
     connection.create_function("folded", 1, folded, deterministic=True)
-    for pragma in ("busy_timeout=10000", "journal_mode=WAL", "foreign_keys=ON"):
+    for pragma in (f"busy_timeout={_BUSY_TIMEOUT_MS}", "journal_mode=WAL", "foreign_keys=ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 

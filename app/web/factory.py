@@ -4,7 +4,6 @@ import mimetypes
 
 from apiflask import APIFlask
 from apiflask.schema_adapters.marshmallow import parser
-from flask_socketio import SocketIO
 
 from app.resources import resource_path
 from app.station.station import Station
@@ -32,6 +31,7 @@ from app.web.rest import (
     tickets,
 )
 from app.web.rest.area import PREFIX
+from app.web.sockets import socket_server
 from app.web.streams import Streams
 from app.web.tickets import Tickets
 
@@ -60,6 +60,6 @@ def create_app(station: Station) -> APIFlask:
     for blueprint in (pages, *(module.api for module in _AREAS)):
         app.register_blueprint(blueprint)
     describe_api(app)
-    app.extensions["live"] = LiveFeed(SocketIO(app, async_mode="threading", ping_interval=5, ping_timeout=15), station)
+    app.extensions["live"] = LiveFeed(socket_server(app), station)
     app.wsgi_app = HostCheck(Streams(app.wsgi_app), station.settings.host)  # type: ignore[method-assign]
     return app

@@ -26,7 +26,6 @@ from app.web.wire import pack, to_wire
 
 _TICK_S = 0.02
 _STATE_GAP_S = 0.1  # State changes all the time, and each batch costs the page a redraw.
-_WELCOME_S = 0.1  # Socket.IO welcomes a viewer after `_connect` returns, and no batch may overtake that.
 _ACKNOWLEDGE_WITHIN_S = 30.0
 _BATCH_BYTES = 500_000
 _BATCH_ENTRIES = 500
@@ -40,7 +39,7 @@ class _Cursor:
     scene: Scene | None = None
     number: int = 0
     sent_s: float = field(default_factory=time.monotonic)
-    gap_s: float = _WELCOME_S
+    gap_s: float = 0.0
     acknowledged: bool = True
 
     def acknowledge(self, *_: object) -> None:
@@ -125,6 +124,9 @@ class LiveFeed:
     def _serve(
         self, viewer_id: str, cursors: dict[Lane, _Cursor], scene: Scene, batch_after: Callable[[Lane, int], _Batch]
     ) -> None:
+        # Socket.IO welcomes a viewer some time after `_connect` returns, and no batch may overtake that.
+        if not self._socketio.server.manager.is_connected(viewer_id, "/"):
+            return
         for lane, cursor in cursors.items():
             waited_s = time.monotonic() - cursor.sent_s
             if not cursor.acknowledged and waited_s > _ACKNOWLEDGE_WITHIN_S:

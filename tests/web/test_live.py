@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pytest
 import socketio
+from wsproto.events import Message
 
 from app.messages import CommandLogged, FlightStatus, FloorPlan, MeshChunk, NetworkView, Phase, Preview
 from app.station.flights.scene import Lane
@@ -184,3 +185,41 @@ def test_a_viewer_that_stops_reading_its_socket_delays_no_other_and_is_owed_one_
         scene.show(Preview(3, b"now"))
         previews = (item["jpeg"] for item in stalled.items() if item["type"] == "preview")
         assert [next(previews), next(previews)] == [[0, 8_000_000], [0, 3]]
+
+
+def test_orders_keep_their_order_and_count_though_the_viewer_leaves_at_once(site, monkeypatch):
+    given = []
+
+    def order(_mission_id, order, *_):
+        time.sleep(0.2 * (order == "hold"))
+        given.append(order)
+
+    monkeypatch.setattr(site.station.flights, "order", order)
+    viewer = Watcher(site.origin, site.station.token)
+    with viewer.socket:
+        viewer.emit("hold", {"mission_id": 1})
+        viewer.emit("land", {"mission_id": 1})
+    eventually(lambda: len(given) == 2, timeout_s=10)
+    assert given == ["hold", "land"]
+
+
+def test_no_batch_overtakes_a_slow_welcome(site, scene, monkeypatch):
+    send = socketio.Server._send_packet
+
+    def send_welcome_late(server, eio_sid, packet):
+        time.sleep(0.4 * (packet.packet_type == socketio.packet.CONNECT))
+        send(server, eio_sid, packet)
+
+    monkeypatch.setattr(socketio.Server, "_send_packet", send_welcome_late)
+    viewer = Watcher(site.origin, site.station.token)
+    with viewer.socket:
+        assert viewer.admitted
+        assert next(viewer.items())["type"] in ("mission", "control")
+
+
+def test_a_message_that_is_too_long_ends_the_connection_before_it_is_whole(site):
+    viewer = Watcher(site.origin, site.station.token)
+    with viewer.socket:
+        viewer.socket.settimeout(4)
+        viewer.socket.sendall(viewer._protocol.send(Message("4" * 100_001, message_finished=False)))
+        assert list(viewer.items()) == []
