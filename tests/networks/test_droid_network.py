@@ -44,8 +44,7 @@ def test_the_network_matches_its_reference(network, reference):
     hidden, delta, weight = network.update(*inputs)
     assert_matches(reference, hidden_out=hidden[:, ::2], delta=delta.movedim(1, -1), weight=weight.movedim(1, -1))
     summary = pooling(hidden[sources.argsort()], [2, 1])
-    assert_matches(reference, eta=pooling.damping(summary), upmask=pooling.upmask(summary)[..., ::3, ::3])
-    assert_matches(reference, disp_up=pooling.upsample(summary, reference["disp"]))
+    assert_matches(reference, eta=pooling.damping(summary))
 
 
 def test_the_operator_gives_the_network_the_right_frames_and_states(network, reference):

@@ -33,12 +33,11 @@ def test_a_wall_measures_the_same_at_any_density(stacked):
     assert distance.nearest_m == pytest.approx([3.0, 0.0])
 
 
-def test_floaters_are_left_out_of_the_mean_but_not_of_the_minimum():
+def test_floaters_are_left_out_of_the_mean():
     distance = measure_distance(np.vstack([wall_m(3.0, 5), [[1.0, 0.0], [1.5, 0.2]]]), ORIGIN)
     assert distance.kept <= 28
     assert distance.mean_m == pytest.approx(3.0, abs=0.01)  # Divided by 30, as printed, it would read 2.8.
     assert distance.nearest_m[0] == 3.0
-    assert distance.minimum_m == 1.0
 
 
 @pytest.mark.parametrize("count", [0, 1, 29])

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import relu, softplus, unfold
+from torch.nn.functional import relu, softplus
 
 from app.networks.droid import correlation
 from app.networks.droid.encoder import conv
@@ -35,7 +35,7 @@ class Pooling(nn.Module):
         super().__init__()
         self.conv1, self.conv2 = conv(_WIDTH, _WIDTH, 3), conv(_WIDTH, _WIDTH, 3)
         self.eta = nn.Sequential(conv(_WIDTH, 1, 3))
-        self.upmask = nn.Sequential(conv(_WIDTH, 9 * 8 * 8, 1))
+        self.upmask = nn.Sequential(conv(_WIDTH, 9 * 8 * 8, 1))  # The checkpoint has it. Our depth is not upsampled.
 
     def forward(self, hidden: Tensor, edge_counts: list[int]) -> Tensor:
         """A summary for each source frame. A frame's edges lie together."""
@@ -44,13 +44,6 @@ class Pooling(nn.Module):
 
     def damping(self, summary: Tensor) -> Tensor:
         return 0.01 * softplus(self.eta(summary).float())[:, 0]
-
-    def upsample(self, summary: Tensor, inverse_depths: Tensor) -> Tensor:
-        """Frames x h x w to the pictures' size: each pixel is a learnt blend of the nine cells round it."""
-        frames, height, width = inverse_depths.shape
-        shares = self.upmask(summary).float().reshape(frames, 9, 8, 8, height, width).softmax(1)
-        around = unfold(inverse_depths[:, None], 3, padding=1).reshape(frames, 9, 1, 1, height, width)
-        return (shares * around).sum(1).permute(0, 3, 1, 4, 2).reshape(frames, 8 * height, 8 * width)
 
 
 class _Gru(nn.Module):

@@ -23,7 +23,6 @@ class Distance:
     mean_m: float  # Over the neighbours that the filter kept.
     nearest_m: Floats  # The position of the nearest of those.
     kept: int
-    minimum_m: float  # Unfiltered: the filter takes a thin pole for an outlier.
 
 
 def measure_distance(points_m: Floats, position_m: Floats | tuple[float, float]) -> Distance | None:
@@ -42,7 +41,6 @@ def measure_distance(points_m: Floats, position_m: Floats | tuple[float, float])
         mean_m=float(distances_m[kept].mean()),
         nearest_m=points_m[neighbours[kept[0]]].astype(float),
         kept=len(kept),
-        minimum_m=float(distances_m[0]),
     )
 
 
