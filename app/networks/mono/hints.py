@@ -6,12 +6,14 @@ import numpy as np
 from scipy.interpolate import LinearNDInterpolator
 from scipy.ndimage import distance_transform_edt
 from scipy.spatial import KDTree, QhullError
+from threadpoolctl import ThreadpoolController
 
 from app.geometry.arrays import Floats, Ints
 
 NEIGHBOURS = 12  # Also the fewest points that will do.
 MAP_COUNT = 4
 _MOST_POINTS = 400
+_THREAD_POOLS = ThreadpoolController()
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,9 @@ def hints_from(pixels: Floats, depths_m: Floats, picture_size: tuple[int, int], 
 
     grid = np.indices(size, dtype=float).T
     try:
-        linear = LinearNDInterpolator(places, inverse)(grid)
+        # SciPy calls LAPACK for each triangle. On a busy machine, waking its threads makes that 70 times as slow.
+        with _THREAD_POOLS.limit(limits=1, user_api="blas"):
+            linear = LinearNDInterpolator(places, inverse)(grid)
     except QhullError:  # Points along one line say nothing of the rest.
         return None
     linear = np.where(linear > 0, linear, nearest)  # NaN outside their hull.
