@@ -10,6 +10,8 @@ from pydantic import BaseModel
 
 from app.formats.atomic import write_atomically
 
+_MARGINS = {"left": 0.13, "right": 0.98, "bottom": 0.08, "top": 0.95, "hspace": 0.06}
+
 
 class Check(BaseModel, frozen=True):
     """One point of a curve. Each kind of network adds its measure."""
@@ -36,8 +38,8 @@ class Curve(BaseModel, Generic[CheckT], frozen=True):
 
 def save_curve(weights: Path, checks: list[CheckT], title: str, label: str, measure: Callable[[CheckT], float]) -> None:
     """Beside `weights`. The picture has `measure` on an axis named `label`."""
-    figure = Figure(figsize=(6.5, 6), layout="constrained")
-    above, below = figure.subplots(2, 1, sharex=True)
+    figure = Figure(figsize=(6.5, 6))
+    above, below = figure.subplots(2, 1, sharex=True, gridspec_kw=_MARGINS)
     steps = [check.steps for check in checks]
     above.plot(steps, [check.loss for check in checks], ".-", color="tab:blue")
     above.set(title=title, ylabel="Training loss")

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from app.errors import BadInput
+from app.formats.atomic import replacing
 
 
 def cached_records(drawings: Mapping[Path, Callable[[], np.ndarray]]) -> list[np.ndarray]:
@@ -26,9 +27,8 @@ def _save(path: Path, draw: Callable[[], np.ndarray]) -> None:
 
 
 def save_array(path: Path, array: np.ndarray) -> None:
-    partial = path.with_suffix(".partial.npy")
-    np.save(partial, array)
-    partial.replace(path)
+    with replacing(path) as unfinished:
+        np.save(unfinished, array)
 
 
 def read_array(path: Path) -> np.ndarray:

@@ -8,14 +8,15 @@ import pycocotools.mask
 import pytest
 import timm
 import torch
+from click.testing import CliRunner
 
+from app.cli.trainers.buildings import command
 from app.errors import BadInput, MeshpilotError
 from app.networks.building_designs import DESIGNS, Design
 from app.networks.building_net import BuildingNet, read_network
 from app.training.buildings.chips import GREY, cut_chips
 from app.training.buildings.crops import Crops
 from app.training.buildings.labels import read_labels
-from app.training.buildings.learner import pretrained_start
 from app.training.buildings.recipe import Recipe
 from app.training.buildings.run import run_training
 
@@ -151,7 +152,7 @@ def test_labels_follow_the_picture_through_every_change(tmp_path):
         assert np.mean((grey > (grey.min() + grey.max()) / 2) == on_roof) > 0.95
 
 
-def test_resnet101_has_the_papers_anchors_and_says_when_it_cannot_be_fetched(monkeypatch):
+def test_resnet101_has_the_papers_anchors_and_says_when_it_cannot_be_fetched(tmp_path, monkeypatch):
     def offline(*_, **__):
         raise OSError
 
@@ -161,7 +162,7 @@ def test_resnet101_has_the_papers_anchors_and_says_when_it_cannot_be_fetched(mon
     assert len(network.backbone.layers.stages[2]) == 23
     monkeypatch.setattr(timm, "create_model", offline)
     with pytest.raises(MeshpilotError, match="Cannot fetch the pretrained timm/resnet101"):
-        pretrained_start("resnet101")
+        CliRunner().invoke(command, [str(coco(tmp_path, [polygon()])), "--backbone=resnet101"], catch_exceptions=False)
 
 
 def test_an_interrupted_run_ends_with_the_same_weights(tmp_path, monkeypatch):

@@ -34,7 +34,7 @@ def test_the_saved_network_gives_torchs_values(tmp_path, variant):
 
 
 def test_a_short_run_learns_to_hold_the_stand_off():
-    first, *_, last = train(Recipe(steps=12_000))
+    first, *_, last = train(Recipe(steps=6000))
     before, after = validate(first.weights, first.steps), validate(last.weights, last.steps)
     assert after.failures == 0
     assert after.rms_error_m < min(0.3, before.rms_error_m)

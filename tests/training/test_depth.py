@@ -10,9 +10,10 @@ from app.cli.commands import depth
 from app.cli.trainers import depth as train_depth
 from app.cli.trainers import ensemble as train_ensemble
 from app.errors import BadInput
-from app.networks.mono.design import Design
+from app.networks.mono.design import Design, Encoder
 from app.networks.mono.files import load_ensemble
 from app.resources import resource_path
+from app.training.depth import run as depth_run
 from app.training.depth.data_sets import DataSet
 from app.training.depth.depth_files import depth_png, read_depth
 from app.training.depth.losses import mean_loss
@@ -108,7 +109,10 @@ def test_a_model_is_trained_joined_scored_and_used_from_the_command_line(data, t
     with pytest.raises(BadInput, match="--force"):
         run(train_depth, *training)
 
-    run(train_ensemble, model, resource_path("models") / "sparse-to-dense.safetensors", "--data", data, "--out", joined)
+    joining = model, resource_path("models") / "sparse-to-dense.safetensors", "--data", data, "--out", joined
+    run(train_ensemble, *joining, "--method", "mean")
+    assert list(load_ensemble(joined).shares) == [0.5, 0.5]
+    run(train_ensemble, *joining, "--force")
     assert load_ensemble(joined).shares[1] > 0.9  # Twelve steps are no match for the shipped model.
     assert "1 of 1 test pictures, 200 points" in run(depth, "score", "--weights", joined, "--data", data)
 
@@ -118,3 +122,10 @@ def test_a_model_is_trained_joined_scored_and_used_from_the_command_line(data, t
         run(depth, *estimate)
     run(depth, *estimate, "--sparse", tmp_path / "sparse.png")
     assert np.median(np.abs(read_depth(written)[0] / FLOOR_M - 1)) < 0.05
+
+
+def test_the_papers_encoder_and_loss_can_be_chosen(data, tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(depth_run, "run_training", lambda recipe, *_: asked.append(recipe))
+    run(train_depth, "--data", data, "--out", tmp_path / "a.safetensors", "--encoder", "densenet161", "--loss", "mse")
+    assert asked == [Recipe(design=Design(encoder=Encoder.DENSENET_161), loss=Loss.MSE)]

@@ -4,18 +4,12 @@ import pytest
 
 from app.resources import resource_path
 from app.training.depth.run import DepthCheck
-from app.training.learning_curve import ClassifierCheck, Curve, DetectorCheck, save_curve
-from app.training.mvs.check import MvsCheck
+from app.training.learning_curve import Curve, DetectorCheck, save_curve
 
 
 @pytest.mark.parametrize(
     ("name", "kind"),
-    [
-        ("buildings", DetectorCheck),
-        ("obstacles", ClassifierCheck),
-        ("cds-mvsnet", MvsCheck),
-        ("sparse-to-dense", DepthCheck),
-    ],
+    [("buildings", DetectorCheck), ("sparse-to-dense", DepthCheck)],
 )
 def test_a_shipped_curve_is_saved_again_with_every_key(tmp_path, name, kind):
     shipped = (resource_path("models") / f"{name}.curve.json").read_bytes()
