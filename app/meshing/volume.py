@@ -15,6 +15,8 @@ _BLOCK_VOXELS = 8
 _CHUNK_BLOCKS = 5
 _TRUNCATION_VOXELS = 4.0
 _MIN_WEIGHT = 1.5  # Two depth maps make a surface. With one, floaters last long enough to be steered on.
+# Open3D rounds its running mean of colours down, so in whole levels it would sink to the darkest view.
+_COLOUR_STEPS = 256
 _FIRST_BLOCKS = 4_000
 _MAX_BLOCKS = 60_000  # 6 kB each.
 _FIELDS = ("tsdf", "weight", "color")
@@ -48,7 +50,7 @@ class Volume:
         self._grid.integrate(
             Tensor(blocks),
             o3d.t.geometry.Image(Tensor(measured.depth.astype(np.float32))),
-            o3d.t.geometry.Image(Tensor(view.image / np.float32(255))),
+            o3d.t.geometry.Image(Tensor(view.image * np.float32(_COLOUR_STEPS / 255))),
             Tensor(matrix),
             Tensor(view.mission_from_camera.inverse().matrix),
             depth_scale=1.0,
@@ -98,7 +100,7 @@ class Volume:
             part.attribute(field).numpy()[part_rows] = self._grid.attribute(field).numpy()[rows]
         mesh = part.extract_triangle_mesh(_MIN_WEIGHT)
         vertices, triangles = mesh.vertex.positions.numpy(), mesh.triangle.indices.numpy()
-        colours = np.clip(mesh.vertex.colors.numpy() * 255 + 0.5, 0, 255).astype(np.uint8)
+        colours = np.clip(mesh.vertex.colors.numpy() * (255 / _COLOUR_STEPS) + 0.5, 0, 255).astype(np.uint8)
         # Open3D's threads leave both lists in any order.
         order = np.lexsort(vertices.T)
         triangles = np.argsort(order)[triangles]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import trimesh
 
@@ -28,6 +30,16 @@ def test_chunks_join_into_one_red_wall_that_faces_the_camera():
     assert np.all(mesh.face_normals[:, 2] < -0.99)
     assert np.abs(chunks[0].colours - np.array([200, 30, 10])).max() <= 1
     assert fused.changed_chunks() == []
+
+
+def test_a_wall_seen_often_takes_the_mean_of_its_shades():
+    fused = Volume(0.04)
+    for shade in [(100, 255, 0), (140, 255, 6)] * 30:
+        view = replace(VIEW, image=np.full((60, 80, 3), shade, np.uint8))
+        measured = DepthMap(view, np.full((60, 80), 1.01, np.float32))
+        fused.integrate(measured.points_camera()[::4, ::4].reshape(-1, 3), measured)
+    colours = np.vstack([chunk.colours for chunk in fused.changed_chunks()])
+    assert np.median(colours, axis=0).tolist() == [120, 255, 3]
 
 
 def test_a_floater_is_cleared_by_views_that_see_through_it():
