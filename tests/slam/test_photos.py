@@ -8,7 +8,7 @@ from PIL.ExifTags import Base as Tag
 from app.capture.photos import read_photos
 from app.errors import MeshpilotError
 from app.geometry.camera import Camera
-from app.geometry.pose import Similarity, level_camera
+from app.geometry.pose import Pose, Similarity, level_camera
 from app.slam.photos.mapper import place_photos
 from app.slam.photos.matching import Features, choose_pairs, detect_features
 from tests.capture.footage import CAMERA, arc, pan, render, write_photo, write_photos
@@ -44,6 +44,16 @@ def test_photos_with_a_given_camera_are_placed_where_they_were_taken(tmp_path):
         assert np.median(np.abs(points_m).min(axis=1)) < 0.03  # On the walls, so not mirrored.
         with PIL.Image.open(keyframe.image_path) as copy:
             assert (copy.size, dict(copy.getexif())) == ((320, 240), {})
+
+
+@pytest.mark.parametrize(("zoom", "k3"), [(1, 6.0), (12, 0.0)])
+def test_a_lens_that_colmap_would_call_bogus_is_placed_by_its_features(tmp_path, monkeypatch, zoom, k3):
+    monkeypatch.delattr("app.slam.photos.mapper._by_edges")
+    camera = replace(Camera.centred(320, 240, 450 * zoom), dist=(0, 0, 0, 0, k3))
+    poses = [Pose(pose.rotation, pose.apply(np.array([0, 0, 3.5 - 5.0 * zoom]))) for pose in arc(5, 30)]
+    truth = write_photos(tmp_path / "in", poses, camera)
+    sparse = place(tmp_path, camera)
+    assert len(sparse.frame_poses) == 5 and truth_from_map(sparse, truth)[1] < 0.02 * zoom
 
 
 def test_a_camera_is_found_from_the_photos(tmp_path):

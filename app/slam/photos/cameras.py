@@ -14,6 +14,8 @@ from app.geometry.camera import Camera
 
 HALF_PIXEL = 0.5  # COLMAP puts the first pixel's centre at (0.5, 0.5), and we at (0, 0).
 _USUAL_FOCAL_IN_SIDES = 1.0
+_MOST_FOCAL_IN_SIDES = 10.0
+_MOST_LENS_TERM = 5.0  # A long lens has a large term for a small bend.
 _SAME_ZOOM = 0.02
 _PHOTOS_FOR_A_FULL_LENS = 10
 _MOST_CENTRE_SHIFT = 0.06  # Of the picture. More means that the views did not hold the centre.
@@ -47,6 +49,18 @@ def colmap_cameras(photos: Sequence[Photo], camera: Camera | None) -> tuple[list
             f"The camera file does not fit the shape or zoom of {others} photos. They were self-calibrated."
         )
     return [cameras[kind] for kind in kinds], {cameras[kind].camera_id for kind in given.values()}, warnings
+
+
+def lens_limits(cameras: Sequence[pycolmap.Camera]) -> tuple[float, float]:
+    """Of the focal length over the longer side, and of a term of distortion.
+
+    COLMAP places no photo whose camera is past them, even one that it holds fixed, so they lie beyond all of these.
+    """
+    focal_in_sides = max(
+        max(each.focal_length_x, each.focal_length_y) / max(each.width, each.height) for each in cameras
+    )
+    term = max(abs(each.params[each.extra_params_idxs()]).max(initial=0.0) for each in cameras)
+    return max(_MOST_FOCAL_IN_SIDES, 2 * focal_in_sides), max(_MOST_LENS_TERM, 2 * term)
 
 
 def with_full_lenses(model: pycolmap.Reconstruction, calibrated: set[int]) -> pycolmap.Reconstruction:

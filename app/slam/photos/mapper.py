@@ -22,7 +22,7 @@ from app.geometry.camera import Camera
 from app.geometry.pose import Pose
 from app.mapping.sparse_map import SparseMap
 from app.messages import JobProgress, Keyframe
-from app.slam.photos.cameras import HALF_PIXEL, colmap_cameras, from_colmap, with_full_lenses
+from app.slam.photos.cameras import HALF_PIXEL, colmap_cameras, from_colmap, lens_limits, with_full_lenses
 from app.slam.photos.matching import Features, choose_pairs, detect_features, match_features
 
 Progress = Callable[[JobProgress], None]
@@ -90,11 +90,11 @@ def _by_features(
         with pycolmap.Database.open(database_path) as database:
             _store_views(database, views, cameras)
             _store_matches(database, views, cameras, progress)
-        model = _largest_model(database_path, len(views), calibrated, progress, refine_focal=True)
+        model = _largest_model(database_path, cameras, calibrated, progress, refine_focal=True)
         if not _looks_one_way(model):
             model = with_full_lenses(model, calibrated)
         elif free and all(camera.has_prior_focal_length for camera in free):
-            model = _largest_model(database_path, len(views), calibrated, progress, refine_focal=False)
+            model = _largest_model(database_path, cameras, calibrated, progress, refine_focal=False)
     return _keyframes(model, views), model.compute_mean_reprojection_error()
 
 
@@ -171,14 +171,16 @@ def _store_matches(
 
 
 def _largest_model(
-    database_path: Path, photos: int, calibrated: set[int], progress: Progress, *, refine_focal: bool
+    database_path: Path, cameras: list[pycolmap.Camera], calibrated: set[int], progress: Progress, *, refine_focal: bool
 ) -> pycolmap.Reconstruction:
+    photos, (most_focal_in_sides, most_term) = len(cameras), lens_limits(cameras)
     options = pycolmap.IncrementalPipelineOptions(
         random_seed=_SEED,
         extract_colors=False,
         constant_cameras=calibrated,
         ba_refine_focal_length=refine_focal,
-        max_extra_param=5.0,  # A long lens has a large term for a small bend.
+        max_focal_length_ratio=most_focal_in_sides,
+        max_extra_param=most_term,
         min_model_size=MIN_PHOTOS,
         max_num_models=5,
         ba_global_frames_ratio=1.4,
