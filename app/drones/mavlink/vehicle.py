@@ -11,6 +11,7 @@ from app.drones.mavlink.gauge import Gauge
 from app.drones.mavlink.stacks import Stack
 from app.drones.mavlink.transport.wire import Packet
 from app.geometry.arrays import Floats
+from app.geometry.geodesy import Takeoff
 from app.geometry.pose import wrap_rad
 from app.messages import GpsFix, Telemetry, vector3
 
@@ -19,7 +20,6 @@ FixKind = Literal["3d", "dgps", "rtk float", "rtk fixed"]
 _FIX_KINDS: dict[int, FixKind] = {3: "3d", 4: "dgps", 5: "rtk float", 6: "rtk fixed", 7: "3d", 8: "3d"}
 _ERROR_PER_DOP_M = {"3d": 2.0, "dgps": 1.0, "rtk float": 0.5, "rtk fixed": 0.03}  # For a receiver that states none.
 _UNKNOWN_DOP = 2.0
-_METRES_PER_DEG = 111_250.0  # Within 0.6 % anywhere, and used only over the length of one move.
 _FRESH_S = {"GPS_RAW_INT": 4.0, "EXTENDED_SYS_STATE": 2.5, "LOCAL_POSITION_NED": 0.15}
 _USUALLY_FRESH_S = 1.5
 _FRESH_RANGE_S = 0.5
@@ -33,7 +33,7 @@ class Vehicle:
         self.stack, self.gauge = stack, Gauge(endurance_s)
         self._newest: dict[str, tuple[float, Packet]] = {}
         self._now_s = self._told_s = self.beat_s = self.placed_s = -math.inf
-        self._origin_deg: tuple[float, float] | None = None
+        self._origin: Takeoff | None = None
         self._ground_m: float | None = None  # Its `relative_alt` as we took off.
         self._has_risen = self._told_airborne = False
         self._range_down: tuple[float, float | None] = -math.inf, None
@@ -104,11 +104,10 @@ class Vehicle:
             return None
         dop = gps.eph / 100 if 0 < gps.eph < 2**16 - 1 else _UNKNOWN_DOP
         error_m = gps.h_acc / 1000 if 0 < gps.h_acc < 2**32 - 1 else dop * _ERROR_PER_DOP_M[kind]
-        east_m, north_m, up_m = self._moved_m().tolist()
-        latitude_deg = place.lat / 1e7 + north_m / _METRES_PER_DEG
-        longitude_deg = math.remainder(place.lon / 1e7 + east_m / _metres_per_deg_east(latitude_deg), 360)
+        moved_m = self._moved_m()
+        longitude_deg, latitude_deg = _east_north_at(place).to_earth(moved_m[None, :2])[0].tolist()
         heading_deg = (90 - math.degrees(self.yaw_rad)) % 360
-        return GpsFix(longitude_deg, latitude_deg, place.alt / 1000 + up_m, heading_deg, error_m, kind)
+        return GpsFix(longitude_deg, latitude_deg, place.alt / 1000 + float(moved_m[2]), heading_deg, error_m, kind)
 
     def telemetry(self, gimbal_down_rad: float | None) -> Telemetry | None:
         """One for each new position, lift-off or touchdown. Between seldom positions, the last is carried forward."""
@@ -143,11 +142,9 @@ class Vehicle:
         return self.velocity_mps * min(self._now_s - self.placed_s, _USUALLY_FRESH_S)
 
     def _hear_position(self, packet: Packet, stamp_s: float) -> None:
-        here_deg = packet.lon / 1e7, packet.lat / 1e7
-        longitude_deg, latitude_deg = self._origin_deg = self._origin_deg or here_deg
-        east_m = math.remainder(here_deg[0] - longitude_deg, 360) * _metres_per_deg_east(latitude_deg)
+        self._origin = self._origin or _east_north_at(packet)
         height_m = packet.relative_alt / 1000 - (self._ground_m or 0.0)
-        self.position_m = np.array([east_m, (here_deg[1] - latitude_deg) * _METRES_PER_DEG, height_m])
+        self.position_m = np.append(self._origin.to_mission(np.array([[packet.lon, packet.lat]]) / 1e7), height_m)
         self.placed_s = stamp_s
         if not self._fresh("LOCAL_POSITION_NED"):
             self.velocity_mps = np.array([packet.vy, packet.vx, -packet.vz]) / 100
@@ -160,5 +157,5 @@ def _is_a_place(position: Packet) -> bool:
     return bool(position.lat or position.lon) and abs(position.lat) < 90e7
 
 
-def _metres_per_deg_east(latitude_deg: float) -> float:
-    return _METRES_PER_DEG * math.cos(math.radians(latitude_deg))
+def _east_north_at(position: Packet) -> Takeoff:
+    return Takeoff(position.lon / 1e7, position.lat / 1e7, heading_deg=90.0)
