@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 
-from app.drones.interface import DroneState, Link
-from app.drones.tello.driver import TelloDriver
+from app.drones.interface import Link
+from app.drones.tello.rescue import TelloRescue
 from app.errors import MeshpilotError
 from app.messages import FlightEnded, Message, Stage
 from app.runtime.outcome import StageFailed
 from app.runtime.routes import Node, receivers
-from app.runtime.unpiloted.drone_care import _COMMAND_GAP_S, _HALT, _RESCUE_HANDSHAKE_S
 from app.sim.truth import Truth
 
 _DELAY_S = {Node.TRACKER: 0.05, Node.MAPPER: 0.5, Node.PLANNER: 0.1}
@@ -102,19 +101,8 @@ class Stepper:
     def _rescue(self) -> None:
         """As the supervisor does."""
         self._tick += round(_RESCUE_AFTER_S / self._tick_s)
-        for command in _HALT:
-            self._link.receive(self._now_s)
-            self._link.send(command, self._now_s)
-            self._tick += round(_COMMAND_GAP_S / self._tick_s)
-        self._link.receive(self._now_s)
-        drone = TelloDriver(self._link)
-        self._poll_while(drone, DroneState.CONNECTING, self._now_s + _RESCUE_HANDSHAKE_S)
-        drone.land(self._now_s)
-        self._poll_while(drone, DroneState.LANDING, _LONGEST_S)
-
-    def _poll_while(self, drone: TelloDriver, state: DroneState, until_s: float) -> None:
-        while drone.state is state and self._now_s < until_s:
-            drone.poll(self._now_s)
+        rescue = TelloRescue(self._link, self._now_s)
+        while rescue.poll(self._now_s) is None and self._now_s < _LONGEST_S:
             self._tick += 1
 
 

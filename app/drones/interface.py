@@ -127,6 +127,15 @@ class Drone(Protocol):
     def close(self) -> None: ...
 
 
+class Rescue(Protocol):
+    """Brings down a drone whose pilot has died. Like a driver, it acts only when it is called."""
+
+    def poll(self, now_s: float) -> str | None:
+        """How it went, in a sentence, once it is over."""
+
+
+LANDED_IN_PLACE = "The drone was landed where it was."
+
 # A live MAVLink link also brings RTK corrections, and tells in words of a second vehicle on its port, and of faults.
 Channel = Literal["reply", "state", "video", "mavlink", "rtcm", "rival", "link fault", "video fault"]
 

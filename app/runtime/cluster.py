@@ -39,7 +39,7 @@ def open_cluster(address: str | None, local: TaskMap = map) -> Iterator[TaskMap]
 
     with dask.config.set(_QUIET), _connect(address.rstrip("/")) as client:
         cluster = _Cluster(client)
-        cluster.check_workers()
+        cluster.check_versions()
         yield cluster.map
 
 
@@ -58,12 +58,16 @@ class _Cluster:
     def __init__(self, client: Client) -> None:
         self._client = client
 
-    def check_workers(self) -> None:
+    def check_versions(self) -> None:
         """Another version might give other results, and nothing would show it."""
         ours = version("meshpilot")
         with self._explained():
             self._count_threads()
             found = self._client.run(version, "meshpilot", on_error="return")
+            try:
+                self._client.run_on_scheduler(version, "meshpilot")  # It must import `_run` to read a task.
+            except ImportError:
+                raise BadInput(f"The Dask scheduler does not have meshpilot {ours}. Install it there.") from None
         for worker, theirs in found.items():
             if theirs != ours and not isinstance(theirs, OSError):  # One that has just died does no harm.
                 raise BadInput(f"The Dask worker {worker} does not have meshpilot {ours}. Install it there.")
@@ -71,11 +75,12 @@ class _Cluster:
     def map(self, work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]:
         """Nothing is scattered: the scheduler keeps each task's bytes, and so can repeat what a dead worker held."""
         running: deque[Future] = deque()
+        ours = version("meshpilot")
         with self._explained():
             shared = self._client.submit(bytes, pickle.dumps(work), pure=False)
             threads, counted_s = self._count_threads(), time.monotonic()
             for item in items:
-                running.append(self._client.submit(_run, shared, pickle.dumps(item), pure=False))
+                running.append(self._client.submit(_run, ours, shared, pickle.dumps(item), pure=False))
                 if time.monotonic() - counted_s > _LOOK_EVERY_S:
                     threads, counted_s = self._count_threads(), time.monotonic()
                 while len(running) > _TASKS_A_THREAD * threads:
@@ -117,11 +122,13 @@ class _Cluster:
             raise
 
 
-def _run(work: bytes, item: bytes) -> Any:
+def _run(sender: str, work: bytes, item: bytes) -> Any:
     """On a worker. The scheduler sees only bytes, so it loads none of the libraries that the work needs."""
-    return _unpickled(work)(pickle.loads(item))
+    return _unpickled(sender, work)(pickle.loads(item))
 
 
 @lru_cache(maxsize=2)
-def _unpickled(work: bytes) -> Callable[[Any], Any]:
+def _unpickled(sender: str, work: bytes) -> Callable[[Any], Any]:
+    if version("meshpilot") != sender:  # It joined after the versions were checked.
+        raise MeshpilotError(f"A Dask worker does not have meshpilot {sender}. Install it there, and {_AGAIN}")
     return pickle.loads(work)

@@ -7,12 +7,12 @@ import pytest
 from pymavlink.dialects.v20 import common as mav
 
 from app.drones.interface import CENTRED, DroneState, Move, Sticks, TakeOff
-from app.drones.mavlink.flying.rescue import Rescue
+from app.drones.mavlink.flying.rescue import MavlinkRescue
+from app.drones.mavlink.locate import locate_on
 from app.drones.mavlink.outfit import Outfit
 from app.drones.mavlink.watch import MavlinkWatch
 from app.flight.safety.rules import Limits
 from app.runtime.unpiloted.diagnosis import diagnose
-from app.runtime.unpiloted.drone_care import locate_on
 from app.runtime.unpiloted.findings import first_fault
 from app.sim.links.stepped import stepped_drone
 from app.sim.options import MAVLINK_MODELS, Model, SimOptions
@@ -35,7 +35,7 @@ def without(*kinds):
 
 
 def rescued(flight, system=None, **order):
-    rescue = Rescue(flight.link, system, flight.now_s)
+    rescue = MavlinkRescue(flight.link, flight.now_s, system)
     while (outcome := rescue.poll(flight.now_s, **order)) is None:
         flight.now_s += 0.05
     return outcome

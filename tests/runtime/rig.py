@@ -30,7 +30,7 @@ from app.runtime.live.clock import LiveClock
 from app.runtime.live.supervisor import run_live
 from app.runtime.operator.desk import open_desk
 from app.runtime.routes import Node
-from app.runtime.unpiloted.drone_care import rescue
+from app.runtime.unpiloted.rescue import rescue
 
 
 def status(now_s, phase=Phase.HOLDING, detail=""):

@@ -7,7 +7,7 @@ from app.drones.urls import parse_tello_url
 from app.messages import OperatorOrder, Order, StickInput
 from app.runtime.operator.desk import Desk
 from app.runtime.operator.flight_link import FlightConnection
-from app.runtime.operator.motor_cut import cut_motors
+from app.runtime.unpiloted.rescue import cut_motors
 
 
 def test_the_cut_reaches_the_drone_with_no_pilot_and_no_other_order_sends_anything(tmp_path):

@@ -9,6 +9,7 @@ import click
 import numpy as np
 
 from app.cli.options.flight import ChosenDrone
+from app.drones.mavlink.locate import locate_on
 from app.drones.urls import SimulatedDrone
 from app.errors import BadInput, MeshpilotError
 from app.formats.sites.drawing import Drawing
@@ -17,7 +18,7 @@ from app.geometry.aircraft import Aircraft
 from app.geometry.geodesy import Origin, Takeoff
 from app.messages import Vector3
 from app.missions.flying.aircraft import aircraft_of
-from app.runtime.unpiloted.drone_care import check_answers, drone_lock, locate, locate_on
+from app.runtime.unpiloted.drone_care import check_answers, drone_lock, locate
 
 _NO_FIX = (
     "The drone has no GPS fix, so the region cannot be placed. Give it a clear view of the sky, and wait a minute."

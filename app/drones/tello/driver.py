@@ -38,7 +38,7 @@ TELLO = Capabilities(
 
 _BUSY_KEEP_ALIVE_S = 12.5  # Later than any manoeuvre ends, sooner than the drone lands by itself.
 _BETWEEN_MOVES_S = 1.0  # The next move is likely within this, and makes a keep-alive needless.
-_COMMAND_GAP_S = 0.1  # A Tello may miss a command that follows another more closely.
+COMMAND_GAP_S = 0.1  # A Tello may miss a command that follows another more closely.
 _RETRY_PAUSE_S, _RETRY_FOR_S = 0.5, 5.0
 _STOP_FOR_S = 3.0
 _AT_REST_S = 0.8
@@ -186,7 +186,7 @@ class TelloDriver:
 
     def _look_ahead(self, now_s: float) -> None:
         """Not while the link is in doubt: a query that got through might make the drone hold its sticks longer."""
-        in_the_way = self._waiting is not None or now_s < self._dialogue.last_sent_s + _COMMAND_GAP_S - 1e-6
+        in_the_way = self._waiting is not None or now_s < self._dialogue.last_sent_s + COMMAND_GAP_S - 1e-6
         taking_off = self._exchange is not None and self._exchange.command is TAKE_OFF
         if in_the_way or taking_off or not self._telemetry.airborne or self._telemetry.age_s(now_s) > _FRESH_S:
             return
@@ -196,7 +196,7 @@ class TelloDriver:
     def _send_waiting(self, now_s: float) -> None:
         if not (self._waiting and self._setup.finish_restart(now_s)):
             return
-        if now_s >= max(self._due_s, self._dialogue.last_sent_s + _COMMAND_GAP_S - 1e-6):
+        if now_s >= max(self._due_s, self._dialogue.last_sent_s + COMMAND_GAP_S - 1e-6):
             if self._waiting is TAKE_OFF:
                 self._takeoff_sent_s, self._flying = now_s, True
             self._exchange, self._waiting = self._dialogue.ask(self._waiting, now_s), None

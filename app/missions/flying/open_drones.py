@@ -8,6 +8,7 @@ from pathlib import Path
 
 from app.drones.interface import Drone, Link
 from app.drones.kinds import DroneKind, open_link
+from app.drones.mavlink.locate import LOCATE_S
 from app.drones.urls import DroneAddress
 from app.errors import MeshpilotError
 from app.messages import GpsFix, Stage
@@ -15,12 +16,11 @@ from app.runtime.live.clock import LiveClock
 from app.runtime.live.supervisor import run_live
 from app.runtime.live.worker import StageBuilder
 from app.runtime.operator.desk import Desk
-from app.runtime.operator.motor_cut import cut_motors
 from app.runtime.outcome import Operator, Outcome, about
 from app.runtime.routes import Seat
 from app.runtime.stepped import run_stepped
-from app.runtime.stepped_rescue import rescue_on
-from app.runtime.unpiloted.drone_care import LOCATE_S, check_answers, drone_lock, locate, locate_on, rescue
+from app.runtime.unpiloted.drone_care import check_answers, drone_lock, locate
+from app.runtime.unpiloted.rescue import cut_motors, rescue
 
 Opened = DroneAddress | Link  # An address to fly live, or a link in memory to fly stepped.
 
@@ -68,7 +68,7 @@ class Reach:
 
     def _stepped(self, number: int | None, link: Link, kind: DroneKind) -> Reached:
         self._until_down.enter_context(closing(link))
-        return Reached(kind, lambda: link, number or 1, locate_on(link) if number and _is_mavlink(kind) else None)
+        return Reached(kind, lambda: link, number or 1, kind.locate_on(link) if number and kind.locate_on else None)
 
     def run(
         self, builders: Mapping[Seat, StageBuilder], desk: Desk, next_stage: str, lock_file: Path, over_roofs: bool
@@ -86,16 +86,12 @@ class Reach:
 
     def _rescue_stepped(self, number: int | None, now_s: float) -> Callable[[float], str | None]:
         drone = self.drones[number]
-        return rescue_on(drone.open_link(), now_s, is_mavlink=_is_mavlink(drone.kind))
+        return drone.kind.rescue(drone.open_link(), now_s).poll
 
 
 def member_dir(folder: Path, drone: int) -> Path:
     """In a fleet's flight, each drone has a folder of its own with the files of a lone drone's."""
     return folder / f"drone-{drone}"
-
-
-def _is_mavlink(kind: DroneKind) -> bool:
-    return kind.capabilities.gps and not kind.capabilities.is_rig
 
 
 @contextmanager

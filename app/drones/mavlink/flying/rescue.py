@@ -2,7 +2,7 @@
 
 import math
 
-from app.drones.interface import DroneState, Link
+from app.drones.interface import LANDED_IN_PLACE, DroneState, Link
 from app.drones.mavlink.flying.control import Control
 from app.drones.mavlink.outfit import Outfit
 from app.drones.mavlink.preflight import FIND_S
@@ -13,8 +13,8 @@ _HIGH_M = 10.0  # Above this a roof may be beneath it, so it hovers for the fail
 _FAILSAFE_S = 20.0  # and is landed only if that has not acted by then.
 
 
-class Rescue:
-    def __init__(self, link: Link, system: int | None, now_s: float) -> None:
+class MavlinkRescue:
+    def __init__(self, link: Link, now_s: float, system: int | None = None) -> None:
         self._session, self._began_s = Session(link, Outfit(system=system)), now_s
         self._control: Control | None = None
         self._is_cut = False
@@ -46,6 +46,6 @@ class Rescue:
         self._control.land(now_s)
         self._control.fly(now_s)
         if self._control.state is not DroneState.LANDING:
-            return self._control.failure or "The drone was landed where it was."
+            return self._control.failure or LANDED_IN_PLACE
         session.beat(now_s)  # Else its failsafe could turn the landing into a return.
         return None
