@@ -8,8 +8,8 @@ import numpy as np
 
 from app.planning.orbit.policy import Policy, load_policy
 from app.resources import resource_path
-from app.training.orbit_world import OrbitWorld, Outcome, fly_lap
-from app.training.outlines import UNSEEN_OUTLINES
+from app.training.ddqn.orbit_world import OrbitWorld, Outcome, fly_lap
+from app.training.ddqn.outlines import UNSEEN_OUTLINES
 
 TARGET_SHARE = 0.99
 

@@ -13,8 +13,8 @@ from app.planning.orbit.polar import ACTION_COUNT, Variant, action_offset_m, loo
 from app.planning.orbit.policy import GeometricPolicy, load_policy
 from app.planning.orbit.q_weights import QWeights
 from app.resources import resource_path
-from app.training.orbit_world import OrbitWorld, fly_lap
-from app.training.outlines import UNSEEN_OUTLINES
+from app.training.ddqn.orbit_world import OrbitWorld, fly_lap
+from app.training.ddqn.outlines import UNSEEN_OUTLINES
 
 MODELS = resource_path("models")
 POLICIES = {

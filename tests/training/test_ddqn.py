@@ -10,12 +10,12 @@ from app.errors import BadInput, MeshpilotError
 from app.planning.orbit.polar import Variant
 from app.planning.orbit.q_weights import QWeights
 from app.settings import load_settings
-from app.training import training_run
-from app.training.curve import Curve
-from app.training.ddqn import Checkpoint, train
-from app.training.q_network import build_network, export
-from app.training.recipe import PAPER_RECIPE, EpsilonDecay, Recipe
-from app.training.training_run import validate
+from app.training.ddqn import run
+from app.training.ddqn.curve import Curve
+from app.training.ddqn.learner import Checkpoint, train
+from app.training.ddqn.q_network import build_network, export
+from app.training.ddqn.recipe import PAPER_RECIPE, EpsilonDecay, Recipe
+from app.training.ddqn.run import validate
 
 
 @pytest.mark.parametrize("variant", Variant)
@@ -76,7 +76,7 @@ def training_that_yields(monkeypatch, recipe, gains):
         for number, gain in enumerate(gains, start=1)
     ]
     asked = []
-    monkeypatch.setattr(training_run, "train", lambda recipe: asked.append(recipe) or checkpoints)
+    monkeypatch.setattr(run, "train", lambda recipe: asked.append(recipe) or checkpoints)
     return asked
 
 
@@ -102,7 +102,7 @@ def test_weights_that_crash_never_replace_older_ones(tmp_path, monkeypatch):
 
 
 def test_a_folder_that_cannot_be_written_is_refused_before_training(tmp_path, monkeypatch):
-    monkeypatch.setattr(training_run, "train", pytest.fail)
+    monkeypatch.setattr(run, "train", pytest.fail)
     (tmp_path / "file").touch()
     with pytest.raises(BadInput, match="Cannot write"):
         train_ddqn("--out", tmp_path / "file" / "models")

@@ -7,7 +7,7 @@ from PIL import Image
 
 from app.cli.commands.figures import command
 from app.planning.orbit.policy import load_policy
-from app.training.cylinder_lap import STANDOFF_M, dovecote_cloud, fly_round
+from app.training.ddqn.cylinder_lap import STANDOFF_M, dovecote_cloud, fly_round
 
 
 def test_the_listed_commands_alone_fly_round_the_dovecote_facing_it():

@@ -5,9 +5,9 @@ from shapely import Point, box
 
 from app.planning.orbit.polar import Variant, look
 from app.planning.orbit.reward import paper_reward
-from app.training.orbit_env import OrbitEnv
-from app.training.orbit_world import OrbitWorld
-from app.training.outlines import TRAINING_OUTLINES
+from app.training.ddqn.orbit_env import OrbitEnv
+from app.training.ddqn.orbit_world import OrbitWorld
+from app.training.ddqn.outlines import TRAINING_OUTLINES
 
 
 @pytest.mark.filterwarnings("error")

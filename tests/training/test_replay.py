@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.training.replay import PrioritisedReplay
+from app.training.ddqn.replay import PrioritisedReplay
 
 
 def filled(capacity, count):

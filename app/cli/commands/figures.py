@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from app.planning.orbit.policy import load_policy
-from app.training.figures import paper_figures
+from app.training.ddqn.figures import paper_figures
 from app.training.out_dir import prepare_out_dir
 
 

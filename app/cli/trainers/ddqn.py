@@ -8,7 +8,7 @@ import click
 from app.cli.options.new_file import check_new
 from app.cli.options.training import force_option, out_option, seed_option
 from app.errors import MeshpilotError
-from app.training.recipe import PAPER_RECIPE, EpsilonDecay, Recipe
+from app.training.ddqn.recipe import PAPER_RECIPE, EpsilonDecay, Recipe
 
 
 @click.command("ddqn")
@@ -32,7 +32,7 @@ def command(out_dir: Path, paper: bool, steps: int | None, epsilon_decay: str, s
     """Train the planner that flies round a target."""
     wanted = out_dir / ("ddqn-paper.safetensors" if paper else "ddqn.safetensors")
     check_new(wanted, force=force)
-    from app.training.training_run import VALIDATION_RUNS, Validated, run_training  # Brings torch.
+    from app.training.ddqn.run import VALIDATION_RUNS, Validated, run_training  # Brings torch.
 
     recipe = PAPER_RECIPE if paper else Recipe()
     recipe = replace(recipe, steps=steps or recipe.steps, epsilon_decay=EpsilonDecay(epsilon_decay), seed=seed)

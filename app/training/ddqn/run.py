@@ -12,13 +12,13 @@ from app.formats.atomic import write_atomically
 from app.planning.orbit.polar import Variant
 from app.planning.orbit.policy import DdqnPolicy
 from app.planning.orbit.q_weights import QWeights
-from app.training.curve import Curve, draw_curves
-from app.training.ddqn import train
+from app.training.ddqn.curve import Curve, draw_curves
+from app.training.ddqn.learner import train
+from app.training.ddqn.orbit_world import OrbitWorld, fly_lap
+from app.training.ddqn.outlines import TRAINING_OUTLINES
+from app.training.ddqn.recipe import Recipe
 from app.training.learning_curve import write_curve_files
-from app.training.orbit_world import OrbitWorld, fly_lap
 from app.training.out_dir import prepare_out_dir
-from app.training.outlines import TRAINING_OUTLINES
-from app.training.recipe import Recipe
 
 VALIDATION_RUNS = 3 * len(TRAINING_OUTLINES)
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from app.errors import BadInput
 from app.planning.orbit.polar import Variant
-from app.training.orbit_world import Outcome
+from app.training.ddqn.orbit_world import Outcome
 
 _TITLES = {Variant.DEFAULT: "Default recipe", Variant.PAPER: "The paper's state, network and reward"}
 

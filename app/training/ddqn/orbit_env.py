@@ -17,8 +17,8 @@ from app.planning.orbit.polar import (
     state_of,
 )
 from app.planning.orbit.reward import paper_reward, reward
-from app.training.orbit_world import MOST_STEPS, OrbitWorld
-from app.training.outlines import TRAINING_OUTLINES
+from app.training.ddqn.orbit_world import MOST_STEPS, OrbitWorld
+from app.training.ddqn.outlines import TRAINING_OUTLINES
 
 
 class OrbitEnv(gymnasium.Env[Floats, np.int64]):

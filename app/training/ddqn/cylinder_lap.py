@@ -18,7 +18,7 @@ from app.planning.orbit.distance import above_ground
 from app.planning.orbit.polar import look
 from app.planning.orbit.policy import Policy
 from app.sim.scenes.catalogue import build_scene
-from app.training.orbit_world import MOST_STEPS
+from app.training.ddqn.orbit_world import MOST_STEPS
 
 STANDOFF_M = 2.0
 

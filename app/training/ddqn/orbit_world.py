@@ -9,7 +9,7 @@ from shapely import LineString, Point, Polygon, affinity
 from app.geometry.arrays import Floats
 from app.planning.orbit.polar import LARGEST_STANDOFF_M
 from app.planning.orbit.policy import Policy
-from app.training.outlines import surface_points
+from app.training.ddqn.outlines import surface_points
 
 MOST_STEPS = 500
 

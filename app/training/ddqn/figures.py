@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from app.geometry.arrays import Floats
 from app.planning.orbit.policy import Policy
 from app.resources import resource_path
-from app.training.curve import Curve, draw_curves
-from app.training.cylinder_lap import STANDOFF_M, Step, dovecote_cloud, fly_round
-from app.training.outlines import TRAINING_OUTLINES
+from app.training.ddqn.curve import Curve, draw_curves
+from app.training.ddqn.cylinder_lap import STANDOFF_M, Step, dovecote_cloud, fly_round
+from app.training.ddqn.outlines import TRAINING_OUTLINES
 
 _COMMAND_COLUMNS = 3
 

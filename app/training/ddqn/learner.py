@@ -10,11 +10,11 @@ import torch
 
 from app.planning.orbit.polar import ACTION_COUNT
 from app.planning.orbit.q_weights import QWeights
-from app.training.curve import Episode
-from app.training.orbit_env import OrbitEnv
-from app.training.q_network import build_network, export
-from app.training.recipe import Recipe
-from app.training.replay import PrioritisedReplay
+from app.training.ddqn.curve import Episode
+from app.training.ddqn.orbit_env import OrbitEnv
+from app.training.ddqn.q_network import build_network, export
+from app.training.ddqn.recipe import Recipe
+from app.training.ddqn.replay import PrioritisedReplay
 
 _CHECKPOINTS = 12
 

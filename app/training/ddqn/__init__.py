@@ -1,0 +1,1 @@
+"""The orbit planner: its environment, its Double DQN, and the paper's figures."""
