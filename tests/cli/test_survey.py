@@ -9,13 +9,14 @@ from app.cli.commands import sim
 from app.cli.main import main
 from app.cli.options.sim import sim_options
 from app.drones.mavlink import MAVLINK
-from app.errors import MeshpilotError
+from app.errors import BadInput, MeshpilotError
 from app.formats.aerial.picture import open_aerial
 from app.formats.report.report_file import Report
 from app.formats.routes import ROUTES_FILE
 from app.formats.sites.geojson import from_geojson
 from app.formats.sites.scan_site import site_from
 from app.formats.survey.buildings_file import BUILDINGS_FILE, read_buildings, write_buildings
+from app.formats.survey.corrections import Corrections, outline_of
 from app.formats.survey.folder import SurveyFolder
 from app.geometry.buildings import Building
 from app.geometry.geodesy import Takeoff
@@ -81,6 +82,13 @@ def test_a_plan_passes_over_the_buildings_and_round_the_zone_in_its_time(run, tm
     target_m = shapely.transform(site.region_m, lambda points_m: PLACE.to_mission(site.takeoff.to_earth(points_m)))
     assert target_m.contains(HOUSES_M[1])
     assert (target_m.area < 1.4 * HOUSES_M[1].area, len(site.no_fly_m)) == (True, 1)
+
+    first = outline_of(read_buildings(tmp_path / "out" / BUILDINGS_FILE)[0].outline)
+    Corrections(drawn=([(x + 2e-5, y) for x, y in first],), removed=(first,)).save(tmp_path / "out")
+    with pytest.raises(BadInput, match="changed or deleted in the dashboard"):
+        scan_region_in(tmp_path / "out", 1)
+    assert run(*arguments)[0] == 0
+    assert scan_region_in(tmp_path / "out", 1) != scan_region_in(tmp_path / "out", 2)
 
 
 def test_a_hole_in_a_users_kml_is_flown_round(run, shared_data, tmp_path):
