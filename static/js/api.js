@@ -15,7 +15,10 @@ export const token = sessionStorage.getItem(TOKEN_KEY) ?? localStorage.getItem(T
 
 /** Names this tab, also after a reload, so that the station knows which one holds control. */
 export const client = sessionStorage.getItem(CLIENT_KEY) ?? crypto.getRandomValues(new Uint32Array(3)).join("-");
-sessionStorage.setItem(CLIENT_KEY, client);
+// A duplicated tab gets a copy of the storage, so the name lies there only while the page is away.
+sessionStorage.removeItem(CLIENT_KEY);
+addEventListener("pagehide", () => sessionStorage.setItem(CLIENT_KEY, client));
+addEventListener("pageshow", () => sessionStorage.removeItem(CLIENT_KEY));
 
 export const headers = { Authorization: `Bearer ${token}`, "Meshpilot-Client": client };
 

@@ -48,7 +48,7 @@ def test_a_flight_is_watched_reloaded_steered_taken_over_and_cut(site, page):
     page.goto(site.link)
     expect(page.locator("#state")).to_have_text("Ready")
     land_box = page.locator("#land").bounding_box()
-    site.api.headers["Meshpilot-Client"] = page.evaluate("sessionStorage['meshpilot.client']")
+    site.api.headers["Meshpilot-Client"] = page.evaluate("import('/static/js/api.js').then(api => api.client)")
     site.post_mission(name="<i>Shed</i>")
 
     model, video = page.locator("#fly-model canvas"), page.locator("#fly-video canvas")

@@ -3,10 +3,13 @@ import { api } from "../api.js";
 import { app } from "../app.js";
 import { lacksAddress } from "../drones.js";
 import * as format from "../format.js";
+import { draft } from "../plan/draft.js";
+import { isTakeoffGuessed } from "../plan/site.js";
 
 const STILL_RUNNING = "It can be resumed once its flight has ended and its results are made.";
 const MESH_FIRST = "Its last flight has no results yet. Make them under Review first.";
 const NO_ADDRESS = "A drone has no address yet. Give it under Plan.";
+const GUESSED = "The take-off point is only a guess. Under Plan, move the arrow to where the drone stands.";
 const NOTHING_LEFT = "This mission has no flight that ended early, so there is nothing to resume.";
 
 const BY_KIND = {
@@ -72,6 +75,8 @@ export async function newFlight() {
   };
   if (!kind.isAimed(body)) return job;
   if ((body.drones ?? [body.drone]).some(lacksAddress)) return { ...job, notes: [], obstacle: NO_ADDRESS };
+  if (isTakeoffGuessed(draft.site) && draft.site.shapes.some(({ anchor }) => anchor === "earth"))
+    return { ...job, notes: [{ text: GUESSED, tone: "warning" }], obstacle: GUESSED };
   const { plan, fault, checklist } = await api.post("plans/check", body).catch((error) => ({ fault: error }));
   if (fault) {
     const fence = fenceCheck("fault");
@@ -103,6 +108,7 @@ export async function resumedFlight(id) {
     obstacle,
     questions: asked.checklist ?? [],
     resumes: true,
+    missionId: mission.id,
     manual: mission.request?.manual,
     start: () => api.post(`missions/${id}/resume`, { checklist_confirmed: true }),
   };

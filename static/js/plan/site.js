@@ -1,6 +1,6 @@
 // The draft's state, and the changes that it can undergo. Each gives a new state, so that undo is a list of old ones.
 import { app } from "../app.js";
-import { droneUrl, readDrone, sceneFlownBy } from "../drones.js";
+import { droneUrl, hasGps, readDrone, sceneFlownBy } from "../drones.js";
 import { isSimulated } from "../format.js";
 import { isRig, scenesFor } from "../kinds.js";
 import { MissionFrame } from "../views/mission_frame.js";
@@ -18,6 +18,9 @@ export const aimOf = (site) => (site.kind === "goto" ? site.goal : targetOf(site
 export const sceneOf = (site) =>
   scenesFor(app.station.scenes, site).find((scene) => scene === sceneFlownBy(site.drone));
 export const isOnEarth = ({ latitude_deg, longitude_deg }) => Math.hypot(latitude_deg, longitude_deg) > NOWHERE_DEG;
+/** A real Tello flies every shape relative to the arrow, and nobody has said that it stands there. */
+export const isTakeoffGuessed = ({ drone, takeoff, isPlaced }) =>
+  !isSimulated(drone) && !hasGps(drone) && isOnEarth(takeoff) && !isPlaced;
 
 /** A typed target keeps its place relative to the drone, and so does what was drawn on a simulated scene. */
 const followsDrone = (site, { anchor }) => anchor === "drone" || (anchor === "scene" && isSimulated(site.drone));

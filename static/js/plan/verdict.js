@@ -12,7 +12,7 @@ import { faultIn } from "./fields.js";
 import { othersOf } from "./fleet.js";
 import { planOf } from "./plan_body.js";
 import { placesOf } from "./shapes.js";
-import { aimOf, frameOf, isOnEarth, sceneOf } from "./site.js";
+import { aimOf, frameOf, isTakeoffGuessed, sceneOf } from "./site.js";
 
 const SETTLE_MS = 120;
 const NOT_THE_PICTURE =
@@ -58,10 +58,8 @@ function routeRow({ drone, seconds, height_m, cells }) {
 }
 
 function ownWarnings(site) {
-  if (!format.isSimulated(site.drone)) {
-    const isGuessed = isOnEarth(site.takeoff) && !site.isPlaced && !hasGps(site.drone);
-    return isGuessed ? ["The take-off point is only a guess. Move it to where the drone stands."] : [];
-  }
+  if (isTakeoffGuessed(site)) return ["The take-off point is only a guess. Move it to where the drone stands."];
+  if (!format.isSimulated(site.drone)) return [];
   const picture = site.kind === "survey" && baseMaps.pictureOf(site.buildings_from);
   const isAsPictured =
     picture?.drone && Object.entries(sceneOf(site)?.origin ?? {}).every(([key, at]) => site.takeoff[key] === at);
