@@ -116,3 +116,8 @@ def test_the_pilot_itself_stays_down_in_the_dark():
         pilot = Pilot(TelloDriver(link), ScanPlan(circle_region("6,0,2")))
         said = [message for step in range(100) for message in pilot.step([], step / 20)]
     assert isinstance(said[-1], FlightEnded) and "too dark" in said[-1].reason and link.truth.takeoff_s is None
+
+
+def test_a_camera_file_needs_its_absolute_path(site):
+    answer = site.api.put(f"{site.v1}/drone", json={"drone": "mavlink:udpin:127.0.0.1:1?camera=camera.json"})
+    assert (answer.status_code, "absolute path" in answer.json()["message"]) == (422, True)

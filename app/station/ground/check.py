@@ -4,20 +4,20 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from app.drones.readings import SILENT_S, Readings
-from app.drones.urls import SimulatedDrone, is_autopilot, parse_drone_url
+from app.drones.urls import is_autopilot, parse_drone_url, without_login
 from app.errors import Conflict
 from app.flight.safety.rules import Limits
 from app.messages import GpsFix
 from app.runtime.unpiloted.diagnosis import diagnose
 from app.runtime.unpiloted.findings import Finding, Verdict, first_fault
 from app.settings import Settings
+from app.station.drone_url import check_drone_url
 from app.station.ground.computer import check_disk
 from app.station.ground.link import GroundLink
-from app.station.simulation.scenes import check_scene
 
 UNASKED_S = 20.0  # Video heats a drone on the ground, so a link that nobody looks at is ended.
 
@@ -41,21 +41,27 @@ class GroundCheck:
         self._limits = Limits(settings.ceiling_m, settings.reserve_pct)
         self._changing = threading.RLock()  # Readers never take it, so a slow start or end holds none of them up.
         self._link: GroundLink | None = None
+        self._asked_as: dict[str, str] = {}  # By client, the URL that it gave for this link.
         self._asked_s = 0.0
         self._is_handing_over = False
 
-    def connect(self, drone: str) -> None:
-        """Ends the link to any other drone."""
-        if isinstance(named := parse_drone_url(drone), SimulatedDrone):
-            check_scene(named.scene)
+    def connect(self, drone: str, client: str = "", asked_as: str | None = None) -> None:
+        """Ends the link to any other drone. `asked_as` is the client's own URL for it, if that is another."""
+        check_drone_url(drone)
         with self._changing:
             if self._is_flying():
                 raise Conflict("A flight has the drone. Connect when it has landed.")
             self._asked_s = time.monotonic()
             if self._link is None or self._link.failure or not _is_same(self._link.drone, drone):
                 self.release()
-                self._link = GroundLink(drone)
+                self._link, self._asked_as = GroundLink(drone), {}
                 threading.Thread(target=self._end_unasked, args=(self._link,), name="ground timer", daemon=True).start()
+            self._asked_as[client] = asked_as or drone
+
+    def status_for(self, client: str, plan_minutes: float | None = None) -> GroundStatus:
+        """A client is told no password that it did not send."""
+        status = self.status(plan_minutes)
+        return replace(status, drone=status.drone and self._asked_as.get(client, without_login(status.drone)))
 
     def status(self, plan_minutes: float | None = None) -> GroundStatus:
         link, self._asked_s = self._link, time.monotonic()

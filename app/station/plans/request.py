@@ -17,8 +17,8 @@ from app.formats.record.flight_record import flight_dirs
 from app.geometry.aircraft import Aircraft
 from app.missions.flying.aircraft import aircraft_of
 from app.settings import Settings
+from app.station.drone_url import check_drone_url
 from app.station.plans.layout import Layout
-from app.station.simulation.scenes import check_scene
 from app.store.models import MissionStatus
 
 REGION_FILE = "region.geojson"
@@ -106,8 +106,7 @@ class FlightRequest(ABC):
 
     def check(self, settings: Settings) -> None:
         """Refuses now what the flight would refuse later."""
-        if isinstance(drone := parse_drone_url(self.drone), SimulatedDrone):
-            check_scene(drone.scene)
+        check_drone_url(self.drone)
         self.lay_out(settings)
 
 

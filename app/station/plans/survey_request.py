@@ -26,10 +26,11 @@ from app.missions.survey.check import lay_out, preview_survey
 from app.missions.survey.job import DEFAULT_HEIGHT_M, DEFAULT_MINUTES, SurveyJob
 from app.missions.survey.pads import chosen_frame, presumed_pads
 from app.settings import Settings
+from app.station.drone_url import check_drone_url
 from app.station.plans.checklist import survey_checklist
 from app.station.plans.request import REGION_FILE, DroneUrl, FlightRequest, kind_named, one_of
 from app.station.plans.survey_layout import SurveyLayout
-from app.station.simulation.scenes import AREAS, check_scene
+from app.station.simulation.scenes import AREAS
 from app.store.models import MissionStatus
 
 USUAL_DRONE_COUNT = 3
@@ -72,8 +73,8 @@ class SurveyRequest(FlightRequest):
 
     def check(self, settings: Settings) -> None:
         """One that is resumed has its known buildings in its folder, and plans from those."""
-        if isinstance(drone := parse_drone_url(self.drone), SimulatedDrone):
-            check_scene(drone.scene)
+        for url in self.drones:
+            check_drone_url(url)
         if self.buildings_from is not None and self.known_deg is None:
             self._without_routes(settings)
         else:

@@ -5,6 +5,7 @@ from pathlib import Path
 from apiflask import APIBlueprint, abort
 from flask import current_app, request
 
+from app.station.flights.control import CLIENT_LENGTH, SCRIPT
 from app.station.station import Station
 from app.store.models import Mission
 from app.web.guard import WRONG_TOKEN, is_token
@@ -27,6 +28,11 @@ def station() -> Station:
 
 def tickets() -> Tickets:
     return current_app.extensions["tickets"]
+
+
+def client_in(headers: dict[str, str]) -> str:
+    """Of headers that have passed `ClientIn`."""
+    return headers.get("client", "")[:CLIENT_LENGTH] or SCRIPT
 
 
 def find_mission(mission_id: int) -> Mission:

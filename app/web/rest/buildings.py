@@ -17,7 +17,7 @@ from app.formats.survey.corrections import outline_of
 from app.web.rest.area import MISSION, area, find_mission, station
 from app.web.rest.basemaps import BasemapOut, describe_picture
 from app.web.rest.jobs import JobOut, describe_job
-from app.web.rest.schemas.fields import about
+from app.web.rest.schemas.fields import about, without_passwords
 from app.web.rest.schemas.plans import Draft
 
 api = area("buildings", "Buildings")
@@ -145,4 +145,4 @@ def download_buildings(mission_id: int) -> Response:
 @api.doc(responses={409: "The photo has no place"})
 def plan_building_scan(mission_id: int, json_data: dict[str, Any]) -> dict[str, Any]:
     """Get the plan that scans one building. Its `drone` is null if the mission had none with GPS. Nothing flies."""
-    return station().buildings.scan_plan(find_mission(mission_id), json_data["outline"])
+    return without_passwords(station().buildings.scan_plan(find_mission(mission_id), json_data["outline"]))

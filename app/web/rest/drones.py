@@ -3,24 +3,32 @@
 from typing import Any
 
 from apiflask import FileSchema, Schema
-from apiflask.fields import Boolean, Enum, Float, List, Nested, String
+from apiflask.fields import Boolean, Enum, Float, Integer, List, Nested, String
 from apiflask.validators import Length, Range
 from flask import Response
 
+from app.drones.urls import without_login
 from app.errors import BadInput
 from app.runtime.unpiloted.diagnosis import CHECKS
 from app.runtime.unpiloted.findings import Verdict
 from app.station.ground.check import UNASKED_S, GroundStatus
 from app.station.plans.boxed_target import Box, BoxedTarget, Known, locate
-from app.web.rest.area import area, station
+from app.web.rest.area import area, client_in, find_mission, station
 from app.web.rest.schemas.fields import DRONE_URL, PLAIN_TEXT, about, nothing_when
+from app.web.rest.schemas.flights import ClientIn
 from app.web.rest.schemas.layouts import TakeoffOut
 
 api = area("drones", "Drones")
+_named = api.input(ClientIn, location="headers")
 
 
 class DroneIn(Schema):
     drone = String(required=True, validate=[Length(1, 500), PLAIN_TEXT], **about(DRONE_URL))
+    mission_id = Integer(
+        strict=True,
+        validate=Range(1, 999_999_999),
+        **about("Before a resume: `drone` is as this mission shows it, and the station adds its passwords."),
+    )
 
 
 class NeedIn(Schema):
@@ -84,21 +92,26 @@ class BoxAnswerOut(Schema):
 
 
 @api.get("/drone")
+@_named
 @api.input(NeedIn, location="query")
 @api.output(DroneOut)
-def get_drone(query_data: dict[str, Any]) -> GroundStatus:
+def get_drone(headers_data: dict[str, str], query_data: dict[str, Any]) -> GroundStatus:
     """The measured pre-flight checks of the drone that the station is linked to."""
-    return station().ground_check.status(query_data.get("minutes"))
+    return station().ground_check.status_for(client_in(headers_data), query_data.get("minutes"))
 
 
 @api.put("/drone")
+@_named
 @api.input(DroneIn)
 @api.output(DroneOut)
-@api.doc(responses={409: "A flight has the drone"})
-def connect_drone(json_data: dict[str, Any]) -> GroundStatus:
+@api.doc(responses={404: "There is no such mission", 409: "A flight has the drone"})
+def connect_drone(headers_data: dict[str, str], json_data: dict[str, Any]) -> GroundStatus:
     """Link to a drone on the ground, in place of any other. This never starts its motors."""
-    station().ground_check.connect(json_data["drone"])
-    return station().ground_check.status()
+    client, asked = client_in(headers_data), json_data["drone"]
+    flown = find_mission(json_data["mission_id"]).request if "mission_id" in json_data else {}
+    urls = flown.get("drones") or [flown.get("drone", asked)]
+    station().ground_check.connect(next((url for url in urls if without_login(url) == asked), asked), client, asked)
+    return station().ground_check.status_for(client)
 
 
 @api.delete("/drone")

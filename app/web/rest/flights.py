@@ -10,8 +10,7 @@ from marshmallow import ValidationError, validates_schema
 
 from app.errors import Conflict
 from app.messages import Order, StickInput
-from app.station.flights.control import CLIENT_LENGTH, SCRIPT
-from app.web.rest.area import MISSION, area, station
+from app.web.rest.area import MISSION, area, client_in, station
 from app.web.rest.missions import MissionOut, describe_mission
 from app.web.rest.schemas.fields import DRONE_URL, PLAIN_TEXT, about
 from app.web.rest.schemas.flights import (
@@ -56,7 +55,7 @@ def start_mission(headers_data: dict[str, str], json_data: dict[str, Any]) -> di
     """Start a scan, a Go to or a survey. Its drones take off, and the caller holds control."""
     request = station().request_from(json_data)
     name = json_data.get("name", request.title)
-    return describe_mission(station().flights.start(name, request, _client(headers_data)))
+    return describe_mission(station().flights.start(name, request, client_in(headers_data)))
 
 
 @api.post(f"{MISSION}/resume")
@@ -66,7 +65,7 @@ def start_mission(headers_data: dict[str, str], json_data: dict[str, Any]) -> di
 @api.doc(responses={409: "The mission is not `resumable`, another is running, or the drone is not fit"})
 def resume_mission(mission_id: int, headers_data: dict[str, str], json_data: dict[str, Any]) -> dict[str, Any]:
     """Fly the rest of a scan or a survey, or a Go to again, on a fresh battery. The drone takes off."""
-    return describe_mission(station().flights.resume(mission_id, _client(headers_data)))
+    return describe_mission(station().flights.resume(mission_id, client_in(headers_data)))
 
 
 @api.post(f"{MISSION}/finish")
@@ -101,7 +100,7 @@ def get_flight(mission_id: int) -> dict[str, Any]:
 @api.doc(responses={409: f"{_NOT_YOURS}, or the sticks cannot be taken now"})
 def give_order(mission_id: int, headers_data: dict[str, str], json_data: dict[str, Any]) -> dict[str, Any]:
     """Hold, resume, return, land, or take the sticks."""
-    station().flights.order(mission_id, Order(json_data["order"]), _client(headers_data), json_data.get("drone"))
+    station().flights.order(mission_id, Order(json_data["order"]), client_in(headers_data), json_data.get("drone"))
     return json_data
 
 
@@ -113,7 +112,7 @@ def give_order(mission_id: int, headers_data: dict[str, str], json_data: dict[st
 def set_sticks(mission_id: int, headers_data: dict[str, str], json_data: dict[str, float]) -> dict[str, Any]:
     """Steer, while the phase is `manual`. Send them ten times a second for as long as they are out."""
     flights = station().flights
-    flights.steer(mission_id, StickInput(**json_data), _client(headers_data))
+    flights.steer(mission_id, StickInput(**json_data), client_in(headers_data))
     return {"clock_s": flights.latest and flights.latest.scene.clock_s}
 
 
@@ -124,7 +123,7 @@ def set_sticks(mission_id: int, headers_data: dict[str, str], json_data: dict[st
 @api.doc(responses={409: _NOT_YOURS})
 def cut_motors(mission_id: int, headers_data: dict[str, str], json_data: dict[str, Any]) -> str:
     """Cut the motors. The drone falls."""
-    station().flights.order(mission_id, Order.EMERGENCY, _client(headers_data), json_data.get("drone"))
+    station().flights.order(mission_id, Order.EMERGENCY, client_in(headers_data), json_data.get("drone"))
     return ""
 
 
@@ -136,9 +135,5 @@ def take_control(mission_id: int, headers_data: dict[str, str]) -> dict[str, Any
     """Take control of the flight, whoever holds it."""
     flights = station().flights
     flights.flying(mission_id)
-    flights.control.give(_client(headers_data))
-    return {"holder": _client(headers_data)}
-
-
-def _client(headers: dict[str, str]) -> str:
-    return headers.get("client", "")[:CLIENT_LENGTH] or SCRIPT
+    flights.control.give(client_in(headers_data))
+    return {"holder": client_in(headers_data)}

@@ -17,7 +17,7 @@ from app.station.page_wording import for_page
 from app.station.thumbnails import thumbnail
 from app.store.models import Mission, MissionStatus
 from app.web.rest.area import MISSION, area, find_mission, station
-from app.web.rest.schemas.fields import PLAIN_TEXT, PageIn, Utc, about, page_of
+from app.web.rest.schemas.fields import PLAIN_TEXT, PageIn, Utc, about, page_of, without_passwords
 
 api = area("missions", "Missions")
 NAME = [Length(1, MAX_NAME_CHARACTERS), PLAIN_TEXT, Regexp(r"\s*\S", error="Give a name that is not blank.")]
@@ -47,7 +47,7 @@ class MissionOut(MissionItemOut):
     resumable = Boolean(**about("Its flight left work undone, and another can go on from there or try again."))
     finishable = Boolean(**about("It was flown but has no results yet, which can be made without flying."))
     coverage = Float(allow_none=True, **about("0 to 1: live while it runs, then the report's. Null while unknown."))
-    request = Dict(**about("A flight's plan or an import's options, as they were asked for."))
+    request = Dict(**about("A flight's plan or an import's options, as they were asked for, less any password."))
     report = Dict(allow_none=True, **about("The fields of report.json, once the mission has ended."))
     files = List(Nested(FileOut), **about("With the taped scale and the crop applied."))
 
@@ -138,6 +138,7 @@ def describe_mission(mission: Mission) -> dict[str, Any]:
             files.append({"name": name, "bytes": path.stat().st_size, "url": url})
     return {
         **{column.name: getattr(mission, column.name) for column in Mission.__table__.columns},
+        "request": without_passwords(mission.request),
         "coverage": report.coverage if report else flights.live_coverage(mission),
         "resumable": flights.can_resume(mission),
         "finishable": flights.can_finish(mission),

@@ -2,7 +2,7 @@
 import { api } from "../api.js";
 import { app } from "../app.js";
 import { byId, setText } from "../dom.js";
-import { MAVLINK, readDrone } from "../drones.js";
+import { MAVLINK, readDrone, withoutOptions } from "../drones.js";
 import * as format from "../format.js";
 import { followJob, isUnfinished, jobState, timeLeft } from "../jobs.js";
 import { draft } from "../plan/draft.js";
@@ -161,7 +161,10 @@ export class BuildingsReview {
     const { id, name, request } = this.#mission;
     const { buildings, chosen } = this.#editor;
     const plan = await api.post(`${this.#path}/buildings/scan`, { outline: chosen.outline });
-    const drone = plan.drone ?? (readDrone(draft.site.drone).scheme === MAVLINK ? draft.site.drone : MAVLINK);
+    // The station leaves out the drone's passwords, which the plan on the screen may still have.
+    const own = [draft.site.drone, ...draft.site.others].filter((url) => readDrone(url).scheme === MAVLINK);
+    const isMeant = (url) => !plan.drone || withoutOptions(url) === withoutOptions(plan.drone);
+    const drone = own.find(isMeant) ?? plan.drone ?? MAVLINK;
     await baseMaps.refresh();
     const picture = baseMaps.pictureOf(request.buildings_from ?? id);
     if (picture) baseMaps.choose(picture.id);

@@ -19,6 +19,8 @@ export class DroneLink {
   drone = null;
   /** The plan's, for the station to weigh the battery against. */
   minutes = null;
+  /** The mission to resume, if any. Its drones come without their passwords, which the station adds. */
+  missionId;
   /** The answer of GET /drone, or null while the station gives none. */
   status = null;
   #refusal = null;
@@ -113,7 +115,7 @@ export class DroneLink {
     const makeWay = other && !this.linked && this.#mayEnd(other);
     try {
       if (this.#wanted && !this.#refusal && (makeWay || !other)) {
-        this.status = await api.put("drone", { drone: this.drone });
+        this.status = await api.put("drone", { drone: this.drone, mission_id: this.missionId });
       } else if (makeWay) {
         await api.delete("drone");
         this.status = { ...this.status, drone: null };

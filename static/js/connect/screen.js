@@ -60,10 +60,12 @@ export class Screen {
     const isResumed = this.#resumedId !== null;
     this.#loadedPlan = JSON.stringify(app.plan);
     this.#launch.job = null;
+    if (!isResumed) this.#link.missionId = undefined;
     if (!isResumed) this.#choose(app.plan, false); // At once, so that Connect is pressed for the right drone.
     this.#render();
     const job = await (isResumed ? resumedFlight(this.#resumedId) : newFlight());
     if (turn !== this.#turn) return;
+    this.#link.missionId = job.missionId;
     if (isResumed) this.#choose(job.plan, true);
     this.#link.minutes = job.minutes;
     this.#launch.job = job;

@@ -48,7 +48,7 @@ def page_of(item: type[Schema]) -> type[Schema]:
 
 
 def without_passwords(plan: dict[str, Any]) -> dict[str, Any]:
-    """For a file that leaves the station. A drone's URL may hold those of its video and its RTK corrections."""
+    """For what others may see. A drone's URL may hold those of its video and its RTK corrections."""
     drone, drones = plan.get("drone"), plan.get("drones")
     one = {"drone": without_login(drone)} if drone else {}
     return plan | one | ({"drones": [*map(without_login, drones)]} if drones else {})
