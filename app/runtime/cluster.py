@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import pickle
 import re
 import time
@@ -19,12 +20,12 @@ from app.tasks import Item, Result, TaskMap
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}/?")
+_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-fA-F:]+\]):(?P<port>\d{1,5})/?")
 _CONNECT_S, _LOOK_EVERY_S, _NO_WORKER_S = 10, 2.0, 60.0
 _TASKS_A_THREAD = 3  # Enough that no worker waits while its next task travels.
 _AGAIN = "run the same command again, with or without --scheduler."
-# The failures that matter are raised, and weights are large by design.
-_QUIET = {"logging": {"distributed": "critical"}, "distributed.admin.large-graph-warning-threshold": "1GB"}
+_QUIET = {"distributed.admin.large-graph-warning-threshold": "1GB"}  # Weights are large by design.
+_LOGGERS = "distributed", "distributed.client"  # Importing it gives each a level of its own.
 
 
 @contextmanager
@@ -33,7 +34,8 @@ def open_cluster(address: str | None, local: TaskMap = map) -> Iterator[TaskMap]
     if address is None:
         yield local
         return
-    if not _ADDRESS.fullmatch(address):
+    parts = _ADDRESS.fullmatch(address)
+    if not (parts and 0 < int(parts["port"]) < 2**16):  # The resolver would wrap a larger one round to another port.
         raise BadInput(f"'{address}' is not a Dask scheduler's address. Write tcp://HOST:PORT, as the scheduler does.")
     import dask
 
@@ -46,9 +48,11 @@ def open_cluster(address: str | None, local: TaskMap = map) -> Iterator[TaskMap]
 def _connect(address: str) -> Client:
     from distributed import Client
 
+    for name in _LOGGERS:
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # The failures that matter are raised.
     try:
         return Client(address, timeout=_CONNECT_S, set_as_default=False)
-    except (OSError, OverflowError, RuntimeError, TypeError) as error:
+    except (OSError, RuntimeError, TypeError) as error:
         raise BadInput(
             f"No Dask scheduler answers at {address}. Start one as docs/cluster.md shows, or leave out --scheduler."
         ) from error

@@ -1,4 +1,7 @@
+import logging
+import os
 from contextlib import chdir, closing
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +64,19 @@ def test_a_tasks_own_error_comes_back_as_it_was(cluster):
         list(task_map(int, ["1", "two"]))
 
 
+def test_a_worker_of_another_version_that_joins_after_the_check_does_no_work(cluster, monkeypatch):
+    with open_cluster(cluster.address) as task_map, pytest.raises(MeshpilotError, match="does not have meshpilot 99"):
+        monkeypatch.setattr(clusters, "version", lambda _: "99")
+        list(task_map(abs, [1]))
+
+
+def test_a_scheduler_without_meshpilot_is_refused(cluster, monkeypatch):
+    scheduler_pid = cluster.scheduler.pid
+    monkeypatch.setattr(clusters, "version", lambda name: version("absent" if os.getpid() == scheduler_pid else name))
+    with pytest.raises(BadInput, match="scheduler does not have meshpilot"):
+        choose(scheduler=cluster.address)
+
+
 def test_a_worker_killed_midway_changes_nothing(tmp_path, keyframes, cluster):
     doomed = cluster.processes[1]
     remote = ResultDepth(choose(scheduler=cluster.address), "live").measure(
@@ -80,6 +96,17 @@ def test_with_its_last_worker_gone_a_job_ends_and_says_why(cluster, monkeypatch)
         for count in task_map(abs, range(50)):
             if count == 0:
                 cluster.processes[2].kill()
+
+
+def test_with_its_scheduler_gone_a_job_says_why_and_logs_no_traceback(cluster, caplog, monkeypatch):
+    for name in ("distributed", "distributed.client"):
+        monkeypatch.setattr(logging.getLogger(name), "handlers", [caplog.handler])
+    cluster.add_worker()
+    with pytest.raises(MeshpilotError, match="stopped answering"), open_cluster(cluster.address) as task_map:
+        for count in task_map(abs, range(50)):
+            if count == 0:
+                cluster.scheduler.kill()
+    assert not [each for each in caplog.records if each.name.startswith("distributed")]
 
 
 @pytest.mark.parametrize("address", ["", "nowhere", "http://127.0.0.1:1", "127.0.0.1:99999"])
