@@ -6,6 +6,7 @@ from pathlib import Path
 from app.capture.photos import PHOTO_SUFFIXES, PhotoSet, read_photos
 from app.capture.video import Video, read_video
 from app.errors import BadInput
+from app.formats.photo_pixels import UNSUPPORTED_SUFFIXES
 
 Footage = Video | PhotoSet
 _SAMPLE_BYTES = 1 << 16
@@ -22,7 +23,7 @@ def read_footage(path: Path) -> Footage:
             raise BadInput(f"{path} is a device or a pipe. Give a video or a folder of photos.")
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.") from error
-    if path.suffix.lower() in PHOTO_SUFFIXES:
+    if path.suffix.lower() in (*PHOTO_SUFFIXES, *UNSUPPORTED_SUFFIXES):
         raise BadInput(f"{path} is a single photo, which shows no depth. Give the folder that holds the whole set.")
     return read_video(path)
 

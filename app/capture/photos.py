@@ -21,7 +21,16 @@ from PIL.ExifTags import Base as Tag
 
 from app.errors import BadInput
 from app.formats.mission.folder import JOB_FILE
-from app.formats.photo_pixels import DECODING_ERRORS, MAX_MEGAPIXELS, PHOTO_FORMATS, UnusablePhoto, as_rgb
+from app.formats.photo_pixels import (
+    DECODING_ERRORS,
+    MAX_MEGAPIXELS,
+    PHOTO_FORMATS,
+    UNSUPPORTED_SUFFIXES,
+    UnusablePhoto,
+    as_rgb,
+    unsupported,
+    why_unsupported,
+)
 from app.geometry.arrays import Image
 
 MIN_PHOTOS = 3
@@ -31,6 +40,11 @@ SEPARATE_VIDEO = "give a video by its own path"
 
 RAW_SUFFIXES = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"}
 _VIDEO_SUFFIXES = {".mp4", ".mov", ".m4v", ".mkv", ".avi", ".mts", ".webm", ".h264"}
+_WHY_SKIPPED = {
+    **dict.fromkeys(RAW_SUFFIXES, "export raw files as JPEG"),
+    **dict.fromkeys(_VIDEO_SUFFIXES, SEPARATE_VIDEO),
+    **{suffix: unsupported(name) for suffix, name in UNSUPPORTED_SUFFIXES.items()},
+}
 LITTER_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
 _MIN_SIDE_PX = 64
 _WORKING_SIDE_PX = 2400
@@ -57,7 +71,7 @@ class Photo:
                 stored.draft(None, (round(stored.width * shrink), round(stored.height * shrink)))  # Quicker if huge.
                 picture = as_rgb(ImageOps.exif_transpose(stored))
         except DECODING_ERRORS as error:
-            raise UnusablePhoto("it is damaged or cut off") from error
+            raise UnusablePhoto(why_unsupported(self.path) or "it is damaged or cut off") from error
         return np.asarray(picture.resize((self.width, self.height), PIL.Image.Resampling.LANCZOS))
 
 
@@ -116,13 +130,13 @@ def _list_folder(folder: Path) -> tuple[list[Path], dict[str, str]]:
     for path in _files(folder):
         if path.suffix.lower() in PHOTO_SUFFIXES:
             paths.append(path)
-        elif path.suffix.lower() in RAW_SUFFIXES | _VIDEO_SUFFIXES:
+        elif path.suffix.lower() in _WHY_SKIPPED:
             others.append(path)
         if len(paths) > MAX_PHOTOS:
             raise BadInput(f"{folder} holds more than the limit of {MAX_PHOTOS:,} photos. Split or thin the set.")
     stems = {path.with_suffix("") for path in paths}  # Cameras write a raw file or a clip beside a photo.
     skipped = {
-        _printable(path.name): "export raw files as JPEG" if path.suffix.lower() in RAW_SUFFIXES else SEPARATE_VIDEO
+        _printable(path.name): _WHY_SKIPPED[path.suffix.lower()]
         for path in sorted(others)
         if path.with_suffix("") not in stems
     }
@@ -163,7 +177,7 @@ def _read_header(path: Path, name: str) -> Photo:
     except PermissionError as error:
         raise UnusablePhoto("there is no permission to read it") from error
     except DECODING_ERRORS as error:
-        raise UnusablePhoto("it is empty, damaged or not a photo") from error
+        raise UnusablePhoto(why_unsupported(path) or "it is empty, damaged or not a photo") from error
     shrink = min(1.0, _WORKING_SIDE_PX / max(width, height))
     lens = [tags.get(tag) for tag in _LENS_TAGS]
     size = round(width * shrink), round(height * shrink)

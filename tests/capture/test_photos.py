@@ -108,3 +108,10 @@ def test_a_large_sideways_photo_comes_out_upright_at_the_working_size(folder):
     image = photo_named(folder, "large.jpg").load()
     assert image.shape == (1800, 2400, 3)
     assert is_flag(np.asarray(PIL.Image.fromarray(image).resize((128, 96))))
+
+
+@pytest.mark.parametrize("name", ["a.avif", "a.jpg"])
+def test_a_folder_of_another_format_is_refused_by_that_formats_name(tmp_path, name):
+    PIL.Image.fromarray(flag()).save(tmp_path / name, "AVIF")
+    with pytest.raises(BadInput, match=f"{name} was skipped: AVIF is not supported"):
+        read_photos(tmp_path)

@@ -123,3 +123,12 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, kept):
     path.write_bytes(path.read_bytes()[:kept])
     with pytest.raises(BadInput, match="damaged"):
         shown(path)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "name"), [(".avif", "AVIF"), (".gif", "GIF"), (".jp2", "JPEG 2000"), (".j2k", "JPEG 2000")]
+)
+def test_a_sound_picture_of_another_format_is_not_called_damaged(tmp_path, suffix, name):
+    PIL.Image.new("RGB", (80, 80)).save(path := tmp_path / f"a{suffix}")
+    with pytest.raises(BadInput, match=f"{name} is not supported"):
+        shown(path)

@@ -12,7 +12,14 @@ from app.errors import BadInput
 from app.formats.aerial.photo import Aerial, AerialPhoto
 from app.formats.aerial.raster import open_raster
 from app.formats.aerial.raster_picture import AerialRaster
-from app.formats.photo_pixels import DECODING_ERRORS, MAX_MEGAPIXELS, PHOTO_FORMATS, UnusablePhoto, as_rgb
+from app.formats.photo_pixels import (
+    DECODING_ERRORS,
+    MAX_MEGAPIXELS,
+    PHOTO_FORMATS,
+    UnusablePhoto,
+    as_rgb,
+    why_unsupported,
+)
 
 __all__ = ["Aerial", "AerialPhoto", "open_aerial"]
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -61,7 +68,9 @@ def _photo(path: Path) -> AerialPhoto:
             return AerialPhoto(np.asarray(as_rgb(ImageOps.exif_transpose(stored))))
     except PIL.Image.DecompressionBombError:
         raise too_large from None
-    except UnusablePhoto as reason:
-        raise BadInput(f"This photo cannot be used: {reason}.") from reason
+    except UnusablePhoto as error:
+        raise BadInput(f"This photo cannot be used: {error}.") from error
     except DECODING_ERRORS as error:
+        if reason := why_unsupported(path):
+            raise BadInput(f"This photo cannot be used: {reason}.") from error
         raise BadInput("This file is damaged, or is no picture. Give a JPEG, PNG, HEIC or GeoTIFF.") from error
