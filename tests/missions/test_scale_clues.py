@@ -41,6 +41,22 @@ def test_a_useless_file_is_a_warning_when_found_and_an_error_when_stated(tmp_pat
         gather_clues(video, ScaleOptions(telemetry=tmp_path / name))
 
 
+def test_a_log_of_heights_alone_is_not_presumed_to_be_one_of_several_videos(tmp_path, video):
+    (log := tmp_path / "telemetry.csv").write_text(CSV.replace("frame", "time_s"))
+    assert gather_clues(video, ScaleOptions()).log
+    (tmp_path / "another flight.mp4").touch()
+    clues = gather_clues(video, ScaleOptions())
+    assert (clues.log, clues.digests) == (None, ()) and "another video" in clues.warnings[0]
+    assert gather_clues(video, ScaleOptions(telemetry=log)).log
+    log.write_text(CSV)
+    assert gather_clues(video, ScaleOptions()).log
+
+
+def test_a_video_shorter_than_its_gps_track_is_said_to_be_cut(tmp_path, video):
+    (tmp_path / "Tést [1].srt").write_text(SRT + SRT.replace("00:00:0", "00:00:3"))
+    assert "29 s longer than the video" in gather_clues(video, ScaleOptions()).warnings[0]
+
+
 def test_photos_are_named_loosely(photos):
     clues = gather_clues(photos, ScaleOptions(distance=CameraDistance("A/1.jpg", "2", 1.0)))
     assert clues.distance == CameraDistance("a/1.JPG", "2.JPG", 1.0)

@@ -38,4 +38,4 @@ class Clues:
     marker_size_m: float | None = None
     distance: ModelDistance | CameraDistance | None = None
     digests: tuple[str, ...] = ()  # Of the files that were read.
-    warnings: tuple[str, ...] = ()  # About those that were found and could not be.
+    warnings: tuple[str, ...] = ()  # About those files, and those that were found and could not be read.
