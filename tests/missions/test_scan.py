@@ -240,7 +240,7 @@ def test_a_second_flight_that_cannot_be_tracked_leaves_the_first_ones_model(fiel
 def test_a_first_flight_that_cannot_be_tracked_does_not_bar_a_second(field, monkeypatch):
     field.completes, field.tracker_error = False, ValueError("odd picture")
     monkeypatch.setattr(scan_history, "build_tracker", partial(SavingTracker, error=field.tracker_error))
-    with pytest.raises(MeshpilotError, match=r"odd picture.*flies again.*meshpilot replay"):
+    with pytest.raises(MeshpilotError, match=r"odd picture.*flies again.*meshpilot finish"):
         field.scan()
     field.completes, field.tracker_error = True, None
     report = field.scan()

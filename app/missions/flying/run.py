@@ -28,7 +28,7 @@ from app.runtime.operator.desk import ADJUSTING, Desk, open_desk
 from app.runtime.outcome import Outcome, about
 from app.runtime.routes import Node, Seat, seated
 
-WITHOUT_FLYING = "For the results without another flight, run: meshpilot replay"
+WITHOUT_FLYING = "For the results without another flight, run: meshpilot finish --out"
 _SPARE_FILE, _SPARE_BYTES = ".spare", 2**20
 
 Builders = Callable[[Reached], Mapping[Node, StageBuilder]]
