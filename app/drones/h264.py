@@ -119,11 +119,15 @@ class VideoDecoder:
 
     def decode(self, packet: VideoPacket) -> Frame | None:
         try:
-            pictures = self._codec.decode(av.Packet(packet.data)) if self._follows_on(packet.data) else []
+            pictures = self._codec.decode(av.Packet(packet.data)) if self._follows_on(packet.data) else None
         except (av.FFmpegError, ValueError):
-            pictures = []
+            pictures = None
+        if pictures == [] and self._codec.has_b_frames:
+            return None  # No loss: the codec holds a picture or two back, to put them in order.
         if not pictures or pictures[-1].is_corrupt:
             self._next_frame_num = None
+            if self._codec.has_b_frames:
+                self._codec.flush_buffers()  # Or what it holds would come out after the gap, as new.
             return None
         image = cast(Image, pictures[-1].to_ndarray(format="rgb24"))
         return Frame(str(packet.index), packet.stamp_s, image)

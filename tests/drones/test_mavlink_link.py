@@ -59,7 +59,7 @@ def next_on(link, channel, meanwhile=lambda: None):
     return arrived[0]
 
 
-def red_clip(codec="libx264", wrapping="h264", noise=1):
+def red_clip(codec="libx264", wrapping="h264", noise=1, language=None):
     """What FFmpeg's own muxer writes, a datagram's worth at a time."""
 
     class Sink(io.RawIOBase):
@@ -71,12 +71,13 @@ def red_clip(codec="libx264", wrapping="h264", noise=1):
             return len(data)
 
     written, rng = [], np.random.default_rng(1)
-    with av.open(
-        Sink(), "w", format=wrapping, buffer_size=1316, options={"flush_packets": "1", "packetsize": "1316"}
-    ) as clip:
+    options = {"flush_packets": "1", "packetsize": "1316"}
+    with av.open(Sink(), "w", format=wrapping, buffer_size=1316, options=options, metadata_encoding="latin-1") as clip:
         settings = {"preset": "ultrafast", "tune": "zerolatency", "g": "4", "x265-params": "log-level=none:pools=none"}
         settings["x264-params"] = "cqm4iy=" + ",".join(map(str, range(9, 25)))  # As some cameras' headers have.
         stream = clip.add_stream(codec, rate=10, width=160, height=96, options=settings)
+        if language:
+            clip.add_stream("mp2", rate=48000).metadata["language"] = language
         for _ in range(12):
             picture = rng.integers(0, noise, (96, 160, 3), np.uint8) + np.array([200, 20, 20], np.uint8)
             clip.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
@@ -116,6 +117,26 @@ def test_rtp_from_ffmpegs_own_muxer_gives_each_picture_at_once_and_none_that_los
         pictures = [each for at, packet in enumerate(packets) if at != lost for each in depacketiser.add(packet)]
         frames = list(filter(None, (decoder.decode(VideoPacket(0.0, 0, each)) for each in pictures)))
         assert (len(pictures), len(frames)) == ((12, 12) if lost is None else (11, 9))
+
+
+@pytest.mark.parametrize("lost", [None, 17])
+def test_a_camera_with_b_frames_gives_pictures_from_the_start_and_never_an_old_one(lost):
+    encoder = av.CodecContext.create("libx264", "w")
+    encoder.width, encoder.height, encoder.pix_fmt = 64, 64, "yuv420p"
+    encoder.options = {"x264-params": "bframes=3:b-adapt=0:keyint=12:scenecut=0:repeat-headers=1", "qp": "5"}
+    greys = [av.VideoFrame.from_ndarray(np.full((64, 64, 3), 5 * at, np.uint8), format="rgb24") for at in range(36)]
+    pictures = [bytes(packet) for grey in (*greys, None) for packet in encoder.encode(grey)]
+    decoder = VideoDecoder()
+    frames = [decoder.decode(VideoPacket(at, at, each)) for at, each in enumerate(pictures) if at != lost]
+    lags = [frame.stamp_s - round(frame.image.mean() / 5) for frame in frames if frame]
+    assert set(lags) == {2} and len(lags) >= (34 if lost is None else 24)
+
+
+def test_a_stream_whose_labels_are_not_utf8_is_read(stack):
+    port, video_port = free_udp_ports(2)
+    link, sender = opened(stack, f"udpin:127.0.0.1:{port}?video=udp://127.0.0.1:{video_port}"), udp_socket(stack)
+    clip = red_clip(wrapping="mpegts", language="éèê")
+    assert next_on(link, "video", lambda: [sender.sendto(each, ("127.0.0.1", video_port)) for each in clip])
 
 
 @pytest.mark.parametrize("wrapping", ["rtp", "mpegts"])

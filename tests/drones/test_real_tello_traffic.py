@@ -3,10 +3,12 @@
 import hashlib
 import random
 import socket
+import sys
 import time
 from contextlib import closing
 
 import av
+import djitellopy
 import numpy as np
 import pytest
 
@@ -172,3 +174,20 @@ def test_datagrams_from_another_address_are_ignored():
         while not (arrived := link.receive(clock())) and clock() < 30:
             time.sleep(0.01)
     assert [datagram.data for datagram in arrived] == [b"drone"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It makes Linux report a closed port as Windows does")
+def test_replies_are_still_heard_after_a_command_found_the_drones_port_closed():
+    address, clock, ip_recverr = TelloAddress("127.0.0.1", *free_udp_ports(3)), LiveClock(), 11
+    with closing(TelloLink(address, clock)) as link, socket.socket(type=socket.SOCK_DGRAM) as tello:
+        djitellopy.tello.client_socket.setsockopt(socket.IPPROTO_IP, ip_recverr, 1)
+        link.send(b"command", clock())
+        time.sleep(0.3)
+        djitellopy.tello.client_socket.setsockopt(socket.IPPROTO_IP, ip_recverr, 0)
+        tello.bind((address.host, address.port))
+        tello.settimeout(10)
+        link.send(b"command", clock())
+        tello.sendto(b"ok", tello.recvfrom(99)[1])
+        while not (arrived := link.receive(clock())) and clock() < 10:
+            time.sleep(0.01)
+    assert [datagram.data for datagram in arrived] == [b"ok"]

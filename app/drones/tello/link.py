@@ -9,6 +9,7 @@ import logging
 import selectors
 import socket
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -23,6 +24,8 @@ from app.errors import MeshpilotError
 _RECEIVE_BUFFER_BYTES = 2**21
 _LARGEST_DATAGRAM_BYTES = 2**16
 _WAKE_S = 0.1
+_AFTER_ERROR_S = 0.01
+_receive_replies = Tello.udp_response_receiver
 
 
 class _Commands(Tello):
@@ -84,9 +87,17 @@ class TelloLink:
                         self._arrived.append(Datagram(key.data, data, self._clock()))
 
 
+def _keep_receiving_replies() -> None:
+    """djitellopy's thread ends for good at its first error, and Windows gives one if a command meets a closed port."""
+    while True:
+        _receive_replies()
+        time.sleep(_AFTER_ERROR_S)
+
+
 def _open_commands(host: str, port: int) -> Tello:
     Tello.LOGGER.setLevel(logging.CRITICAL)
     Tello.CONTROL_UDP_PORT = Tello.STATE_UDP_PORT = 0  # It binds both for good, so let it have any free ones.
+    Tello.udp_response_receiver = _keep_receiving_replies
     commands = _Commands(host, retry_count=1)
     commands.address = (host, port)
     return commands

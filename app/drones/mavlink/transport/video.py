@@ -96,8 +96,14 @@ class VideoReader:
                 self._on_picture(picture)
 
     def _demux(self, what: "str | _Joined", wrapping: str, **options: str) -> None:
-        timeouts_s = _OPEN_S, _STALL_S
-        with av.open(what, "r", format=wrapping, container_options=_OPTIONS | options, timeout=timeouts_s) as container:
+        with av.open(
+            what,
+            "r",
+            format=wrapping,
+            container_options=_OPTIONS | options,
+            timeout=(_OPEN_S, _STALL_S),
+            metadata_errors="replace",  # A camera's name for its stream need not be UTF-8.
+        ) as container:
             if not container.streams.video:
                 raise MeshpilotError(f"The stream at {self._source} has no video. Check the camera and its address.")
             stream = container.streams.video[0]
