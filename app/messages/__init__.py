@@ -19,6 +19,7 @@ from app.messages.fleet import Assignment, Duty, FromDrone, MemberStatus, Points
 from app.messages.mapper import Caution, Coverage, Grade, MeshChunk, SpaceMap, TargetLock
 from app.messages.networks import NetworkView, Traffic
 from app.messages.operator import (
+    CALLING_OFF,
     OPERATOR_ASKED,
     FlightStatus,
     JobProgress,
@@ -42,6 +43,7 @@ from app.messages.planner import (
 from app.messages.tracker import Frame, Keyframe, MapSaved, MapUpdate, PoseEstimate, Preview
 
 __all__ = [
+    "CALLING_OFF",
     "OPERATOR_ASKED",
     "Assignment",
     "Caution",

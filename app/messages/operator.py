@@ -17,6 +17,7 @@ class Order(StrEnum):
     EMERGENCY = "emergency"  # Cut the motors. Only a person gives it.
 
 
+CALLING_OFF = (Order.LAND, Order.RETURN, Order.EMERGENCY)  # After one of these, no drone takes off.
 OPERATOR_ASKED = "The operator asked"
 
 

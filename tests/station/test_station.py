@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 import requests
@@ -9,6 +10,7 @@ import requests
 from app.errors import Conflict, MeshpilotError
 from app.formats.record.flight_record import Recorder
 from app.messages import FlightEnded, FlightStatus, MeshChunk, Order, Phase
+from app.runtime.operator.flight_link import FlightConnection
 from app.settings import Settings
 from app.sim.scenes.catalogue import SCENE_NAMES, build_scene
 from app.sim.scenes.scene import outline_of
@@ -55,6 +57,28 @@ def test_land_pressed_before_the_flight_listens_still_reaches_it(open_station):
     station.flights.order(mission.id, Order.LAND)
     mission = ended(station, mission)
     assert (mission.status, mission.reason) == ("partial", "The operator asked")
+
+
+def test_land_reaches_a_flight_to_which_the_station_never_connects(open_station, monkeypatch):
+    monkeypatch.setattr(FlightConnection, "open", lambda _: None)
+    station = open_station()
+    mission = station.flights.start("Shed", scan_request())
+    station.flights.order(mission.id, Order.LAND)
+    assert ended(station, mission).reason == "The operator asked"
+
+
+def test_land_pressed_while_a_resume_is_under_way_is_for_the_new_flight(open_station, monkeypatch):
+    station = open_station()
+    mission = station.flights.start("Shed", scan_request(LATE_DRONE))
+    station.flights.order(mission.id, Order.LAND)
+    find_flight_soon(station, mission).kill()
+    ended(station, mission)
+    pressing = threading.Thread(target=station.flights.order, args=(mission.id, Order.LAND))
+    monkeypatch.setattr(station.flights, "_can_fly_on", lambda _: True)
+    monkeypatch.setattr(ScanRequest, "check", lambda *_: (pressing.start(), pressing.join(0.2)))
+    station.flights.resume(mission.id)
+    pressing.join()
+    assert station.flights.latest.given == {Order.LAND}
 
 
 def test_a_flight_that_never_got_its_land_order_is_not_left_to_take_off(open_station):

@@ -21,7 +21,7 @@ _LOCK_FILE, _STAGES_LOCK_FILE = ".lock", ".stages-lock"
 _VERSION = 1
 # What the station, a file browser or an interrupted claim may leave in a folder that is otherwise new.
 _HARMLESS = {
-    *("region.geojson", "flight.log"),
+    *("region.geojson", "flight.log", ".orders"),
     *(".DS_Store", "Thumbs.db", "desktop.ini"),
     *(_LOCK_FILE, f".unfinished-{JOB_FILE}"),
 }

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from app.messages import FlightEnded, Message, OperatorOrder, Order, Phase
+from app.messages import CALLING_OFF, FlightEnded, Message, OperatorOrder, Order, Phase
 from app.runtime.live.clock import LiveClock
 from app.runtime.live.runner import StageProcesses
 from app.runtime.live.worker import Built, Finished, Pulse, StageBuilder, Start, build_locked
@@ -17,7 +17,6 @@ _TICK_S = 0.005  # An order waits for the next tick.
 _LONGEST_TICK_S = 0.5  # Time for which the supervisor itself was held up does not count against a pilot.
 _STATUS_S = 0.05  # For a dead stage to give its exit status. Orders and a rescue wait for it.
 _EXIT_S = 5.0
-_CALLING_OFF = (Order.LAND, Order.RETURN, Order.EMERGENCY)
 _IN_FLIGHT_ONLY = (Node.MAPPER, Node.PLANNER, Node.SENTRY, Node.CAMERA, Node.SPOTTER)
 _LAST_TO_END = (Seat(Node.COORDINATOR), Seat(Node.TRACKER), Seat(Node.RECORDER))
 
@@ -160,7 +159,7 @@ class _Supervisor:
         for given in self._operator.take_orders():
             for pilot, order in self._send(OPERATOR, given):
                 self._wards[pilot].is_cut |= isinstance(order, OperatorOrder) and order.order is Order.EMERGENCY
-            if isinstance(given, OperatorOrder) and given.order in _CALLING_OFF:
+            if isinstance(given, OperatorOrder) and given.order in CALLING_OFF:
                 self._objections.append(f"{given.reason}.")
         gone = [seat for seat, each in self._stages.channels.items() if seat in self._running and not each.is_open]
         for message in self._stages.inbox.take_all(_TICK_S):  # After that check, so that last words are heard first.

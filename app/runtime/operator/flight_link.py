@@ -18,6 +18,7 @@ from app.errors import MeshpilotError
 from app.messages import Message, OperatorInput
 from app.runtime.live.channel import Channel
 from app.runtime.mailbox import Mailbox
+from app.runtime.operator.left_orders import LeftOrders, clear_orders
 
 LINK_FILE = "flight-link.json"
 _VERSION = 1
@@ -38,6 +39,8 @@ class FlightServer:
         self._joining = threading.Lock()
         self._closing = threading.Event()
         self._file = mission_dir / LINK_FILE
+        self._left_orders = LeftOrders(mission_dir)
+        self._take_left_orders()
         self._listener = socket.create_server((_LOOPBACK, 0))
         self._listener.settimeout(_WAKE_S)
         self._announce()
@@ -56,6 +59,7 @@ class FlightServer:
         self._closing.set()
         self._acceptor.join()
         self._listener.close()
+        clear_orders(self._file.parent)
         with self._joining:
             for watcher in self._watchers:
                 watcher.close(_FLUSH_S)
@@ -72,6 +76,11 @@ class FlightServer:
             with suppress(OSError):
                 caller, _ = self._listener.accept()
                 threading.Thread(target=self._admit, args=(_as_connection(caller),), daemon=True).start()
+            self._take_left_orders()
+
+    def _take_left_orders(self) -> None:
+        for order in self._left_orders.take_new():
+            self._on_order(order)
 
     def _admit(self, connection: Connection) -> None:
         try:

@@ -11,6 +11,7 @@ import psutil
 
 from app.messages import FlightEnded, Message, OperatorOrder, Order, StickInput, ToDrone
 from app.runtime.operator.flight_link import FlightConnection
+from app.runtime.operator.left_orders import leave_order
 from app.station.flights.process import is_alive
 from app.station.flights.scene import Scene
 
@@ -39,8 +40,9 @@ class Flight:
             self.given.add(order.order)
             if self._connection:
                 self._connection.send(addressed)
-            else:
-                self._waiting_orders.append(addressed)
+                return
+            self._waiting_orders.append(addressed)
+        leave_order(self.folder, order, drone)  # The station may die, or connect only after the take-off.
 
     def steer(self, sticks: StickInput) -> None:
         """Sticks never wait."""

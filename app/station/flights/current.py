@@ -97,6 +97,9 @@ class Flights:
 
     def order(self, mission_id: int, order: Order, client: str = SCRIPT, drone: int | None = None) -> None:
         """To one `drone` of a fleet, or else to all."""
+        if self.running() is None:
+            with self._starting:  # If the mission is being resumed, the order is for that flight.
+                pass
         if order in _FINAL and (landed := self._landed(mission_id)) and order in landed.given:
             return  # The page sends it by two ways, and the slower has not failed.
         flight = self.flying(mission_id)

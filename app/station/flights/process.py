@@ -19,6 +19,7 @@ from app.formats.record.flight_record import flight_dirs
 from app.formats.record.summary import stayed_down, was_completed
 from app.formats.report.report_file import REPORT_FILE, Report
 from app.missions.flown.history import report_status
+from app.runtime.operator.left_orders import clear_orders
 from app.slam.in_flight.map_tally import read_tally
 from app.station.spawning import APART_ON_WINDOWS, APP_PARENT
 from app.store.models import MissionStatus
@@ -32,6 +33,7 @@ _COPIED_WITHIN_S = 10.0  # A folder's files are copied in any order.
 
 
 def start_flight(command: Sequence[str], folder: Path) -> psutil.Process:
+    clear_orders(folder)  # They were for an earlier try.
     with (folder / LOG_FILE).open("ab", buffering=0) as log:
         log.write(f"{_START_LINE}\n".encode())
         return psutil.Popen(
