@@ -40,6 +40,11 @@ class Capabilities:
     is_rig: bool = False  # It gives `RigReading`s in place of video, and knows where it is.
 
 
+class ReturnCause(NamedTuple):
+    when: str  # Such as "its battery runs low".
+    to_land: str  # The setting that makes it land instead.
+
+
 @dataclass(frozen=True)
 class Failsafe:
     """What the drone does by itself when it no longer hears us."""
@@ -48,6 +53,7 @@ class Failsafe:
     after_s: float
     return_height_m: float | None = None  # Over take-off. It climbs to this if it is lower. None if it is not known.
     is_straight: bool = True  # Its way home. Else it retraces its path, or follows a mission.
+    other_returns: tuple[ReturnCause, ...] = ()  # What else sends it home, whatever it does about the link.
 
 
 @dataclass(frozen=True)

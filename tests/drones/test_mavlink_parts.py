@@ -96,6 +96,8 @@ def test_px4s_integers_are_bytes_in_a_float(value):
         (PX4, {"NAV_DLL_ACT": 2, "COM_OBL_RC_ACT": 2}, "Set COM_OBL_RC_ACT to 3"),
         (PX4, {"NAV_DLL_ACT": 2, "COM_OBL_ACT": -1}, "Set COM_OBL_ACT to 0"),
         (PX4, {"NAV_DLL_ACT": 2, "COM_DLL_EXCEPT": 5}, "Set COM_DLL_EXCEPT to 1"),
+        (PX4, {"NAV_DLL_ACT": 3, "NAV_RCL_ACT": 6}, "stops the motors if its remote .* Set NAV_RCL_ACT to 3"),
+        (ARDUPILOT, {"FS_GCS_ENABLE": 5, "BATT_FS_CRT_ACT": 5}, "stops the motors .* Set BATT_FS_CRT_ACT to 1"),
     ],
 )
 def test_failsafes(stack, values, expected):

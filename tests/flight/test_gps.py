@@ -9,6 +9,8 @@ import shapely
 
 from app.drones.interface import Failsafe
 from app.drones.kinds import mavlink_kind
+from app.drones.mavlink.failsafes import PARAMETERS, failsafe_of
+from app.drones.mavlink.stacks import ARDUPILOT, PX4
 from app.drones.simulated import SIMULATED_ORIGIN
 from app.flight.ferry.sortie import Ferry
 from app.flight.orders import Orders
@@ -113,6 +115,29 @@ def test_a_drone_whose_failsafe_would_top_the_ceiling_stays_down():
 def test_a_return_is_refused_only_if_a_drawn_line_may_lie_on_its_way(bounds, is_refused):
     plan = GotoPlan((30.0, 0.0, 2.0), ceiling_m=30.0, aircraft=AIRCRAFT, **bounds)
     assert bool(return_fault(Failsafe("return", 5, 30), plan)) == is_refused
+
+
+@pytest.mark.parametrize(
+    ("stack", "name", "returns", "lands"),
+    [
+        (ARDUPILOT, "BATT_FS_LOW_ACT", 2, 1),
+        (ARDUPILOT, "BATT_FS_CRT_ACT", 3, 1),
+        (ARDUPILOT, "FS_THR_ENABLE", 1, 3),
+        (PX4, "COM_LOW_BAT_ACT", 3, 2),
+        (PX4, "NAV_RCL_ACT", 2, 3),
+        (PX4, "COM_OBL_ACT", 2, 0),
+    ],
+)
+def test_a_return_for_the_battery_or_the_remote_control_must_keep_the_bounds_too(stack, name, returns, lands):
+    def fault(value, ceiling_m=30.0, **bounds):
+        values = {"FS_GCS_ENABLE": 5, "RTL_ALT": 1500, "NAV_DLL_ACT": 3, "RTL_RETURN_ALT": 15, name: value}
+        plan = GotoPlan((30.0, 0.0, 2.0), ceiling_m=ceiling_m, aircraft=AIRCRAFT, **bounds)
+        return return_fault(failsafe_of(stack, {each: values[each] for each in {*values} & {*PARAMETERS[stack]}}), plan)
+
+    zones_m = (shapely.box(14, -1, 16, 1),)
+    assert fault(returns, no_fly_m=zones_m).endswith(f"make it land instead: set {name} to {lands}")
+    assert "above the ceiling of 10 m" in fault(returns, ceiling_m=10.0)
+    assert fault(returns) is None and fault(lands, 10.0, no_fly_m=zones_m) is None
 
 
 @pytest.mark.parametrize(("battery_pct", "action"), [(28, Action.HOLD), (18, Action.RETURN)])

@@ -1,9 +1,10 @@
-"""From an autopilot's parameters to what it does when the link is lost, or to why that is not good enough."""
+"""From an autopilot's parameters to what its failsafes do, or to why that is not good enough."""
 
 from collections.abc import Mapping
-from typing import Literal
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
-from app.drones.interface import Failsafe
+from app.drones.interface import Failsafe, ReturnCause
 from app.drones.mavlink import MAVLINK
 from app.drones.mavlink.stacks import ARDUPILOT, PX4, Stack
 from app.drones.mavlink.transport.wire import SYSTEM
@@ -11,15 +12,40 @@ from app.drones.mavlink.transport.wire import SYSTEM
 Values = Mapping[str, float]
 Action = Literal["hold", "land", "return"]
 
+
+class _Other(NamedTuple):
+    """A failsafe for something else than the link. A value that is not named here may send the drone home."""
+
+    name: str
+    when: str
+    lands: int
+    stays: tuple[int, ...]  # With these it only warns, or holds.
+    drops: tuple[int, ...] = ()
+
+
+_OTHERS = {
+    ARDUPILOT: (
+        _Other("BATT_FS_LOW_ACT", "its battery runs low", lands=1, stays=(0, 7), drops=(5,)),
+        _Other("BATT_FS_CRT_ACT", "its battery is nearly empty", lands=1, stays=(0, 7), drops=(5,)),
+        _Other("FS_THR_ENABLE", "its remote control is lost", lands=3, stays=(0, 7)),
+    ),
+    PX4: (
+        _Other("COM_LOW_BAT_ACT", "its battery runs low", lands=2, stays=(0,)),
+        _Other("NAV_RCL_ACT", "its remote control is lost", lands=3, stays=(0, 1), drops=(5, 6)),
+        _Other("COM_OBL_ACT", "its link is lost with the remote control off", lands=0, stays=(1,)),
+    ),
+}
 # The first must be read. Firmware versions differ in which of the others they have.
 PARAMETERS = {
     ARDUPILOT: (
         *("FS_GCS_ENABLE", "FS_GCS_TIMEOUT", "FS_OPTIONS", "GUID_TIMEOUT", "RTL_ALT", "RTL_ALT_M"),
         *("SYSID_MYGCS", "MAV_GCS_SYSID", "MAV_GCS_SYSID_HI"),
+        *(other.name for other in _OTHERS[ARDUPILOT]),
     ),
     PX4: (
         *("NAV_DLL_ACT", "COM_DL_LOSS_T", "COM_DLL_EXCEPT", "RTL_RETURN_ALT"),
-        *("COM_OBL_RC_ACT", "COM_OBL_ACT", "COM_OF_LOSS_T"),
+        *("COM_OBL_RC_ACT", "COM_OF_LOSS_T"),
+        *(other.name for other in _OTHERS[PX4]),
     ),
 }
 _ARDUPILOT_ACTIONS: dict[float, Action] = {
@@ -49,7 +75,19 @@ def failsafe_of(stack: Stack, values: Values) -> Failsafe:
             f"The autopilot did not give {switch}, so its link-loss failsafe cannot be checked. "
             "Check that the link carries both ways, and that MAVLink signing is off."
         )
-    return _px4(values) if stack is PX4 else _ardupilot(values)
+    on_link_loss = _px4(values) if stack is PX4 else _ardupilot(values)
+    return replace(on_link_loss, other_returns=_other_returns(stack, values))
+
+
+def _other_returns(stack: Stack, values: Values) -> tuple[ReturnCause, ...]:
+    returns = []
+    for other in _OTHERS[stack]:
+        value = values.get(other.name, other.lands)
+        if value in other.drops:
+            raise _unsafe(f"failsafe stops the motors if {other.when}", other.name, values, f"{other.lands} (land)")
+        if value not in (other.lands, *other.stays):
+            returns.append(ReturnCause(other.when, f"{other.name} to {other.lands}"))
+    return tuple(returns)
 
 
 def _ardupilot(values: Values) -> Failsafe:

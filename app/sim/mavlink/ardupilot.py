@@ -41,7 +41,7 @@ class ArduPilot(Autopilot):
         return "MAV_GCS_SYSID" if self._truth.seed % 2 else "SYSID_MYGCS"
 
     def _own_parameters(self, failsafe_lands: bool) -> Parameters:
-        failsafe = {"FS_GCS_ENABLE": 5} if failsafe_lands else {}
+        failsafe = {"FS_GCS_ENABLE": 5, "BATT_FS_LOW_ACT": 1} if failsafe_lands else {}
         failsafe |= {"FS_GCS_ENABLE": 0} if self._faults.includes("failsafe-off") else {}
         return Parameters(
             {**ARDUPILOT_PARAMETERS, self._station_parameter: 255, **failsafe}, self._wire, bytewise=False

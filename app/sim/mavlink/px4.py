@@ -41,7 +41,7 @@ class Px4(Autopilot):
             self._goal = goal
 
     def _own_parameters(self, failsafe_lands: bool) -> Parameters:
-        failsafe = {"NAV_DLL_ACT": 3} if failsafe_lands else {}
+        failsafe = {"NAV_DLL_ACT": 3, "COM_LOW_BAT_ACT": 2} if failsafe_lands else {}
         failsafe |= {"NAV_DLL_ACT": 0, "COM_OBL_RC_ACT": 0} if self._faults.includes("failsafe-off") else {}
         return Parameters({**PX4_PARAMETERS, **failsafe}, self._wire, bytewise=True)
 
