@@ -157,6 +157,7 @@ class CameraSortie:
             moving=self._is_moving,
             goal=self._goal,
             blocked=self._manual.blocked,
+            way_home_m=self._way_home.length_m,
         )
 
     def catch_up(self, news: Sequence[Message], now_s: float) -> None:

@@ -242,6 +242,7 @@ class Pilot:
         )
         said: list[Message] = [self._status]
         if self._member:
+            self._member.way_home_m = readout.way_home_m if readout else 0.0
             said.append(self._member.report(self._status, is_fit=self._is_fit))
         if self._phase is not Phase.LANDED:
             return said

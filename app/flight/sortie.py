@@ -21,6 +21,7 @@ class Readout:
     moving: bool
     goal: Waypoint | None = None
     blocked: bool = False
+    way_home_m: float = 0.0  # For a drone that can only fly where it has seen free space.
 
 
 class Sortie(Protocol):

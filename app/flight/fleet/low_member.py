@@ -86,5 +86,5 @@ class LowMember(Membership):
         level_mps = complex(*telemetry.velocity_mps[:2]) * cmath.rect(1.0, yaw_rad - telemetry.yaw_rad)
         velocity_mps = level_mps.real, level_mps.imag, telemetry.velocity_mps[2]
         self._last = Own((at_m.real, at_m.imag, z_m), velocity_mps, dead_reckoning_error_m(from_pad_m))
-        self.way_home_s = from_pad_m / _HOMING_MPS + _LANDING_S
+        self.way_home_s = max(from_pad_m, self.way_home_m) / _HOMING_MPS + _LANDING_S
         return telemetry.stamp_s, self._last, yaw_rad

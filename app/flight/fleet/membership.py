@@ -47,6 +47,7 @@ class Membership(ABC):
         self.assignment = Assignment(0, np.empty((0, 3)), self.berth.speed_mps, last=False)
         self.done = 0
         self.way_home_s = 0.0  # Until it would be down.
+        self.way_home_m = 0.0  # As its sortie has measured it.
         self._drain = Drain(drain_pct_per_s)
         self.dropped_out: str | None = None
         self.shelter: str | None = None  # Why it goes back down to its pad, to take off again later.

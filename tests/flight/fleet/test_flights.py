@@ -5,6 +5,7 @@ import pytest
 import shapely
 
 from app.flight.fleet.berths import APART_M
+from app.flight.fleet.membership import TIME_IS_UP
 from app.geometry.survey_plan import SurveyPlan
 from app.messages import (
     Assignment,
@@ -152,3 +153,11 @@ def test_two_tellos_fly_their_routes_in_their_own_frames_and_come_home():
 def test_a_drone_whose_failsafe_would_return_across_a_zone_stays_down():
     flight = fly_fleet("open-field", 1, copters(count=1, lands=False), PLAN, Routes([(-8, -16)]))
     assert flight.truths[0].takeoff_s is None and "FS_GCS_ENABLE to 5" in flight.outcome.ended.reason
+
+
+def test_a_tello_that_must_go_back_the_way_it_came_is_down_within_the_time():
+    plan = SurveyPlan(shapely.box(-10, -12, 12, 20), 110.0, margin_m=1.0, pads_m=PADS_M[:1])
+    hook_m = [(5.0, 0.0), (5.0, -6.0), (-1.0, -6.0), (-6.0, -6.0), PADS_M[0]]
+    flight = fly_fleet("open-field", 1, [SimOptions(fps=FPS)], plan, Routes(hook_m))
+    assert flight.heard(1, MemberStatus)[-1].dropped_out == TIME_IS_UP and flight.off_pad_m(1) < 1
+    assert flight.heard(1, FlightStatus)[-1].airborne_s <= plan.budget_s
