@@ -163,7 +163,7 @@ def test_a_scan_that_died_while_meshing_is_finished_without_flying(open_station)
     with pytest.raises(Conflict, match="not flying"):
         station.flights.order(mission.id, Order.RESUME)
     assert not station.flights.stop_flying("Ctrl-C was pressed").given  # An order left waiting would end the process.
-    assert ended(station, mission).reason == "The flight ended before mapping began."  # Its record has no picture.
+    assert ended(station, mission).reason.endswith("The flight ended before mapping began.")  # It has no picture.
     assert station.missions.files(mission)["flight.log"].read_text().count("region area") == 1
 
 

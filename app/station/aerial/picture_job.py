@@ -12,6 +12,7 @@ from rasterio.transform import from_gcps
 from app.errors import MeshpilotError
 from app.formats.aerial.picture import AerialPhoto, open_aerial
 from app.formats.aerial.picture_folder import AERIAL_FILE, Picture, prepare_picture, write_found, write_geotiff
+from app.formats.atomic import replacing
 from app.messages import JobProgress
 from app.missions.picture_jobs.building_search import find_buildings
 from app.runtime.cluster import open_cluster
@@ -57,6 +58,5 @@ def _photograph(scene: SimulatedArea, path: Path, data_dir: Path) -> None:
     corners_px = np.array([(top, left), (top, right), (bottom, left), (bottom, right)])
     corners_deg = scene.origin.to_earth((middle_px - corners_px) / px_per_m)
     ties = [GroundControlPoint(*tie) for tie in np.hstack([corners_px - (top, left), corners_deg]).tolist()]
-    unfinished = path.with_suffix(".unfinished")
-    write_geotiff(unfinished, AerialPhoto(pixels[top:bottom, left:right]), from_gcps(ties))
-    unfinished.replace(path)
+    with replacing(path) as unfinished:
+        write_geotiff(unfinished, AerialPhoto(pixels[top:bottom, left:right]), from_gcps(ties))
