@@ -102,6 +102,7 @@ def test_a_page_says_that_the_station_has_gone_and_takes_up_the_flight_when_it_i
         station.flights.start("Shed", scan_request())
         page.goto(link)
         expect(page.locator("#state")).to_have_text("Scanning")
+        expect(page.locator("#fly-screen")).to_be_visible()  # Its scripts have come.
         page.wait_for_load_state("networkidle")
         page.evaluate("window.notReloaded = true")
         assert page.errors == []
