@@ -5,7 +5,10 @@ from pathlib import Path
 _PACKAGE = Path(__file__).resolve().parent
 
 
+def is_checkout() -> bool:
+    return not (_PACKAGE / "config.py").exists()
+
+
 def resource_path(name: str) -> Path:
     """Where `static`, `templates`, `models`, `migrations` or `config.py` is."""
-    packaged = _PACKAGE / name
-    return packaged if packaged.exists() else _PACKAGE.parent / name
+    return (_PACKAGE.parent if is_checkout() else _PACKAGE) / name

@@ -16,8 +16,14 @@ load_policy(), Settings()
 print(resource_path("static"))
 """
 
+FILL_CACHES = """
+from app.cli.main import meshpilot
+meshpilot.get_command(None, "marker")
+import app.formats.sheets.dxf, app.mapping.space.grid_kernels
+"""
 
-def test_the_wheel_carries_all_that_the_package_reads(tmp_path):
+
+def test_the_wheel_carries_all_that_it_reads_and_writes_only_in_the_data_folder(tmp_path):
     source, site = shutil.copytree(ROOT, tmp_path / "source", ignore=NOT_SOURCE), tmp_path / "site"
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, source]
     subprocess.run(build, check=True, env=os.environ | {"npm_config_prefer_offline": "true"})
@@ -35,3 +41,12 @@ def test_the_wheel_carries_all_that_the_package_reads(tmp_path):
 
     found = subprocess.check_output([sys.executable, "-c", USE_INSTALLED_FILES], cwd=site, text=True)
     assert Path(found.strip()).samefile(site / "app" / "static")
+
+    home, data_dir = tmp_path / "home", tmp_path / "data"
+    home.mkdir()
+    fresh = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "NUMBA_", "MPL"))}
+    fresh |= {"HOME": str(home), "MESHPILOT_DATA_DIR": str(data_dir), "PYTHONDONTWRITEBYTECODE": "1"}
+    before = set(site.rglob("*"))
+    subprocess.run([sys.executable, "-c", FILL_CACHES], cwd=site, env=fresh, check=True)
+    assert {"ezdxf", "matplotlib", "numba"} <= {path.parts[-2] for path in data_dir.glob("cache/*/*")}
+    assert not list(home.iterdir()) and set(site.rglob("*")) == before

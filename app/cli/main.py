@@ -1,10 +1,12 @@
 """The `meshpilot` command. A subcommand's module is imported only when it runs."""
 
 import importlib
+import io
 import sys
 
 import click
 
+from app.cli.caches import keep_caches_in_data_folder
 from app.errors import BadInput, MeshpilotError
 
 # Each is `command` in the module of the same name in commands/.
@@ -36,8 +38,10 @@ class _LazyCommands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        known = cmd_name in (*_COMMANDS, *_HIDDEN)
-        return importlib.import_module(f"app.cli.commands.{cmd_name}").command if known else None
+        if cmd_name not in (*_COMMANDS, *_HIDDEN):
+            return None
+        keep_caches_in_data_folder()
+        return importlib.import_module(f"app.cli.commands.{cmd_name}").command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -51,6 +55,8 @@ def meshpilot() -> None:
 
 
 def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding != "utf-8":
+        sys.stdout.reconfigure(errors="replace")  # Into a pipe, Windows writes a code page that lacks many signs.
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
     try:
         return meshpilot.main(arguments or ["--help"], prog_name="meshpilot", standalone_mode=False) or 0

@@ -1,13 +1,14 @@
 """`meshpilot demo`."""
 
 import os
+import subprocess
 import sys
 import threading
-import webbrowser
 from pathlib import Path
 
 import click
 
+from app.cli.caches import users_environment
 from app.cli.commands import scan
 from app.cli.commands.serve import data_dir_option, run_station
 from app.errors import BadInput
@@ -51,4 +52,6 @@ def _show_scan(station: Station, link: str) -> None:
 def _open_browser(link: str) -> None:
     # With no display, Python would start a text browser in this terminal.
     if sys.platform != "linux" or any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")):
-        threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+        command = [sys.executable, "-P", "-m", "webbrowser", link]  # `webbrowser.open` takes no environment.
+        opener = subprocess.Popen(command, env=users_environment(), stdout=subprocess.DEVNULL)
+        threading.Thread(target=opener.wait, daemon=True).start()
