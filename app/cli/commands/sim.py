@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import textwrap
 import threading
 from contextlib import closing
@@ -23,6 +22,7 @@ from app.sim.render.top_view import top_view
 from app.sim.scenes.catalogue import SCENE_NAMES, build_scene
 from app.sim.world import World
 from app.station.simulation.simulator import truth_file_of
+from app.station.spawning import stop_at_end_of_input
 
 _PORT = click.IntRange(0, 65535)
 _MOST_DRONES = 20
@@ -99,12 +99,6 @@ def _stop_request(at_eof: bool) -> threading.Event:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-
-    def watch_input() -> None:
-        while os.read(sys.stdin.fileno(), 1024):
-            pass
-        stop.set()
-
     if at_eof:
-        threading.Thread(target=watch_input, daemon=True).start()
+        stop_at_end_of_input(stop)
     return stop

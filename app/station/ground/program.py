@@ -4,7 +4,6 @@ It takes the drone's URL, writes pickled pairs of what it saw and a JPEG or None
 """
 
 import io
-import os
 import pickle
 import sys
 import threading
@@ -18,6 +17,7 @@ from app.errors import MeshpilotError
 from app.messages import Frame
 from app.runtime.unpiloted.findings import Finding
 from app.station.ground.examination import examine
+from app.station.spawning import stop_at_end_of_input
 
 _PICTURE_EVERY_S = 0.08
 _READINGS_EVERY_S = 0.25
@@ -26,7 +26,7 @@ _JPEG_QUALITY = 80
 
 def _report(url: str) -> None:
     stop = threading.Event()
-    threading.Thread(target=_await_end_of_input, args=(stop,), daemon=True).start()
+    stop_at_end_of_input(stop)
     pictured_s = told_s = 0.0
     with closing(examine(url)) as examination:
         for seen, frame in examination:
@@ -39,11 +39,6 @@ def _report(url: str) -> None:
             elif now_s - told_s >= _READINGS_EVERY_S:
                 told_s = now_s
                 _tell(seen, None)
-
-
-def _await_end_of_input(stop: threading.Event) -> None:
-    os.read(sys.stdin.fileno(), 1)
-    stop.set()
 
 
 def _tell(seen: Readings | Finding | MeshpilotError, jpeg: bytes | None) -> None:
