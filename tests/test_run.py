@@ -92,6 +92,15 @@ def test_two_at_once_install_once(machine):
     assert [len(machine.calls(words)) for words in ("npm ci", "-e .[test]", "meshpilot")] == [1, 1, 2]
 
 
+def test_python_is_installed_only_where_there_is_none(machine):
+    (machine.venv_bin / "python").rename(machine.bin / "python3.12")
+    machine.run()
+    assert not machine.calls("--no-install-recommends python3")
+    (machine.bin / "python3.12").unlink()
+    machine.run()
+    assert machine.calls("--no-install-recommends python3")
+
+
 def test_without_root_or_sudo_it_prints_the_apt_command(machine):
     (machine.bin / "node").unlink()
     machine.program(machine.bin / "id", "echo 1000")
