@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import engineio
+import socketio
 from flask import Flask
 from flask_socketio import SocketIO
 
@@ -9,7 +11,7 @@ _MAX_MESSAGE_BYTES = 100_000  # A client sends only its token, orders and acknow
 
 
 def socket_server(app: Flask) -> SocketIO:
-    socketio = SocketIO(
+    extension = SocketIO(
         app,
         async_mode="threading",
         # With a thread for each event, orders could overtake each other, and a Land just before a goodbye be lost.
@@ -18,8 +20,9 @@ def socket_server(app: Flask) -> SocketIO:
         ping_timeout=15,
         max_http_buffer_size=_MAX_MESSAGE_BYTES,
     )
+    server: socketio.Server = extension.server
+    engine: engineio.Server = server.eio
     # Engine.IO measures a WebSocket message only once all of it is in memory, and has no option for this.
-    engine = socketio.server.eio
     limited = partial(engine._async["websocket"], max_message_size=_MAX_MESSAGE_BYTES)
     engine._async = engine._async | {"websocket": limited}
-    return socketio
+    return extension
