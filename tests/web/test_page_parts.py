@@ -55,6 +55,8 @@ def test_a_real_tello_is_not_started_from_a_guessed_take_off_point(site, page, t
     expect(page.locator("#connect-asked input")).to_have_count(0)
 
     page.locator("#connect-edit").click()
+    page.locator("#plan-save").click()
+    expect(page.locator("#plan-notice-text")).to_contain_text("then save")
     place = page.locator("#plan-screen").get_by_label("Latitude, longitude")
     place.fill(f"{TAKEOFF.latitude_deg}, {TAKEOFF.longitude_deg}")
     place.press("Enter")

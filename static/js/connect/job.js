@@ -4,7 +4,7 @@ import { app } from "../app.js";
 import { lacksAddress } from "../drones.js";
 import * as format from "../format.js";
 import { draft } from "../plan/draft.js";
-import { isTakeoffGuessed } from "../plan/site.js";
+import { hangsOnGuess } from "../plan/site.js";
 
 const STILL_RUNNING = "It can be resumed once its flight has ended and its results are made.";
 const MESH_FIRST = "Its last flight has no results yet. Make them under Review first.";
@@ -75,8 +75,7 @@ export async function newFlight() {
   };
   if (!kind.isAimed(body)) return job;
   if ((body.drones ?? [body.drone]).some(lacksAddress)) return { ...job, notes: [], obstacle: NO_ADDRESS };
-  if (isTakeoffGuessed(draft.site) && draft.site.shapes.some(({ anchor }) => anchor === "earth"))
-    return { ...job, notes: [{ text: GUESSED, tone: "warning" }], obstacle: GUESSED };
+  if (hangsOnGuess(draft.site)) return { ...job, notes: [{ text: GUESSED, tone: "warning" }], obstacle: GUESSED };
   const { plan, fault, checklist } = await api.post("plans/check", body).catch((error) => ({ fault: error }));
   if (fault) {
     const fence = fenceCheck("fault");

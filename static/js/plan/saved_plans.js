@@ -7,9 +7,10 @@ import { baseMaps, GRID } from "../views/base_maps.js";
 import { draft } from "./draft.js";
 import { notify, told } from "./notice.js";
 import { planOf, siteOf } from "./plan_body.js";
-import { blankSite, withTakeoff } from "./site.js";
+import { blankSite, hangsOnGuess, withTakeoff } from "./site.js";
 
 const UNNAMED = "Untitled plan";
+const PLACE_FIRST = "The take-off point is only a guess. Move it to where the drone will stand, then save.";
 const button = (act, marks, ...texts) => element("button", { type: "button", onclick: told(act), ...marks }, ...texts);
 const nameOf = (site) => site.name.trim() || UNNAMED;
 
@@ -47,6 +48,8 @@ export class SavedPlans {
   /** Under another name, it leaves the saved plan as it is and makes a second. */
   async #save() {
     if (this.#isSaving) return;
+    // Opened again, the plan would pass the guess off as the user's word.
+    if (hangsOnGuess(draft.site)) return notify([PLACE_FIRST], "fault");
     this.#isSaving = true;
     const site = draft.site;
     const body = { name: nameOf(site), plan: planOf(site), basemap: baseMaps.chosen.id };

@@ -21,6 +21,7 @@ export const isOnEarth = ({ latitude_deg, longitude_deg }) => Math.hypot(latitud
 /** A real Tello flies every shape relative to the arrow, and nobody has said that it stands there. */
 export const isTakeoffGuessed = ({ drone, takeoff, isPlaced }) =>
   !isSimulated(drone) && !hasGps(drone) && isOnEarth(takeoff) && !isPlaced;
+export const hangsOnGuess = (site) => isTakeoffGuessed(site) && site.shapes.some(({ anchor }) => anchor === "earth");
 
 /** A typed target keeps its place relative to the drone, and so does what was drawn on a simulated scene. */
 const followsDrone = (site, { anchor }) => anchor === "drone" || (anchor === "scene" && isSimulated(site.drone));
