@@ -14,6 +14,7 @@ from app.station.flights.connection import Flight
 from app.station.flights.control import SCRIPT, Control, Holder
 from app.station.flights.process import FINISH_PROGRAM, find_flight, outcome, start_flight
 from app.station.flights.scene import Scene
+from app.station.leftovers import clear_after_flight
 from app.station.missions import Missions
 from app.station.plans.kinds import FLIGHT_KINDS, request_of
 from app.station.plans.offered_back_ends import back_end_options, offered_trackers
@@ -195,7 +196,8 @@ class Flights:
         return self.latest
 
     def _on_exit(self, mission: Mission, process: psutil.Process, scene: Scene) -> None:
-        status, reason = outcome(self._missions.folder(mission), process)
+        clear_after_flight(folder := self._missions.folder(mission))
+        status, reason = outcome(folder, process)
         try:
             self._missions.end(mission.id, status, reason)
         finally:  # Even with a full disk the operator must learn that the flight has gone.

@@ -11,6 +11,7 @@ from contextlib import suppress
 from app.drones.readings import Readings
 from app.errors import MeshpilotError
 from app.runtime.unpiloted.findings import Finding
+from app.station.leftovers import clear_free_drone_locks
 from app.station.spawning import APART_ON_WINDOWS, APP_PARENT
 
 _EXIT_WAIT_S = 2.0
@@ -52,6 +53,7 @@ class GroundLink:
             self._process.wait(_EXIT_WAIT_S)
         self._process.kill()
         self._reader.join()
+        clear_free_drone_locks()
 
     def _read(self) -> None:
         assert self._process.stdout is not None
