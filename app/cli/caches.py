@@ -7,7 +7,12 @@ from app.errors import BadInput
 from app.resources import is_checkout
 
 # Mesa, ezdxf and Hugging Face follow the first. Numba would write in site-packages, which may be read-only.
-_FOLDERS = {"XDG_CACHE_HOME": "cache", "NUMBA_CACHE_DIR": "cache/numba", "MPLCONFIGDIR": "cache/matplotlib"}
+_FOLDERS = {
+    "XDG_CACHE_HOME": "cache",
+    "NUMBA_CACHE_DIR": "cache/numba",
+    "MPLCONFIGDIR": "cache/matplotlib",
+    "TORCHINDUCTOR_CACHE_DIR": "cache/torch",
+}
 
 _ours: set[str] = set()
 
