@@ -13,8 +13,7 @@ from app.geometry.arrays import Floats, Image, Ints
 from app.training.buildings.chips import DETAIL, GREY
 from app.training.render_cache import read_array
 
-_USUAL_ZOOM, _WIDEST_ZOOM, _WIDE_SHARE = 0.3, 1.2, 0.14  # As logs. The wide ones teach it to judge a picture's scale.
-_LARGER_SHARE = 0.15  # Houses enlarged stand in for halls and blocks, which few labelled pictures have.
+_USUAL_ZOOM, _WIDEST_ZOOM, _WIDE_SHARE = 0.22, 1.2, 0.14  # As logs. The wide ones teach it to judge a picture's scale.
 
 
 @dataclass(frozen=True)
@@ -33,16 +32,11 @@ class Crops:
 
     def draw(self, rng: Generator) -> Crop:
         zoom = rng.uniform(-_WIDEST_ZOOM, _WIDEST_ZOOM) if rng.random() < _WIDE_SHARE else rng.normal(0, _USUAL_ZOOM)
-        larger = rng.uniform(0.3, 0.9) if rng.random() < _LARGER_SHARE else 0.0
         is_render = bool(self.renders) and rng.random() < self.render_share
-        colours, buildings = self._part(rng, zoom + larger, is_render)
+        colours, buildings = self._part(rng, zoom, is_render)
         if rng.random() < 0.4:
             colours, buildings = _pasted(rng, colours, buildings, *self._part(rng, zoom, is_render))
-        if rng.random() < 0.3:
-            colours = _weathered(rng, colours, buildings)
-        if rng.random() < 0.35:
-            colours = _hazy(rng, colours)
-        return Crop(_degraded(rng, colours, is_render), buildings, zoom + larger)
+        return Crop(_degraded(rng, colours, is_render), buildings, zoom)
 
     def _part(self, rng: Generator, zoom: float, is_render: bool) -> tuple[Image, Ints]:
         """Past its edges a chip is repeated, or now and then black, as a map is where it has no data."""
@@ -103,24 +97,6 @@ def _recoloured(rng: Generator, colours: Image) -> Image:
     mix = np.column_stack([contrast * (grey + saturation * (hue - grey)), np.full(3, GREY * (1 - contrast))])
     curve = (255 * np.linspace(0, 1, 256) ** math.exp(rng.normal(0, 0.15))).round().astype(np.uint8)
     return np.asarray(cv2.LUT(cv2.transform(colours, gains[:, None] * mix), curve), np.uint8)
-
-
-def _weathered(rng: Generator, colours: Image, buildings: Ints) -> Image:
-    """Each roof fades some way towards a dull tint of its own. Its light and shade stay."""
-    count = int(buildings.max()) + 1
-    luma = colours.mean(axis=2, dtype=np.float32)
-    means = np.bincount(buildings.ravel(), luma.ravel(), count) / np.bincount(buildings.ravel(), None, count).clip(1)
-    tints = rng.uniform(70, 170, (count, 1)) * np.exp(rng.normal(0, 0.06, (count, 3))) - means[:, None]
-    shares = np.append(0, rng.uniform(0.3, 1, count - 1)).astype(np.float32)
-    share = cv2.erode(shares[buildings], np.ones((2, 2)))[..., None]
-    return (colours + share * (luma[..., None] + tints[buildings] - colours)).clip(0, 255).astype(np.uint8)
-
-
-def _hazy(rng: Generator, colours: Image) -> Image:
-    """As from a satellite or through smog: a veil, and less detail."""
-    veil, share = rng.uniform(90, 190) * np.exp(rng.normal(0, 0.05, 3)), rng.uniform(0.15, 0.55)
-    blurred = cv2.GaussianBlur(colours, (0, 0), rng.uniform(0.3, 1.3))
-    return (blurred + share * (veil - blurred)).clip(0, 255).astype(np.uint8)
 
 
 def _degraded(rng: Generator, colours: np.ndarray, is_video: bool) -> Image:
