@@ -82,7 +82,7 @@ def _from_csv(path: Path, frame_times_s: Floats) -> FlightLog:
 
 
 def _columns(table: Table, pattern: re.Pattern[str]) -> list[re.Match[str]]:
-    return [found for name in table.names if (found := pattern.fullmatch(name))]
+    return [found for name in dict.fromkeys(table.names) if (found := pattern.fullmatch(name))]
 
 
 def _lengths_m(table: Table, pattern: re.Pattern[str]) -> Floats:
@@ -109,13 +109,18 @@ def _frames_s(indices: Floats, frame_times_s: Floats) -> Floats:
 def _clock_s(table: Table) -> Floats:
     """The finest clock, unless the Tello's own, which counts its motors' seconds, shows that it runs wrong."""
     columns = {column.string: (table.numbers(column.string), column[1]) for column in _columns(table, _TIME)}
-    clocks = {name: _seconds(*column) for name, column in columns.items() if len(np.unique(column[0])) > 3}
+    clocks = {name: _seconds(*column) for name, column in columns.items() if _runs(column[0])}
     if not clocks:
         raise BadInput(f"The time stands still in {table.path}. Give each row its time_s or its frame.")
     finest = clocks[max(clocks, key=lambda name: len(np.unique(columns[name][0])))]
     if "time" in clocks and _TELLO_COLUMNS & set(table.names):
         return finest if math.isclose(_span(finest), _span(clocks["time"]), rel_tol=0.3) else clocks["time"]
     return finest
+
+
+def _runs(stamps: Floats) -> bool:
+    """Steps that are finer than a nanosecond are no clock's."""
+    return len(np.unique(stamps)) > 3 and float(np.nanmedian(np.diff(np.unique(stamps)))) > 1e-9
 
 
 def _span(values: Floats) -> float:

@@ -14,6 +14,8 @@ from app.errors import BadInput
 from app.geometry.arrays import Floats
 
 _HEADER_WITHIN_LINES = 30
+_MOST_LINES, _MOST_COLUMNS = 1_000_000, 1000
+_LARGEST = 1e20  # Past any clock in nanoseconds. Loggers write 3.4e38 for a missing value.
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.])\d{3}(?:\1\d{3})*(?:(?!\1)[,.]\d+)?")
 
@@ -36,15 +38,19 @@ class Table:
                 values.append(_number(cell.replace(separator, "")))
             except ValueError:
                 raise BadInput(f'Line {line} of {self.path} has "{cell[:30]}" as {name}. Write a number.') from None
-        return np.where(np.isfinite(values), values, np.nan)
+        return np.where(np.abs(values) < _LARGEST, values, np.nan)
 
 
 def read_table(path: Path, is_key: re.Pattern[str]) -> Table | None:
     """The header is the first line that has a column whose name `is_key`. None if no line has."""
-    lines = read_sidecar(path).split("\n")
+    lines = read_sidecar(path).split("\n", _MOST_LINES + 1)
+    if len(lines) > _MOST_LINES + 1:
+        raise BadInput(f"{path} is past the limit of {_MOST_LINES:,} lines. Cut it to the time of the video.")
     try:
         for start, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
             delimiter = max(",;\t|", key=line.count)
+            if line.count(delimiter) >= _MOST_COLUMNS:
+                raise BadInput(f"{path} is past the limit of {_MOST_COLUMNS:,} columns. Export only times and heights.")
             names = _names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
             if len(names) > 1 and any(map(is_key.fullmatch, names)):
                 return Table(path, names, _rows(path, lines, start + 1, delimiter, names))

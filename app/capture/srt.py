@@ -15,15 +15,18 @@ _LONGITUDE = re.compile(rf"\blongt?itude\s*:\s*{_WHOLE}", re.IGNORECASE)
 _ALTITUDE = re.compile(rf"\b(?:abs_alt|altitude)\s*:\s*{_WHOLE}", re.IGNORECASE)
 _HEIGHT = re.compile(rf"\b(?:rel_alt|barometer|hb|h)(?:\s*:\s*|\s+){_WHOLE}", re.IGNORECASE)
 # The third number counts satellites. Where it has a unit instead, it is no use as an altitude, and latitude is first.
-_PAIR = re.compile(rf"\b(?:GPS|RTK)\s*\(\s*{_NUMBER}\s*,\s*{_NUMBER}\s*(?:,[^)m]*(m)?\s*)?\)", re.IGNORECASE)
+_PAIR = re.compile(rf"\b(?:GPS|RTK)\s*\(\s*{_NUMBER}\s*,\s*{_NUMBER}\s*(?:,[^)m]{{0,40}}(m\s*)?)?\)", re.IGNORECASE)
 _FOOT_M = 0.3048
+_MOST_CUES = 500_000  # An hour at 120 frames a second has fewer.
 
 
 def read_srt(path: Path) -> GpsTrack:
     """Entries with no fix are left out, so the track may be empty."""
-    _, *parts = _CUE.split(read_sidecar(path))
+    _, *parts = _CUE.split(read_sidecar(path), _MOST_CUES + 1)
     if not parts:
         raise BadInput(f"{path} holds no subtitles. Copy it from the drone again.")
+    if len(parts) > 5 * _MOST_CUES:
+        raise BadInput(f"{path} is past the limit of {_MOST_CUES:,} subtitles. Cut it to the time of the video.")
     fixes, labelled = {}, True
     for hours, minutes, seconds, fraction, text in zip(*[iter(parts)] * 5, strict=True):
         heights = _metres(_ALTITUDE, text), _metres(_HEIGHT, text)

@@ -22,6 +22,7 @@ _PIXELS_4K = 4096 * 2160  # A larger picture is allowed a shorter time.
 _MAX_SIDE_PX = 8192
 _WORKING_SIDE_PX = 1920
 _USUAL_RATE_HZ = 30.0
+_DECODING = {"max_pixels": str(_MAX_SIDE_PX**2)}  # Opening decodes some pictures, whatever size they claim.
 # FFmpeg goes by content, not by name: it would follow a playlist called clip.mp4 to other files and hosts.
 _LOCAL_RECORDINGS = {
     "protocol_whitelist": "file",
@@ -99,7 +100,8 @@ def _open(path: Path) -> InputContainer:
             start = file.read(8)
         if not start:
             raise BadInput(f"{path} is empty. Copy it from the camera again.")
-        return av.open(f"file:{path.absolute()}", container_options=_LOCAL_RECORDINGS, metadata_errors="replace")
+        name = f"file:{path.absolute()}"
+        return av.open(name, options=_DECODING, container_options=_LOCAL_RECORDINGS, metadata_errors="replace")
     except av.FFmpegError as error:
         if start[4:] == b"ftyp":
             raise BadInput(

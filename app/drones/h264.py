@@ -12,9 +12,14 @@ from app.messages import Frame, VideoPacket
 
 DATAGRAM_BYTES = 1460
 LARGEST_PICTURE_BYTES = 2**21
+_MOST_PIXELS = 4096 * 4096  # A damaged header may claim gigabytes.
+_MOST_FRAME_NUM_BITS = 16
+_MOST_HEADER_BYTES = 2**16
 _START_CODE = re.compile(b"\x00\x00\x00?\x01")
 _HEADER_BYTES, _SPS_BYTES = 32, 600  # Enough for every field that is read here.
 _SLICE, _KEY_SLICE, _SPS = 1, 5, 7
+_SLICE_HEADERS = bytes(header for header in range(256) if header & 0x1F in (_SLICE, _KEY_SLICE))
+_SLICE_START = re.compile(b"\x00\x00\x01[%s]" % re.escape(_SLICE_HEADERS))
 _SCALING_LISTS = (16,) * 6 + (64,) * 2
 _PROFILES_WITH_CHROMA_FORMAT = {44, 83, 86, 100, 110, 118, 122, 128, 134, 135, 138, 139, 244}
 
@@ -34,7 +39,13 @@ def _units(data: bytes | bytearray) -> Iterator[_Unit]:
 
 
 def holds_picture(data: bytes | bytearray) -> bool:
-    return any(unit.kind in (_SLICE, _KEY_SLICE) for unit in _units(data))
+    return _SLICE_START.search(data) is not None
+
+
+def drop_stale_headers(pending: bytearray) -> None:
+    """Of what holds no picture. A camera may send headers for ever, and only the newest matter."""
+    if len(pending) > _MOST_HEADER_BYTES:
+        pending.clear()
 
 
 def holds_headers(data: bytes) -> bool:
@@ -61,6 +72,7 @@ class PictureAssembler:
 
     def _finish(self) -> list[VideoPacket]:
         if not holds_picture(self._pending):
+            drop_stale_headers(self._pending)
             return []  # Headers wait for their key picture.
         packet = VideoPacket(self._stamp_s, self._pictures, bytes(self._pending))
         self._pictures += 1
@@ -91,7 +103,9 @@ def _frame_num_bits(sps: _Unit) -> int:
         bits.golomb(), bits.golomb(), bits.golomb(), bits.fixed(1)  # Chroma format, two bit depths, a flag.
         for size in _SCALING_LISTS if bits.fixed(1) else ():
             _skip_scaling_list(bits, size * bits.fixed(1))
-    return bits.golomb() + 4
+    if (width_bits := bits.golomb() + 4) > _MOST_FRAME_NUM_BITS:
+        raise ValueError("frame_num is too wide")
+    return width_bits
 
 
 def _skip_scaling_list(bits: _Bits, size: int) -> None:
@@ -114,6 +128,7 @@ class VideoDecoder:
     def __init__(self) -> None:
         self._codec = av.CodecContext.create("h264", "r")
         self._codec.thread_count = 1  # Frame threads would hold pictures back.
+        self._codec.options = {"max_pixels": str(_MOST_PIXELS)}
         self._frame_num_bits = 4
         self._next_frame_num: int | None = None  # None while waiting for a key picture.
 

@@ -55,7 +55,8 @@ def _explain_http_error(error: HTTPException) -> Response:
         case MethodNotAllowed():
             message = f"This address takes no {request.method}. See /api/docs for what it takes."
         case RequestEntityTooLarge() if request.max_content_length:
-            message = f"The body is over this route's limit of {request.max_content_length / 1e6:.3g} MB. Send less."
+            limit = f"{mb / 1000:.3g} GB" if (mb := request.max_content_length / 1e6) >= 1000 else f"{mb:.3g} MB"
+            message = f"The body is over this route's limit of {limit}. Send less."
         case ClientDisconnected():
             message = "The body stopped before its end. Send it again."
         case HTTPException(code=404):

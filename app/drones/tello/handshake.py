@@ -79,7 +79,7 @@ class Setup:
 
     def _judge_handshake(self, exchange: Exchange, now_s: float) -> None:
         text, reply = exchange.command.text, exchange.reply
-        if text == "sdk?" and reply and reply.isdigit():
+        if text == "sdk?" and reply and reply.isdigit() and len(reply) < 5:
             self.sdk_version = int(reply)
             if self.sdk_version >= _EXPANDABLE_SDK:  # Even for the usual ports: an earlier flight may have moved them.
                 self._redirect = ["port {} {}".format(*self._ports)] if self._ports else []

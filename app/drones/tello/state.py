@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 
 from app.messages import Telemetry
 
-_FIELD = re.compile(rb"([a-z]+):(-?\d{1,6}(?:\.\d+)?);")  # The semicolon shows that a value was not cut short.
+_FIELD = re.compile(rb"(?<![a-z])([a-z]+):(-?\d{1,6}(?:\.\d+)?);")  # The semicolon shows that it was not cut short.
 _TOO_CLOSE_CM = 10
 _NEAREST_RANGE_CM, _FURTHEST_RANGE_CM = 30, 1000  # Outside these, `tof` is a code or unreliable.
 _CLEAR_OF_GROUND_CM = 45  # Some units read 33 on the floor.

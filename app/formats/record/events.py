@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from app.formats.record.flight_record import LOG_FILE, flight_dirs
+from app.errors import BadInput
+from app.formats.record.flight_record import LOG_FILE, flight_dirs, log_lines
 
 _GAP_S = 0.5  # The least between two readings, or two positions of the sticks.
 _RANGE_POLL = ("EXT tof?", "tof ")
@@ -48,13 +49,13 @@ def read_events(logs: list[Path]) -> RecordEvents:
     for log in logs:
         events.swaps_s += [events.end_s] * (events.end_s > 0)
         offset_s = None
-        with log.open("rb") as lines:
-            for line in lines:
+        with suppress(BadInput):
+            for line in log_lines(log):
                 with suppress(ValueError, KeyError, TypeError, OverflowError, RecursionError):
                     entry = json.loads(line)
                     stamp_s = _number(entry["stamp_s"])
                     offset_s = events.end_s - stamp_s if offset_s is None else offset_s
-                    events.end_s = max(events.end_s, round(stamp_s + offset_s, 3))
+                    events.end_s = max(events.end_s, round(_number(stamp_s + offset_s), 3))
                     _add(events, entry, events.end_s)
     return events
 

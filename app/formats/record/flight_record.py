@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from app.errors import BadInput, MeshpilotError
 from app.messages import (
@@ -27,10 +27,11 @@ RIG_FILE = "rig.mjpeg"  # In place of the video, a rig's pictures one after anot
 LOG_FILE = "log.jsonl"
 _VERSION = 1
 _SYNC_S = 2.0
+_LONGEST_LINE_BYTES = 50_000_000  # The header holds the whole plan.
 _LATER_FLIGHT, _NUMBER_DIGITS = "flight-", 3
 
 Recorded = VideoPacket | RigReading | Telemetry | CommandLogged | MappingStarted | MappingEnded | FlightEnded
-_KINDS: dict[type, str] = {
+_KINDS: dict[Any, str] = {
     RigReading: "rig",
     Telemetry: "telemetry",
     CommandLogged: "command",
@@ -38,7 +39,11 @@ _KINDS: dict[type, str] = {
     MappingEnded: "mapping_ended",
     FlightEnded: "flight_ended",
 }
-_READERS: dict[str, TypeAdapter[Recorded]] = {kind: TypeAdapter(type_) for type_, kind in _KINDS.items()}
+_FINITE = ConfigDict(allow_inf_nan=False)  # A bare dataclass would take no such setting, hence the `| None`.
+_READERS: dict[str, TypeAdapter[Any]] = {
+    kind: TypeAdapter(each | None, config=_FINITE) for each, kind in _KINDS.items()
+}
+_PICTURE_READER: TypeAdapter[Any] = TypeAdapter(VideoPacket | None, config=_FINITE)
 
 
 def flight_dir(record_dir: Path, number: int) -> Path:
@@ -106,13 +111,13 @@ def read_record(folder: Path) -> Iterator[Recorded]:
     """One flight's messages in the order of their arrival. What a kill or a full disk cut short is left out."""
     if not (folder / LOG_FILE).exists():
         return
-    with (folder / LOG_FILE).open("rb") as log, _open(folder / VIDEO_FILE) as video, _open(folder / RIG_FILE) as rig:
-        for number, line in enumerate(log, start=1):
+    with _open(folder / VIDEO_FILE) as video, _open(folder / RIG_FILE) as rig:
+        for number, line in enumerate(log_lines(folder / LOG_FILE), start=1):
             if line.isspace():
                 continue
             try:
                 message = _message(json.loads(line), video, rig, folder)
-            except (ValueError, KeyError, TypeError, OverflowError) as error:
+            except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
                 if not line.endswith(b"\n"):
                     return
                 raise BadInput(f"Line {number} of {folder / LOG_FILE} is damaged. Delete that line.") from error
@@ -120,12 +125,20 @@ def read_record(folder: Path) -> Iterator[Recorded]:
                 yield message
 
 
+def log_lines(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as log:
+        while line := log.readline(_LONGEST_LINE_BYTES):
+            if len(line) == _LONGEST_LINE_BYTES:
+                raise BadInput(f"{path} is damaged: a line is over {len(line) // 10**6} MB long. Delete that line.")
+            yield line
+
+
 def read_scan(folder: Path) -> Any:
     """What the recorder was given as `scan`, or None."""
     try:
         with (folder / LOG_FILE).open("rb") as log:
-            return json.loads(log.readline()).get("scan")
-    except (FileNotFoundError, ValueError, AttributeError):
+            return json.loads(log.readline(_LONGEST_LINE_BYTES)).get("scan")
+    except (FileNotFoundError, ValueError, AttributeError, RecursionError):
         return None
 
 
@@ -140,16 +153,23 @@ def _message(entry: dict[str, Any], video: BinaryIO, rig: BinaryIO, folder: Path
         case "header":
             return None
         case "picture":
-            video.seek(entry["offset"])
-            data = video.read(entry["size"])
-            packet = VideoPacket(float(entry["stamp_s"]), int(entry["index"]), data)
-            return packet if len(data) == entry["size"] else None
+            pictures = _pictures(video, entry["offset"], [entry["size"]])
+            return _PICTURE_READER.validate_python(entry | {"data": pictures[0]}) if pictures else None
         case "rig":
-            rig.seek(entry["offset"])
-            entry["jpegs"] = [rig.read(size) for size in entry["sizes"]]
-            if list(map(len, entry["jpegs"])) != entry["sizes"]:
+            entry["jpegs"] = _pictures(rig, entry["offset"], entry["sizes"])
+            if entry["jpegs"] is None:
                 return None
     return _READERS[entry["kind"]].validate_python(entry)
+
+
+def _pictures(file: BinaryIO, offset: int, sizes: list[int]) -> list[bytes] | None:
+    """None if the file ends too soon. That is checked first, since `read` takes as much memory as it is asked for."""
+    if min([offset, *sizes]) < 0:
+        raise ValueError("a negative offset or size")
+    if sizes and offset + sum(sizes) > file.seek(0, os.SEEK_END):
+        return None
+    file.seek(offset if sizes else 0)
+    return [file.read(size) for size in sizes]
 
 
 def _line(entry: dict[str, Any]) -> bytes:

@@ -60,7 +60,7 @@ def _last_word(folder: Path, field: str) -> Any:
         with (folder / LOG_FILE).open("rb") as log:
             log.seek(max(0, log.seek(0, os.SEEK_END) - _TAIL_BYTES))
             return json.loads(_lines(log.read())[-1])[field]
-    except (OSError, ValueError, LookupError, TypeError):
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return None
 
 

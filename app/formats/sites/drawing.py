@@ -1,6 +1,6 @@
 """What a GeoJSON or KML file holds, as longitudes and latitudes, before anything has a role."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ from app.errors import BadInput
 from app.geometry.arrays import Floats
 
 MAX_SHAPES, MAX_CORNERS = 1000, 20_000  # In all. So much still fits in a request to the station.
+_MAX_PROPERTIES = 200_000  # Those of a feature, and its folders, are read for each of its parts.
 _GIS_STARTS = {"a shapefile": b"\0\0\x27\x0a", "a GeoPackage or another database": b"SQLite format 3"}
 
 
@@ -29,6 +30,7 @@ class Drawing:
     warnings: list[str] = field(default_factory=list)
     stored: Any = None  # The `meshpilot` member of a downloaded plan.
     _corners: int = 0
+    _properties: int = 0
 
     def add(self, shape: Shape) -> None:
         self.shapes.append(shape)
@@ -38,6 +40,15 @@ class Drawing:
                 f"There are more than {MAX_SHAPES:,} shapes or {MAX_CORNERS:,} corners. "
                 "Keep only those near the flight, or simplify them."
             )
+        self._properties += len(shape.properties) + len(shape.folders)
+        if self._properties > _MAX_PROPERTIES:
+            raise BadInput(f"The shapes have more than {_MAX_PROPERTIES:,} properties. Keep only names and roles.")
+
+
+def or_other(shapes: Iterator[Shape], properties: Mapping[str, Any], folders: tuple[str, ...] = ()) -> Iterator[Shape]:
+    """A feature's shapes, or one that stands for it. One at a time, so that too many are refused early."""
+    yield next(shapes, None) or Shape("other", [], properties, folders)
+    yield from shapes
 
 
 def refuse_gis_file(content: bytes) -> None:

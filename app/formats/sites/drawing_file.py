@@ -57,7 +57,9 @@ def _from_json(content: bytes) -> Drawing:
             raise BadInput(f"It is {kind}, not a region. {_DRAW}")
     try:
         document = json.loads(content, object_pairs_hook=_each_once)
-    except (ValueError, RecursionError) as error:
+    except RecursionError as error:
+        raise BadInput("It is not GeoJSON (it is nested too deeply). Give GeoJSON, KML or KMZ.") from error
+    except ValueError as error:
         raise BadInput(f"It is not GeoJSON ({error}). Give GeoJSON in UTF-8, KML or KMZ.") from error
     if isinstance(document, dict) and document.get("fileType") == "Plan":
         raise BadInput(f"It is a QGroundControl plan of waypoints, not a region. {_DRAW}")
@@ -80,10 +82,12 @@ def _unzipped(content: bytes) -> list[tuple[str, bytes]]:
             members = [each for each in archive.infolist() if _is_kml(PurePosixPath(each.filename))]
             if not members:
                 raise zipfile.BadZipFile("it holds no KML file")
+            if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in members):
+                raise zipfile.BadZipFile("it is not packed with Deflate")  # zipfile unpacks the others without a bound.
             if sum(each.file_size for each in members) > MAX_BYTES:
                 raise BadInput(TOO_LARGE)
             return [(each.filename, archive.open(each).read(each.file_size)) for each in members]
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError) as error:
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError, OverflowError) as error:
         raise BadInput(f"It cannot be read as KMZ ({error}). Give a GeoJSON, KML or KMZ file.") from error
 
 

@@ -1,5 +1,6 @@
 """Reads a GeoJSON document."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
@@ -8,9 +9,11 @@ from pyproj import Transformer
 from pyproj.exceptions import ProjError
 
 from app.errors import BadInput
-from app.formats.sites.drawing import Drawing, Shape, lower_keys, places
+from app.formats.sites.drawing import Drawing, Shape, lower_keys, or_other, places
 
 STORED_MEMBER = "meshpilot"
+_CRS_NAME = re.compile(r"[\w:./,() -]{1,200}")  # Not a definition, with which PROJ would open the files that it names.
+_MOST_CRS_NAMES = 8  # Each takes milliseconds to look up.
 
 
 def from_geojson(document: Any) -> Drawing:
@@ -24,7 +27,7 @@ def from_geojson(document: Any) -> Drawing:
 
 def shapes_in(document: Any) -> Iterator[Shape]:
     try:
-        yield from _shapes(document, {}, None)
+        yield from _shapes(document, {}, None, set())
     except ProjError as error:
         raise BadInput("Its `crs` is not a known one. Save it in WGS 84 (EPSG:4326).") from error
     except KeyError as error:
@@ -35,29 +38,36 @@ def shapes_in(document: Any) -> Iterator[Shape]:
         ) from error
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=_MOST_CRS_NAMES)
 def _earth_from(crs_name: str) -> Transformer:
+    if not _CRS_NAME.fullmatch(crs_name):
+        raise ProjError("not a name")
     return Transformer.from_crs(crs_name, "OGC:CRS84", always_xy=True)
 
 
-def _shapes(node: Any, properties: Mapping[str, Any], earth_from_file: Transformer | None) -> Iterator[Shape]:
+def _shapes(
+    node: Any, properties: Mapping[str, Any], earth_from_file: Transformer | None, crs_names: set[str]
+) -> Iterator[Shape]:
     if crs := node.get("crs"):
-        earth_from_file = _earth_from(crs["properties"]["name"])
+        crs_names.add(name := str(crs["properties"]["name"]))
+        if len(crs_names) > _MOST_CRS_NAMES:
+            raise BadInput(f"It has more than {_MOST_CRS_NAMES} kinds of `crs`. Save it in WGS 84 (EPSG:4326).")
+        earth_from_file = _earth_from(name)
     match kind := node["type"]:
         case "FeatureCollection":
             for feature in node["features"]:
-                yield from _shapes(feature, {}, earth_from_file)
+                yield from _shapes(feature, {}, earth_from_file, crs_names)
         case "Feature":
             properties = lower_keys(node.get("properties") or {})
-            shapes = list(_shapes(node["geometry"], properties, earth_from_file)) if node["geometry"] else []
-            yield from shapes or [Shape("other", [], properties)]
+            shapes = _shapes(node["geometry"], properties, earth_from_file, crs_names) if node["geometry"] else iter(())
+            yield from or_other(shapes, properties)
         case "GeometryCollection":
             for geometry in node["geometries"]:
-                yield from _shapes(geometry, properties, earth_from_file)
+                yield from _shapes(geometry, properties, earth_from_file, crs_names)
         case "MultiPolygon" | "MultiLineString" | "MultiPoint":
             for part in node["coordinates"]:
                 yield from _shapes(
-                    {"type": kind.removeprefix("Multi"), "coordinates": part}, properties, earth_from_file
+                    {"type": kind.removeprefix("Multi"), "coordinates": part}, properties, earth_from_file, crs_names
                 )
         case "Polygon" | "LineString" | "Point" if node["coordinates"] in ([], [[]]):
             pass  # A GIS leaves such an empty shape when all its corners are deleted.

@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterator
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
-from defusedxml import ElementTree
+from defusedxml import DefusedXmlException, ElementTree
 
 from app.errors import BadInput
-from app.formats.sites.drawing import Drawing, Shape, lower_keys, places
+from app.formats.sites.drawing import Drawing, Shape, lower_keys, or_other, places
 from app.geometry.arrays import Floats
+
+_EXPORT_AGAIN = "Export it again from the program that drew it."
 
 
 def add_kml(content: bytes, drawing: Drawing, also_read: Collection[str] = ()) -> None:
@@ -19,8 +21,12 @@ def add_kml(content: bytes, drawing: Drawing, also_read: Collection[str] = ()) -
         if _tag(root) not in ("kml", "Document", "Folder", "Placemark"):
             raise ValueError(f"it is XML that begins with <{_tag(root):.20}>")
         _add(root, (), drawing, also_read)
-    except (ParseError, ValueError, LookupError, RecursionError) as error:
-        raise BadInput(f"It is not KML ({error}). Export it again from the program that drew it.") from error
+    except RecursionError as error:
+        raise BadInput(f"It is not KML (it is nested too deeply). {_EXPORT_AGAIN}") from error
+    except DefusedXmlException as error:
+        raise BadInput(f"It is not KML (it declares XML entities). {_EXPORT_AGAIN}") from error
+    except (ParseError, ValueError, LookupError) as error:
+        raise BadInput(f"It is not KML ({error}). {_EXPORT_AGAIN}") from error
 
 
 def _add(element: Element, folders: tuple[str, ...], drawing: Drawing, also_read: Collection[str]) -> None:
@@ -28,7 +34,7 @@ def _add(element: Element, folders: tuple[str, ...], drawing: Drawing, also_read
     match _tag(element):
         case "Placemark":
             properties = _properties(element)
-            for shape in list(_shapes(element, properties, folders)) or [Shape("other", [], properties, folders)]:
+            for shape in or_other(_shapes(element, properties, folders), properties, folders):
                 drawing.add(shape)
         case "NetworkLink" if element.findtext("{*}Link/{*}href", "").strip() in also_read:
             pass

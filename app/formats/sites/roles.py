@@ -17,6 +17,7 @@ from app.geometry.geodesy import Takeoff
 
 _WIDENED_M = 1.0  # A zone that was given as a point or a line reaches so far from it.
 _LARGEST_RADIUS_M = 100_000.0
+_MOST_TANGLED_CORNERS = 500  # Widening a scribble takes time and memory with the square of its corners.
 _NAMES, _KINDS = ("name", "title", "label"), ("type", "kind", "category", "class", "layer")
 _NUMBER = r"\s*([-+]?\d+(?:[.,]\d*)?(?:e[-+]?\d+)?)\s*"
 _HEADING_IN_TEXT = re.compile(r"heading\s{0,9}[:=]?\s{0,9}([-+]?\d+(?:[.,]\d+)?)", re.IGNORECASE)
@@ -196,6 +197,11 @@ def _number(written: object, units: str) -> float:
 def _widened(lon_lat_deg: Floats, reach_m: float) -> list[Floats]:
     frame = Takeoff(float(lon_lat_deg[0, 0]), float(lon_lat_deg[0, 1]), heading_deg=0.0)
     line_m = shapely.LineString(frame.to_mission(np.vstack([lon_lat_deg[:1], lon_lat_deg])))
+    if len(lon_lat_deg) > _MOST_TANGLED_CORNERS and not line_m.is_simple:
+        raise BadInput(
+            f"A line of over {_MOST_TANGLED_CORNERS} corners crosses itself. Simplify it, or draw a polygon round it.",
+            place=lon_lat_deg[0].tolist(),
+        )
     area_m = line_m.buffer(reach_m / math.cos(math.pi / 32), quad_segs=8)  # The circle lies inside its polygon.
     return [frame.to_earth(shapely.get_coordinates(ring)) for ring in shapely.get_rings(area_m)]
 

@@ -106,10 +106,11 @@ def _area_region(drawing: Drawing) -> Region:
 
 
 def _is_nested(areas: list[Area]) -> bool:
-    """A part that lies on another may be meant as a hole."""
+    """A part that lies on another may be meant as a hole. One that crosses itself is refused later."""
     for area in areas:
         check_corners(replace(area, role=Role.TARGET))
-    drawn = shapely.make_valid([Polygon(area.rings[0], area.rings[1:]) for area in areas])
+    drawn = np.array([Polygon(area.rings[0], area.rings[1:]) for area in areas], object)
+    drawn = drawn[shapely.is_valid(drawn)]
     outer, inner = shapely.STRtree(drawn).query(drawn, "contains")
     return bool((outer != inner).any())
 

@@ -7,6 +7,7 @@ from app.drones.mavlink.transport.wire import Packet
 _PREAMBLE = 0xD3
 _HEADER_BYTES = _CRC_BYTES = 3
 _FRAGMENT_BYTES, _MOST_FRAGMENTS = 180, 4
+_MOST_FALSE_STARTS = 16  # In one read. Each costs the pilot a millisecond, so the rest of such noise is dropped.
 
 
 def crc24q(data: bytes) -> int:
@@ -26,7 +27,7 @@ class Corrections:
         self._frames = 0
 
     def add(self, data: bytes) -> list[Packet]:
-        pending, packets = self._pending + data, []
+        pending, packets, false_starts = self._pending + data, [], 0
         while len(pending := pending[start:] if (start := pending.find(_PREAMBLE)) >= 0 else b"") >= _HEADER_BYTES:
             size = _HEADER_BYTES + int.from_bytes(pending[1:_HEADER_BYTES]) + _CRC_BYTES
             is_header = pending[1] < 4  # Six bits are reserved, and zero.
@@ -34,7 +35,8 @@ class Corrections:
                 break
             is_frame = is_header and crc24q(pending[:size]) == 0
             packets += self._packets(pending[:size]) if is_frame else []
-            pending = pending[size if is_frame else 1 :]
+            false_starts += is_header and not is_frame
+            pending = pending[size if is_frame else 1 :] if false_starts < _MOST_FALSE_STARTS else b""
         self._pending = pending
         return packets
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from app.drones.h264 import LARGEST_PICTURE_BYTES, holds_picture
+from app.drones.h264 import LARGEST_PICTURE_BYTES, drop_stale_headers, holds_picture
 
 _HEADER_BYTES = 12
 _RTCP = range(200, 208)
@@ -61,6 +61,7 @@ class Depacketiser:
 
     def _finish(self) -> list[bytes]:
         if self._is_whole and not holds_picture(self._pending):
+            drop_stale_headers(self._pending)
             return []  # Headers wait for their key picture.
         picture, was_whole, self._is_whole = bytes(self._pending), self._is_whole, True
         self._pending.clear()
