@@ -12,6 +12,7 @@ from app.mapping.views import DepthMap
 from app.resources import resource_path
 from app.training.learning_curve import Curve
 from app.training.mvs.check import MvsCheck
+from app.training.mvs.learner import Learner
 from app.training.mvs.recipe import Recipe, lesson_at
 from app.training.mvs.renders import cached_renders
 from app.training.mvs.run import run_training
@@ -59,6 +60,15 @@ def test_a_samples_pictures_agree_at_its_true_depth(work_dir):
         assert steps.min() > -0.01 and steps.max() < 63.01
 
 
+def test_learning_reaches_the_last_layer(work_dir):
+    renders, learner, rng = cached_renders(work_dir, [0], 2), Learner("cpu", 0), np.random.default_rng(0)
+    assert not learner.average.refine_network.res.weight.any()
+    for step in range(3):  # A step whose gradient overflows is left out.
+        lesson = lesson_at(step, 0.0)
+        learner.learn([draw_sample(renders, (64, 64), 1, 48, rng)], lesson.hypothesis_counts, lesson.rate)
+    assert learner.average.refine_network.res.weight.any()
+
+
 def test_an_interrupted_run_carries_on_and_worse_weights_replace_nothing(work_dir, tmp_path):
     def interrupt_at_a_check(line):
         if line.startswith("minute"):
@@ -67,12 +77,13 @@ def test_an_interrupted_run_carries_on_and_worse_weights_replace_nothing(work_di
     older = shutil.copy(SHIPPED, tmp_path)
     with pytest.raises(KeyboardInterrupt):
         run_training(BRIEF, tmp_path, work_dir, "cpu", interrupt_at_a_check)
+    (checkpoint,) = (path.read_bytes() for path in work_dir.rglob("*.safetensors"))
     said = []
     trained = run_training(BRIEF, tmp_path, work_dir, "cpu", said.append)
     assert said[-1].startswith("Carrying on")
     assert trained.path.name == "cds-mvsnet.rejected.safetensors" and older in trained.fault
     assert (tmp_path / SHIPPED.name).read_bytes() == SHIPPED.read_bytes()
-    assert load_network(trained.path).refine_network.res.weight.any()  # It starts as zeros.
+    assert trained.path.read_bytes() == checkpoint and load_network(trained.path)
     curve = Curve[MvsCheck].model_validate_json(trained.path.with_suffix(".curve.json").read_bytes())
     assert curve.checks == (trained.kept,)
 
