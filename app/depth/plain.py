@@ -19,6 +19,7 @@ _TRIALS, _TRIAL_POINTS = 150, 400
 _MIN_OUTLINE_SHARE = 0.3  # Of the patch's outline, that must lie on a plane,
 _MIN_FRAMED_SHARE = 0.62  # and of the outline of what that plane fills. Two edges of a square are not enough.
 _WALL_RIM_SHARE, _WALL_ON_PLANE_SHARE = 0.45, 0.15  # Of the outline: with any depth, and with the wall's.
+_LEANING_LEAD = 0.25  # A leaning plane that meets so much more of the outline is a windscreen or a roof.
 _BLACK, _BURNT_OUT = 20, 248  # Such a patch shows nothing, and may as well be a gap.
 _MIN_FILLED_SHARE = 0.5  # Of a patch that runs out of the picture. With less it is backdrop.
 _MIN_BACKDROP_SHARE = 5e-3
@@ -83,9 +84,13 @@ def _wall(patch: Mask, depth: Floats, zenith: Floats, tolerance: float) -> Float
     wall = upright_wall(columns[rim], rows[rim], depth[rim], zenith, tolerance)
     if wall is None:
         return guess
-    inverse_depth = wall[0] * columns + wall[1] * rows + wall[2]
-    on_wall = rim & (np.abs(inverse_depth * depth - 1) < tolerance)
-    if np.mean(_grown(on_wall, _RIM_PX)[outline]) > _WALL_ON_PLANE_SHARE:
+
+    def outline_share(inverse_depth: Floats) -> float:
+        return float(np.mean(_grown(rim & (np.abs(inverse_depth * depth - 1) < tolerance), _RIM_PX)[outline]))
+
+    free = _fit(columns[rim], rows[rim], depth[rim], tolerance)
+    inverse_depth, leaning = (across * columns + down * rows + offset for across, down, offset in (wall, free))
+    if outline_share(inverse_depth) > max(_WALL_ON_PLANE_SHARE, outline_share(leaning) - _LEANING_LEAD):
         span = _grown(patch, _EDGE_PX) & (inverse_depth > 0)
         guess[span] = 1 / inverse_depth[span]
     return guess

@@ -13,10 +13,10 @@ SKY, PAINT = (150, 190, 240), (200, 180, 150)
 POSES = [pose_at(0, y, 2.2, -y / 5) for y in (0.0, -0.8, -0.4, 0.4, 0.8)]
 
 
-def look(pose, inside=PAINT, textured_below_m=0.0, eaves_m=0.0):
+def look(pose, inside=PAINT, textured_below_m=0.0, eaves_m=0.0, lean=0.0):
     """A textured frame at x = 5 against the sky, as stereo measures it. Also the true depth of what it frames."""
     rays = CAMERA.rays(np.dstack(np.meshgrid(np.arange(240), np.arange(180)))) @ pose.rotation.T
-    depth = (5 - pose.translation[0]) / rays[..., 0]
+    depth = (5 + lean * pose.translation[2] - pose.translation[0]) / (rays[..., 0] - lean * rays[..., 2])
     _, y, z = np.moveaxis(pose.translation + rays * depth[..., None], -1, 0)
     from_middle = np.maximum(abs(y), abs(z - 1.2))
     framed, frame = from_middle < 0.9, (from_middle >= 0.9) & (from_middle < 1.2)
@@ -40,8 +40,9 @@ def test_a_plain_wall_is_completed_and_the_sky_is_not():
     assert added[added > 0] == pytest.approx(truth[added > 0], rel=0.003)
 
 
-def test_in_a_level_map_a_wall_does_not_lean_out_to_its_eaves():
-    added, truth = complete([look(pose, eaves_m=0.15)[0] for pose in POSES], level=True), look(POSES[0])[1]
+@pytest.mark.parametrize("shape", [{"eaves_m": 0.15}, {"lean": 0.17}], ids=["under eaves", "a windscreen"])
+def test_in_a_level_map_a_wall_leans_only_if_its_sides_do(shape):
+    added, truth = complete([look(pose, **shape)[0] for pose in POSES], level=True), look(POSES[0], **shape)[1]
     assert np.count_nonzero(added) > 0.95 * np.count_nonzero(truth)
     assert added[added > 0] == pytest.approx(truth[added > 0], rel=0.003)
 

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from app.depth.consistency import confirmed
+from app.depth.consistency import confirmed, settled
 from app.depth.selection import depth_range
 from app.depth.stereo.sweep import SweepStereo
 from app.geometry.camera import Camera
@@ -66,3 +66,15 @@ def test_other_views_veto_a_floater_and_keep_the_rest():
     kept = confirmed(measured, others, min_votes=2, tolerance=0.01).depth
     assert not kept[100:120, 150:170].any()
     assert np.count_nonzero(kept) > 0.9 * np.count_nonzero(measured.depth)
+
+
+def test_a_second_layer_gives_way_to_the_commoner_one():
+    measured, true = true_map(HERE), true_map(HERE).depth
+    measured.depth[100:120, 150:170] *= 1.008
+    others = [true_map(pose_at(1.1, -1.4, 1.8, 0.3)), true_map(pose_at(1.0, -1.0, 1.4, 0.2))]
+    assert confirmed(measured, others, min_votes=2, tolerance=0.01).depth[100:120, 150:170].all()
+    kept = settled(measured, others, tolerance=0.01).depth
+    assert not kept[100:120, 150:170].any()
+    assert np.count_nonzero(kept) > 0.95 * np.count_nonzero(true)
+    assert np.allclose(kept[kept > 0], true[kept > 0], rtol=0.004)
+    assert np.array_equal(settled(measured, [], tolerance=0.01).depth, measured.depth)

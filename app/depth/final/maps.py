@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from app.depth.consistency import confirmed
+from app.depth.consistency import confirmed, settled
 from app.depth.final.choice import useful_views
 from app.depth.final.completion import completed
 from app.depth.final.stereo_task import StereoTask
@@ -38,7 +38,8 @@ class DepthOptions:
     votes: int
     tolerance_px: float  # Over the focal length, as a long lens measures depth more finely,
     max_tolerance: float  # but no more than this share of the depth.
-    plain_walls: bool
+    seen_through: float  # Tolerances. A view that measures so much further saw nothing at the point.
+    thorough: bool  # Also completes plain walls, and settles the layers of each surface.
 
 
 LIVE_SWEEP, FINAL_SWEEP = SweepStereo(), SweepStereo(halvings=2, max_planes=128, refinements=7)
@@ -52,7 +53,8 @@ LIVE_DEPTH = DepthOptions(
     votes=1,
     tolerance_px=20.0,
     max_tolerance=0.025,
-    plain_walls=False,
+    seen_through=3.0,
+    thorough=False,
 )
 FINAL_DEPTH = DepthOptions(
     pixels=800 * 600,
@@ -64,7 +66,8 @@ FINAL_DEPTH = DepthOptions(
     votes=3,
     tolerance_px=10.0,
     max_tolerance=0.015,
-    plain_walls=True,
+    seen_through=1.5,
+    thorough=True,
 )
 
 
@@ -82,8 +85,8 @@ def measure_all(
     sources = {reference: choose_sources(reference, usable, options.sources) for reference in spread}
     references = [reference for reference in spread if sources[reference]]
     pixels = int(np.clip(options.pixels * options.maps / max(len(usable), 1) / 2, options.pixels, options.most_pixels))
-    raw, agreed, guessed, whole = (
-        DepthStore(folder, stage, references) for stage in ("raw", "confirmed", "guessed", "completed")
+    raw, agreed, guessed, whole, final = (
+        DepthStore(folder, stage, references) for stage in ("raw", "confirmed", "guessed", "completed", "settled")
     )
 
     def task_for(reference: Keyframe) -> StereoTask:
@@ -95,7 +98,8 @@ def measure_all(
 
     def confirm(reference: Keyframe) -> DepthMap:
         own, witnesses = raw[reference], nearest_views(reference, references, options.witnesses)
-        return confirmed(own, [raw[other] for other in witnesses], options.votes, tolerance(reference))
+        others = [raw[other] for other in witnesses]
+        return confirmed(own, others, options.votes, tolerance(reference), options.seen_through)
 
     def guess(reference: Keyframe) -> DepthMap:
         return guess_plain(agreed[reference], tolerance(reference), level=plan is not None)
@@ -105,7 +109,11 @@ def measure_all(
         others = ((agreed[other], guessed[other]) for other in witnesses)
         return completed(own, guessed[reference], others, tolerance(reference))
 
-    checks = [(agreed, confirm), *([(guessed, guess), (whole, complete)] if options.plain_walls else [])]
+    def settle(reference: Keyframe) -> DepthMap:
+        witnesses = nearest_views(reference, references, options.witnesses)
+        return settled(whole[reference], [whole[other] for other in witnesses], tolerance(reference))
+
+    checks = [(agreed, confirm), *[(guessed, guess), (whole, complete), (final, settle)] * options.thorough]
     raw.fill(lambda missing: measure(map(task_for, missing)), _part(progress, 0.0, _STEREO_SHARE))
     share = (1 - _STEREO_SHARE) / len(checks)
     for count, (store, check) in enumerate(checks):
