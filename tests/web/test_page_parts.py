@@ -3,6 +3,7 @@
 import json
 import math
 
+import numpy as np
 import pytest
 import trimesh
 from playwright.sync_api import expect
@@ -15,6 +16,13 @@ WALL_TURN = """async ([vertices, faces]) => {
     const [THREE, { wallTurnRad }] = await Promise.all([import("three"), import("/static/js/review/wall_turn.js")]);
     const position = new THREE.Float32BufferAttribute(vertices, 3);
     return wallTurnRad(new THREE.BufferGeometry().setAttribute("position", position).setIndex(faces));
+}"""
+COARSER = """async ([vertices, faces]) => {
+    const [THREE, { coarser }] = await Promise.all([import("three"), import("/static/js/views/coarser.js")]);
+    const position = new THREE.Float32BufferAttribute(vertices, 3);
+    const fine = new THREE.BufferGeometry().setAttribute("position", position).setAttribute("color", position);
+    const { attributes, index } = coarser(fine.setIndex(faces));
+    return [attributes.position.array, attributes.color.array, index.array].map((each) => [...each]);
 }"""
 
 
@@ -39,6 +47,20 @@ def test_the_page_squares_a_house_with_a_slanting_wall_as_the_drawings_do(site, 
     page.goto(site.link)
     turn_rad = page.evaluate(WALL_TURN, [mesh.vertices.ravel().tolist(), mesh.faces.ravel().tolist()])
     assert [turn_rad, square(mesh, None, None).turn_rad] == pytest.approx([math.radians(-31)] * 2, abs=1e-4)
+
+
+def test_a_coarser_piece_of_mesh_keeps_its_shape_colours_and_border(site, page):
+    corners, faces = [(0, 0, 0), (1.6, 0, 0), (1.6, 1.6, 0), (0, 1.6, 0)], [(0, 1, 2), (0, 2, 3)]
+    fine = trimesh.Trimesh(corners, faces).subdivide_to_size(0.04)
+    fine.vertices[:, 2] = 0.2 * fine.vertices[:, 0] ** 2
+    page.goto(site.link)
+    given = page.evaluate(COARSER, [fine.vertices.ravel().tolist(), fine.faces.ravel().tolist()])
+    points, colours, triangles = (np.reshape(each, (-1, 3)) for each in given)
+    coarse = trimesh.Trimesh(points, triangles)
+    assert len(coarse.faces) < len(fine.faces) / 4 and np.array_equal(colours, points)
+    assert points[:, 2] == pytest.approx(0.2 * points[:, 0] ** 2, abs=0.002)
+    assert (coarse.area, coarse.outline().length) == pytest.approx((fine.area, fine.outline().length), rel=0.002)
+    assert len(coarse.outline().referenced_vertices) == len(fine.outline().referenced_vertices)
 
 
 def test_a_real_tello_is_not_started_from_a_guessed_take_off_point(site, page, tmp_path):

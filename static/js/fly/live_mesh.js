@@ -2,6 +2,7 @@
 import * as THREE from "three";
 import { element, setText } from "../dom.js";
 import * as format from "../format.js";
+import { coarser } from "../views/coarser.js";
 import { CoverageLayer, GRADES, readPatches } from "../views/coverage_layer.js";
 import { SHADED, chunkMesh, discard } from "../views/model_parts.js";
 import { asSwitch } from "./layout.js";
@@ -42,7 +43,7 @@ export class LiveMesh {
       [...flight.chunks.values()].reduce((sum, chunk) => sum + chunk.triangles.byteLength, 0) / TRIANGLE_BYTES;
     this.#view.canvas.dataset.triangles = triangles;
     this.#view.caption = triangles ? `${format.count(triangles)} triangles` : "";
-    this.#view.redraw({ soon: true });
+    this.#view.redraw({ news: "mesh" });
   }
 
   #build(flight) {
@@ -56,11 +57,17 @@ export class LiveMesh {
       this.#meshes.delete(chunk);
     }
     for (const chunk of flight.chunks.values()) {
-      if (!this.#meshes.has(chunk)) this.#meshes.set(chunk, chunkMesh(chunk, asTheyAre, SHADED));
+      if (!this.#meshes.has(chunk)) this.#meshes.set(chunk, this.#meshOf(chunk));
       const mesh = this.#meshes.get(chunk);
       mesh.material = coverage ? this.#layer.material : SHADED;
       if (!mesh.parent) this.#group.add(mesh);
     }
+  }
+
+  #meshOf(chunk) {
+    const mesh = chunkMesh(chunk, asTheyAre, SHADED);
+    if (this.#view.isSoftware) mesh.geometry = coarser(mesh.geometry);
+    return mesh;
   }
 
   #paint(coverage) {

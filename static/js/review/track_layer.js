@@ -76,7 +76,7 @@ export class TrackLayer {
     this.#camera.show(now && !isFlight ? [now] : []);
     const path = now ? [...poses.slice(0, index + 1).map(({ position }) => position), now.position_m] : [];
     this.#view.showTrack({ path, drone: isFlight ? now : null });
-    this.#view.redraw({ soon: Boolean(app.flight?.running) }); // A flight needs the cores more than a replay does.
+    this.#view.redraw({ news: app.flight?.running && "track" }); // A flight needs the cores more than a replay does.
   }
 }
 

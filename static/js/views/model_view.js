@@ -93,9 +93,9 @@ export class ModelView extends EventTarget {
     return this.#views.size;
   }
 
-  /** With `soon` the frame waits its turn, which is right for data that keeps arriving. */
-  redraw({ soon = false } = {}) {
-    if (soon) this.#renderer?.soon();
+  /** For `news` that keeps arriving, "track" or "mesh", the frame waits its turn. */
+  redraw({ news } = {}) {
+    if (news) this.#renderer?.soon(news);
     else this.#renderer?.now();
   }
 
@@ -136,7 +136,7 @@ export class ModelView extends EventTarget {
       this.#drone.position.set(...drone.position_m);
       this.#drone.rotation.z = drone.yaw_rad;
     }
-    this.redraw({ soon: true });
+    this.redraw({ news: "track" });
   }
 
   /** The ray, in the mission frame, through a place on the canvas in CSS pixels. */

@@ -6,7 +6,7 @@ import { WebGLRenderer } from "three";
 
 const MIN_GAP_MS = 100;
 const MAX_GAP_MS = 4000;
-const GAP_PER_COST = 10;
+const GAP_PER_COST = { track: 10, mesh: 4 }; // A track changes all the time, and a mesh once a second.
 const POLL_MS = 8;
 const BUDGET_MS = 50; // For a frame while the camera moves. It gets fewer pixels and points until it fits.
 const LEAST_SHARE = 0.12;
@@ -30,9 +30,9 @@ export class PacedRenderer {
   #shown;
   #renderer;
   #draw;
-  #wanted = null; // "soon" for data, "now" for the operator.
+  #wanted = null; // The gap before the next frame, in costs of the last. The operator's is 0.
   #busy = false;
-  #restUntilMs = 0;
+  #last = { startMs: 0, costMs: 0 };
   #timer;
   #afterDraw;
   #stillTimer = null; // Set while the camera moves.
@@ -66,20 +66,21 @@ export class PacedRenderer {
     this.now();
   }
 
-  soon() {
-    this.#wanted ??= "soon";
+  soon(news) {
+    this.#wanted = Math.min(this.#wanted ?? Infinity, GAP_PER_COST[news]);
     this.#schedule();
   }
 
   now() {
-    this.#wanted = "now";
+    this.#wanted = 0;
     this.#schedule();
   }
 
   #schedule() {
-    if (this.#busy || !this.#wanted) return;
+    if (this.#busy || this.#wanted === null) return;
     clearTimeout(this.#timer);
-    const waitMs = this.#wanted === "now" ? 0 : this.#restUntilMs - performance.now();
+    const gapMs = this.#wanted && Math.min(Math.max(this.#wanted * this.#last.costMs, MIN_GAP_MS), MAX_GAP_MS);
+    const waitMs = this.#last.startMs + gapMs - performance.now();
     if (waitMs > 0) this.#timer = setTimeout(() => this.#schedule(), waitMs);
     else this.#frame();
   }
@@ -97,8 +98,7 @@ export class PacedRenderer {
       this.#afterDraw();
       if (isMoving) this.#keepToBudget(performance.now() - startMs);
     }
-    const gapMs = GAP_PER_COST * (performance.now() - startMs);
-    this.#restUntilMs = startMs + Math.min(Math.max(gapMs, MIN_GAP_MS), MAX_GAP_MS);
+    this.#last = { startMs, costMs: performance.now() - startMs };
     this.#busy = false;
     this.#schedule();
   }
