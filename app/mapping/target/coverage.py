@@ -24,7 +24,7 @@ _SUBJECT_RANGE_M = 4.5  # An import is judged as if its cameras were so far from
 _LEAST_ARC_RAD = math.radians(150)
 _GOOD_VIEWS = 2  # Fewer than in flight, as each final depth is already shared by several maps.
 # A mesh holds a patch if it passes so near, in patch widths. Where none was measured, its place is only known roughly.
-_MEASURED_WIDTHS, _PRESUMED_WIDTHS = 0.4, 0.6
+_MEASURED_WIDTHS, _PRESUMED_WIDTHS = 0.25, 0.6
 _BRIDGED_HELD = 0.5
 _SAME_SIDE_COSINE = 0.7
 
