@@ -22,6 +22,7 @@ _APRON_RANGES = 0.22
 _WATCHED_SHARE = 0.6  # Of the cameras. What so many have in view, near that point, is part of the subject.
 _MIN_CORE_POINTS_SHARE = 1e-3
 _MIN_PICTURE_SHARE = 0.15  # Of all that was measured. Anything smaller just stands in the middle of a room or yard.
+_ROUND_CONVERGENCE, _MIN_ROUND_SHARE = 0.3, 0.06  # A slim thing is the subject too if the cameras go round it.
 _CAMERAS = 40
 
 
@@ -50,7 +51,8 @@ def subject_of(points: Floats, keyframes: Sequence[Keyframe]) -> Subject | None:
     clumps = _clumps(offsets, standing)
     watched = np.bincount(clumps, core & standing) > _MIN_CORE_POINTS_SHARE * len(points)
     subject = watched[clumps]
-    if subject.mean() < _MIN_PICTURE_SHARE or np.any(distances[subject] > _REACH_RANGES - _CELL_RANGES):
+    least_share = _MIN_ROUND_SHARE if _convergence(_off_axis(keyframes)) > _ROUND_CONVERGENCE else _MIN_PICTURE_SHARE
+    if subject.mean() < least_share or np.any(distances[subject] > _REACH_RANGES - _CELL_RANGES):
         return None  # Small, or it runs on like a street front.
     hull = shapely.LineString(points[subject, :2]).convex_hull
     outline, with_apron = (hull.buffer(ranges * range_) for ranges in (_CELL_RANGES, _APRON_RANGES))
@@ -59,13 +61,22 @@ def subject_of(points: Floats, keyframes: Sequence[Keyframe]) -> Subject | None:
 
 def _focus(keyframes: Sequence[Keyframe]) -> Floats | None:
     """The point nearest to the cameras' axes, if they converge on it."""
-    axes = np.array([keyframe.mission_from_camera.rotation[:, 2] for keyframe in keyframes])
-    eyes = np.array([keyframe.mission_from_camera.translation for keyframe in keyframes])
-    off_axis = np.eye(3) - axes[:, :, None] * axes[:, None, :]
-    if np.linalg.eigvalsh(off_axis.mean(axis=0))[0] < _MIN_CONVERGENCE:
+    eyes, off_axis = np.array([each.mission_from_camera.translation for each in keyframes]), _off_axis(keyframes)
+    if _convergence(off_axis) < _MIN_CONVERGENCE:
         return None
     focus = np.linalg.solve(off_axis.sum(axis=0), np.einsum("nij,nj->i", off_axis, eyes))
     return focus if _share_in_view(focus[None], keyframes)[0] >= _MIN_AIMED_SHARE else None
+
+
+def _off_axis(keyframes: Sequence[Keyframe]) -> Floats:
+    """For each camera, the matrix that keeps the part of a vector across its axis."""
+    axes = np.array([keyframe.mission_from_camera.rotation[:, 2] for keyframe in keyframes])
+    return np.eye(3) - axes[:, :, None] * axes[:, None, :]
+
+
+def _convergence(off_axis: Floats) -> float:
+    """From 0 for parallel cameras to 0.5 for a level ring of them."""
+    return float(np.linalg.eigvalsh(off_axis.mean(axis=0))[0])
 
 
 def _share_in_view(points: Floats, keyframes: Sequence[Keyframe]) -> Floats:

@@ -44,6 +44,12 @@ def test_a_quarter_orbit_keeps_all_that_it_saw_of_the_subject():
     assert outline([SHED], ring(8, math.pi / 2)).contains(shapely.LineString([(5, 1.5), (5, -1.5), (7, -1.5)]))
 
 
+def test_a_slim_thing_is_the_subject_only_of_cameras_that_go_round_it():
+    statue = [box((0.6, 0.6, 1.8), 6, 0)]
+    assert outline(statue, ring(12)).contains(shapely.Point(6, 0).buffer(1))
+    assert outline(statue, ring(8, math.pi / 2)) is None
+
+
 @pytest.mark.parametrize(
     ("things", "poses"),
     [
