@@ -21,6 +21,7 @@ from app.mapping.views import DepthMap, undistorted_camera
 from app.messages import Keyframe
 
 _PLAIN_WITNESSES = 20
+_SETTLING_WITNESSES = 7  # Views from further round see the back of a thin sheet, and take it for another layer.
 _SPREAD_SHARE, _LEAST_SHARE, _MOST_SHARE = 0.4, 0.9, 2.2  # Of `maps`, for a scan: spread evenly, and in all.
 _USUAL_RING_M = 35.0  # A larger drone's longer ring gets more maps in proportion.
 _OF_KEYFRAMES = 0.5  # With fewer, too few maps overlap to confirm each other.
@@ -110,7 +111,7 @@ def measure_all(
         return completed(own, guessed[reference], others, tolerance(reference))
 
     def settle(reference: Keyframe) -> DepthMap:
-        witnesses = nearest_views(reference, references, options.witnesses)
+        witnesses = nearest_views(reference, references, _SETTLING_WITNESSES)
         return settled(whole[reference], [whole[other] for other in witnesses], tolerance(reference))
 
     checks = [(agreed, confirm), *[(guessed, guess), (whole, complete), (final, settle)] * options.thorough]
