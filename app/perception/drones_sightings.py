@@ -13,6 +13,7 @@ from app.perception.drones_boxes import Box
 
 NEAR_RAD = 0.06  # A drone 0.45 m wide is then 7.5 m off.
 CLOSE_RAD = 0.1  # One as small as a Tello is then 1.8 m off: too close to pass, however long it has stayed put.
+PASSABLE_M = 3.0  # Unless its parallax shows it to be at least so far off.
 FIXED_AFTER_S = 20.0
 FAR_AFTER_S, WIDEST_DRONE_M = 5.0, 1.0  # For a thing whose parallax shows it to be wider, like a parked car.
 _LOOKS, _CONFIRMING = 4, 3  # A track ends when all of its last looks missed it.
@@ -46,10 +47,10 @@ class Sighting:
     def shows_the_place_of(self, earlier: "Sighting") -> bool:
         return len(self._spans_m(earlier, max(_SAME_RAD, self.width_rad / 2))) > 0
 
-    def is_too_wide_since(self, earlier: "Sighting") -> bool:
-        """Whether it has shifted too little, for how far the camera has moved, to be as near as a drone would be."""
+    def least_span_m(self, earlier: "Sighting") -> float:
+        """Anything smaller would be nearer, and would have shifted more as the camera moved. 0 if nothing fits."""
         spans_m = self._spans_m(earlier, max(_SAME_RAD, self.width_rad / 2) / 2)
-        return len(spans_m) > 0 and spans_m.min() > WIDEST_DRONE_M
+        return float(spans_m.min()) if len(spans_m) else 0.0
 
     def _spans_m(self, earlier: "Sighting", within_rad: float) -> Floats:
         """The sizes of a thing, standing still, that would look as it did then and as it does now."""
@@ -78,13 +79,20 @@ class _Spot:
     first: Sighting
     last_s: float
     stayed_s: float = 0.0
-    too_wide_looks: int = 0  # Less the looks that left it open, so that one stray box decides nothing.
+    # Each less the looks that left it open, so that one stray box decides nothing.
+    too_wide_looks: int = 0
+    passable_looks: int = 0
 
     def note(self, sighting: Sighting) -> None:
         if (gap_s := sighting.stamp_s - self.last_s) <= _LONGEST_GAP_S:
             self.stayed_s += gap_s
         self.last_s = sighting.stamp_s
-        self.too_wide_looks = max(self.too_wide_looks + (1 if sighting.is_too_wide_since(self.first) else -1), 0)
+        span_m = sighting.least_span_m(self.first)
+        self.too_wide_looks = max(self.too_wide_looks + (1 if span_m > WIDEST_DRONE_M else -1), 0)
+        self.passable_looks = max(self.passable_looks + (1 if span_m > PASSABLE_M * sighting.width_rad else -1), 0)
+
+    def may_be_passed(self, width_rad: float) -> bool:
+        return self.is_far or (self.is_scenery and (width_rad < CLOSE_RAD or self.passable_looks >= _CONFIRMING))
 
     @property
     def is_far(self) -> bool:
@@ -109,8 +117,7 @@ class Sightings:
     def judge(self, sightings: Sequence[Sighting]) -> Verdict:
         """Takes all of one picture's, or none."""
         near = [track for track in self._confirmed(sightings) if track.last.width_rad >= NEAR_RAD]
-        spots = [(self._spot_of(track), track.last.width_rad) for track in near]
-        fixed = [spot.is_far or (spot.is_scenery and width_rad < CLOSE_RAD) for spot, width_rad in spots]
+        fixed = [self._spot_of(track).may_be_passed(track.last.width_rad) for track in near]
         return Verdict(near=not all(fixed), fixed=any(fixed))
 
     def _confirmed(self, sightings: Sequence[Sighting]) -> list[_Track]:

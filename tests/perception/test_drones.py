@@ -99,6 +99,16 @@ def test_a_parked_car_is_told_from_a_drone_that_looks_as_wide_by_the_way_flown(a
     assert all(each.near for each in verdicts[2:15]) and verdicts[-1].near == waits
 
 
+@pytest.mark.parametrize(("ahead_m", "span_m", "waits"), [(8, 0.7, False), (4, 0.25, True)])
+def test_what_stays_put_and_looks_close_is_passed_if_the_way_flown_shows_it_further_off(ahead_m, span_m, waits):
+    sightings = Sightings()
+    verdicts = [
+        sightings.judge(seen((ahead_m, 0, 0), time_s, np.array([2, -1, 0]) * min(time_s / 4, 1), span_m=span_m))
+        for time_s in np.arange(0, FIXED_AFTER_S + 5, LOOK_S)
+    ]
+    assert all(each.near for each in verdicts[3:55]) and verdicts[-1].near == waits
+
+
 def test_it_is_traffic_again_once_it_comes_closer_and_always_when_close():
     sightings, _ = after_staying_put((6.5, 0, 0))
     assert [sightings.judge(seen((6.5 - 0.6 * look, 0, 0), 22 + look * LOOK_S)).near for look in range(5)][-1]
