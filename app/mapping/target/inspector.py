@@ -52,7 +52,8 @@ def share_held(skin: Skin, held: Floats) -> float:
     """Of the whole surface, from the share of each patch."""
     weights, upwards = skin.areas_m2.copy(), skin.normals[:, 2] > _LEVEL_COSINE
     top_share = weights[upwards] @ held[upwards] / max(weights[upwards].sum(), 1e-9)
-    weights[upwards & (held == 0)] *= np.interp(top_share, [_RIM_SHARE, 2 * _RIM_SHARE], [_UNSEEN_TOP_WEIGHT, 1])
+    unseen_top = upwards & (held == 0) & (skin.worth == 0)  # What was measured and lost in meshing has a known size.
+    weights[unseen_top] *= np.interp(top_share, [_RIM_SHARE, 2 * _RIM_SHARE], [_UNSEEN_TOP_WEIGHT, 1])
     weights[skin.guessed & (held == 0)] *= _GUESS_WEIGHT
     return float(weights @ held / max(weights.sum() + _UNDERSIDE_WEIGHT * skin.underside_m2, 1e-9))
 
