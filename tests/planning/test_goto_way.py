@@ -9,6 +9,7 @@ from app.mapping.space.grid_search import a_star
 from app.mapping.space.room import Room
 from app.messages import FlightStatus, Junction, KeyPoint, Phase, Proposal, Waypoint
 from app.planning.goto.chart import Chart
+from app.planning.goto.flying import look_at
 from app.planning.goto.route import route_m
 from app.planning.goto.views import unseen_opening
 from app.planning.goto.way import GotoWay
@@ -58,6 +59,13 @@ def test_a_route_keeps_to_its_branch_until_the_other_is_clearly_shorter():
 
     left_m, first = side(-3.0, 2.6, None)
     assert (first, side(-2.6, 3.0, None)[1], side(-2.6, 3.0, left_m)[1], side(-1.0, 4.6, left_m)[1]) == (1, -1, 1, -1)
+
+
+def test_a_look_takes_a_rise_that_is_too_short_for_a_move_by_going_aside_too():
+    room = room_with()
+    room.space.free_to_m[:] = 1.85  # Headroom for flying at 1.2 m.
+    look = look_at(chart_of(room), Waypoint((3.0, 0.0, 1.0), 0.0), np.array([6.0, 0.0]), ())
+    assert np.abs(look.position_m) == pytest.approx((3.0, 0.5, 1.2), abs=0.01)
 
 
 @pytest.mark.parametrize("goal_y_m", [5.0, -5.0])

@@ -15,6 +15,7 @@ from app.mapping.space.room import FLOOR_M, HEADROOM_M, Room
 from app.messages import Cell, FloorPlan, Junction, KeyPoint, SpaceMap
 
 LOW_M = 0.8  # Over the ground. The camera hardly looks up, so a low way is the soonest seen to be free.
+VIEWING_HEIGHT_M = LOW_M + HEADROOM_M  # From there the camera takes in a whole column soonest.
 CLEARANCE_M = 0.72  # Just over the pilot's. Ways keep further off where there is room.
 ROOMY_M = 0.85  # To stop in.
 SPACING_M = 0.2

@@ -10,7 +10,7 @@ from app.geometry.paths import lengths_along_m
 from app.geometry.pose import wrap_rad
 from app.geometry.turns import LARGEST_TURN_RAD, limited_rad
 from app.messages import Waypoint, vector3
-from app.planning.goto.chart import ROOMY_M, SPACING_M, Chart
+from app.planning.goto.chart import CLEARANCE_M, ROOMY_M, SPACING_M, VIEWING_HEIGHT_M, Chart
 from app.planning.goto.route import free_points
 
 _CRUISE_M, _WEAVE_M, _WAVELENGTH_M = 1.8, 0.2, 7.0  # High, as only a high view shows the headroom further on.
@@ -20,6 +20,9 @@ _TURN_RAD_PER_M = math.radians(42)
 _LEAST_TURN_RAD, _BEHIND_RAD = math.radians(5), math.radians(95)
 _SAME_RAD = math.radians(12)
 _LOOK_M, _LEAST_LOOK_M, _HIGHEST_LOOK_M = 0.5, 0.28, 2.2
+_WORTH_CLIMBING_M = 0.1
+_ROUND_RAD = np.radians([90, -90, 120, -120, 60, -60, 150, -150, 30, -30, 180])  # From the sight, by their parallax.
+_ALONG_A_MOVE = np.linspace(0.2, 1, 5)[:, None, None]
 _LOOK_POINTS = 3  # A shorter way is not worth flying to turn at its end.
 
 
@@ -63,14 +66,26 @@ def look_at(chart: Chart, start: Waypoint, spot_m: Floats, views: Sequence[Waypo
 
 
 def _look_ends_m(chart: Chart, at_m: Floats, bearing_rad: float) -> Floats:
-    """Up or down comes first, as it does not lengthen the way. Then the side with more room, and last of all back."""
+    """Up comes first, then up and aside, then down. Then the side with more room, and last of all back."""
     steps_m = _LOOK_M * np.exp(1j * (bearing_rad + np.array([math.pi / 2, -math.pi / 2, math.pi])))
     aside_m = at_m[:2] + np.column_stack([steps_m.real, steps_m.imag])
     aside_m[:2] = aside_m[np.argsort(-chart.free_m(aside_m[:2]))]
     places_m = np.vstack([at_m[:2], aside_m[chart.free_m(aside_m) >= ROOMY_M]])
     low_m, high_m = chart.lowest_m(places_m), chart.highest_m(places_m, _HIGHEST_LOOK_M)
     heights_m = np.minimum(np.maximum(at_m[2] + np.array([2 * _LOOK_M, -_LOOK_M]), low_m[:, None]), high_m[:, None])
-    return np.column_stack([np.repeat(places_m, 2, axis=0), np.minimum(heights_m, max(high_m[0], at_m[2])).ravel()])
+    ends_m = np.column_stack([np.repeat(places_m, 2, axis=0), np.minimum(heights_m, max(high_m[0], at_m[2])).ravel()])
+    return np.vstack([ends_m[:1], _higher_aside_m(chart, at_m, bearing_rad)[:1], ends_m[1:]])
+
+
+def _higher_aside_m(chart: Chart, at_m: Floats, bearing_rad: float) -> Floats:
+    """The highest first. Low down, a rise too short to be a move of its own may be all that a turn needs."""
+    steps_m = _LOOK_M * np.exp(1j * (bearing_rad + _ROUND_RAD))
+    places_m = at_m[:2] + np.column_stack([steps_m.real, steps_m.imag])
+    heights_m = np.minimum(chart.highest_m(places_m, VIEWING_HEIGHT_M), at_m[2] + _LOOK_M)
+    ends_m = np.column_stack([places_m, heights_m])
+    has_room = (chart.room.free_m(at_m + _ALONG_A_MOVE * (ends_m - at_m)) >= CLEARANCE_M).all(axis=0)
+    ends_m = ends_m[has_room & (ends_m[:, 2] > at_m[2] + _WORTH_CLIMBING_M)]
+    return ends_m[np.argsort(-ends_m[:, 2], kind="stable")]
 
 
 def _turn_rad(chart: Chart, at_m: Floats, yaw_rad: float, bearing_rad: float) -> float | None:

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.geometry.arrays import Floats
-from app.mapping.space.room import FLOOR_M, HEADROOM_M
+from app.mapping.space.room import FLOOR_M
 from app.messages import Junction, KeyPoint, Waypoint
-from app.planning.goto.chart import LOW_M, ROOMY_M, SPACING_M, Chart
-
-_VIEWING_HEIGHT_M = LOW_M + HEADROOM_M  # From there the camera takes in a whole column soonest.
+from app.planning.goto.chart import ROOMY_M, SPACING_M, VIEWING_HEIGHT_M, Chart
 
 _STRETCH_M, _FADING_M = 2.6, 1.0  # Of the way past its free part. What lies further on matters less.
 _MOST_COLUMNS, _MOST_PLACES = 36, 160
@@ -110,8 +108,8 @@ def best_vantage(chart: Chart, unseen: Unseen, start: Waypoint, chosen_m: Floats
     sights_m = columns_m @ [1, 1j] - (places_m @ [1, 1j])[:, None]
     heights_m = chart.highest_m(places_m, _HIGH_M) - chart.ground_m(places_m)
     costs -= _HEIGHT_WORTH * heights_m
-    heights_m = np.minimum(heights_m, _VIEWING_HEIGHT_M)
-    whole_m = np.maximum((heights_m - FLOOR_M) / _DOWNWARD, (_VIEWING_HEIGHT_M - heights_m) / _UPWARD) + _SLACK_M
+    heights_m = np.minimum(heights_m, VIEWING_HEIGHT_M)
+    whole_m = np.maximum((heights_m - FLOOR_M) / _DOWNWARD, (VIEWING_HEIGHT_M - heights_m) / _UPWARD) + _SLACK_M
     # A column that is too near to fit in the picture still counts a little: several heights may show it.
     fits = np.where(np.abs(sights_m) >= np.maximum(whole_m, _NEAREST_M)[:, None], 1.0, 0.25)
     in_sight = chart.in_sight(places_m, columns_m, _BACKDROP) & (np.abs(sights_m) < _FURTHEST_M)
