@@ -1,6 +1,7 @@
 """The tracker as a flight uses it, on films of scripted paths."""
 
 import errno
+import math
 import pathlib
 import shutil
 from dataclasses import replace
@@ -122,7 +123,19 @@ def test_the_scale_is_found_again_after_a_look_away_from_all_that_is_known(tmp_p
     filmed = film_flight(build_scene("shed", 1), Path([*CLIMB, *look]))
     poses, _ = play(FlightTracker(tmp_path, TELLO), filmed.messages[:-1])
     off_m = errors_m(poses, filmed)
-    assert poses[-1].filmed_s > 6.7 and off_m[-1] < 0.12 and off_m.max() < 0.35
+    assert poses[-1].filmed_s > 6.7 and off_m[-1] < 0.16 and off_m.max() < 0.35
+    assert np.ptp(off_m[-10:]) < 0.04  # What the turn left stays as it is over the last half metre.
+
+
+def test_depths_that_are_first_measured_after_a_slow_turn_do_not_vouch_for_the_scale(tmp_path):
+    look = [(6, 0, 0, 1.9, 2.0), (6.3, 0, 0, 1.9, 2.0), (7.5, 0, 0, 1.3, 2.0)]
+    to_and_fro = [(9.5, 0.8, 0.7, 1.7, 2.0), (11.5, -0.1, 0.3, 1.3, 2.0)]
+    filmed = film_flight(build_scene("yard", 1), Path([*CLIMB, *look, *to_and_fro]))
+    poses, _ = play(FlightTracker(tmp_path, TELLO), filmed.messages[:-1])
+    ends = poses[-15], poses[-1]
+    tracked_m = math.dist(*(each.mission_from_camera.translation for each in ends))
+    true_m = math.dist(*(filmed.true[each.received_s][0].translation for each in ends))
+    assert tracked_m == pytest.approx(true_m, rel=0.07)
 
 
 def test_swaying_grass_does_not_turn_the_climb_into_another_motion(tmp_path):

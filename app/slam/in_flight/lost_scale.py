@@ -5,11 +5,12 @@ import numpy as np
 from app.geometry.arrays import Floats
 from app.geometry.pose import Pose
 from app.slam.metric.ground import ground_below
-from app.slam.tracking.landmark_map import LandmarkMap
+from app.slam.tracking.landmark_map import LandmarkMap, View
 from app.slam.tracking.odometry import Odometry
 
 UNSCALED_M = 0.4  # So far may the drone fly on a guessed scale.
 _LEAST_CLIMB_M = 0.3
+_SETTLING_VIEWS, _WORTH_SETTLING = 14, 0.02
 _GUESSES = np.geomspace(0.25, 4.0, 17)  # From the smallest, which takes the lowest surface for the ground.
 
 
@@ -22,23 +23,41 @@ def regain_scale(
     since = odometry.unscaled_since
     assert since is not None
     moved = odometry.pose.translation - since.pose.translation
-    measured = odometry.tracks.ids[world.measured(odometry.tracks.ids)]
-    scale = measure_scale(world.positions(measured) - odometry.pose.translation, moved, range_m, range_before_m)
+    scale = measure_scale(_offsets(world, odometry), moved, range_m, range_before_m)
     if scale is None and flown_m >= _LEAST_CLIMB_M and moved.any():
         scale = float(np.clip(flown_m / np.linalg.norm(moved), _GUESSES[0], _GUESSES[-1]))
     if scale is None:
         return False
+    _rescale(world, odometry, since, scale)
+    odometry.unscaled_since = None
+    return True
+
+
+def settle_scale(world: LandmarkMap, odometry: Odometry, since: View, range_m: float) -> bool:
+    """The first depths after a turn are rough, and the next adjustments shift their scale again."""
+    is_young = since.segment == odometry.segment and len(world.views) - since.index <= _SETTLING_VIEWS
+    ground = ground_below(_offsets(world, odometry), range_m) if is_young else None
+    if ground is None or abs((scale := range_m / -ground[2]) - 1) < _WORTH_SETTLING:
+        return False
+    _rescale(world, odometry, since, scale)
+    return True
+
+
+def _offsets(world: LandmarkMap, odometry: Odometry) -> Floats:
+    ids = odometry.tracks.ids
+    return world.positions(ids[world.measured(ids)]) - odometry.pose.translation
+
+
+def _rescale(world: LandmarkMap, odometry: Odometry, since: View, scale: float) -> None:
     views = [view for view in world.segment(odometry.segment) if view.index >= since.index]
     pivot = since.pose.translation
     # Landmarks first seen during the turn got their depth afterwards, in the same guessed scale.
-    ids = np.unique(np.concatenate([view.ids for view in views]))
+    ids = np.setdiff1d(np.concatenate([view.ids for view in views]), odometry.scaled_ids)
     world.rescale_landmarks(ids[world.landmarks["anchor"][ids] < since.index], scale)
     poses = [Pose(view.pose.rotation, pivot + scale * (view.pose.translation - pivot)) for view in views]
     world.move(views, poses, np.full(len(views), scale))
-    odometry.pose = Pose(odometry.pose.rotation, pivot + scale * moved)
+    odometry.pose = Pose(odometry.pose.rotation, pivot + scale * (odometry.pose.translation - pivot))
     odometry.inverse_depth /= scale
-    odometry.unscaled_since = None
-    return True
 
 
 def measure_scale(offsets: Floats, moved: Floats, range_m: float, range_before_m: float) -> float | None:

@@ -11,7 +11,7 @@ from app.geometry.arrays import Floats
 from app.geometry.pose import Pose, Similarity
 from app.mapping.sparse_map import SparseMap
 from app.messages import Frame, Keyframe
-from app.slam.in_flight.lost_scale import UNSCALED_M, regain_scale
+from app.slam.in_flight.lost_scale import UNSCALED_M, regain_scale, settle_scale
 from app.slam.in_flight.map_tally import Tally
 from app.slam.in_flight.saved_map import load_map, save_map
 from app.slam.in_flight.sway import allow_for_sway, height_over_growth_m
@@ -19,7 +19,7 @@ from app.slam.in_flight.working_map import POINTS_SHOWN_S
 from app.slam.metric.mission_frame import Footing
 from app.slam.metric.telemetry_log import TelemetryLog
 from app.slam.pictures import Picture
-from app.slam.tracking.landmark_map import Sighting
+from app.slam.tracking.landmark_map import Sighting, View
 from app.slam.tracking.odometry import Odometry
 from app.slam.tracking.places import Expectation
 from app.slam.tracking.tracker import Tracker
@@ -36,6 +36,7 @@ class OwnMap:
         self._world = self._tracker.world
         self._old_views = self._views_before_frame = 0
         self._error_px, self._travelling = math.nan, travelling
+        self._turned_at: View | None = None  # The last view at which the scale was lost.
 
     def load(self) -> Footing:
         footing = load_map(self._map_dir, self._tracker)
@@ -75,10 +76,15 @@ class OwnMap:
         if not self._is_in_metres:
             return False
         odometry = self._odometry
-        if odometry.unscaled_since and odometry.has_depth and self.keyframe_count > self._views_before_frame:
-            stamps_s = np.array([frame.stamp_s, odometry.unscaled_since.stamp_s]) - lag_s
-            (range_m, before_m), flown_m = self._log.range_m.at(stamps_s), math.dist(*map(self._log.flown_m, stamps_s))
-            self._tracker.adjustments += regain_scale(self._world, odometry, range_m, before_m, flown_m)
+        self._turned_at = odometry.unscaled_since or self._turned_at
+        if self._turned_at and odometry.has_depth and self.keyframe_count > self._views_before_frame:
+            stamps_s = np.array([frame.stamp_s, self._turned_at.stamp_s]) - lag_s
+            range_m, before_m = self._log.range_m.at(stamps_s)
+            if odometry.unscaled_since:
+                flown_m = math.dist(*map(self._log.flown_m, stamps_s))
+                self._tracker.adjustments += regain_scale(self._world, odometry, range_m, before_m, flown_m)
+            else:
+                self._tracker.adjustments += settle_scale(self._world, odometry, self._turned_at, range_m)
         since = odometry.unscaled_since
         return since is None or math.dist(odometry.pose.translation, since.pose.translation) <= UNSCALED_M
 

@@ -55,6 +55,7 @@ class Odometry:
         self.tracks = Tracks()
         self.has_depth = False
         self.unscaled_since: View | None = None  # Set while no depth in view ties the scale to that before this view.
+        self.scaled_ids: Ints = np.empty(0, int)  # The landmarks that had a depth by then.
         self.inverse_depth = 1.0  # Of the scene in view.
         self.over_floor: float | None = None  # The camera's height, if it is known and the map's z is up.
         self.recent: deque[View] = deque(maxlen=options.recent)
@@ -249,11 +250,12 @@ class Odometry:
         inverse_depths = self._world.inverse_depths(measured.ids, self.pose)
         measured = measured[np.abs(inverse_depths) * _BACKDROP_GUESSES > 1 / self._options.deepest_guess]
         if self.unscaled_since:
-            older = self._world.landmarks["anchor"][measured.ids] < self.unscaled_since.index - 1
-            if older.sum() >= self._options.fewest_tracks:
+            if np.isin(measured.ids, self.scaled_ids).sum() >= self._options.fewest_tracks:
                 self.unscaled_since = None
         elif self._had_depth and len(measured) < _FEWEST_FOR_SCALE:
             self.unscaled_since = view
+            ids = np.arange(len(self._world.landmarks))
+            self.scaled_ids = ids[self._world.measured(ids)]
         self._had_depth |= self.has_depth
 
     def _adjust_window(self, revisited: list[View]) -> None:
