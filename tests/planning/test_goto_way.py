@@ -90,12 +90,19 @@ def test_at_a_crossroad_the_opening_towards_the_goal_is_looked_into_first(goal_y
 )
 def test_a_goal_that_cannot_be_reached_is_given_up_with_the_reason(solid_m, at_x_m, reason):
     with pytest.raises(NoWayOn, match=reason):
-        proposals(room_with(solid_m), at_m=(at_x_m, 0.0, 1.5), for_s=7)
+        proposals(room_with(solid_m), at_m=(at_x_m, 0.0, 1.5), for_s=11)
 
 
 def test_a_speck_beside_the_goal_is_approached_before_it_is_believed():
     offered = proposals(room_with(shapely.box(12.4, -0.1, 12.6, 0.1)), at_m=(7.5, 0.0, 1.5), for_s=7)
     assert max(point.position_m[0] for each in offered for point in each.waypoints) > 10
+
+
+def test_a_far_speck_that_closes_the_only_way_is_approached_before_it_is_believed():
+    walls_m = shapely.box(6, -20, 9, -0.9), shapely.box(6, 0.9, 9, 20)
+    offered = proposals(room_with(*walls_m, shapely.box(7.45, -0.25, 7.75, 0.25)), for_s=9)
+    assert offered[3].doing == "Finding another way"
+    assert 3 < max(point.position_m[0] for each in offered for point in each.waypoints) < 7
 
 
 def test_a_goal_is_not_done_until_its_height_is_reached():

@@ -43,6 +43,8 @@ class Chart:
         flown_m: Floats,
         given_up_m: Floats,
         key_points: Sequence[KeyPoint],
+        *,
+        doubts_far_specks: bool = False,
     ) -> None:
         """No way leads through the unknown space at `given_up_m`, which looks have failed to show."""
         self.room, self._search, self._top_m = room, search, plan.top_m - _UNDER_CEILING_M
@@ -51,14 +53,16 @@ class Chart:
         self._ground_m = _LEVEL_M * np.ceil((ground_m - _SUNK_M) / _LEVEL_M)
         from_m, free_to_m = (each - self._ground_m + _ROUNDING_M for each in (space.occupied_from_m, space.free_to_m))
         self._occupied = from_m < LOW_M + HEADROOM_M
-        doubted = self._in_openings(key_points) | self._floating(from_m)
+        unflown = np.ones(from_m.shape, np.uint8)
+        unflown[self.columns(flown_m)] = 0
+        rough = cv2.distanceTransform(unflown, cv2.DIST_L2, 3) * space.cell_m > _SHARP_WITHIN_M
+        doubted = self._in_openings(key_points) | (self._specks(_STRAY_COLUMNS / 3) & (from_m > FLOOR_M))
+        if doubts_far_specks:
+            doubted |= self._specks(_STRAY_COLUMNS) & rough
         from_m[doubted], self._occupied[doubted] = np.inf, False
         level = replace(space, ground_m=np.zeros_like(from_m), free_to_m=free_to_m, occupied_from_m=from_m)
         self._level = Room(level, plan.fence_m, *plan.keep_out_m, bulk_m=room.bulk_m)
-        unflown = np.ones(from_m.shape, np.uint8)
-        unflown[self.columns(flown_m)] = 0
-        self._level.rough = cv2.distanceTransform(unflown, cv2.DIST_L2, 3) * space.cell_m > _SHARP_WITHIN_M
-        self._level.unknown_cost = _UNKNOWN_COST
+        self._level.rough, self._level.unknown_cost = rough, _UNKNOWN_COST
         if len(given_up_m):
             self._level.distrust(given_up_m, _GIVEN_UP_RADIUS_M)
 
@@ -138,11 +142,10 @@ class Chart:
         cells = np.floor((places_m - self.room.space.origin_m) / self.room.space.cell_m).astype(int)
         return cells[..., 0].clip(0, len(self._occupied) - 1), cells[..., 1].clip(0, self._occupied.shape[1] - 1)
 
-    def _floating(self, from_m: Floats) -> Mask:
+    def _specks(self, most_columns: float) -> Mask:
         """A stray point would close a corridor. As unknown space it gets a look, which may clear it."""
         _, parts, sizes, _ = cv2.connectedComponentsWithStats(self._occupied.astype(np.uint8))
-        is_small = sizes[np.asarray(parts, np.int32), cv2.CC_STAT_AREA] <= _STRAY_COLUMNS / 3
-        return self._occupied & is_small & (from_m > FLOOR_M)
+        return self._occupied & (sizes[np.asarray(parts, np.int32), cv2.CC_STAT_AREA] <= most_columns)
 
     def _in_openings(self, key_points: Sequence[KeyPoint]) -> Mask:
         """Stereo carries a wall on past its end. A few columns in an opening count as unknown, and so get a look."""

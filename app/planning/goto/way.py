@@ -48,6 +48,7 @@ class GotoWay:
         self._looks = GotoLooks()
         self._crumbs_m = np.empty((0, 2))
         self._step, self._progress, self._second_chance = -1, 0.0, True
+        self._was_walled_in = False
         self._is_opening = self._has_looked = self._offered_look = True  # The opening climb is a look.
         self._called_s = self._moved_s = self._unbarred_s = self._headway_s = math.nan
         self._offered_s, self._refusals = -math.inf, 0
@@ -58,7 +59,8 @@ class GotoWay:
         assert status.goal is not None
         start = status.goal
         self._keep_up(status, np.array(start.position_m[:2]), now_s)
-        chart = Chart(self._plan, room, self._search, self._crumbs_m, self._looks.given_up_m, self.key_points)
+        known = self._crumbs_m, self._looks.given_up_m, self.key_points
+        chart = Chart(self._plan, room, self._search, *known, doubts_far_specks=self._was_walled_in)
         proposal = self._planned(blank, chart, start, goal_m, now_s)
         if (proposal.smooth or self._is_opening) and self._has_looked and now_s - self._moved_s < MAPPING_S:
             proposal = replace(proposal, waypoints=(), smooth=False, doing="Looking ahead")  # It may show a dead end.
@@ -141,6 +143,9 @@ class GotoWay:
         if is_crowded and chart.is_near_something(goal_m[:2], ROOMY_M):
             raise NoWayOn(_IN_SOMETHING)
         had_given_up = len(self._looks.given_up_m) > 0
+        if not (had_given_up or self._was_walled_in):
+            self._was_walled_in, self._unbarred_s = True, now_s
+            return
         if not (had_given_up and self._second_chance):
             raise NoWayOn(_UNSEEN if had_given_up else _WALLED_IN)
         self._looks, self._second_chance, self._unbarred_s = GotoLooks(), False, now_s
