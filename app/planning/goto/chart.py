@@ -56,9 +56,11 @@ class Chart:
         unflown = np.ones(from_m.shape, np.uint8)
         unflown[self.columns(flown_m)] = 0
         rough = cv2.distanceTransform(unflown, cv2.DIST_L2, 3) * space.cell_m > _SHARP_WITHIN_M
-        doubted = self._in_openings(key_points) | (self._specks(_STRAY_COLUMNS / 3) & (from_m > FLOOR_M))
+        sizes = self._sizes()
+        # A stray point would close a corridor. As unknown space it gets a look, which may clear it.
+        doubted = self._in_openings(key_points) | ((sizes <= _STRAY_COLUMNS / 3) & (from_m > FLOOR_M))
         if doubts_far_specks:
-            doubted |= self._specks(_STRAY_COLUMNS) & rough
+            doubted |= (sizes <= _STRAY_COLUMNS) & rough
         from_m[doubted], self._occupied[doubted] = np.inf, False
         level = replace(space, ground_m=np.zeros_like(from_m), free_to_m=free_to_m, occupied_from_m=from_m)
         self._level = Room(level, plan.fence_m, *plan.keep_out_m, bulk_m=room.bulk_m)
@@ -142,10 +144,10 @@ class Chart:
         cells = np.floor((places_m - self.room.space.origin_m) / self.room.space.cell_m).astype(int)
         return cells[..., 0].clip(0, len(self._occupied) - 1), cells[..., 1].clip(0, self._occupied.shape[1] - 1)
 
-    def _specks(self, most_columns: float) -> Mask:
-        """A stray point would close a corridor. As unknown space it gets a look, which may clear it."""
+    def _sizes(self) -> Floats:
+        """In columns, of the obstacle that each column is part of. Infinite where there is none."""
         _, parts, sizes, _ = cv2.connectedComponentsWithStats(self._occupied.astype(np.uint8))
-        return self._occupied & (sizes[np.asarray(parts, np.int32), cv2.CC_STAT_AREA] <= most_columns)
+        return np.where(self._occupied, sizes[np.asarray(parts, np.int32), cv2.CC_STAT_AREA], np.inf)
 
     def _in_openings(self, key_points: Sequence[KeyPoint]) -> Mask:
         """Stereo carries a wall on past its end. A few columns in an opening count as unknown, and so get a look."""

@@ -67,8 +67,7 @@ def look_at(chart: Chart, start: Waypoint, spot_m: Floats, views: Sequence[Waypo
 
 def _look_ends_m(chart: Chart, at_m: Floats, bearing_rad: float) -> Floats:
     """Up comes first, then up and aside, then down. Then the side with more room, and last of all back."""
-    steps_m = _LOOK_M * np.exp(1j * (bearing_rad + np.array([math.pi / 2, -math.pi / 2, math.pi])))
-    aside_m = at_m[:2] + np.column_stack([steps_m.real, steps_m.imag])
+    aside_m = _a_step_away_m(at_m, bearing_rad + np.array([math.pi / 2, -math.pi / 2, math.pi]))
     aside_m[:2] = aside_m[np.argsort(-chart.free_m(aside_m[:2]))]
     places_m = np.vstack([at_m[:2], aside_m[chart.free_m(aside_m) >= ROOMY_M]])
     low_m, high_m = chart.lowest_m(places_m), chart.highest_m(places_m, _HIGHEST_LOOK_M)
@@ -79,13 +78,17 @@ def _look_ends_m(chart: Chart, at_m: Floats, bearing_rad: float) -> Floats:
 
 def _higher_aside_m(chart: Chart, at_m: Floats, bearing_rad: float) -> Floats:
     """The highest first. Low down, a rise too short to be a move of its own may be all that a turn needs."""
-    steps_m = _LOOK_M * np.exp(1j * (bearing_rad + _ROUND_RAD))
-    places_m = at_m[:2] + np.column_stack([steps_m.real, steps_m.imag])
+    places_m = _a_step_away_m(at_m, bearing_rad + _ROUND_RAD)
     heights_m = np.minimum(chart.highest_m(places_m, VIEWING_HEIGHT_M), at_m[2] + _LOOK_M)
     ends_m = np.column_stack([places_m, heights_m])
     has_room = (chart.room.free_m(at_m + _ALONG_A_MOVE * (ends_m - at_m)) >= CLEARANCE_M).all(axis=0)
     ends_m = ends_m[has_room & (ends_m[:, 2] > at_m[2] + _WORTH_CLIMBING_M)]
     return ends_m[np.argsort(-ends_m[:, 2], kind="stable")]
+
+
+def _a_step_away_m(at_m: Floats, bearings_rad: Floats) -> Floats:
+    steps_m = _LOOK_M * np.exp(1j * bearings_rad)
+    return at_m[:2] + np.column_stack([steps_m.real, steps_m.imag])
 
 
 def _turn_rad(chart: Chart, at_m: Floats, yaw_rad: float, bearing_rad: float) -> float | None:
