@@ -1,9 +1,12 @@
+import json
 import math
 import threading
 import time
 
 import numpy as np
 import pytest
+import requests
+import simple_websocket
 import socketio
 from wsproto.events import Message
 
@@ -13,6 +16,7 @@ from app.web import live
 from benchmarks.watchers import Watcher
 from tests.station.helpers import LATE_DRONE, eventually
 from tests.station.scripted_flight import chunk, coverage
+from tests.web.connections import giving_threads_back
 
 
 class OrderedClient(socketio.Client):
@@ -217,9 +221,28 @@ def test_no_batch_overtakes_a_slow_welcome(site, scene, monkeypatch):
         assert next(viewer.items())["type"] in ("mission", "control")
 
 
-def test_a_message_that_is_too_long_ends_the_connection_before_it_is_whole(site):
-    viewer = Watcher(site.origin, site.station.token)
-    with viewer.socket:
-        viewer.socket.settimeout(4)
-        viewer.socket.sendall(viewer._protocol.send(Message("4" * 100_001, message_finished=False)))
-        assert list(viewer.items()) == []
+def test_a_message_that_is_too_long_ends_the_connection_before_it_is_whole(site, monkeypatch):
+    handle_events = simple_websocket.Server._handle_events
+
+    def close_late(connection):
+        """The library wakes its reader first, and marks the connection as closed afterwards."""
+        stays_open = handle_events(connection)
+        time.sleep(0.2 * (not stays_open))
+        return stays_open
+
+    monkeypatch.setattr(simple_websocket.Server, "_handle_events", close_late)
+    with giving_threads_back():
+        viewer = Watcher(site.origin, site.station.token)
+        with viewer.socket:
+            viewer.socket.settimeout(4)
+            viewer.socket.sendall(viewer._protocol.send(Message("4" * 100_001, message_finished=False)))
+            assert list(viewer.items()) == []
+
+
+@pytest.mark.parametrize("message", ["4" * 100_001, "9"], ids=["too long", "of no known kind"])
+def test_a_polling_client_that_sends_a_bad_message_is_refused_and_holds_no_thread(site, message):
+    url = f"{site.origin}/socket.io/?EIO=4&transport=polling"
+    with giving_threads_back():
+        session = {"sid": json.loads(requests.get(url, timeout=20).text[1:])["sid"]}
+        assert requests.post(url, message, params=session, timeout=20).status_code == 400
+        assert "Invalid session" in requests.get(url, params=session, timeout=20).text

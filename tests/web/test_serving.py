@@ -4,7 +4,6 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
@@ -22,6 +21,7 @@ from benchmarks.running import ROOT
 from benchmarks.served import serving_by
 from benchmarks.watchers import Watcher
 from tests.station.helpers import SCRIPTED_FLIGHT, eventually, kill_flights, scan_request
+from tests.web.connections import giving_threads_back
 
 GUNICORN = (sys.executable, "-m", "gunicorn", "--bind=127.0.0.1:0", "--no-control-socket", *FLAGS.split())
 needs_gunicorn = pytest.mark.skipif(sys.platform == "win32", reason="Gunicorn does not run on Windows")
@@ -83,7 +83,7 @@ def test_one_route_takes_a_large_body_and_the_others_keep_their_limit(site):
 def test_viewers_stalled_downloads_and_slow_uploads_leave_land_a_thread_and_give_theirs_back(site, capfd):
     site.api.headers["Connection"] = "close"
     site.post_mission()
-    with ExitStack() as stack:
+    with giving_threads_back(), ExitStack() as stack:
         for _ in range(25):
             stack.enter_context(begin(site, "GET")).setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
             stack.enter_context(begin(site, "PUT", length=1000))
@@ -93,7 +93,6 @@ def test_viewers_stalled_downloads_and_slow_uploads_leave_land_a_thread_and_give
             f"{site.v1}/missions/1/orders", json={"order": "land"}, headers=site.api.headers, timeout=20
         )
         assert landing.status_code == 202
-    eventually(lambda: not any(thread.name == "connection" for thread in threading.enumerate()), timeout_s=20)
     assert capfd.readouterr().err == ""
 
 
