@@ -46,7 +46,7 @@ class Lead:
             self.ended = COMPLETE if proposal.done else proposal.problem
             return None
         if not proposal.waypoints:
-            return "The planner finds no way through the space that has been seen"
+            return "No way ahead has been seen to be free so far"
         # Flying sideways to the target would take it out of view, so the paper's steps are for the rings alone.
         mode = StepMode.GO if self._steps is StepMode.PAPER and not proposal.lapping else self._steps
         if not proposal.smooth:
