@@ -19,7 +19,7 @@ from app.formats.sites.scan_site import circle_region
 from app.geometry.pose import camera_yaw_rad
 from app.geometry.scan_plan import ScanPlan
 from app.mapping.sparse_map import SparseMap
-from app.messages import MapSaved, VideoPacket
+from app.messages import GpsFix, MapSaved, Telemetry, VideoPacket
 from app.missions.flown.replay import replay
 from app.missions.scan.flown_scan import FlownScan
 from app.sim.scenes.catalogue import build_scene
@@ -188,3 +188,18 @@ def test_the_last_of_a_landing_is_not_tracked(tmp_path):
     filmed = film_flight(build_scene("shed", 1), Path([*CLIMB, (6, 0, 0, 0.3, 0), (6.6, 0, 0, 0.3, 0)]))
     poses, _ = play(FlightTracker(tmp_path, TELLO), filmed.messages[:-1])
     assert 0.4 < min(filmed.true[pose.received_s][0].translation[2] for pose in poses) < 1.0
+
+
+@pytest.mark.parametrize(("climb_m", "is_tracked"), [(-0.2, False), (0.6, True)])
+def test_a_range_finder_that_falls_silent_near_the_ground_leaves_tracking_off_until_a_climb(
+    first, tmp_path, climb_m, is_tracked
+):
+    def read_low(message):
+        if not isinstance(message, Telemetry) or message.stamp_s < 4:
+            return message
+        if message.stamp_s < 4.3:
+            return replace(message, range_down_m=0.3, height_m=0.3)
+        return replace(message, range_down_m=None, height_m=0.3 + climb_m, fix=GpsFix(9.4, 48.4, 740, 90, 1.0, "3d"))
+
+    poses, _ = play(FlightTracker(tmp_path, TELLO), [read_low(each) for each in first.messages if each.stamp_s < 5.5])
+    assert poses[0].received_s < 4 and (poses[-1].received_s > 4.3) == is_tracked

@@ -71,6 +71,7 @@ class FlightTracker:
         self._next_picture = max(first_picture, self._tally.next_picture)
         self._swaps = (*old.swaps, self._next_picture) if old else ()
         self._is_mapping = self._is_touching_down = self._has_left = False
+        self._clear_at_m = -float("inf")  # By the drone's own height, once the range finder has shown it too low.
         self._next_preview_s = -float("inf")
 
     def _open_map(self, width: int, height: int) -> None:
@@ -95,10 +96,7 @@ class FlightTracker:
             match message:
                 case Telemetry():
                     self._log.add(message)
-                    if message.range_down_m is not None:
-                        self._is_touching_down = self._map.footing is not None and message.range_down_m < _TOUCHDOWN_M
-                    elif message.fix and self._map.footing:
-                        self._is_touching_down = not message.airborne
+                    self._watch_ground(message)
                 case MappingStarted() if self._is_barred:
                     raise MeshpilotError(CANNOT_FLY_ON)
                 case MappingStarted():
@@ -114,6 +112,13 @@ class FlightTracker:
                 case FlightEnded():
                     news.append(MapSaved("The drone did not take off."))
         return news
+
+    def _watch_ground(self, reading: Telemetry) -> None:
+        if reading.range_down_m is not None:
+            self._is_touching_down = self._map.footing is not None and reading.range_down_m < _TOUCHDOWN_M
+            self._clear_at_m = reading.height_m + _TOUCHDOWN_M if self._is_touching_down else -float("inf")
+        elif reading.fix and self._map.footing:  # A range finder is silent both too near the ground and too far.
+            self._is_touching_down = not reading.airborne or reading.height_m < self._clear_at_m
 
     def _see(self, packet: VideoPacket, waiting: int, now_s: float) -> list[Message]:
         self._next_picture = max(self._next_picture, packet.index + 1)
